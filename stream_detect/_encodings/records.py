@@ -1,0 +1,104 @@
+"""One record for each encoding that statistics can choose."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    SINGLE_BYTE = "single-byte"
+    MULTI_BYTE = "multi-byte"
+    EBCDIC = "EBCDIC"
+
+
+class Encoding(NamedTuple):
+    name: str
+    #: In nats, roughly the logarithm of its share of real traffic; 0 is "seen now and then".
+    prior: float
+    #: The languages it was made for. The trainer adds, as less likely, others that it can spell.
+    languages: str
+    kind: Kind = Kind.SINGLE_BYTE
+
+
+_WESTERN = "en fr de es pt it nl sv da nb fi ca gl eu"
+_CENTRAL = "pl cs hu sk sl hr ro"
+_CYRILLIC = "ru uk bg be sr mk"
+_BALTIC = "lt lv et"
+
+# Commonest first: among encodings that give the same text, the earliest is named.
+ENCODINGS = (
+    Encoding("utf-8", 5, "", Kind.MULTI_BYTE),
+    Encoding("cp1252", 3, f"{_WESTERN} is ga br af et"),
+    Encoding("cp1251", 1.5, _CYRILLIC),
+    Encoding("gb18030", 1.5, "zh-Hans zh-Hant", Kind.MULTI_BYTE),
+    Encoding("cp932", 1.5, "ja", Kind.MULTI_BYTE),
+    Encoding("cp1250", 1, _CENTRAL),
+    Encoding("cp949", 1, "ko", Kind.MULTI_BYTE),
+    Encoding("cp950", 1, "zh-Hant", Kind.MULTI_BYTE),
+    Encoding("cp1254", 1, "tr"),
+    Encoding("euc_jp", 0.5, "ja", Kind.MULTI_BYTE),
+    Encoding("cp1256", 0.5, "ar fa ur"),
+    Encoding("cp1253", 0.5, "el"),
+    Encoding("cp1255", 0.5, "he"),
+    Encoding("cp1257", 0.5, _BALTIC),
+    Encoding("cp874", 0.5, "th"),
+    Encoding("iso8859-2", 0, _CENTRAL),
+    Encoding("cp1258", 0, "vi"),
+    Encoding("koi8-r", 0, "ru bg"),
+    Encoding("iso8859-7", 0, "el"),
+    Encoding("iso8859-15", -0.5, f"{_WESTERN} et"),
+    Encoding("koi8-u", -0.5, "uk"),
+    Encoding("cp866", -0.5, "ru bg be uk"),
+    Encoding("iso8859-5", -1, _CYRILLIC),
+    Encoding("iso8859-6", -1, "ar"),
+    Encoding("iso8859-8", -1, "he"),
+    Encoding("cp850", -1, f"{_WESTERN} is ga"),
+    Encoding("cp437", -1, "en de fr sv fi it nl es"),
+    Encoding("mac-roman", -1.5, f"{_WESTERN} ga"),
+    Encoding("cp852", -1.5, _CENTRAL),
+    Encoding("iso8859-13", -1.5, _BALTIC),
+    Encoding("big5hkscs", -2, "zh-Hant", Kind.MULTI_BYTE),
+    Encoding("cp51932", -2, "ja", Kind.MULTI_BYTE),
+    Encoding("iso8859-4", -2, _BALTIC),
+    Encoding("iso8859-3", -2, "eo mt tr"),
+    Encoding("mac-cyrillic", -2, _CYRILLIC),
+    Encoding("cp857", -2, "tr"),
+    Encoding("cp737", -2, "el"),
+    Encoding("cp775", -2, _BALTIC),
+    Encoding("cp862", -2, "he"),
+    Encoding("cp855", -2, _CYRILLIC),
+    Encoding("cp720", -2, "ar"),
+    Encoding("kz1048", -2, "kk"),
+    Encoding("cp865", -2, "da nb"),
+    Encoding("cp860", -2, "pt"),
+    Encoding("cp869", -2.5, "el"),
+    Encoding("cp1125", -2.5, "uk"),
+    Encoding("ptcp154", -2.5, "kk tg"),
+    Encoding("mac-latin2", -2.5, "pl cs hu sk sl lt lv et"),
+    Encoding("mac-greek", -2.5, "el"),
+    Encoding("mac-turkish", -2.5, "tr"),
+    Encoding("johab", -2.5, "ko", Kind.MULTI_BYTE),
+    Encoding("iso8859-16", -3, "ro pl hu hr sl"),
+    Encoding("cp858", -3, _WESTERN),
+    Encoding("cp861", -3, "is"),
+    Encoding("cp863", -3, "fr"),
+    Encoding("mac-iceland", -3, "is"),
+    Encoding("viscii", -3, "vi"),
+    Encoding("koi8-t", -3, "tg"),
+    Encoding("iso8859-10", -3.5, "is lt lv et fi sv da nb"),
+    Encoding("iso8859-14", -3.5, "cy ga gd br"),
+    Encoding("euc-tw", -3.5, "zh-Hant", Kind.MULTI_BYTE),
+    Encoding("shift_jis_2004", -4, "ja", Kind.MULTI_BYTE),
+    Encoding("euc_jis_2004", -4, "ja", Kind.MULTI_BYTE),
+    Encoding("cp856", -4, "he"),
+    Encoding("cp864", -4, "ar"),
+    Encoding("cp1006", -4, "ur"),
+    Encoding("hp-roman8", -4.5, "en fr de es it nl sv da fi"),
+    Encoding("cp1140", -2, f"{_WESTERN} is ga", Kind.EBCDIC),
+    Encoding("cp500", -2.5, f"{_WESTERN} is", Kind.EBCDIC),
+    Encoding("cp273", -3, "de", Kind.EBCDIC),
+    Encoding("cp1026", -3, "tr", Kind.EBCDIC),
+    Encoding("cp875", -3, "el", Kind.EBCDIC),
+    Encoding("cp424", -3, "he", Kind.EBCDIC),
+)
+
+INDEX = {encoding.name: index for index, encoding in enumerate(ENCODINGS)}

@@ -1,0 +1,1 @@
+"""The detection methods that Prober and Decoder share."""

@@ -1,0 +1,53 @@
+"""The values that detection and decoding hand back."""
+
+from enum import Enum, StrEnum
+from typing import NamedTuple
+
+
+class ProbingState(Enum):
+    START = "start"
+    ITS_ME = "its_me"
+    ERROR = "error"
+
+
+class Evidence(StrEnum):
+    """What an answer rests on."""
+
+    CALLER = "caller"
+    BOM = "bom"
+    HEADER = "header"
+    DECLARATION = "declaration"
+    CODING_SCHEME = "coding scheme"
+    STATISTICS = "statistics"
+    FALLBACK = "fallback"
+    BINARY = "binary"
+
+
+class Detection(NamedTuple):
+    """An answer. `confidence` is the probability that `encoding` gives exactly the right text."""
+
+    encoding: str | None
+    confidence: float
+    language: str | None
+    evidence: Evidence
+    #: The encoding that a header or declaration named, if the bytes contradicted it.
+    overruled: str | None = None
+
+
+class Replacement(NamedTuple):
+    """Bytes that came out as one U+FFFD."""
+
+    offset: int
+    value: bytes
+
+
+class Replacements(list[Replacement]):
+    """The first `LIMIT` replacements of a stream; `total` counts them all."""
+
+    LIMIT = 100
+    total = 0
+
+    def record(self, replacement: Replacement) -> None:
+        self.total += 1
+        if len(self) < self.LIMIT:
+            self.append(replacement)
