@@ -21,6 +21,14 @@ class LineTooLongError(StreamDetectError, ValueError):
     """A line is longer than `max_line`. It is skipped, and iteration can go on."""
 
 
+class PositionError(StreamDetectError, ValueError):
+    """A saved `tail` position is damaged, or is of a version that this release cannot read."""
+
+
+class GapError(StreamDetectError):
+    """`tail` cannot find lines that rotation took away. Iteration can go on after them."""
+
+
 class ModelError(StreamDetectError):
     """The installed model file is missing or damaged."""
 
