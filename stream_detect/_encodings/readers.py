@@ -1,0 +1,35 @@
+"""The reader for each encoding. Its module is imported when first needed, to start quickly."""
+
+from .labels import MULTI_BYTE_CODECS
+from .reading import Reader
+from .stateless import MARKED_FORMS, UNICODE_FORMS, MarkedReader, single_byte_reader, unicode_reader
+
+__all__ = ["Reader", "reader_for"]
+
+
+def reader_for(name: str, *, browser: bool = False) -> Reader:
+    """A reader at the start of a stream, for a name from `resolve_name` or `resolve_label`.
+
+    With `browser`, it follows the WHATWG Encoding Standard where Python's codec does not.
+    """
+    if name in UNICODE_FORMS:
+        return unicode_reader(name)
+    if name in MARKED_FORMS:
+        return MarkedReader(name)
+    if name in MULTI_BYTE_CODECS or name == "cp51932":
+        from .multi_byte import multi_byte_reader
+
+        return multi_byte_reader(name, browser)
+    if name.startswith("iso2022") or name == "hz":
+        from .iso2022 import HzReader, Iso2022Reader
+
+        return HzReader() if name == "hz" else Iso2022Reader(name)
+    if name == "euc-tw":
+        from .euc_tw import EucTwReader
+
+        return EucTwReader()
+    if name == "utf-7":
+        from .utf7 import Utf7Reader
+
+        return Utf7Reader()
+    return single_byte_reader(name, browser)

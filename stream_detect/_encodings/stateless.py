@@ -1,0 +1,91 @@
+"""Readers for the Unicode forms and the single-byte encodings: one call of a C codec."""
+
+import codecs
+from collections.abc import Callable
+from functools import cache
+
+from .reading import Reader, Reading
+
+_Decode = Callable[[bytes, str, bool], tuple[str, int]]
+
+UNICODE_FORMS: dict[str, _Decode] = {
+    "utf-8": codecs.utf_8_decode,
+    "utf-16-le": codecs.utf_16_le_decode,
+    "utf-16-be": codecs.utf_16_be_decode,
+    "utf-32-le": codecs.utf_32_le_decode,
+    "utf-32-be": codecs.utf_32_be_decode,
+}
+#: The forms that a BOM can select under each name; the first holds without one.
+MARKED_FORMS = {
+    "utf-8-sig": ("utf-8",),
+    "utf-16": ("utf-16-le", "utf-16-be"),
+    "utf-32": ("utf-32-le", "utf-32-be"),
+}
+_BROWSER_BYTES = {"cp1255": {0xCA: "\u05ba"}, "koi8-u": {0xAE: "ў", 0xBE: "Ў"}}
+
+
+class _CodecReader(Reader):
+    __slots__ = ("_decode", "_recipe")
+
+    def __init__(self, decode: _Decode, recipe: tuple[object, ...]) -> None:
+        self._decode = decode
+        self._recipe = recipe
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._recipe
+
+    def read(self, data: bytes, final: bool) -> Reading:
+        try:
+            text, consumed = self._decode(data, "strict", final)
+        except UnicodeDecodeError as error:
+            start = error.start
+            return self._decode(data[:start], "strict", True)[0], start, error.end - start
+        return text, consumed, 0
+
+
+@cache
+def unicode_reader(name: str) -> Reader:
+    return _CodecReader(UNICODE_FORMS[name], (unicode_reader, (name,)))
+
+
+@cache
+def single_byte_reader(name: str, browser: bool) -> Reader:
+    recipe = single_byte_reader, (name, browser)
+    if name == "ascii":
+        return _CodecReader(lambda data, errors, _: codecs.ascii_decode(data, errors), recipe)
+    from . import tables
+
+    characters = list(tables.single_byte_table(name))
+    if browser:
+        if name.startswith(("cp125", "cp874")):
+            for byte in range(0x80, 0xA0):
+                characters[byte] = characters[byte].replace(tables.UNDEFINED, chr(byte))
+        for byte, character in _BROWSER_BYTES.get(name, {}).items():
+            characters[byte] = character
+    table = "".join(characters)
+    return _CodecReader(lambda data, errors, _: codecs.charmap_decode(data, errors, table), recipe)
+
+
+class MarkedReader(Reader):
+    """Strips a leading BOM and reads the form that it selects."""
+
+    __slots__ = ("_name", "_reader")
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._reader: Reader | None = None
+
+    def read(self, data: bytes, final: bool) -> Reading:
+        if self._reader:
+            return self._reader.read(data, final)
+        forms = MARKED_FORMS[self._name]
+        for form in forms:
+            mark = "\ufeff".encode(form)
+            if data.startswith(mark):
+                self._reader = unicode_reader(form)
+                text, consumed, fault = self._reader.read(data, final)
+                return text[1:], consumed, fault
+            if mark.startswith(data) and not final:
+                return "", 0, 0
+        self._reader = unicode_reader(forms[0])
+        return self._reader.read(data, final)

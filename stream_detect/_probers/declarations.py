@@ -1,0 +1,188 @@
+"""Finds the encoding that a document names for itself: in HTML, XML or a Python coding line.
+
+The scanner is a chain of stages over a buffer of at most `LIMIT` bytes. A stage that runs out of
+data names the byte that it needs, and is not run again until that byte arrives, so the work stays
+linear however small the chunks are. The HTML stages follow the prescan of the HTML standard.
+"""
+
+from collections.abc import Callable
+
+from .._encodings.labels import resolve_label
+from .patterns import compiled
+
+LIMIT = 16 * 1024
+
+_UNTYPED = (None, "", "application/octet-stream")
+_HTML = ("text/html", "application/xhtml+xml")
+_SPACE = b" \t\n\f\r"
+_FIRST_BYTES = _SPACE + b"<#"
+
+# Tags by which browsers sniff HTML, and a few more. `<34>` and `<alice>` start logs.
+_MARKUP = (
+    rb"(?i)<(?:!--|\?php|(?:!doctype|html|head|meta|link|title|script|style|body|frameset|iframe"
+    rb"|div|span|center|font|table|h1|br|a|b|p)[\s/>])"
+)
+_CUT_MARKUP = rb"<[!?]?[-\w]{0,8}\Z"
+_XML_OPENING = rb"<\?xml\s"
+_XML_ENCODING = rb"""\sencoding\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')"""
+_CODING_LINE = rb"[ \t\f]*+#.*?coding[:=][ \t]*+([-\w.]+?)(?:-unix|-dos|-mac)?(?![-\w.])"
+
+_NAME = rb"[^\s/>][^\s/>=]*+"
+# Every form looks one byte past its end, so that a cut attribute never matches.
+_VALUE = rb"""(?:=\s*+(?:"([^"]*+)"|'([^']*+)'|(?!["'])([^\s>]*+)(?=[\s>]))|(?=[^=]))"""
+_ATTRIBUTE = rb"[\s/]*+(?:>|(%b)\s*+%b)" % (_NAME, _VALUE)
+_OPEN_QUOTE = rb"""[\s/]*+%b\s*+=\s*+(["'])""" % _NAME
+_TAG_OPENING = rb"(?i)<(?:(?P<meta>meta)(?=[\s/])|/?[a-z][^\s>]*+(?=[\s>])|(?P<comment>!)(?=--))"
+# Text, and the everyday shapes of other tags, which can be passed over without the stages.
+_UNREMARKABLE = (
+    rb"(?i)(?:[^<]++|<(?=[^a-z!/?])|<(?!meta[\s/])/?[a-z][^\s>]*+"
+    rb"""(?:\s++[-:\w]++(?:=(?:"[^"]*+"|'[^']*+'|\w[^\s>]*+))?+)*+[\s/]*+>)*+"""
+)
+_CONTENT_CHARSET = rb"""charset\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s;]*+))"""
+
+
+def _declared_encoding(label: bytes) -> str | None:
+    name = resolve_label(label.decode("latin-1"))
+    if name == "x-user-defined":
+        return "cp1252"
+    # Bytes that we could read as ASCII are not UTF-16 or UTF-32, whatever they say.
+    return "utf-8" if name and name.startswith("utf") else name
+
+
+def _meta_encoding(attributes: dict[bytes, bytes]) -> str | None:
+    if b"charset" in attributes:
+        return _declared_encoding(attributes[b"charset"])
+    if attributes.get(b"http-equiv") == b"content-type" and (
+        match := compiled(_CONTENT_CHARSET).search(attributes.get(b"content", b""))
+    ):
+        return _declared_encoding(b"".join(match.groups(b"")))
+    return None
+
+
+class DeclarationScanner:
+    """Feed it a stream from the start until `done`; `encoding` is then what was declared."""
+
+    encoding: str | None = None
+    done = False
+    _position = 0
+    _awaited = b""
+    _mentions_charset = False
+    _meta: dict[bytes, bytes] | None = None
+
+    def __init__(self, media_type: str | None) -> None:
+        self._media_type = media_type
+        self._buffer = bytearray()
+        #: Returns whether it moved on; False is a wait for more data.
+        self._stage: Callable[[DeclarationScanner], bool] = DeclarationScanner._opening
+        if media_type not in _UNTYPED and media_type not in _HTML:
+            self.done = not (self._is("xml") or self._is("python"))
+
+    def feed(self, chunk: bytes) -> int | None:
+        """Return the index in `chunk` just past the declaration, if its last byte is there."""
+        if self.done or not chunk:
+            return None
+        buffer = self._buffer
+        before = len(buffer)
+        if not before and chunk[0] not in _FIRST_BYTES and self._media_type not in _HTML:
+            self.done = True
+            return None
+        buffer += chunk[: LIMIT - before]
+        if not self._mentions_charset:
+            self._mentions_charset = b"charset" in buffer[max(before - 6, 0) :].lower()
+        if buffer.find(self._awaited, before) >= 0:
+            while not self.done and self._stage(self):
+                self._awaited = b""
+        if self.done or len(buffer) == LIMIT:
+            self.done = True
+            self._meta = None
+            buffer.clear()
+        return self._position - before if self.encoding else None
+
+    def _is(self, kind: str) -> bool:
+        return self._media_type in _UNTYPED or kind in (self._media_type or "")
+
+    def _go(self, stage: Callable[["DeclarationScanner"], bool], position: int) -> bool:
+        self._stage, self._position = stage, position
+        return True
+
+    def _wait_for(self, byte: bytes) -> bool:
+        self._awaited = byte
+        return False
+
+    def _finish(self, encoding: str | None = None, position: int = 0) -> bool:
+        self.encoding, self._position, self.done = encoding, position, True
+        return True
+
+    def _opening(self) -> bool:
+        buffer = self._buffer
+        start = self._position = len(buffer) - len(buffer[self._position :].lstrip(_SPACE))
+        html = self._media_type in _HTML
+        if start == len(buffer):
+            return False
+        if buffer[start] == ord("<"):
+            if compiled(_XML_OPENING).match(buffer, start) and (html or self._is("xml")):
+                return self._go(DeclarationScanner._xml_declaration, start)
+            if self._media_type in _UNTYPED and compiled(_MARKUP).match(buffer, start):
+                return self._go(DeclarationScanner._text, start)
+            if compiled(_CUT_MARKUP).match(buffer, start):
+                return False
+        elif buffer[start] == ord("#") and self._is("python"):
+            return self._go(DeclarationScanner._coding_line, 0)
+        return self._go(DeclarationScanner._text, start) if html else self._finish()
+
+    def _coding_line(self) -> bool:
+        start = self._position
+        end = self._buffer.find(b"\n", start) + 1
+        if not end:
+            is_comment = self._buffer[start:].lstrip(_SPACE)[:1] in b"#"
+            return self._wait_for(b"\n") if is_comment else self._finish()
+        if match := compiled(_CODING_LINE).match(self._buffer, start, end):
+            return self._finish(_declared_encoding(match[1]), end)
+        return self._finish() if start else self._go(DeclarationScanner._coding_line, end)
+
+    def _xml_declaration(self) -> bool:
+        end = self._buffer.find(b">", self._position) + 1
+        if not end:
+            return self._wait_for(b">")
+        match = compiled(_XML_ENCODING).search(self._buffer, self._position, end)
+        if match and (encoding := _declared_encoding(b"".join(match.groups(b"")))):
+            return self._finish(encoding, end)
+        return self._go(DeclarationScanner._text, end) if self._is("html") else self._finish()
+
+    def _text(self) -> bool:
+        if not self._mentions_charset:
+            return False
+        buffer = self._buffer
+        skipped = compiled(_UNREMARKABLE).match(buffer, self._position)
+        assert skipped
+        start = self._position = skipped.end()
+        if match := compiled(_TAG_OPENING).match(buffer, start):
+            if match["comment"]:
+                return self._go(DeclarationScanner._comment, match.end())
+            self._meta = {} if match["meta"] else None
+            return self._go(DeclarationScanner._attributes, match.end())
+        end = buffer.find(b">", start) + 1
+        if not end:
+            return self._wait_for(b">")
+        return self._go(DeclarationScanner._text, end)
+
+    def _comment(self) -> bool:
+        end = self._buffer.find(b"-->", self._position)
+        if end < 0:
+            self._position = max(self._position, len(self._buffer) - 2)
+            return self._wait_for(b">")
+        return self._go(DeclarationScanner._text, end + 3)
+
+    def _attributes(self) -> bool:
+        attribute = compiled(_ATTRIBUTE)
+        while match := attribute.match(self._buffer, self._position):
+            self._position = match.end()
+            name, *values = match.groups(b"")
+            if not name:
+                if self._meta and (encoding := _meta_encoding(self._meta)):
+                    return self._finish(encoding, self._position)
+                return self._go(DeclarationScanner._text, self._position)
+            if self._meta is not None:
+                self._meta.setdefault(bytes(name).lower(), b"".join(values).lower())
+        quote = compiled(_OPEN_QUOTE).match(self._buffer, self._position)
+        return self._wait_for(bytes(quote[1]) if quote else b">")

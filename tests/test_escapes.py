@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stream_detect._probers.escapes import find_escape, iso2022_jp_variant
+
+
+def find_bytewise(data):
+    start = 0
+    for end in range(len(data) + 1):
+        start, name = find_escape(data[:end], start, hz=True, final=end == len(data))
+        if name:
+            return start, name
+        assert end - start <= 24
+        assert b"\n" not in data[start:end]
+    return start, None
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("日本語", "iso2022_jp"),
+        ("¥100", "iso2022_jp"),
+        ("丂", "iso2022_jp_1"),
+        ("ｶﾅ", "iso2022_jp_ext"),
+        ("한", "iso2022_jp_2"),
+        ("か゚", "iso2022_jp_2004"),
+        ("한국어", "iso2022_kr"),
+        ("中文", "iso2022_cn"),
+        ("中文", "hz"),
+        ("这是一句超过八个字的中文句子", "hz"),
+    ],
+)
+def test_an_opening_is_found_after_terminal_escapes(text, name):
+    prefix = b"\x1b[1mok\x1b(B\x1b[m ~/src "
+    data = prefix + text.encode(name)
+    assert find_escape(data, 0, hz=True, final=True) == (len(prefix), name)
+    assert find_bytewise(data) == (len(prefix), name)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\x1b(0lqqk\x1b(B\x1b[m\x1b",
+        b"\x1b$B\n",
+        b'(format t "~{~a~^, ~}" items)',
+        b'<div th:insert="~{fragments/footer_of_page}">',
+        b"~{name~} ~{~} ~{VP",
+    ],
+)
+def test_lookalikes_open_nothing(data):
+    assert find_escape(data, 0, hz=True, final=True) == (len(data), None)
+    assert find_bytewise(data) == (len(data), None)
+
+
+def test_hz_is_sought_only_on_request():
+    assert find_escape(b"~{VPND~}", 0, hz=False, final=True) == (8, None)
+
+
+PIECES = b"\x1b $ ( ) B A C I J D N . & @ &@\x1b \x1b$ ~ { ~{ ~} VP VPNDVPND xx".split()
+
+
+@settings(max_examples=1000, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, b"\n"]), max_size=14).map(b"".join))
+def test_the_answer_does_not_depend_on_chunks(data):
+    assert find_bytewise(data) == find_escape(data, 0, hz=True, final=True)
+
+
+@pytest.mark.parametrize(
+    ("data", "current", "expected"),
+    [
+        (b"\x1b$B0!\x1b(J", "iso2022_jp", "iso2022_jp"),
+        (b"\x1b$(D0!\x1b$A0!", "iso2022_jp", "iso2022_jp_2"),
+        (b"\x1b(I1", "iso2022_jp_1", "iso2022_jp_ext"),
+        (b"\x1b$B0!", "iso2022_jp_2004", "iso2022_jp_2004"),
+        (b"\x1b$A0!", "iso2022_jp_ext", "iso2022_jp_ext"),
+        (b"\x1b$A0!", "iso2022_kr", "iso2022_kr"),
+    ],
+)
+def test_the_variant_widens_only_as_needed(data, current, expected):
+    assert iso2022_jp_variant(data, current) == expected
