@@ -4,6 +4,7 @@ import pkgutil
 
 import pytest
 
+from stream_detect._encodings import TABLE_CODECS
 from stream_detect._encodings.labels import (
     parse_content_type,
     resolve_label,
@@ -50,7 +51,7 @@ def test_content_cannot_name_anything_else(label):
 def test_every_name_that_comes_out_is_canonical():
     modules = [module.name for module in pkgutil.iter_modules(encodings.__path__)]
     labels = [label for label, _ in load_pairs("labels")]
-    names = {resolve_label(label) for label in modules + labels} - {None}
+    names = {resolve_label(label) for label in [*modules, *labels, *TABLE_CODECS]} - {None}
     assert names >= set(INDEX)
     assert all(codecs.lookup(name).name == name for name in names)
     assert all(resolve_name(name) == name for name in names)
