@@ -93,6 +93,10 @@ ENCODINGS = (
     Encoding("cp864", -4, "ar"),
     Encoding("cp1006", -4, "ur"),
     Encoding("hp-roman8", -4.5, "en fr de es it nl sv da fi"),
+    Encoding("mac-croatian", -7, "hr sl"),
+    Encoding("mac-romanian", -7, "ro"),
+    Encoding("mac-arabic", -7, "ar"),
+    Encoding("mac-farsi", -7, "fa"),
     Encoding("cp1140", -2, f"{_WESTERN} is ga", Kind.EBCDIC),
     Encoding("cp500", -2.5, f"{_WESTERN} is", Kind.EBCDIC),
     Encoding("cp273", -3, "de", Kind.EBCDIC),
@@ -102,3 +106,8 @@ ENCODINGS = (
 )
 
 INDEX = {encoding.name: index for index, encoding in enumerate(ENCODINGS)}
+EBCDIC = tuple(encoding.name for encoding in ENCODINGS if encoding.kind is Kind.EBCDIC)
+
+
+def keeps_ascii(name: str) -> bool:
+    return not name.startswith(("utf-16", "utf-32", "cp037", *EBCDIC))

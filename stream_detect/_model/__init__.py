@@ -1,0 +1,29 @@
+"""The trained model. Importing this package is free; `load` brings in NumPy and the tables."""
+
+from _thread import allocate_lock
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from stream_detect._model.model import Model
+
+_model: "Model | None" = None
+_loading = allocate_lock()
+
+
+class ModelNotLoaded(Exception):
+    """Work stopped, with nothing lost, so that an event loop can call `load` in a thread."""
+
+
+def is_loaded() -> bool:
+    return _model is not None
+
+
+def load() -> "Model":
+    global _model
+    if _model is None:
+        with _loading:
+            if _model is None:
+                from stream_detect._model import format, model
+
+                _model = model.Model(format.read(format.PATH))
+    return _model

@@ -1,0 +1,1 @@
+"""Builds the packed model. Not installed with the library."""

@@ -1,0 +1,94 @@
+"""Gather the three sources into one text file per language.
+
+A line of the result is some text, then optionally a tab and how many times it counts.
+"""
+
+import argparse
+import gettext
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import wordfreq
+
+from training.languages import LANGUAGES
+
+#: A word list stands for this many words of running text.
+WORD_LIST_TOKENS = 1_000_000
+WORD_LIST_SIZE = 200_000
+#: Menus and dialogs have a narrow vocabulary, so they count for less than sentences.
+INTERFACE_WEIGHT = 0.3
+
+WORDFREQ_CODES = {"hr": "sh", "sr": "sh", "zh-Hans": "zh"}
+LIBREOFFICE_CODES = {"en": "en_GB", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
+NOT_IN_LIBREOFFICE = {"mt", "ur"}
+
+PLACEHOLDER = re.compile(r"[%$]\(?\w+\)?|<[^>]*>|\([~_]\w\)|[~_]")
+SERBIAN_DIGRAPHS = {"lj": "љ", "nj": "њ", "dž": "џ"}
+SERBIAN_LETTERS = str.maketrans("abvgdđežzijklmnoprstćufhcčš", "абвгдђежзијклмнопрстћуфхцчш")
+
+
+def unpack_libreoffice(folder: Path) -> None:
+    codes = [LIBREOFFICE_CODES.get(tag, tag) for tag in LANGUAGES if tag not in NOT_IN_LIBREOFFICE]
+    packages = [f"libreoffice-l10n-{code.lower().replace('_', '-')}" for code in codes]
+    subprocess.run(["apt-get", "download", *packages], cwd=folder, check=True)
+    for package in sorted(folder.glob("*.deb")):
+        subprocess.run(["dpkg-deb", "-x", package, folder], check=True)
+
+
+def translations(root: Path, tag: str) -> list[str]:
+    folder = root / "usr/lib/libreoffice/program/resource" / LIBREOFFICE_CODES.get(tag, tag)
+    messages = set()
+    for path in folder.rglob("*.mo"):
+        with path.open("rb") as file:
+            catalog = gettext.GNUTranslations(file)._catalog
+        for key, message in catalog.items():
+            if key and isinstance(key, str) and (tag == "en" or not key.endswith(message)):
+                messages.add(" ".join(PLACEHOLDER.sub("", message).split()))
+    return sorted(messages)
+
+
+def word_list(tag: str, text: list[str]) -> Iterator[tuple[str, float]]:
+    code = WORDFREQ_CODES.get(tag, tag)
+    if code not in wordfreq.available_languages():
+        return
+    # wordfreq folds case, which turns ß into ss; running text knows the real spelling.
+    written = Counter(re.findall(r"\w+", " ".join(text).lower()))
+    spelling = {word.casefold(): word for word, _ in reversed(written.most_common())}
+    frequencies = wordfreq.get_frequency_dict(code)
+    for word in sorted(frequencies, key=lambda word: (-frequencies[word], word))[:WORD_LIST_SIZE]:
+        count = frequencies[word] * WORD_LIST_TOKENS
+        if tag == "el":
+            word = re.sub(r"σ\b", "ς", word)
+        if tag == "sr":
+            for digraph, letter in SERBIAN_DIGRAPHS.items():
+                word = word.replace(digraph, letter)
+            word = word.translate(SERBIAN_LETTERS)
+        yield spelling.get(word, word), count
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sentences", type=Path, help="Common Voice sentences, as TAG.txt")
+    parser.add_argument("corpus", type=Path, help="the folder to write")
+    args = parser.parse_args()
+    args.corpus.mkdir(parents=True, exist_ok=True)
+    sentences = {path.stem: path.read_text("utf-8") for path in args.sentences.glob("*.txt")}
+    if not sentences:
+        parser.error(f"{args.sentences} holds no .txt files")
+    with tempfile.TemporaryDirectory() as libreoffice:
+        unpack_libreoffice(Path(libreoffice))
+        for tag in LANGUAGES:
+            lines = sentences.get(tag, "").replace("\t", " ").split("\n")
+            interface = translations(Path(libreoffice), tag)
+            words = list(word_list(tag, lines + interface))
+            lines += [f"{message}\t{INTERFACE_WEIGHT}" for message in interface]
+            lines += [f"{word}\t{count:.4g}" for word, count in words]
+            (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

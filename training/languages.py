@@ -1,0 +1,99 @@
+"""The languages of the model, and how legacy encodings spell them."""
+
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+#: Frozen, so that the model does not depend on the Python that trains it.
+UNICODE = unicodedata.ucd_3_2_0
+
+_BY_PRIOR = {
+    1.5: "en",
+    0.5: "de es fr pt ru",
+    0: "ar cs el he hu it ja ko nl pl sv th tr vi zh-Hans zh-Hant",
+    -0.5: "bg ca da fa fi hr kk lt lv et nb ro sk sl uk",
+    -1: "be eo is mk sr",
+    -2.5: "af br cy eu ga gd gl mt tg ur",
+}
+#: Each language's prior in nats, added to that of the encoding.
+LANGUAGES = {tag: prior for prior, tags in _BY_PRIOR.items() for tag in tags.split()}
+CJK = ("ja", "ko", "zh-Hans", "zh-Hant")
+
+#: Second ways to write a language, each with letter statistics of its own.
+VISUAL_HEBREW = "he/visual"
+DECOMPOSED_VIETNAMESE = "vi/decomposed"
+
+_APOSTROPHES = {"’": "'", "´": "'", "ʼ": "'"}
+_SAME_LETTER = {
+    "ro": {"ș": "ş", "ț": "ţ"},
+    "fa": {"ی": "ي", "ى": "ي", "ك": "ک"},
+    "ur": {"ی": "ي", "ك": "ک"},
+    "tr": {"I": "ı", "İ": "i"},
+}
+_TONES = "\u0300\u0301\u0303\u0309\u0323"
+_JOINERS = {"ca": "·", "fa": "\u200c"}
+
+
+def spellings(tag: str, encoding: str) -> list[str]:
+    if tag == "vi" and encoding == "cp1258":
+        return [DECOMPOSED_VIETNAMESE]
+    if tag == "he" and encoding != "cp1255":
+        return [tag, VISUAL_HEBREW]
+    return [tag]
+
+
+def tag_of(spelling: str) -> str:
+    return spelling.partition("/")[0]
+
+
+def script_of(char: str) -> str:
+    return UNICODE.name(char, "UNASSIGNED").split()[0].partition("-")[0]
+
+
+def fold(char: str, tag: str) -> str:
+    """The lower-case letter that `char` counts as."""
+    if "\ufb50" <= char <= "\ufefc":
+        char = UNICODE.normalize("NFKC", char).strip()[:1] or char
+    same = _APOSTROPHES | _SAME_LETTER.get(tag, {})
+    lower = same.get(char, char).lower()[0]
+    return same.get(lower, lower)
+
+
+def is_word_part(char: str, tag: str) -> bool:
+    category = UNICODE.category(char)
+    return (category[0] in "LM" and char not in "ªºµƒˆˇ") or char in "'" + _JOINERS.get(tag, "")
+
+
+def read_lines(corpus: Path, tag: str) -> list[tuple[str, float]]:
+    lines = unicodedata.normalize("NFC", (corpus / f"{tag}.txt").read_text("utf-8")).split("\n")
+    return [
+        (text, float(count or 1)) for text, _, count in (line.partition("\t") for line in lines)
+    ]
+
+
+def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
+    tag = tag_of(spelling)
+    folded = {char: fold(char, tag) for char in set("".join(text for text, _ in lines))}
+    table = {ord(char): to if is_word_part(to, tag) else " " for char, to in folded.items()}
+    if spelling == DECOMPOSED_VIETNAMESE:
+        table = {code: _detach_tone(letter) for code, letter in table.items()}
+    words: Counter[str] = Counter()
+    for text, count in lines:
+        for word in text.translate(table).split():
+            words[word[::-1] if spelling == VISUAL_HEBREW else word] += count
+    if tag == "el":
+        # Greek capitals have no final sigma, and often no accents.
+        for word, count in words.most_common(20_000):
+            words[word.replace("ς", "σ")] += 0.03 * count
+            plain = re.sub("\u0301", "", UNICODE.normalize("NFD", word.replace("ς", "σ")))
+            words[UNICODE.normalize("NFC", plain)] += 0.03 * count
+    return words
+
+
+def _detach_tone(letter: str) -> str:
+    if letter.encode("cp1258", "ignore"):
+        return letter
+    parts = UNICODE.normalize("NFD", letter)
+    base = UNICODE.normalize("NFC", "".join(part for part in parts if part not in _TONES))
+    return base + "".join(part for part in parts if part in _TONES)

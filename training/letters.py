@@ -1,0 +1,173 @@
+"""The model of one alphabetic language: letter pairs, letter triples and whole words."""
+
+import math
+import re
+import string
+from collections import Counter
+
+import numpy as np
+
+from stream_detect._model.format import (
+    BOUNDARY,
+    EVERYDAY,
+    FIRST_LETTER,
+    FOREIGN,
+    INSIDE_WORD,
+    SURPRISING,
+    UNSURPRISING,
+)
+from training import marks
+from training.languages import UNICODE, fold, is_word_part, script_of, tag_of
+
+_MARKS = len(marks.CLASSES)
+#: A letter rarer than this is foreign to the language.
+_ALPHABET_FLOOR = 4e-5
+_EVERYDAY_SHARE = 0.002
+#: Counts are raised to this power: the lexicon has the common words, the letters serve the rest.
+_DAMPING = 0.7
+#: Witten-Bell's weight on the shorter context.
+_SMOOTHING = 2.0
+#: Markup, names and quotations: the share of English among a Latin language's ASCII pairs.
+_ENGLISH_PAIRS = 0.15
+_ENGLISH_WORDS = 0.2
+_CHANGE_OF_SCRIPT = 1e-4
+_UNSEEN_LETTER = 1e-6
+#: The share of a Latin text's letters that come from any other Latin language.
+_BORROWED = 0.015
+_MARK_INSIDE_WORD = 5.0
+_LATIN_BASES = dict(zip("ßæœþðıŋĸ", "saotdink", strict=True))
+
+
+class Letters:
+    """Symbols are numbered as in the packed model: three that are no letter, then the alphabet."""
+
+    def __init__(self, spelling: str, words: Counter[str]) -> None:
+        self.tag = tag_of(spelling)
+        usage: Counter[str] = Counter()
+        for word, count in words.items():
+            for char in word:
+                usage[char] += count
+        self.script = script_of(usage.most_common(1)[0][0])
+        native = (self.script, "COMBINING", "APOSTROPHE", "MIDDLE", "ZERO")
+        usage = Counter({char: n for char, n in usage.items() if script_of(char) in native})
+        total = usage.total()
+        self.shares = {char: count / total for char, count in usage.items()}
+        alphabet = {char for char, share in self.shares.items() if share > _ALPHABET_FLOOR}
+        if self.script == "LATIN":
+            alphabet |= {*string.ascii_lowercase, "'"}
+        self.alphabet = sorted(alphabet)
+        self.symbols = {char: FIRST_LETTER + i for i, char in enumerate(self.alphabet)}
+        self.size = FIRST_LETTER + len(alphabet)
+        self.words = {word: count for word, count in words.items() if alphabet.issuperset(word)}
+
+        # All the words in one row of symbols, with two boundaries before each.
+        table = {ord(char): symbol for char, symbol in self.symbols.items()} | {32: BOUNDARY}
+        row = f"  {'  '.join(self.words)}  ".translate(table).encode("latin-1")
+        self.row = np.frombuffer(row, np.uint8).astype(np.int64)
+        self.lengths = np.array([len(word) + 2 for word in self.words])
+        self.counts = np.array(list(self.words.values()))
+        self.triple_ids = (self.row[:-2] * self.size + self.row[1:-1]) * self.size + self.row[2:]
+        weights = np.repeat(self.counts**_DAMPING, self.lengths)
+        triples = np.bincount(self.triple_ids, weights, self.size**3)
+        self.triples = triples.reshape((self.size,) * 3)
+        self.triples[:, BOUNDARY, BOUNDARY] = 0
+        pairs = self.triples.sum(axis=0)
+        singles = pairs.sum(axis=0)
+        singles[FIRST_LETTER:] += 1
+        self.pairs = _smooth(pairs, singles / singles.sum())
+        self.pairs[BOUNDARY, BOUNDARY] = 0
+
+    def blend(self, english: "Letters") -> None:
+        """Let English show through in the ASCII pairs."""
+        if self.script == "LATIN" and self is not english:
+            ascii_letters = string.ascii_lowercase
+            ours = [BOUNDARY, *(self.symbols[char] for char in ascii_letters)]
+            theirs = [BOUNDARY, *(english.symbols[char] for char in ascii_letters)]
+            self.pairs[ours] *= 1 - _ENGLISH_PAIRS
+            self.pairs[np.ix_(ours, ours)] += _ENGLISH_PAIRS * english.pairs[np.ix_(theirs, theirs)]
+
+    def pair_costs(self, english: "Letters") -> np.ndarray:
+        """Nats from class to class: the marks, our letters and, outside Latin, English ones."""
+        parts = [(self, 1.0)]
+        if self.script != "LATIN":
+            parts = [(self, 1 - _ENGLISH_WORDS), (english, _ENGLISH_WORDS)]
+        size = _MARKS + sum(len(part.alphabet) for part, _ in parts)
+        odds = np.full((size, size), _CHANGE_OF_SCRIPT / 30)
+        after_mark = np.array([marks.followers(name) for name in marks.CLASSES])
+        odds[:_MARKS, :_MARKS] = after_mark[:, :-1]
+        start = _MARKS
+        for part, share in parts:
+            span = slice(start, start + len(part.alphabet))
+            first = part.pairs[BOUNDARY, FIRST_LETTER:]
+            odds[:_MARKS, span] = np.outer(after_mark[:, -1], share * first)
+            last = part.pairs[FIRST_LETTER:, BOUNDARY]
+            odds[span, :_MARKS] = np.outer(last, marks.followers(marks.LETTER)[:-1])
+            odds[span, span] = part.pairs[FIRST_LETTER:, FIRST_LETTER:]
+            start = span.stop
+        return -np.log(odds)
+
+    def triple_costs(self) -> np.ndarray:
+        """Nats to add to a pair's cost when the symbol before it is known too."""
+        pairs = np.maximum(self.pairs, 1e-12)
+        costs = -np.log(_smooth(self.triples, pairs[None]) / pairs)
+        costs[:, :FIRST_LETTER] = costs[FOREIGN] = costs[:, :, FOREIGN] = 0
+        costs[INSIDE_WORD] = costs[BOUNDARY]
+        costs[:, :, INSIDE_WORD] = costs[:, :, BOUNDARY]
+        costs[FIRST_LETTER:, INSIDE_WORD, FIRST_LETTER:] = _MARK_INSIDE_WORD
+        return costs
+
+    def word_bonuses(self, triple_costs: np.ndarray) -> np.ndarray:
+        """By how many nats each word is commoner than its letters suggest."""
+        pairs = self.pairs.copy()
+        pairs[BOUNDARY, BOUNDARY] = 1
+        steps = triple_costs.ravel()[self.triple_ids] - np.log(pairs[self.row[1:-1], self.row[2:]])
+        spelled = np.add.reduceat(steps, np.cumsum(self.lengths) - self.lengths)
+        return np.logaddexp(0, spelled + np.log(2 * self.counts / self.counts.sum()))
+
+    def place(
+        self, char: str, english: "Letters", pooled: dict[str, float]
+    ) -> tuple[int, int, float]:
+        """A character's class among the pairs, its symbol, and its cost within the class."""
+        letter = fold(char, self.tag)
+        if letter == "'" and letter not in self.symbols and char != "'":
+            letter = char
+        if not is_word_part(letter, self.tag):
+            mark, cost = marks.classify(char, self.tag)
+            return mark, INSIDE_WORD if mark in marks.EDGE_ONLY else BOUNDARY, cost
+        if letter in self.symbols:
+            cost = {"'": 0.5, "’": 1.0, "´": 5.0}.get(char, 0.0)
+            return self._class(letter), self.symbols[letter], cost
+        # A foreign letter stands where its base letter would, and pays for being foreign.
+        share = max(self.shares.get(letter, 0), _BORROWED * pooled.get(letter, 0), _UNSEEN_LETTER)
+        base = _base_letter(letter)
+        if base in self.symbols:
+            return self._class(base), FOREIGN, max(math.log(self.shares[base] / share), 3)
+        if base in english.symbols:
+            cost = 0 if base == char.lower() else -math.log(_UNSEEN_LETTER * 30)
+            return english._class(base) + len(self.alphabet), FOREIGN, cost
+        commonest = max(self.shares, key=self.shares.__getitem__)
+        return self._class(commonest), FOREIGN, -math.log(share)
+
+    def role(self, char: str) -> int:
+        letter = fold(char, self.tag)
+        if letter in self.symbols and letter != "'":
+            everyday = letter == char and self.shares.get(letter, 0) > _EVERYDAY_SHARE
+            return EVERYDAY if everyday else UNSURPRISING
+        is_odd = letter != "'" and (
+            is_word_part(letter, self.tag) or marks.classify(char, self.tag)[0] in marks.ODD
+        )
+        return SURPRISING if is_odd and not char.isascii() else UNSURPRISING
+
+    def _class(self, letter: str) -> int:
+        return _MARKS + self.symbols[letter] - FIRST_LETTER
+
+
+def _smooth(counts: np.ndarray, shorter: np.ndarray) -> np.ndarray:
+    novelty = _SMOOTHING * np.minimum(counts, 1).sum(axis=-1, keepdims=True) + 1
+    return (counts + novelty * shorter) / (counts.sum(axis=-1, keepdims=True) + novelty)
+
+
+def _base_letter(letter: str) -> str:
+    if named := re.match(r"LATIN \w+ LETTER (\w) WITH", UNICODE.name(letter, "")):
+        return named[1].lower()
+    return _LATIN_BASES.get(letter) or UNICODE.normalize("NFD", letter)[0]

@@ -1,0 +1,54 @@
+"""Choose the words worth knowing, and pack them into a table that stores no keys.
+
+The table is an XOR filter (Graf and Lemire): a word's three slots XOR to its check bits and
+its bonus, so that any other word fails the check.
+"""
+
+import numpy as np
+
+from stream_detect._model.format import BONUS_LEVELS, BONUS_STEP, UNIT
+from stream_detect._model.words import LEXICON_SLOTS, lexicon_probes
+from training.letters import Letters
+
+#: An XOR filter can be solved up to a load of about 0.81.
+_CAPACITY = int(LEXICON_SLOTS * 0.8)
+#: ASCII words only tell the language, and other scripts are seldom in doubt.
+_WORTH = {"ascii": 0.12, "other script": 0.1}
+
+
+def candidates(
+    language: Letters, triple_costs: np.ndarray, keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each word's hash, bonus level and worth. `keys` has the two hash keys of each symbol."""
+    steps = keys[0][language.row[1:-1]] * keys[1][language.row[2:]]
+    hashes = np.add.reduceat(steps, np.cumsum(language.lengths) - language.lengths)
+    bonuses = language.word_bonuses(triple_costs)
+    levels = np.minimum(np.rint(bonuses * UNIT / BONUS_STEP), BONUS_LEVELS).astype(np.int64)
+    worth = levels * language.counts / language.counts.sum()
+    if language.script != "LATIN":
+        worth *= _WORTH["other script"]
+    elif language.tag != "en":
+        worth[[word.isascii() for word in language.words]] *= _WORTH["ascii"]
+    return hashes, levels, worth
+
+
+def pack(hashes: np.ndarray, levels: np.ndarray, worth: np.ndarray) -> np.ndarray:
+    best = np.argsort(-worth, kind="stable")[: min(_CAPACITY, np.count_nonzero(worth))]
+    best = best[np.unique(hashes[best], return_index=True)[1]]
+    slots, checks = lexicon_probes(hashes[best])
+    values = (checks ^ (levels[best] - 1)).astype(np.uint16)
+
+    # Peel off words that have a slot to themselves, then fill those slots in reverse.
+    rounds = []
+    left = np.arange(len(best))
+    while len(left):
+        alone = np.bincount(slots[:, left].ravel(), minlength=LEXICON_SLOTS)[slots[:, left]] == 1
+        free = alone.any(axis=0)
+        if not free.any():
+            raise ValueError("the lexicon is too full to solve; lower its capacity")
+        rounds.append((left[free], slots[alone.argmax(axis=0)[free], left[free]]))
+        left = left[~free]
+    table = np.zeros(LEXICON_SLOTS, np.uint16)
+    for words, own_slots in reversed(rounds):
+        table[own_slots] = values[words] ^ np.bitwise_xor.reduce(table[slots[:, words]])
+    return table
