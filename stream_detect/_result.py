@@ -34,6 +34,24 @@ class Detection(NamedTuple):
     overruled: str | None = None
 
 
+#: Statistics never claim more than this.
+SURE = 0.9999
+BINARY = Detection(None, SURE, None, Evidence.BINARY)
+
+
+class Explanation(NamedTuple):
+    """A candidate, with its state machine's verdict and its fit to the latest evidence."""
+
+    detection: Detection
+    valid: bool
+    #: Gecko's distribution or sequence ratio: about 1 for ordinary text.
+    ratio: float
+    frequent: int
+    total: int
+    #: Negative, Low, Medium and Positive pairs; None unless the encoding is single-byte.
+    categories: tuple[int, int, int, int] | None
+
+
 class Replacement(NamedTuple):
     """Bytes that came out as one U+FFFD."""
 

@@ -1,0 +1,78 @@
+"""Reads the test suites, and says what counts as a right answer."""
+
+import codecs
+import json
+import zlib
+from collections import defaultdict
+from typing import NamedTuple
+
+from stream_detect._encodings.labels import resolve_label, superset
+
+_FAMILIES = [
+    {"shift_jis", "cp932", "shift_jis_2004", "shift_jisx0213"},
+    {"euc_jp", "euc_jis_2004", "euc_jisx0213", "cp51932"},
+    {"iso2022_jp", "iso2022_jp_1", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext"},
+    {"gb2312", "gbk", "gb18030"},
+    {"big5", "cp950", "big5hkscs"},
+    {"euc_kr", "cp949"},
+]
+
+
+class Case(NamedTuple):
+    data: bytes
+    text: str | None
+    encoding: str | None
+    language: str | None
+    origin: str
+
+    @property
+    def is_held_out(self):
+        """A third of the cases, whose errors are never looked at while tuning."""
+        return zlib.crc32(self.data) % 3 == 0
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def read_suites(folder):
+    suites = defaultdict(list)
+    for row in read_jsonl(folder / "snippets.jsonl"):
+        text, encoding = row["text"], row["encoding"]
+        suites[row["suite"]].append(
+            Case(text.encode(encoding), text, encoding, row["language"], "")
+        )
+    for row in read_jsonl(folder / "manifest.jsonl"):
+        data, encoding = (folder / row["path"]).read_bytes(), row["encoding"]
+        text = row.get("text") or (encoding and data.decode(encoding))
+        suites["files"].append(Case(data, text, encoding, row["language"], row["path"]))
+    return suites
+
+
+def _python_name(name):
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        return resolve_label(name)
+
+
+def _decoded(data, name):
+    try:
+        return data.decode(name).removeprefix("\ufeff")
+    except UnicodeError:
+        return None
+
+
+def is_right(case, name):
+    """The input decodes strictly to the text, with two allowances for every tool alike."""
+    if name is None or case.encoding is None:
+        return name is case.encoding
+    if not (name := _python_name(name)):
+        return False
+    label = _python_name(case.encoding)
+    for tried in name, superset(name):
+        text = _decoded(case.data, tried)
+        is_kin = any({tried, label} <= family for family in _FAMILIES)
+        if text is not None and (is_kin or text == case.text.removeprefix("\ufeff")):
+            return True
+    return False

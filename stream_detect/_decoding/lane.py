@@ -1,0 +1,182 @@
+"""The legacy text of one writer: held while its encoding is in doubt, passed on when it is not."""
+
+from stream_detect._decoding.line_ends import next_line
+from stream_detect._decoding.output import Output, Piece
+from stream_detect._encodings.agreed import AgreedReader
+from stream_detect._encodings.readers import Reader, reader_for
+from stream_detect._hints import Settings
+from stream_detect._model import load
+from stream_detect._probers import new_statistics
+from stream_detect._probers.binary import odd_controls
+from stream_detect._probers.sampler import CONTEXT, Sampler
+from stream_detect._probers.utf8 import count_high
+from stream_detect._result import Detection
+
+#: Held text is weighed at each line end, and within a line after every so many bytes.
+_STRETCH = 128
+#: High bytes that pass unscored are counted by looking at one in so many.
+_STRIDE = 16
+
+
+class Lane:
+    def __init__(self, settings: Settings, ebcdic: bool, output: Output) -> None:
+        self._output = output
+        #: The evidence in complete blocks, and the same with that in the sampler.
+        self._scored = self.statistics = new_statistics(settings, ebcdic)
+        self._sampler = Sampler()
+        self._passed = self.high_bytes = 0
+        #: Stops at the first byte that has to be held.
+        self._reader = self._cautious_reader()
+        self.is_settled = False
+
+        self._held: list[Piece] = []
+        #: Bytes that are being gathered for weighing, or else an unfinished character.
+        self._stretch = b""
+        self._is_holding = self._after_junk = False
+        self._recent = b""
+        #: The stream offset just past what we have been given.
+        self._offset = 0
+
+    @property
+    def hold_start(self) -> int | None:
+        if self._held:
+            return self._held[0].offset
+        return self._offset - len(self._stretch) if self._is_holding else None
+
+    @property
+    def result(self) -> Detection:
+        statistics = self.statistics
+        return (statistics if statistics.readings else statistics.extended(b"")).answer()
+
+    def declare(self, settings: Settings) -> None:
+        self._scored = self._scored.with_settings(settings)
+        self.statistics = self.statistics.with_settings(settings)
+
+    def enter(self, context: bytes, offset: int) -> None:
+        """The stream comes to this lane, at `offset`, after the ASCII `context`."""
+        self._offset, self._recent = offset, context
+        if self._is_holding:
+            self._sampler.add(b"\n" + context)
+
+    def leave(self) -> None:
+        """The stream goes elsewhere, or ends: no character can be finished any more."""
+        if self._stretch and not self._is_holding:
+            self._start_holding()
+        if self._stretch:
+            self._weigh(final=True)
+        if self._stretch:
+            self._output.add_bytes(
+                self._stretch, self._offset - len(self._stretch), *self._plain_reader(), True
+            )
+            self._stretch = b""
+
+    def take(self, data: bytes) -> int:
+        """Take bytes until a hold begins or ends; return how many."""
+        if not self._is_holding:
+            return self._pass(data)
+        room = _STRETCH - len(self._stretch)
+        end = next_line(self._as_ascii(data[:room]), 0, room)
+        taken = data[: end or room]
+        self._stretch += taken
+        self._offset += len(taken)
+        if end or len(self._stretch) == _STRETCH:
+            self._weigh()
+        return len(taken)
+
+    def decide(self, settle: bool) -> None:
+        """Release what is held, on the evidence that there is."""
+        if self._is_holding and self._stretch:
+            self._weigh()
+        if self._is_holding:
+            self._release(settle)
+
+    def _pass(self, data: bytes) -> int:
+        unfinished = len(self._stretch)
+        data, start = self._stretch + data, self._offset - unfinished
+        text, end, fault = self._reader.read(data, False)
+        self._output.add_text(text)
+        self._recent = (self._recent + data[max(end - CONTEXT, 0) : end])[-CONTEXT:]
+        self._passed += count_high(self._as_ascii(data[-start % _STRIDE : end : _STRIDE]))
+        stop = max(end, unfinished) if fault else len(data)
+        self._stretch, self._offset = data[end:stop], start + stop
+        if fault:
+            self._start_holding()
+        return stop - unfinished
+
+    def _start_holding(self) -> None:
+        self._is_holding = True
+        context = self._as_ascii(self._recent)
+        if self.statistics.readings:
+            self._scored = self._scored.credited(_STRIDE * self._passed)
+            self.high_bytes += _STRIDE * self._passed
+            if not (context.isascii() or self.statistics.is_single_byte()):
+                # It may begin in the middle of a character.
+                context = b""
+        self._passed = 0
+        self._sampler.add(context)
+
+    def _weigh(self, final: bool = False) -> None:
+        stretch, self._stretch = self._stretch, b""
+        offset, evidence = self._offset - len(stretch), self._as_ascii(stretch)
+        self._recent = (self._recent + stretch)[-CONTEXT:]
+        if not evidence.isascii() and self._is_junk(evidence):
+            self._output.add_bytes(stretch, offset, reader_for("ascii"), "ascii", True)
+            if not self._held:
+                self._is_holding, self._sampler, self._recent = False, Sampler(), b""
+            return
+        last = self._held[-1] if self._held else None
+        if last and last.offset + len(last.data) == offset:
+            last.data += stretch
+        else:
+            self._held.append(Piece(stretch, offset))
+            self._output.queue.append(self._held[-1])
+        self._sampler.add(evidence)
+        if evidence.isascii() and last:
+            return
+        self.high_bytes += count_high(evidence)
+        while block := self._sampler.next_block():
+            self._scored = self._scored.extended(block).carried_over()
+        self.statistics = self._scored.extended(self._sampler.rest(), final)
+        if self.statistics.is_safe():
+            self._release(settle=True)
+
+    def _is_junk(self, evidence: bytes) -> bool:
+        if self._after_junk or len(set(odd_controls(evidence))) > 1:
+            alone = new_statistics(self.statistics.settings, self.statistics.ebcdic)
+            self._after_junk = alone.extended(evidence).is_noise()
+        return self._after_junk
+
+    def _release(self, settle: bool) -> None:
+        statistics = self.statistics
+        reader, name = self._plain_reader()
+        for piece in self._held:
+            is_open = piece.offset + len(piece.data) == self._offset
+            consumed = piece.decode(reader, name, not is_open)
+            self._stretch = piece.data[consumed:]
+        self._recent = self._recent[: max(len(self._recent) - len(self._stretch), 0)]
+        self._held, self._is_holding, self._sampler = [], False, Sampler()
+        self._scored = self.statistics = statistics.carried_over(restart=True, forget=settle)
+        self.is_settled = settle
+        if not settle:
+            self._reader = self._cautious_reader()
+        elif statistics.is_single_byte():
+            self._reader = self._stopping_at(statistics.doubtful_bytes(), *statistics.codec())
+        else:
+            self._reader = reader
+
+    def _plain_reader(self) -> tuple[Reader, str]:
+        name, browser = self.statistics.codec()
+        return reader_for(name, browser=browser), name
+
+    def _cautious_reader(self) -> Reader:
+        """Passes only what all the candidates read alike."""
+        name = "cp1140" if self.statistics.ebcdic else "ascii"
+        return self._stopping_at(bytes(range(128, 256)), name, False)
+
+    def _stopping_at(self, doubtful: bytes, name: str, browser: bool) -> Reader:
+        if self.statistics.ebcdic:
+            doubtful = bytes(b for b, to in enumerate(load().ebcdic_to_ascii) if to in doubtful)
+        return AgreedReader(name, browser, doubtful)
+
+    def _as_ascii(self, data: bytes) -> bytes:
+        return data.translate(load().ebcdic_to_ascii) if self.statistics.ebcdic else data

@@ -1,0 +1,79 @@
+"""All the lanes of one stream, and the limit on what may wait behind them."""
+
+from typing import TYPE_CHECKING
+
+from stream_detect._decoding.output import Output
+from stream_detect._hints import Settings
+
+if TYPE_CHECKING:
+    from stream_detect._decoding.lane import Lane
+
+#: A log with more writers than this shares lanes among them.
+_MOST_LANES = 8
+
+
+class Lanes:
+    def __init__(self, settings: Settings, output: Output, max_hold: int, mixed: bool) -> None:
+        self.settings = settings
+        #: The latest first.
+        self.all: list[Lane] = []
+        #: The one that the stream is in, if any.
+        self.current: Lane | None = None
+        self._output, self._max_hold, self._mixed = output, max_hold, mixed
+
+    @property
+    def hold_start(self) -> int | None:
+        starts = [start for lane in self.all if (start := lane.hold_start) is not None]
+        return min(starts) if starts else None
+
+    def declare(self, settings: Settings) -> None:
+        self.settings = settings
+        for lane in self.all:
+            lane.declare(settings)
+
+    def prefers_utf8(self, line: bytes, is_legacy: bool) -> bool:
+        from stream_detect._decoding.writers import prefers_utf8
+
+        return prefers_utf8(line, self.all, self.settings, is_legacy)
+
+    def enter(self, context: bytes, line: bytes, offset: int, ebcdic: bool = False) -> None:
+        """Go to the lane for a legacy line, whose first high byte is at `offset`."""
+        from stream_detect._decoding.lane import Lane
+        from stream_detect._decoding.writers import likeliest_lane
+
+        lane = self.all[0] if self.all else None
+        if lane and self._mixed:
+            lane = likeliest_lane(context + line, self.all, self.settings)
+            lane = lane or (self.all[0] if len(self.all) == _MOST_LANES else None)
+        if lane is None or lane is not self.current:
+            self.leave()
+            lane = self.current = lane or Lane(self.settings, ebcdic, self._output)
+            self.all = [lane, *(other for other in self.all if other is not lane)]
+            lane.enter(context, offset)
+
+    def leave(self) -> None:
+        if self.current:
+            self.current.leave()
+            self.current = None
+
+    def take(self, data: bytes, offset: int) -> None:
+        lane = self.all[0]
+        position, size = 0, len(data)
+        while position < len(data):
+            start = self.hold_start
+            room = size if start is None else min(size, start + self._max_hold - offset - position)
+            taken = lane.take(data[position : position + room]) if room > 0 else 0
+            position += taken
+            # A stop means more may follow soon, and each costs a copy of what it was given.
+            size = 4 * size if taken == room else 256
+            self.advance(offset + position)
+
+    def advance(self, offset: int) -> None:
+        """The stream has reached `offset`: decide whatever has waited too long."""
+        for lane in self.all:
+            if (start := lane.hold_start) is not None and offset - start >= self._max_hold:
+                lane.decide(settle=True)
+
+    def flush(self) -> None:
+        for lane in self.all:
+            lane.decide(settle=False)

@@ -1,0 +1,155 @@
+"""What the caller tells us, checked once and put in canonical form."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict
+
+from stream_detect._encodings.labels import parse_content_type, resolve_name, superset
+from stream_detect._encodings.records import INDEX, keeps_ascii
+from stream_detect._errors import UnknownEncodingError
+from stream_detect._result import BINARY, Detection, Evidence
+
+if TYPE_CHECKING:
+    from mmap import mmap
+
+BytesLike: TypeAlias = "bytes | bytearray | memoryview | mmap"
+
+_LANGUAGE_ALIASES = {"no": "nb", "nn": "nb", "iw": "he", "bs": "hr"}
+_TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
+
+
+class Hints(TypedDict, total=False):
+    encoding: str | None
+    content_type: str | None
+    language: str | None
+    candidates: Iterable[str] | None
+    fallback: str | None
+
+
+class DecoderOptions(Hints, total=False):
+    errors: str
+    max_hold: int
+    mixed: bool
+
+
+class Settings(NamedTuple):
+    order: str | None = None
+    media_type: str | None = None
+    header: str | None = None
+    #: What the stream says of itself, once it has done so.
+    declaration: str | None = None
+    language: str | None = None
+    candidates: tuple[str, ...] | None = None
+    fallback: str | None = None
+
+    def claims(self) -> list[tuple[str, Evidence]]:
+        """The encodings that are claimed for the stream, in order of precedence."""
+        claims = (self.header, Evidence.HEADER), (self.declaration, Evidence.DECLARATION)
+        return [(name, source) for name, source in claims if name and self.allows(name)]
+
+    def allows(self, name: str) -> bool:
+        return self.candidates is None or _family(name) in map(_family, self.candidates)
+
+    def expects_utf8(self) -> bool:
+        return self.header == "utf-8" or self.declaration == "utf-8"
+
+    def ordered(self) -> Detection | None:
+        return Detection(self.order, 1.0, None, Evidence.CALLER) if self.order else None
+
+    def plain_answer(self) -> Detection:
+        """The answer for ASCII, which any encoding that keeps ASCII as it is reads rightly."""
+        names = [name for name, _ in self.claims()]
+        names += [name for name in ("ascii", "utf-8") if self.allows(name)]
+        names += self.candidates or ()
+        name = next(filter(keeps_ascii, names), None)
+        return self.answer(name, 1.0, Evidence.CODING_SCHEME) if name else BINARY
+
+    def answer(
+        self, name: str, confidence: float, evidence: Evidence, language: str | None = None
+    ) -> Detection:
+        """Credit an answer to the claim that it bears out, and note one that it contradicts."""
+        overruled = None
+        if self.header or self.declaration:
+            for claimed, source in self.claims():
+                if _family(claimed) == _family(name):
+                    evidence = evidence if evidence is Evidence.BOM else source
+                    break
+                overruled = overruled or claimed
+        return Detection(name, confidence, language, evidence, overruled)
+
+
+NO_HINTS = Settings()
+
+
+def check_hints(
+    *,
+    encoding: str | None = None,
+    content_type: str | None = None,
+    language: str | None = None,
+    candidates: Iterable[str] | None = None,
+    fallback: str | None = None,
+) -> Settings:
+    for hint, value in ("content_type", content_type), ("language", language):
+        if value is not None and not isinstance(value, str):
+            raise TypeError(f"{hint} must be a str, not {type(value).__name__}")
+    media_type, header = parse_content_type(content_type) if content_type else (None, None)
+    if media_type == "text/event-stream" or (not header and (media_type or "").endswith("json")):
+        header = "utf-8"
+    order = None if encoding is None else resolve_name(encoding)
+    allowed = None if candidates is None else _check_candidates(candidates)
+    if allowed and len(allowed) == 1 and not _can_detect(allowed[0]):
+        order = order or allowed[0]
+    return Settings(
+        order,
+        media_type or None,
+        header,
+        None,
+        language and _language_tag(language),
+        allowed,
+        None if fallback is None else resolve_name(fallback),
+    )
+
+
+def as_bytes(chunk: BytesLike) -> bytes:
+    return chunk if type(chunk) is bytes else as_view(chunk).tobytes()
+
+
+def as_view(data: BytesLike) -> memoryview:
+    try:
+        view = memoryview(data)
+    except TypeError:
+        advice = ": it is decoded already" if isinstance(data, str) else ""
+        raise TypeError(
+            f"expected bytes, bytearray or memoryview, not {type(data).__name__}{advice}"
+        ) from None
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+
+
+def _family(name: str) -> str:
+    """One name for all the encodings that a caller who names any of them would accept."""
+    if name.startswith(("utf-", "iso2022_jp")):
+        return "iso2022_jp" if name[0] == "i" else "-".join(name.split("-")[:2])
+    return {"big5hkscs": "cp950", "cp51932": "euc_jp"}.get(name) or superset(name)
+
+
+def _can_detect(name: str) -> bool:
+    is_scheme = name.startswith(("ascii", "utf-8", "utf-16", "utf-32", "iso2022", "hz"))
+    return is_scheme or superset(name) in INDEX
+
+
+def _check_candidates(candidates: Iterable[str]) -> tuple[str, ...]:
+    names = tuple(map(resolve_name, [candidates] if isinstance(candidates, str) else candidates))
+    if not names:
+        raise ValueError("candidates is empty: name at least one encoding, or pass None")
+    for name in names if len(names) > 1 else ():
+        if not _can_detect(name):
+            raise UnknownEncodingError(f"{name} cannot be detected; name it with encoding=")
+    return names
+
+
+def _language_tag(locale: str) -> str:
+    language, *rest = (
+        locale.lower().partition(".")[0].partition("@")[0].replace("_", "-").split("-")
+    )
+    if language == "zh":
+        return "zh-Hant" if _TRADITIONAL_CHINESE.intersection(rest) else "zh-Hans"
+    return _LANGUAGE_ALIASES.get(language, language)

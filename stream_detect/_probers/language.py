@@ -1,0 +1,47 @@
+"""The language of text that is already decoded, found by spelling it in legacy encodings."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from stream_detect._encodings.records import INDEX
+from stream_detect._model import load
+from stream_detect._model.pairs import NOISE
+
+#: Between them, these spell all the languages of the model.
+_SPELLINGS = (
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("viscii", "iso8859-3", "iso8859-14", "iso8859-16", "kz1048", "koi8-t"),
+    *("cp932", "cp949", "gb18030", "cp950"),
+)
+_SAMPLE_CHARACTERS = 400
+_UNSPELLABLE = 50
+#: The model has Persian yeh as cp1256 writes it.
+_RESPELLED = str.maketrans("ی", "ي")
+
+
+def language_of(text: str) -> str | None:
+    model = load()
+    words = re.findall(r"[^\0-@\[-`{-\xbf\u2000-\u2fff]+", re.sub(r"<[^<>]*>", " ", text))
+    # Where there is text beyond ASCII, that is what counts, and not a header before it.
+    first = next((index for index, word in enumerate(words) if not word.isascii()), 0)
+    sample = " ".join(words[max(first - 20, 0) : first + _SAMPLE_CHARACTERS])[:_SAMPLE_CHARACTERS]
+    sample = f" {unicodedata.normalize('NFC', sample).translate(_RESPELLED)} "[:500]
+    ranked = []
+    for name in _SPELLINGS if words else ():
+        encoded = sample.encode("gbk" if name == "gb18030" else name, "ignore")
+        spelled = encoded.decode(name)
+        lost = len(sample) - len(spelled)
+        if lost > len(sample) // 5:
+            continue
+        start, stop = model.span_of[INDEX[name]]
+        if start < model.multi_byte:
+            hypothesis, cost = start, model.characters[model.languages[start]].cost(spelled)
+        else:
+            pair_costs, sums = model.pairs.costs(encoded)
+            costs = sums[:NOISE][start:stop] + model.priors[start:stop]
+            costs = costs + model.words.corrections(encoded, pair_costs, np.arange(start, stop))
+            hypothesis, cost = start + int(costs.argmin()), int(costs.min())
+        ranked.append((cost + _UNSPELLABLE * lost, model.languages[hypothesis]))
+    return min(ranked)[1] if ranked else None

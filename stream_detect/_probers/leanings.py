@@ -1,0 +1,69 @@
+"""The priors of one stream: the model's own, bent by the hints and declarations."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_detect._encodings.labels import superset
+from stream_detect._encodings.records import ENCODINGS, INDEX, keeps_ascii
+from stream_detect._hints import Settings
+from stream_detect._model import load
+from stream_detect._model.format import UNIT, Array
+
+RULED_OUT = 1 << 40
+
+#: All in nats.
+_LANGUAGE_HINT = 5
+#: A fallback starts this far ahead of even cp1252, so that it wins when evidence is weak.
+_FALLBACK_PRIOR = 9
+_CLAIM = 14
+_SECOND_CLAIM = 8
+#: Servers claim these by default, whatever they serve. Valid UTF-8 needs no help from a claim.
+_WEAK_CLAIMS = {"cp1252": 7, "utf-8": 4}
+
+
+class Leanings(NamedTuple):
+    priors: Array
+    #: The records that are claimed, in order of precedence.
+    claimed: tuple[int, ...]
+    #: The records that may be named, in order of preference, with the name to use for each.
+    names: dict[int, str]
+    fallback: int
+
+
+@lru_cache(maxsize=128)
+def leanings(settings: Settings, ebcdic: bool) -> Leanings:
+    model = load()
+    bonuses = np.zeros(len(ENCODINGS))
+    names = {}
+    for name, _ in settings.claims():
+        if (record := INDEX.get(superset(name))) is not None and record not in names:
+            bonuses[record] = _WEAK_CLAIMS.get(name, _SECOND_CLAIM if names else _CLAIM)
+            names[record] = name
+    claimed = tuple(names)
+
+    fallback = INDEX.get(superset(settings.fallback or ""))
+    if fallback is not None and settings.fallback and settings.allows(settings.fallback):
+        bonuses[fallback] = max(bonuses[fallback], _FALLBACK_PRIOR - ENCODINGS[fallback].prior)
+        names.setdefault(fallback, settings.fallback)
+
+    # The caller's own name for a record stands, unless a wider one is allowed too.
+    callers = {superset(name): name for name in settings.candidates or ()}
+    callers |= {name: name for name in settings.candidates or ()}
+    for record, encoding in enumerate(ENCODINGS):
+        if settings.candidates is None or encoding.name in callers:
+            names.setdefault(record, callers.get(encoding.name, encoding.name))
+    if settings.allows("utf-8"):
+        names.setdefault(INDEX["utf-8"], "utf-8")
+    is_ebcdic = dict(zip(model.records, model.is_ebcdic.tolist(), strict=True))
+    names = {record: name for record, name in names.items() if is_ebcdic[record] == ebcdic}
+    if not names and not ebcdic:
+        # Only 7-bit encodings are allowed, and high bytes are damage in the first of them.
+        names = dict(zip([INDEX["utf-8"]], filter(keeps_ascii, callers), strict=False))
+
+    hinted = np.array([language == settings.language for language in model.languages])
+    bonus = bonuses[model.record_array] + _LANGUAGE_HINT * hinted
+    priors = model.priors - np.rint(bonus * UNIT).astype(np.int64)
+    priors[[record not in names for record in model.records]] = RULED_OUT
+    return Leanings(priors, claimed, names, INDEX["cp1252"] if fallback is None else fallback)

@@ -1,0 +1,159 @@
+"""The first bytes, which tell whether ASCII bytes stand for ASCII characters.
+
+They do not after a UTF-16 or UTF-32 BOM, in those forms without one, in EBCDIC or in binary data.
+"""
+
+import codecs
+import re
+from collections.abc import Callable
+from enum import Enum
+
+from stream_detect._encodings.labels import superset
+from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.records import EBCDIC, keeps_ascii
+from stream_detect._hints import Settings
+from stream_detect._probers import utf8
+from stream_detect._probers.binary import has_signature, is_junk, odd_controls
+from stream_detect._result import BINARY, SURE, Detection, Evidence
+
+SIZE = 64
+
+# UTF-32 first: its little-endian mark begins with that of UTF-16.
+_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_MARKS = tuple(_BOMS)
+_HALF_MARKS = {mark[:length] for mark in _MARKS for length in range(1, len(mark))}
+_NUL_RUN = bytes(8)
+_EBCDIC_SPACE = 0x40
+_EBCDIC_TEXT = bytes(
+    byte
+    for byte in range(256)
+    if (byte >= 0x80 and byte & 15 < 10 and byte >> 4 != 11) or byte in b"\5\r\x15%@KM]^`akmz}~\x7f"
+)
+
+
+class Layout(Enum):
+    ASCII = "ASCII bytes are ASCII characters"
+    EBCDIC = "EBCDIC"
+
+
+class Opening:
+    __slots__ = ("head", "is_complete")
+
+    def __init__(self, head: bytes = b"") -> None:
+        #: Each NUL run is cut down by a multiple of four, which keeps wide units aligned.
+        self.head = head
+        self.is_complete = False
+
+    def feed(self, data: bytes) -> int | None:
+        """If the opening is complete, the number of bytes of `data` that went into it."""
+        position = 0
+        while position < len(data):
+            known = len(self.head)
+            head = self.head + data[position : position + SIZE - known]
+            if (length := _early_end(head)) is not None:
+                self.head, self.is_complete = head[:length], True
+                return position + length - known
+            position += len(head) - known
+            if _NUL_RUN in head:
+                head = re.sub(rb"\0{4}(?:\0{4})+", bytes(4), head)
+                if head.endswith(bytes(4)) and len(head.rstrip(b"\0")) <= SIZE - len(_NUL_RUN):
+                    match = re.compile(rb"(?:\0{4})*+").match(data, position)
+                    position = match.end() if match else position
+            self.head, self.is_complete = head, len(head) == SIZE
+            if self.is_complete:
+                return position
+        return None
+
+    @property
+    def may_be_bom(self) -> bool:
+        return self.head in _HALF_MARKS
+
+    def judge(self, settings: Settings, need_model: Callable[[], object]) -> Detection | Layout:
+        head = self.head
+        if head.startswith(_MARKS):
+            for mark, name in _BOMS.items():
+                if head.startswith(mark) and settings.allows(name):
+                    return settings.answer(name, 1.0, Evidence.BOM)
+        if has_signature(head):
+            return BINARY
+        controls = odd_controls(head)
+        is_binary = is_junk(head) and 4 * (len(controls) + head.count(0)) > len(head)
+        is_plain = not controls and 0 not in head
+        if not is_plain and (wide := _wide_by_shape(head, settings)):
+            return settings.answer(wide, SURE, Evidence.CODING_SCHEME)
+
+        claimed = superset(settings.header or "")
+        may_be_ebcdic = _may_be_ebcdic(head, claimed) and any(map(settings.allows, EBCDIC))
+        if not may_be_ebcdic and (
+            not settings.candidates or any(map(keeps_ascii, settings.candidates))
+        ):
+            if head.isascii():
+                if not claimed.startswith(("utf-16", "utf-32")) or (is_plain and len(head) > 8):
+                    return BINARY if is_binary else Layout.ASCII
+            elif not is_binary and (
+                # Two spaces and no controls do not happen in UTF-16.
+                (is_plain and head.count(32) > 1) or _is_utf8(head)
+            ):
+                return Layout.ASCII
+
+        need_model()
+        from stream_detect._probers.layouts import likeliest_layout
+
+        return likeliest_layout(head, settings, may_be_ebcdic)
+
+
+def _early_end(head: bytes) -> int | None:
+    """The length of the opening, if a BOM or a line end cuts it short."""
+    if head.startswith(_MARKS) and head not in _HALF_MARKS:
+        return (
+            4 if head.startswith(codecs.BOM_UTF16_LE) and head[2:3] == b"\0" else min(len(head), 3)
+        )
+    start = 0
+    while (end := head.find(10, start)) >= 0:
+        line = head[:end]
+        if odd_controls(line) or 0 in line or not (line.isascii() or _is_utf8(line)):
+            return None
+        # In UTF-16, 在上 is "(W\nN": a line that short must look more like text than that.
+        if len(line.strip()) > 3 or line[-1:] == b"\r" or (len(line) > 1 and line.isalnum()):
+            return end + 1
+        start = end + 1
+    return None
+
+
+def _is_utf8(data: bytes) -> bool:
+    _, end, fault = reader_for("utf-8").read(data, False)
+    return not fault and utf8.is_clearly_utf8(data[:end], 0)
+
+
+def _may_be_ebcdic(head: bytes, claimed: str) -> bool:
+    if 32 in head:
+        return False
+    if claimed in EBCDIC or head.count(_EBCDIC_SPACE) >= max(2, len(head) // 16):
+        return True
+    return not head.isascii() and len(head.translate(None, _EBCDIC_TEXT)) <= len(head) // 8
+
+
+def wide_text(head: bytes, name: str) -> str:
+    """The opening in a form of UTF-16 or UTF-32, without its NULs; empty if that is not text."""
+    text, _, fault = reader_for(name).read(head, False)
+    return "" if fault or odd_controls(text.encode()) else text.replace("\0", "")
+
+
+def _wide_by_shape(head: bytes, settings: Settings) -> str | None:
+    """UTF-32, or UTF-16 in an alphabet, where every other byte is one of a few small numbers."""
+    for name in "utf-32-le", "utf-32-be":
+        if settings.allows(name) and len(wide_text(head, name)) > 1:
+            return name
+    found = []
+    for name in ("utf-16-le", "utf-16-be") if settings.allows("utf-16") else ():
+        blocks = [ord(char) >> 8 for char in wide_text(head, name)]
+        alphabetic = [block for block in blocks if block < 0x20 or block == 0x30]
+        if len(alphabetic) > max(1, 0.6 * len(blocks)) and len(set(alphabetic)) <= 4:
+            found.append((-len(alphabetic), len(set(alphabetic)), name != settings.header, name))
+    return min(found, key=lambda shape: shape[:3])[3] if found else None

@@ -1,0 +1,74 @@
+"""Picks the evidence out of a stream: high bytes, with a little ASCII on either side.
+
+Evidence comes in blocks, whose ends depend on the bytes alone and never on the chunks.
+"""
+
+import re
+
+#: With less, there are too few words to tell the language; with more, markup outvotes the text.
+CONTEXT = 16
+#: A block ends at whichever comes first.
+_BLOCK_HIGH_BYTES = 80
+_BLOCK_BYTES = 320
+#: Where it can, a block ends between words. Longer runs than this are not words.
+LONGEST_WORD = 40
+
+IS_HIGH = bytes(128) + b"\1" * 128
+#: These end a word, and are no part of any multi-byte character.
+TO_SPACE = bytes(32 if byte in b'\0\t\n\r,"/' else byte for byte in range(256))
+_GAP = bytes(2 * CONTEXT + 2)
+_ENOUGH_HIGH_BYTES = re.compile(rb"(?:\0*+\x01){%d}" % _BLOCK_HIGH_BYTES)
+
+
+class Sampler:
+    __slots__ = ("pending", "started")
+
+    def __init__(self, pending: bytes = b"", started: bool = False) -> None:
+        self.pending = pending
+        #: Whether there has been a high byte.
+        self.started = started
+
+    def add(self, data: bytes) -> None:
+        if data.isascii():
+            if not self.started:
+                self.pending = (self.pending + data[-CONTEXT:])[-CONTEXT:]
+                return
+            if len(data) > len(_GAP):
+                data = data[:CONTEXT] + b"  " + data[-CONTEXT:]
+        data = self.pending + data
+        high = data.translate(IS_HIGH)
+        start = 0 if self.started else max(high.find(1) - CONTEXT, 0)
+        pieces = []
+        while (gap := high.find(_GAP, start)) >= 0:
+            pieces.append(data[start : gap + CONTEXT])
+            start = (high.find(1, gap) % (len(data) + 1)) - CONTEXT
+        pieces.append(data[start:])
+        self.pending = b" ".join(pieces)
+        self.started = True
+
+    def next_block(self) -> bytes:
+        """Remove and return a complete block, if there is one."""
+        pending = self.pending
+        if len(pending) <= _BLOCK_HIGH_BYTES:
+            return b""
+        high = pending[: _BLOCK_BYTES + len(_GAP)].translate(IS_HIGH)
+        end = _BLOCK_BYTES
+        if high.count(1, 0, end) >= _BLOCK_HIGH_BYTES and (match := _ENOUGH_HIGH_BYTES.match(high)):
+            end = match.end()
+        # Until another high byte follows, the ASCII up to the end may yet turn out to be a gap.
+        if high.find(1, end) < 0:
+            return b""
+        spare = LONGEST_WORD + 4
+        if (space := pending[end - spare : end].translate(TO_SPACE).rfind(32)) >= 0:
+            end += space + 1 - spare
+        else:
+            # Keep a UTF-8 character whole, so that its check needs no state.
+            end = next((at for at in range(end, end - 4, -1) if pending[at] >> 6 != 2), end)
+        self.pending = pending[end:]
+        return pending[:end]
+
+    def rest(self) -> bytes:
+        """The evidence that makes no complete block yet."""
+        if not self.started:
+            return b""
+        return self.pending[: self.pending.translate(IS_HIGH).rfind(1) + 1 + CONTEXT]

@@ -1,0 +1,261 @@
+"""Ranks the legacy encodings by how likely each makes the evidence.
+
+A hypothesis is a language in an encoding. All pay for the same bytes on one integer scale, in up
+to three steps: byte pairs, for all of them at once; decoded characters, for the multi-byte ones
+that could still win; and whole words, when rivals that give different text are close.
+"""
+
+import re
+from codecs import charmap_decode
+from math import exp
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.records import ENCODINGS, Kind
+from stream_detect._hints import Settings
+from stream_detect._model import load
+from stream_detect._model.format import UNIT, Array
+from stream_detect._model.model import Model
+from stream_detect._model.pairs import NOISE
+from stream_detect._probers.leanings import leanings
+from stream_detect._probers.sampler import LONGEST_WORD, TO_SPACE
+
+#: Whatever is further behind than this is out of the running.
+BEAM = 14 * UNIT
+#: The model is surer of itself than it should be; this much cost is one nat of confidence.
+_TEMPERATURE = 1.25 * UNIT
+#: The prior cost of bytes that are no text that we know.
+_NOISE_PRIOR = 12 * UNIT
+#: A rival must explain the bytes this much better than noise does to overrule a claim.
+_OVERRULING = (16 * UNIT, 13 * UNIT)
+_CUT_OFF = 14 * UNIT
+_FAULT = 20 * UNIT
+#: Between blocks, a stream may change its language at this cost.
+_CHANGE_OF_LANGUAGE = 8 * UNIT
+_REMEMBERED_WORDS = 128
+
+_ASCII = bytes(range(128))
+_ZERO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
+_UNDEFINED = re.compile("[\x80-\x9f\ufffd]")
+_IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
+
+
+class Machine(NamedTuple):
+    """The state of a multi-byte encoding's state machine."""
+
+    partial: bytes = b""
+    faults: int = 0
+    #: Equal for encodings that have given equal text.
+    signature: int = 0
+
+
+_START = Machine()
+
+
+class Reading(NamedTuple):
+    """One text, and the likeliest of the encodings that give it."""
+
+    weight: float
+    record: int
+    text: str | int
+
+
+class Tally:
+    """The evidence so far. `extended` returns a new Tally, so looking ahead changes nothing."""
+
+    __slots__ = (
+        "blocks", "ebcdic", "leanings", "machines", "noise", "noise_weight", "readings", "running",
+        "sample", "seen", "settings", "totals", "words",
+    )  # fmt: skip
+
+    def __init__(self, settings: Settings, ebcdic: bool) -> None:
+        self.settings = settings
+        self.ebcdic = ebcdic
+        self.leanings = leanings(settings, ebcdic)
+        self.blocks = 0
+        #: The cost of the evidence under each hypothesis, prior included, and as noise.
+        self.totals: Array = self.leanings.priors
+        self.noise = _NOISE_PRIOR
+        self.machines: dict[int, Machine] = {}
+        #: The high bytes whose reading is in question.
+        self.seen = b""
+        self.words: frozenset[bytes] = frozenset()
+        #: The evidence of the latest block.
+        self.sample = b"  "
+        #: Best first.
+        self.readings: list[Reading] = []
+        self.noise_weight = 0.0
+        #: The records of all the encodings in the running.
+        self.running: list[int] = []
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.settings, twin.ebcdic, twin.totals = self.settings, self.ebcdic, self.totals
+        twin.noise, twin.noise_weight, twin.readings = self.noise, self.noise_weight, self.readings
+        twin.machines, twin.seen = self.machines, self.seen
+        twin.words, twin.sample, twin.blocks = self.words, self.sample, self.blocks
+        twin.leanings, twin.running = self.leanings, self.running
+        return twin
+
+    def with_settings(self, settings: Settings) -> Self:
+        twin = self.copy()
+        twin.settings, twin.leanings = settings, leanings(settings, self.ebcdic)
+        twin.totals = self.totals - self.leanings.priors + twin.leanings.priors
+        return twin
+
+    def extended(self, block: bytes, final: bool = False, beam: int = BEAM) -> Self:
+        model, twin, claimed = load(), self.copy(), self.leanings.claimed
+        twin.seen = self.seen + block.translate(None, _ASCII)
+        sample, open_ended = twin._drop_repeats(block)
+        twin.sample = sample
+        pair_costs, sums = model.pairs.costs(sample)
+        totals = twin.totals = self.totals + sums[:NOISE]
+        twin.noise += int(sums[NOISE])
+        twin._run_machines(model, self.totals, open_ended, final, beam, claimed)
+        best = twin.rank(claimed, beam)
+        if len(twin.readings) > 1:
+            close = (totals <= best + beam).nonzero()[0]
+            corrections = model.words.corrections(sample, pair_costs, close)
+            totals[close] = refined = totals.take(close) + corrections
+            # Those that were not looked at again must not gain by it.
+            if (loss := corrections[refined.argmin()]) > 0:
+                totals[close] -= loss
+            twin.rank(claimed, beam)
+        return twin
+
+    def starting_at(self, totals: Array) -> Self:
+        twin = self.copy()
+        twin.totals = totals
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def carried_over(self, restart: bool = False, forget: bool = False) -> Self:
+        """Made ready for the next block. On a `restart`, that will not follow on from this one."""
+        model, twin = load(), self.copy()
+        best = np.minimum.reduceat(self.totals, model.first_of_each)
+        twin.totals = np.minimum(
+            self.totals, (best + _CHANGE_OF_LANGUAGE).repeat(model.count_of_each)
+        )
+        twin.seen = bytes(set(self.seen))
+        twin.blocks += 1
+        if restart:
+            twin.machines = {
+                key: state._replace(partial=b"") for key, state in self.machines.items()
+            }
+        if forget:
+            twin.words = frozenset()
+        return twin
+
+    def _drop_repeats(self, block: bytes) -> tuple[bytes, bool]:
+        """A word is evidence once. Also say whether the block ends inside the last word kept."""
+        block = block.translate(TO_SPACE)
+        words = block.split()
+        fresh = dict(zip(block.translate(_ZERO_DIGITS).split(), words, strict=True))
+        known = self.words
+        if known:
+            continued = any(machine.partial for machine in self.machines.values())
+            for key in known.intersection(fresh):
+                if len(key) <= LONGEST_WORD and not (continued and fresh[key] is words[0]):
+                    del fresh[key]
+        self.words = known.union(fresh) if len(known) < _REMEMBERED_WORDS else frozenset(fresh)
+        sample = b" %b " % b" ".join(fresh.values())
+        return sample, bool(fresh) and block.endswith(next(reversed(fresh.values())))
+
+    def _run_machines(
+        self,
+        model: Model,
+        before: Array,
+        open_ended: bool,
+        final: bool,
+        beam: int,
+        claimed: tuple[int, ...],
+    ) -> None:
+        """Replace the estimate with the true cost, for each multi-byte hypothesis in the running."""
+        totals, count = self.totals, model.multi_byte
+        best = int(totals[count:].min())
+        estimates = totals[:count].tolist()
+        previous = self.machines
+        if not previous and not claimed and min(estimates) > best + beam:
+            return
+        machines = self.machines = {}
+        body = self.sample[1:-1] if open_ended else self.sample[1:]
+        costs: dict[tuple[str, str], int] = {}
+        for estimate, hypothesis in sorted(zip(estimates, range(count), strict=True)):
+            record = model.records[hypothesis]
+            partial, faults, signature = previous.get(record, _START)
+            if estimate > best + beam and record not in claimed:
+                if faults:
+                    machines.setdefault(record, Machine(b"", faults))
+                continue
+            data = partial + body
+            reader = reader_for(ENCODINGS[record].name, browser=record in claimed)
+            text, consumed, fault = reader.read(data, False)
+            if fault and estimate + _FAULT > best + beam:
+                totals[hypothesis] += _FAULT
+                machines[record] = Machine(b"", faults + 1)
+                continue
+            if fault:
+                text, consumed, found = reader.decode(data, False)
+                fault = len(found)
+            key = model.languages[hypothesis], text
+            if key not in costs:
+                costs[key] = model.characters[key[0]].cost(
+                    f" {text} " if open_ended else f" {text}"
+                )
+            cost = costs[key] + _CUT_OFF * (final and consumed < len(data))
+            totals[hypothesis] = total = int(before[hypothesis]) + cost
+            best = min(best, total)
+            machines[record] = Machine(data[consumed:], faults + fault, hash((signature, text)))
+
+    def rank(self, claimed: tuple[int, ...], beam: int = BEAM) -> int:
+        """Group the encodings in the running by the text that they give; return the best cost."""
+        model = load()
+        costs: list[int] = np.minimum.reduceat(self.totals, model.first_of_each).tolist()
+        records = model.record_of_each
+        for record, margin in zip(claimed, _OVERRULING, strict=False):
+            if record in self.leanings.names and self.is_valid(record):
+                place = records.index(record)
+                costs[place] = min(costs[place], self.noise - margin)
+        best = min(costs)
+        limit = best + beam
+        groups: dict[str | int, Reading] = {}
+        running = sorted([pair for pair in zip(costs, records, strict=True) if pair[0] <= limit])
+        self.running = [record for _, record in running]
+        for cost, record in running:
+            weight, text = exp((best - cost) / _TEMPERATURE), self.text(record, model)
+            if known := groups.get(text):
+                weight, record = weight + known.weight, known.record
+            groups[text] = Reading(weight, record, text)
+        self.readings = sorted(groups.values(), key=_weight, reverse=True)
+        self.noise_weight = exp(min((best - self.noise) / _TEMPERATURE, 50))
+        return best
+
+    def text(self, record: int, model: Model) -> str | int:
+        """Equal for the encodings that read the bytes in question alike."""
+        if _IS_MULTI_BYTE[record]:
+            machine = self.machines.get(record)
+            return machine.signature if machine and machine.signature else record
+        return charmap_decode(self.seen, "strict", model.repertoires[record])[0]
+
+    def is_valid(self, record: int) -> bool:
+        """The verdict of the encoding's state machine."""
+        text = self.text(record, load())
+        if isinstance(text, int):
+            return not self.machines.get(record, _START).faults
+        if record in self.leanings.claimed and ENCODINGS[record].name.startswith("cp"):
+            # Browsers read the holes of a Windows page as controls.
+            text = "".join(char for byte, char in zip(self.seen, text, strict=True) if byte >= 0xA0)
+        return not _UNDEFINED.search(text)
+
+    def hypothesis(self, record: int) -> int:
+        """The likeliest language for an encoding."""
+        start, stop = load().span_of[record]
+        return start + int(self.totals[start:stop].argmin())
+
+
+def _weight(reading: Reading) -> float:
+    return reading.weight

@@ -1,0 +1,79 @@
+"""Whether bytes are UTF-8, judged without the model.
+
+Legacy text can be valid UTF-8 by chance: GBK 注 reads as ע, and cp1251 Ні as ͳ. That takes luck
+for each character, and what comes out is seldom anything that people write.
+"""
+
+import re
+from codecs import utf_8_decode
+from functools import cache
+
+from stream_detect._probers.patterns import compiled
+
+#: So many different valid characters are not luck.
+CONVINCING = 6
+_ASCII = bytes(range(128))
+_NOT_LEAD = bytes(range(0xC0))
+#: An accented letter inside a word, a dash or a curly quote: each outweighs a fault.
+_TELLING = rb"(?<=[a-z])[\xc3-\xc5]|[\xc3-\xc5].(?=[a-z])|\xe2\x80[\x93-\xa6]"
+
+
+@cache
+def suspect() -> re.Pattern[str]:
+    """Finds a character that is more likely luck than intent."""
+    alphabets = "Ά-ώ", "Ѐ-џҐ-ұӘәӨө", "א-ת", "،-ٟپ-ۓ"
+    return re.compile(
+        "[\x80-\x9f\u0180-\u019f\u01a2-\u01ae\u01b1-\u0217\u021c-\u02bb\u02bd-\u02ff"
+        "\u0310-\u0322\u0324-\u0385\u03cf-\u03ff\u0460-\u048f\u04ea-\u05cf\u05eb-\u060b"
+        "\u06fa-\u08ff\u1000-\u1dff\u2800-\u2aff\u2c00-\u2fff\ue000-\ue0ff\U00030000-\U0010ffff]"
+        # A rarer Latin letter or an accent with no ASCII letter by it.
+        "|(?<![A-Za-z])[\u0100-\u021b](?![A-Za-z])|(?<!\\w)[\u0300-\u0323]"
+        # One ideograph at the end of an ASCII word, as the French é, no-break space and » make.
+        "|(?<=[A-Za-z])[^\0-\u2fff\U00010000-\U0010ffff](?![^\0-\x7f])"
+        + "".join(
+            # A letter of another alphabet, alone or glued to a Latin word.
+            f"|(?<![{letters}])[{letters}](?![{letters}])"
+            f"|(?<=[A-Za-z])[{letters}]|[{letters}](?=[A-Za-z])"
+            for letters in alphabets
+        )
+        + "|[\u04b2-\u04d7\u04da-\u04e7]"
+    )
+
+
+def count_high(data: bytes) -> int:
+    return len(data.translate(None, _ASCII))
+
+
+def count_characters(valid: bytes) -> int:
+    """The characters beyond ASCII in valid UTF-8."""
+    return len(valid.translate(None, _NOT_LEAD))
+
+
+def is_convincing(valid: bytes) -> bool:
+    return len(set(valid.translate(None, _ASCII).decode())) >= CONVINCING
+
+
+def is_plausible(valid: bytes) -> bool:
+    return is_convincing(valid) or not suspect().search(valid.decode())
+
+
+def survey(data: bytes, cut_off: bool = False) -> tuple[bytes, int]:
+    """The valid part of would-be UTF-8, and the number of faults in the rest.
+
+    An unfinished last character is no fault after two good ones, or with `cut_off`.
+    """
+    text = data.decode(errors="ignore")
+    valid = text.encode()
+    if len(valid) == len(data):
+        return valid, 0
+    final = not cut_off and count_characters(valid) < 2
+    return valid, len(utf_8_decode(data, "replace", final)[0]) - len(text)
+
+
+def is_clearly_utf8(valid: bytes, faults: int) -> bool:
+    """Plausible, and damaged here and there at most."""
+    if valid.isascii():
+        return False
+    if count_characters(valid) < 4 * faults and len(compiled(_TELLING).findall(valid)) < faults:
+        return False
+    return is_plausible(valid)
