@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from stream_detect import _detect_codec  # noqa: F401 (registers encoding="detect")
 from stream_detect._decoder import Decoder
 from stream_detect._errors import (
     BinaryDataError,
@@ -15,6 +16,7 @@ from stream_detect._errors import (
     StreamDetectError,
     UnknownEncodingError,
 )
+from stream_detect._iter_decode import TextIterator, iter_decode
 from stream_detect._prober import Prober, detect
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
 
@@ -64,12 +66,14 @@ __all__ = [
     "Replacement",
     "StreamDetectError",
     "TailStream",
+    "TextIterator",
     "TextStream",
     "UnknownEncodingError",
     "aiohttp_charset_resolver",
     "decode",
     "detect",
     "httpx_default_encoding",
+    "iter_decode",
     "lines",
     "tail",
 ]
