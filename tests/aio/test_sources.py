@@ -1,0 +1,124 @@
+import asyncio
+import os
+
+import aiofiles
+import anyio
+import pytest
+from aio_support import (
+    JAPANESE,
+    PATIENCE,
+    RUSSIAN,
+    assert_silent,
+    collect,
+    running_tasks,
+    socket_pair,
+    take,
+)
+from anyio.abc import ObjectReceiveStream, SocketAttribute
+
+import stream_detect as sd
+
+pytestmark = pytest.mark.anyio
+asyncio_only = pytest.mark.parametrize("anyio_backend", ["asyncio"])
+
+
+async def test_decode_stands_in_for_a_text_receive_stream():
+    async with socket_pair() as (near, far):
+        stream = sd.decode(near)
+        assert isinstance(stream, ObjectReceiveStream)
+        assert stream.extra(SocketAttribute.remote_port) == far.extra(SocketAttribute.local_port)
+        await far.send(JAPANESE.encode("euc_jp"))
+        await far.send_eof()
+        assert "".join(await collect(stream)) == JAPANESE
+        with pytest.raises(anyio.EndOfStream):
+            await stream.receive()
+
+
+async def test_a_peer_that_waits_for_each_reply_never_deadlocks():
+    async with socket_pair() as (near, far):
+        before = running_tasks()
+        stream = sd.lines(near)
+        for line, end in [("hi", "\n"), ("café", "\r"), ("", "\n\r\n"), ("voilà", "\r\n")]:
+            await far.send((line + end).encode("cp1252"))
+            assert await take(stream, 1) == [line]
+            await assert_silent(stream, 0.01)
+        assert running_tasks() <= before
+
+
+async def test_a_bare_loop_leaves_the_socket_open_and_async_with_closes_it():
+    async with socket_pair() as (near, far):
+        await far.send(b"first line\n")
+        async for _ in sd.lines(near):
+            break
+        await far.send(b"more")
+        assert await near.receive() == b"more"
+        async with sd.lines(near):
+            pass
+        with pytest.raises(anyio.EndOfStream):
+            await far.receive()
+
+
+async def test_a_memory_stream_is_closed_only_on_request():
+    send, receive = anyio.create_memory_object_stream[bytes](2)
+    with send:
+        await send.send(b"first line\n")
+        stream = sd.lines(receive)
+        assert await take(stream, 1) == ["first line"]
+        assert send.statistics().open_receive_streams == 1
+        await stream.aclose()
+        assert send.statistics().open_receive_streams == 0
+
+
+@asyncio_only
+async def test_a_stream_reader_is_read_by_chunk_not_by_line():
+    long_line = RUSSIAN * 3000
+
+    async def serve(reader, writer):
+        writer.write(b"login: ")
+        await reader.readline()
+        writer.write(f"{long_line}\n".encode("cp1251"))
+        writer.close()
+        await writer.wait_closed()
+
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
+        reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+        async with sd.decode(reader) as stream:
+            assert await take(stream, 1) == ["login: "]
+            writer.write(b"me\n")
+            assert "".join(await collect(stream)) == f"{long_line}\n"
+        writer.close()
+        await writer.wait_closed()
+
+
+@pytest.mark.parametrize("buffering", [-1, 0])
+@pytest.mark.parametrize(
+    ("anyio_backend", "open_file"),
+    [("asyncio", aiofiles.open), ("asyncio", anyio.open_file), ("trio", anyio.open_file)],
+)
+async def test_files_lose_nothing_to_cancelled_reads(tmp_path, open_file, buffering):
+    expected = [f"{number} {RUSSIAN}" for number in range(10_000)]
+    path = tmp_path / "text"
+    path.write_bytes("\n".join(expected).encode("cp1251"))
+    file = await open_file(path, "rb", buffering)
+    async with sd.lines(file, max_delay=PATIENCE) as stream:
+        lines = await take(stream, 1)
+        while len(lines) < len(expected):
+            with anyio.move_on_after(0.0005):
+                async for line in stream:
+                    lines.append(line)
+    assert lines == expected
+    assert file.closed
+
+
+async def test_a_buffered_pipe_gives_what_it_has():
+    reading_end, writing_end = os.pipe()
+    async with sd.lines(await anyio.open_file(reading_end, "rb")) as stream:
+        with open(writing_end, "wb", buffering=0) as pipe:
+            pipe.write(b"first line\n")
+            assert await take(stream, 1) == ["first line"]
+
+
+async def test_a_text_file_is_refused(tmp_path):
+    async with await anyio.open_file(tmp_path / "text", "w+", encoding="utf-8") as file:
+        with pytest.raises(TypeError, match='"rb"'):
+            sd.lines(file)

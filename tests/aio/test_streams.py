@@ -1,0 +1,426 @@
+import array
+import asyncio
+import itertools
+import math
+import subprocess
+import sys
+
+import anyio
+import pytest
+import sniffio
+from aio_support import (
+    FRENCH,
+    JAPANESE,
+    PATIENCE,
+    RUSSIAN,
+    SAMPLES,
+    assert_silent,
+    collect,
+    cut,
+    eventually,
+    generate,
+    running_tasks,
+    take,
+)
+
+import stream_detect as sd
+from stream_detect._aio.readahead import READ_AHEAD
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_each_backend_really_runs(anyio_backend):
+    assert sniffio.current_async_library() == anyio_backend
+
+
+@pytest.mark.parametrize("size", [1, 7, 1460])
+@pytest.mark.parametrize(("text", "encoding"), SAMPLES)
+async def test_text_comes_out_exact(text, encoding, size):
+    whole = f"{text}\n" * 3
+    chunks = cut(whole.encode(encoding), size)
+    stream = sd.decode(generate(*itertools.chain(*((c, 0.0) for c in chunks))), max_delay=math.inf)
+    pieces = await collect(stream)
+    assert "".join(pieces) == whole
+    assert all(pieces)
+    assert whole.encode(encoding).decode(stream.result.encoding) == whole
+    assert stream.replacements == []
+    assert await collect(sd.lines(generate(*chunks), max_delay=math.inf)) == [text] * 3
+
+
+async def test_empty_sources_and_empty_chunks():
+    assert await collect(sd.decode(generate())) == []
+    assert await collect(sd.lines(generate(b"", b"a", b"", 0.0, b"", b"b\n", b""))) == ["ab"]
+
+
+async def test_a_source_may_reuse_its_buffer_or_give_any_view():
+    async def source():
+        buffer = bytearray()
+        for word in (b"one ", b"three "):
+            buffer[:] = word
+            yield buffer
+        yield memoryview(b"f-o-u-r-")[::2]
+        yield array.array("H", b"teen")
+
+    assert "".join(await collect(sd.decode(source()))) == "one three fourteen"
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+async def test_a_late_line_after_much_ascii(encoding):
+    ascii_part = b"GET /index.html 200\n" * 500_000
+    go_on = anyio.Event()
+    stream = sd.decode(generate(ascii_part, go_on, f"{RUSSIAN}\n".encode(encoding)))
+    seen = 0
+    with anyio.fail_after(PATIENCE):
+        while seen < len(ascii_part):
+            seen += len(await stream.receive())
+    go_on.set()
+    assert "".join(await collect(stream)) == f"{RUSSIAN}\n"
+
+
+async def test_a_short_line_is_delivered_while_the_source_stalls():
+    go_on = anyio.Event()
+    stream = sd.lines(generate(b"caf\xe9\n", go_on, f"{FRENCH}\n".encode("cp1252")))
+    assert await take(stream, 1) == ["café"]
+    go_on.set()
+    assert await collect(stream) == [FRENCH]
+
+
+async def test_a_prompt_does_not_wait_for_max_delay():
+    async with sd.decode(generate(b"login: ", anyio.Event()), max_delay=math.inf) as stream:
+        assert await take(stream, 1) == ["login: "]
+
+
+async def test_half_a_line_is_not_on_the_clock():
+    data = f"{RUSSIAN}\n".encode("koi8-r")
+    stream = sd.lines(generate(data[:1], 0.2, data[1:]), max_delay=0.01)
+    assert await collect(stream) == [RUSSIAN]
+
+
+async def test_the_clock_survives_cancelled_reads():
+    async with sd.lines(generate(b"caf\xe9\n", anyio.Event()), max_delay=0.2) as stream:
+        line = None
+        with anyio.fail_after(PATIENCE):
+            while line is None:
+                with anyio.move_on_after(0.01):
+                    line = await anext(stream)
+    assert line == "café"
+
+
+async def test_a_source_that_keeps_sending_cannot_postpone_a_line():
+    async def source():
+        yield b"caf\xe9\n"
+        while True:
+            await anyio.sleep(0.01)
+            yield b"."
+
+    async with sd.lines(source()) as stream:
+        assert await take(stream, 1) == ["café"]
+
+
+async def test_a_slow_consumer_does_not_force_a_guess():
+    first = "an ordinary line that is long enough to end the opening of any stream"
+    data = f"я\n{RUSSIAN}\n".encode("koi8-r")
+    go_on = anyio.Event()
+    stream = sd.lines(generate(f"{first}\n".encode() + data[:2], go_on, data[2:]), max_delay=0.05)
+    assert await take(stream, 1) == [first]
+    go_on.set()
+    await anyio.sleep(0.15)
+    assert await collect(stream) == ["я", RUSSIAN]
+
+
+@pytest.mark.parametrize("open_stream", [sd.decode, lambda s: sd.lines(s, keepends=True)])
+@pytest.mark.parametrize("turns", range(5))
+async def test_cancellation_at_each_await_loses_nothing(open_stream, turns):
+    text = "".join(f"{number} {JAPANESE}\r\n" for number in range(20))
+    chunks = cut(text.encode("cp932"), 97)
+    stream = open_stream(generate(*itertools.chain(*((chunk, 0.0) for chunk in chunks))))
+    pieces = []
+
+    async def read_on():
+        async for piece in stream:
+            pieces.append(piece)
+        ended.set()
+
+    ended = anyio.Event()
+    with anyio.fail_after(PATIENCE):
+        while not ended.is_set():
+            async with anyio.create_task_group() as group:
+                group.start_soon(read_on)
+                for _ in range(turns):
+                    await anyio.lowlevel.checkpoint()
+                group.cancel_scope.cancel()
+            # Sooner or later a read must be allowed to finish a hop to a thread.
+            with anyio.move_on_after(0.002 if not pieces else 0):
+                await read_on()
+    assert "".join(pieces) == text
+
+
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_wait_for_loses_nothing():
+    steps = [step for number in range(40) for step in (b"line %d\n" % number, 0.002)]
+    stream = sd.lines(generate(*steps))
+    lines = []
+    with anyio.fail_after(PATIENCE):
+        while len(lines) < 40:
+            try:
+                lines.append(await asyncio.wait_for(anext(stream), 0.001))
+            except TimeoutError:
+                continue
+    await stream.aclose()
+    assert lines == [f"line {number}" for number in range(40)]
+
+
+async def test_a_source_may_hold_a_cancel_scope_across_yield():
+    async def source():
+        with anyio.fail_after(PATIENCE):
+            for word in (b"one\n", b"two\n"):
+                await anyio.sleep(0.01)
+                yield word
+
+    assert await collect(sd.lines(source())) == ["one", "two"]
+
+
+async def test_a_timeout_in_the_source_is_not_taken_for_the_end():
+    async def source():
+        with anyio.fail_after(0.05):
+            yield b"one\n"
+            await anyio.sleep_forever()
+
+    stream = sd.lines(source())
+    assert await take(stream, 1) == ["one"]
+    with pytest.raises(TimeoutError):
+        await anext(stream)
+
+
+@pytest.mark.parametrize("open_stream", [sd.decode, lambda s: sd.lines(s, keepends=True)])
+async def test_an_error_in_the_source_comes_as_itself_after_the_text(open_stream):
+    failure = ConnectionResetError("gone")
+    stream = open_stream(generate("déjà vu\ncafé".encode("cp1252"), failure))
+    text = ""
+    with pytest.raises(ConnectionResetError) as caught:
+        async for piece in stream:
+            text += piece
+    assert (caught.value, text) == (failure, "déjà vu\ncafé")
+
+
+async def test_a_cut_off_last_character_is_recorded():
+    data = JAPANESE.encode()
+    stream = sd.decode(generate(data[:-1]))
+    assert "".join(await collect(stream)) == JAPANESE[:-1] + "\ufffd"
+    assert stream.replacements == [(len(data) - 3, data[-3:-1])]
+
+
+async def outcomes(stream):
+    """Every item and error of a stream, going on after each error."""
+    seen = []
+    with anyio.fail_after(PATIENCE):
+        while True:
+            try:
+                seen.append(await anext(stream))
+            except StopAsyncIteration:
+                return seen
+            except sd.StreamDetectError as error:
+                seen.append(error)
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+async def test_strict_errors_come_in_their_place_and_lose_nothing(size):
+    good = JAPANESE.encode()
+    data = good + b"\xff" + good + b"\xfe" + good[:-1]
+    steps = itertools.chain(*((chunk, 0.0) for chunk in cut(data, size)))
+    seen = await outcomes(sd.decode(generate(*steps), errors="strict"))
+    text = "".join(
+        item if isinstance(item, str) else f"<{item.offset}{item.text}>" for item in seen
+    )
+    first, second, third = len(good), 2 * len(good) + 1, len(data) - 2
+    assert text == f"{JAPANESE}<{first}>{JAPANESE}<{second}>{JAPANESE[:-1]}<{third}>"
+
+
+async def test_a_strict_error_carries_the_start_of_its_line():
+    data = f"{RUSSIAN}\n{JAPANESE}".encode() + b"\xff" + f"{JAPANESE}\nlast\n".encode()
+    first, error, *rest = await outcomes(sd.lines(generate(data), errors="strict"))
+    assert (first, error.text, error.object) == (RUSSIAN, JAPANESE, b"\xff")
+    assert rest == [JAPANESE, "last"]
+
+
+async def test_a_long_line_raises_once_and_is_skipped():
+    source = generate(b"first\n", *[b"x" * 100, 0.0] * 5, b"\nlast")
+    first, error, last = await outcomes(sd.lines(source, max_line=150))
+    assert (first, type(error), last) == ("first", sd.LineTooLongError, "last")
+
+
+async def test_binary_data_is_refused_and_no_longer_read():
+    before = running_tasks()
+    stream = sd.decode(
+        generate(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)) * 8, anyio.Event())
+    )
+    with pytest.raises(sd.BinaryDataError, match="encoding="):
+        await collect(stream)
+    await eventually(lambda: running_tasks() <= before)
+
+
+@pytest.mark.parametrize("source", [b"bytes", "text", [b"chunk"], None])
+def test_what_is_no_source_is_refused_at_once(source):
+    with pytest.raises(TypeError, match="async iterable of bytes"):
+        sd.decode(source)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"max_delay": -1}, {"max_delay": math.nan}, {"max_line": 0}, {"encoding": "klingon"}],
+)
+def test_bad_options_are_refused_at_once(options):
+    for open_stream in (lambda: sd.lines(generate(), **options), lambda: sd.tail("a", **options)):
+        with pytest.raises(ValueError, match=r"max_delay|max_line|klingon"):
+            open_stream()
+
+
+@pytest.mark.parametrize("chunk", ["text", 7])
+async def test_a_chunk_that_is_not_bytes_is_named(chunk):
+    with pytest.raises(TypeError, match=f"expected bytes.* not {type(chunk).__name__}"):
+        await collect(sd.decode(generate(chunk)))
+
+
+async def test_a_slow_consumer_slows_the_source():
+    produced = 0
+
+    async def source():
+        nonlocal produced
+        while True:
+            produced += 1000
+            yield b"x" * 999 + b"\n"
+
+    async with sd.lines(source()) as stream:
+        await take(stream, 1)
+        await anyio.sleep(0.1)
+    assert produced <= 2 * READ_AHEAD + 1000
+
+
+@pytest.mark.parametrize("chunks", [[b"word " * 8_000_000], [b""] * 300_000])
+async def test_other_tasks_run_while_a_source_is_always_ready(chunks):
+    turns = 0
+
+    async def count_turns():
+        nonlocal turns
+        while True:
+            await anyio.lowlevel.checkpoint()
+            turns += 1
+
+    await collect(sd.decode(generate()))
+    async with anyio.create_task_group() as group:
+        group.start_soon(count_turns)
+        await collect(sd.decode(generate(*chunks)))
+        group.cancel_scope.cancel()
+    assert turns > 10
+
+
+@pytest.mark.parametrize("endless", [False, True])
+@pytest.mark.parametrize("way_out", ["break", "exception", "cancellation", "async with"])
+async def test_leaving_early_leaves_no_task_and_ends_the_generator(way_out, endless):
+    ended = []
+
+    async def source():
+        try:
+            yield b"first line\n"
+            while endless:
+                yield b"another line\n" * 100
+            await anyio.sleep_forever()
+        finally:
+            ended.append(True)
+
+    async def leave():
+        with anyio.CancelScope() as scope:
+            async for _ in sd.lines(source()):
+                if way_out == "break":
+                    break
+                if way_out == "exception":
+                    raise KeyError
+                scope.cancel()
+
+    before = running_tasks()
+    if way_out == "async with":
+        with anyio.CancelScope() as scope:
+            async with sd.lines(source()) as stream:
+                await anext(stream)
+                scope.cancel()
+        assert ended
+    elif way_out == "exception":
+        with pytest.raises(KeyError):
+            await leave()
+    else:
+        await leave()
+    await eventually(lambda: ended and running_tasks() <= before)
+
+
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_on_asyncio_a_source_stopped_mid_read_can_await_its_cleanup():
+    cleaned = []
+
+    async def source():
+        try:
+            yield b"first line\n"
+            await anyio.sleep_forever()
+        finally:
+            await asyncio.sleep(0.01)
+            cleaned.append(True)
+
+    async with sd.lines(source()) as stream:
+        await anext(stream)
+    assert cleaned
+
+
+async def test_closing_wakes_a_waiting_reader_and_a_second_reader_is_refused():
+    stream = sd.lines(generate(b"first line\n", anyio.Event()))
+    await take(stream, 1)
+    await assert_silent(stream, 0.01)
+
+    async def wait():
+        with pytest.raises(anyio.ClosedResourceError):
+            await stream.receive()
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(wait)
+        await anyio.wait_all_tasks_blocked()
+        with pytest.raises(anyio.BusyResourceError):
+            await stream.receive()
+        await stream.aclose()
+    await wait()
+
+
+FIRST_USE = """
+import sys, threading
+import stream_detect as sd
+assert not {"anyio", "numpy"} & set(sys.modules)
+
+on_the_loop = []
+def watch(event, arguments):
+    if event == "import" and threading.current_thread() is threading.main_thread():
+        on_the_loop.append(arguments[0])
+
+async def source():
+    yield %r
+
+async def main():
+    stream = sd.lines(source())
+    sys.addaudithook(watch)
+    global kept
+    kept = sd.decode(endless())
+    await anext(kept)
+    assert [line async for line in stream] == [%a]
+
+async def endless():
+    while True:
+        yield b"a stream that is still open when the loop ends\\n"
+
+import %s as library
+library.run(main() if library.__name__ == "asyncio" else main)
+assert "numpy" in sys.modules
+assert not [name for name in on_the_loop if name.startswith(("numpy", "anyio._backends"))]
+assert not {"httpx", "aiohttp", "starlette"} & set(sys.modules)
+"""
+
+
+def test_first_use_imports_off_the_loop_and_exit_is_quiet(anyio_backend):
+    script = FIRST_USE % (RUSSIAN.encode("cp1251"), RUSSIAN, anyio_backend)
+    run = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True)
+    assert (run.returncode, run.stderr) == (0, b"")
