@@ -18,7 +18,7 @@ from stream_detect._probers.binary import is_junk
 from stream_detect._probers.declarations import DeclarationScanner
 from stream_detect._probers.escapes import find_escape, iso2022_jp_variant
 from stream_detect._probers.opening import Layout, Opening
-from stream_detect._probers.sampler import CONTEXT, Sampler
+from stream_detect._probers.sampler import CONTEXT, STRIDE, Sampler
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Explanation, ProbingState
 
 if TYPE_CHECKING:
@@ -147,16 +147,19 @@ class Prober:
                 return
             else:
                 data, self._unread = data[:start], data[start:]
-        self._sampler.add(data.translate(load().ebcdic_to_ascii) if self._ebcdic else data)
+        self._sampler.add(self._as_ascii(data))
         while self._answer is None and (block := self._sampler.next_block()):
             self._answer = self._weigh(block)
+
+    def _as_ascii(self, data: bytes) -> bytes:
+        return data.translate(load().ebcdic_to_ascii) if self._ebcdic else data
 
     def _weigh(self, block: bytes) -> Detection | None:
         """Take in a block of evidence; return an answer if it is now sure."""
         if self._statistics is None and self._take_as_utf8(block, cut_off=False):
             return self._utf8_answer()
         statistics = self._statistics or self._start_statistics()
-        self._statistics = statistics = statistics.extended(block).carried_over()
+        self._statistics = statistics = statistics.extended(block)
         if statistics.is_noise() and is_junk(block):
             return BINARY
         return statistics.answer() if statistics.may_stop() else None
@@ -187,7 +190,7 @@ class Prober:
         is_expected = not faults and (self._utf8_bytes or self._settings.expects_utf8())
         if not (is_expected or utf8.is_clearly_utf8(valid, faults)):
             return False
-        self._utf8_bytes += utf8.count_high(valid)
+        self._utf8_bytes += len(utf8.high_bytes(valid))
         self._utf8_faults += faults
         return True
 
@@ -222,13 +225,12 @@ class Prober:
     def _check(self, data: bytes | memoryview, position: int) -> int:
         """Read on under the early answer. If a byte disputes it, go back to scoring from there."""
         statistics = self._statistics
-        reader = statistics.checker() if statistics else reader_for("utf-8")
-        unscored = (statistics.partial() if statistics else b"") + self._sampler.pending
+        read = statistics.checker() if statistics else reader_for("utf-8").read
+        unscored = (statistics.unfinished() if statistics else b"") + self._sampler.pending
         start, size = position, 4 * _FIRST_SLICE
         while True:
-            piece = bytes(data[position : position + size])
-            piece = unscored + (piece.translate(load().ebcdic_to_ascii) if self._ebcdic else piece)
-            _, end, fault = reader.read(piece, False)
+            piece = unscored + self._as_ascii(bytes(data[position : position + size]))
+            _, end, fault = read(piece, False)
             if fault:
                 break
             position += size
@@ -239,12 +241,13 @@ class Prober:
         # Only in a single-byte encoding is it safe to back up for context.
         end = max(end - CONTEXT, 0) if statistics and statistics.is_single_byte() else end
         position += max(end - len(unscored), 0)
-        checked = 16 * utf8.count_high(bytes(data[start:position:16]))
+        examples = utf8.high_bytes(self._as_ascii(bytes(data[start:position:STRIDE])))
         if statistics:
-            self._statistics = statistics.credited(checked)
-        self._utf8_bytes += checked
+            self._statistics = statistics.credited(STRIDE * len(examples), examples)
+        self._utf8_bytes += STRIDE * len(examples)
         self._answer = self._scanner = None
         self._sampler = Sampler(unscored[end:], started=True)
+        self._sample(b"")
         return position
 
 

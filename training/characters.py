@@ -5,6 +5,7 @@ character is a script of its own, so that the moves also spell English.
 """
 
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -96,6 +97,7 @@ def with_variants(shares: np.ndarray) -> np.ndarray:
 class Characters:
     def __init__(self, tag: str, shares: np.ndarray, english: np.ndarray) -> None:
         """`english` has the probability of each ASCII character after each other."""
+        self.tag = tag
         shares, floor = with_variants(shares), _floor(tag)
         seen = np.bincount(SCRIPT_IDS, shares, _SIZE)
         unseen = np.full(_SIZE, 0.01)
@@ -151,7 +153,7 @@ class Characters:
             if encoded and encoded[0] >= 128:
                 first[encoded[0]] += share
                 last[encoded[-1]] += share
-                for before, after in zip(encoded, encoded[1:], strict=False):
+                for before, after in pairwise(encoded):
                     pairs[before, after] += share
         following = np.concatenate([self.leaving * self.after, (1 - self.leaving) * first[128:]])
         pairs += np.outer(last, following) + 1e-12
@@ -160,6 +162,13 @@ class Characters:
         as_lead /= as_lead.sum(axis=1, keepdims=True) + 1e-7
         is_trail = last > 0
         odds = np.maximum(as_lead * 0.5, np.outer(is_trail, following) * 0.5)
+        # Half-width kana are rare, but come in runs.
+        in_run = np.zeros((2, 256))
+        for code in np.flatnonzero(_ID["HALFWIDTH"] == SCRIPT_IDS):
+            if self.tag == "ja" and (encoded := chr(code).encode(encoding, "ignore")):
+                in_run[0, encoded[-1]] = 1
+                in_run[1, encoded[0]] += self.within[code]
+        odds = np.maximum(odds, 0.3 * np.outer(*in_run))
         odds[:128, :128] = english
         entering = np.where(is_trail[:128], np.maximum(self.entering, 0.2), self.entering)
         odds[:128, 128:] = np.outer(entering, first[128:])

@@ -82,6 +82,13 @@ def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
     for text, count in lines:
         for word in text.translate(table).split():
             words[word[::-1] if spelling == VISUAL_HEBREW else word] += count
+    if tag == "de":
+        # Word lists fold ß to ss, and text from before 1996 has ß where ss stands now.
+        for word, count in list(words.items()):
+            if (
+                older := re.sub("(?<=[aeiouäöü])ss(?![aeiou])|(?<=ei|ie|au|eu)ss", "ß", word)
+            ) != word:
+                words[older] += 0.15 * count
     if tag == "el":
         # Greek capitals have no final sigma, and often no accents.
         for word, count in words.most_common(20_000):

@@ -30,10 +30,13 @@ _SMOOTHING = 2.0
 #: Markup, names and quotations: the share of English among a Latin language's ASCII pairs.
 _ENGLISH_PAIRS = 0.15
 _ENGLISH_WORDS = 0.2
+_ABBREVIATIONS = 0.005
+#: The share of triples that follow no rule, as in names.
+_UNRULY = 0.02
 _CHANGE_OF_SCRIPT = 1e-4
 _UNSEEN_LETTER = 1e-6
 #: The share of a Latin text's letters that come from any other Latin language.
-_BORROWED = 0.015
+_BORROWED = 0.005
 _MARK_INSIDE_WORD = 5.0
 _LATIN_BASES = dict(zip("ßæœþðıŋĸ", "saotdink", strict=True))
 
@@ -75,6 +78,10 @@ class Letters:
         singles = pairs.sum(axis=0)
         singles[FIRST_LETTER:] += 1
         self.pairs = _smooth(pairs, singles / singles.sum())
+        # Initials and abbreviations start and end anywhere.
+        self.pairs *= 1 - _ABBREVIATIONS
+        self.pairs[FIRST_LETTER:, BOUNDARY] += _ABBREVIATIONS
+        self.pairs[BOUNDARY] += _ABBREVIATIONS * singles / singles.sum()
         self.pairs[BOUNDARY, BOUNDARY] = 0
 
     def blend(self, english: "Letters") -> None:
@@ -109,7 +116,7 @@ class Letters:
     def triple_costs(self) -> np.ndarray:
         """Nats to add to a pair's cost when the symbol before it is known too."""
         pairs = np.maximum(self.pairs, 1e-12)
-        costs = -np.log(_smooth(self.triples, pairs[None]) / pairs)
+        costs = -np.log(_UNRULY + (1 - _UNRULY) * _smooth(self.triples, pairs[None]) / pairs)
         costs[:, :FIRST_LETTER] = costs[FOREIGN] = costs[:, :, FOREIGN] = 0
         costs[INSIDE_WORD] = costs[BOUNDARY]
         costs[:, :, INSIDE_WORD] = costs[:, :, BOUNDARY]
@@ -135,7 +142,9 @@ class Letters:
             mark, cost = marks.classify(char, self.tag)
             return mark, INSIDE_WORD if mark in marks.EDGE_ONLY else BOUNDARY, cost
         if letter in self.symbols:
-            cost = {"'": 0.5, "’": 1.0, "´": 5.0}.get(char, 0.0)
+            cost = {"'": 0.5, "’": 1.0, "´": 3.5}.get(char, 0.0)
+            # Only one of an Arabic letter's forms suits its place in the word.
+            cost += 0.8 * ("\ufb50" <= char <= "\ufefc")
             return self._class(letter), self.symbols[letter], cost
         # A foreign letter stands where its base letter would, and pays for being foreign.
         share = max(self.shares.get(letter, 0), _BORROWED * pooled.get(letter, 0), _UNSEEN_LETTER)

@@ -8,14 +8,12 @@ from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._probers import new_statistics
 from stream_detect._probers.binary import odd_controls
-from stream_detect._probers.sampler import CONTEXT, Sampler
-from stream_detect._probers.utf8 import count_high
+from stream_detect._probers.sampler import CONTEXT, STRIDE, Sampler
+from stream_detect._probers.utf8 import high_bytes
 from stream_detect._result import Detection
 
 #: Held text is weighed at each line end, and within a line after every so many bytes.
 _STRETCH = 128
-#: High bytes that pass unscored are counted by looking at one in so many.
-_STRIDE = 16
 
 
 class Lane:
@@ -25,6 +23,7 @@ class Lane:
         self._scored = self.statistics = new_statistics(settings, ebcdic)
         self._sampler = Sampler()
         self._passed = self.high_bytes = 0
+        self._examples = b""
         #: Stops at the first byte that has to be held.
         self._reader = self._cautious_reader()
         self.is_settled = False
@@ -96,7 +95,9 @@ class Lane:
         text, end, fault = self._reader.read(data, False)
         self._output.add_text(text)
         self._recent = (self._recent + data[max(end - CONTEXT, 0) : end])[-CONTEXT:]
-        self._passed += count_high(self._as_ascii(data[-start % _STRIDE : end : _STRIDE]))
+        if examples := high_bytes(self._as_ascii(data[-start % STRIDE : end : STRIDE])):
+            self._passed += STRIDE * len(examples)
+            self._examples += bytes(set(examples.translate(None, self._examples)))
         stop = max(end, unfinished) if fault else len(data)
         self._stretch, self._offset = data[end:stop], start + stop
         if fault:
@@ -107,8 +108,8 @@ class Lane:
         self._is_holding = True
         context = self._as_ascii(self._recent)
         if self.statistics.readings:
-            self._scored = self._scored.credited(_STRIDE * self._passed)
-            self.high_bytes += _STRIDE * self._passed
+            self._scored = self._scored.credited(self._passed, self._examples)
+            self.high_bytes += self._passed
             if not (context.isascii() or self.statistics.is_single_byte()):
                 # It may begin in the middle of a character.
                 context = b""
@@ -133,9 +134,9 @@ class Lane:
         self._sampler.add(evidence)
         if evidence.isascii() and last:
             return
-        self.high_bytes += count_high(evidence)
+        self.high_bytes += len(high_bytes(evidence))
         while block := self._sampler.next_block():
-            self._scored = self._scored.extended(block).carried_over()
+            self._scored = self._scored.extended(block)
         self.statistics = self._scored.extended(self._sampler.rest(), final)
         if self.statistics.is_safe():
             self._release(settle=True)
@@ -155,7 +156,7 @@ class Lane:
             self._stretch = piece.data[consumed:]
         self._recent = self._recent[: max(len(self._recent) - len(self._stretch), 0)]
         self._held, self._is_holding, self._sampler = [], False, Sampler()
-        self._scored = self.statistics = statistics.carried_over(restart=True, forget=settle)
+        self._scored = self.statistics = statistics.restarted(forget_words=settle)
         self.is_settled = settle
         if not settle:
             self._reader = self._cautious_reader()

@@ -27,8 +27,8 @@ _BALTIC = "lt lv et"
 # Commonest first: among encodings that give the same text, the earliest is named.
 ENCODINGS = (
     Encoding("utf-8", 5, "", Kind.MULTI_BYTE),
-    Encoding("cp1252", 3, f"{_WESTERN} is ga br af et"),
-    Encoding("cp1251", 1.5, _CYRILLIC),
+    Encoding("cp1252", 2.5, f"{_WESTERN} is ga br af et"),
+    Encoding("cp1251", 1, _CYRILLIC),
     Encoding("gb18030", 1.5, "zh-Hans zh-Hant", Kind.MULTI_BYTE),
     Encoding("cp932", 1.5, "ja", Kind.MULTI_BYTE),
     Encoding("cp1250", 1, _CENTRAL),

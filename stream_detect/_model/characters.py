@@ -1,8 +1,10 @@
 """What decoded text costs, for the encodings whose characters span several bytes."""
 
+from functools import cached_property
+
 import numpy as np
 
-from stream_detect._model.format import Arrays
+from stream_detect._model.format import Array, Arrays
 
 ANY_LANGUAGE = "any"
 _UNIT = np.dtype("<u2")
@@ -15,6 +17,16 @@ class Characters:
         self._costs = arrays.character_costs[index]
         self.frequent = frozenset(map(chr, arrays.frequent_characters[index].tolist()))
         self.typical_ratio = float(arrays.typical_ratios[index])
+
+    def least_wide_cost(self, data: bytes) -> int:
+        """No more than `data` costs as UTF-16, in either byte order."""
+        costs = self._both_orders.take(np.frombuffer(data, _UNIT, len(data) // 2), 0).tobytes()
+        return min(sum(costs[::2]), sum(costs[1::2]))
+
+    @cached_property
+    def _both_orders(self) -> Array:
+        least = self._costs + self._moves[128:].min(axis=0).take(self._scripts).astype(np.int16)
+        return np.column_stack((least, least.reshape(256, 256).T.ravel())).astype(np.uint8)
 
     def cost(self, text: str) -> int:
         """The cost of everything after the first character, which is only context."""

@@ -17,11 +17,12 @@ def _pairs(sample: bytes) -> Array:
 
 
 class Pairs:
-    """Rows are filled when first needed: one language's text touches a few hundred of 65,536."""
+    """Rows are filled when first needed: one language touches a few hundred of the 65,536."""
 
     def __init__(self, arrays: Arrays, english: int) -> None:
         self._arrays = arrays
         self._english = english
+        self._case_costs = arrays.case_costs.tobytes().ljust(256)
         self._table = np.zeros((0x10000, len(arrays.priors) + 2), np.uint8)
 
     def costs(self, sample: bytes) -> tuple[Array, Array]:
@@ -37,22 +38,28 @@ class Pairs:
 
     def column(self, sample: bytes, hypothesis: int) -> bytes:
         """One hypothesis's cost for each byte after the first."""
-        pairs = _pairs(sample)
-        if not self._table[pairs, FILLED].all():
-            self.costs(sample)
-        return self._table[pairs, hypothesis].tobytes()
+        rows = self._table.take(_pairs(sample), 0)
+        if 0 in rows[:, FILLED].tobytes():
+            rows = self.costs(sample)[0]
+        column: bytes = rows[:, hypothesis].tobytes()
+        return column
 
     def _fill(self, pairs: Array) -> None:
         model = self._arrays
         first, second = pairs & 255, pairs >> 8
-        costs = (
-            model.byte_costs[second]
-            + model.pair_costs.take(model.pair_rows[first] + model.pair_columns[second])
-            + model.case_costs.take(model.case_rows[first] + model.case_columns[second])
-        ).clip(0, MAX_COST)
-        costs[:, : len(model.estimates)] = model.estimates[:, first << 8 | second].T
+        costs = model.byte_costs.take(second, 0)
+        costs += model.pair_costs.take(
+            model.pair_rows.take(first, 0) + model.pair_columns.take(second, 0)
+        )
+        cases = model.case_rows.take(first, 0) + model.case_columns.take(second, 0)
+        costs += np.frombuffer(cases.tobytes().translate(self._case_costs), np.uint8).reshape(
+            cases.shape
+        )
+        rows = np.zeros((len(pairs), self._table.shape[1]), np.uint8)
+        rows[:, :NOISE] = np.minimum(np.maximum(costs, 0), MAX_COST)
+        rows[:, : len(model.estimates)] = model.estimates.take(first << 8 | second, 1).T
         noise = _NOISE_COSTS[first >> 7, second >> 7]
-        self._table[pairs, :NOISE] = costs
-        self._table[pairs, NOISE] = np.where(noise, noise, costs[:, self._english])
+        rows[:, NOISE] = np.where(noise, noise, rows[:, self._english])
+        self._table[pairs] = rows
         # Last, so that another thread never takes a half-written row for a finished one.
         self._table[pairs, FILLED] = 1

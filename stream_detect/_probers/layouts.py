@@ -9,7 +9,7 @@ from stream_detect._model.format import UNIT
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers.binary import odd_controls
 from stream_detect._probers.leanings import leanings
-from stream_detect._probers.opening import Layout, wide_text
+from stream_detect._probers.opening import SIZE, Layout, wide_text
 from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 #: All in nats. UTF-16 without a BOM is rare, unless a header claims it.
@@ -17,12 +17,27 @@ _WIDE_PRIOR = 4
 _CLAIMED_WIDE_PRIOR = -20
 _ODD_LENGTH = 10
 _RANDOM_BYTE = 5.5
+_UNLIKELY_WIDE_BYTE = 4.6
 #: By the number of different controls that text does not have.
 _BINARY_PRIOR = (120, 50, 30, 0)
+#: Of 64 random bytes, some 56 differ.
+_DISTINCT_IN_TEXT = 49
+
+
+def _is_plainly_narrow(head: bytes) -> bool:
+    """A quick way out for short words and for text without spaces, which is most that comes here."""
+    if odd_controls(head) or 0 in head:
+        return False
+    if len(head) == SIZE and len(set(head)) > _DISTINCT_IN_TEXT:
+        return False
+    cost = load().characters[ANY_LANGUAGE].least_wide_cost(head)
+    return cost > _UNLIKELY_WIDE_BYTE * UNIT * len(head)
 
 
 def likeliest_layout(head: bytes, settings: Settings, may_be_ebcdic: bool) -> Detection | Layout:
     model = load()
+    if not (may_be_ebcdic or settings.header or settings.candidates) and _is_plainly_narrow(head):
+        return Layout.ASCII
     costs: dict[str | Layout | None, float] = {}
     narrow = b" " + b" ".join(head.split(b"\0")).strip()
     for layout in (Layout.ASCII, Layout.EBCDIC)[: 1 + may_be_ebcdic]:

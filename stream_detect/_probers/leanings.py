@@ -36,7 +36,7 @@ class Leanings(NamedTuple):
 def leanings(settings: Settings, ebcdic: bool) -> Leanings:
     model = load()
     bonuses = np.zeros(len(ENCODINGS))
-    names = {}
+    names: dict[int, str] = {}
     for name, _ in settings.claims():
         if (record := INDEX.get(superset(name))) is not None and record not in names:
             bonuses[record] = _WEAK_CLAIMS.get(name, _SECOND_CLAIM if names else _CLAIM)

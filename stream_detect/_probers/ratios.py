@@ -11,7 +11,7 @@ from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import ENCODINGS
 from stream_detect._model import load
 from stream_detect._model.format import SURPRISING, UNIT
-from stream_detect._probers.utf8 import count_high
+from stream_detect._probers.utf8 import high_bytes
 
 #: A pair is Positive below the first cost, then Medium, Low and Negative.
 _CATEGORY_LIMITS = (4 * UNIT, 7 * UNIT, 14 * UNIT)
@@ -48,7 +48,7 @@ def measure(sample: bytes, hypothesis: int) -> Fit:
         return Fit(ratio, frequent, total, None)
     pairs = model.pairs.column(sample, hypothesis).translate(_CATEGORY)
     categories = pairs.count(0), pairs.count(1), pairs.count(2), pairs.count(3)
-    total = count_high(sample)
+    total = len(high_bytes(sample))
     frequent = total - sample.translate(model.roles[hypothesis].tobytes()).count(SURPRISING)
     ratio = (
         categories[3] / len(pairs) / _TYPICAL_POSITIVE_RATIO * (frequent / total if total else 1)

@@ -13,6 +13,10 @@ _BLOCK_BYTES = 320
 #: Where it can, a block ends between words. Longer runs than this are not words.
 LONGEST_WORD = 40
 
+#: High bytes that pass unscored are counted by looking at one byte in so many. It is prime, so
+#: that it does not fall in step with records of a fixed width.
+STRIDE = 31
+
 IS_HIGH = bytes(128) + b"\1" * 128
 #: These end a word, and are no part of any multi-byte character.
 TO_SPACE = bytes(32 if byte in b'\0\t\n\r,"/' else byte for byte in range(256))

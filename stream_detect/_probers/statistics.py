@@ -1,17 +1,17 @@
 """What a Tally amounts to: an answer, whether scoring can stop, and what would restart it."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
-from stream_detect._encodings.agreed import AgreedReader
-from stream_detect._encodings.readers import Reader, reader_for
-from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
+from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.records import ENCODINGS, INDEX
 from stream_detect._model import load
 from stream_detect._model.characters import ANY_LANGUAGE
 from stream_detect._model.format import EVERYDAY, SURPRISING, UNIT
 from stream_detect._probers import ratios
-from stream_detect._probers.tally import Reading, Tally
+from stream_detect._probers.tally import CHANGE_OF_LANGUAGE, IS_MULTI_BYTE, Reading, Tally
 from stream_detect._result import SURE, Detection, Evidence, Explanation
 
 _SAFE = 0.9995
@@ -21,6 +21,7 @@ _WEAK = 0.6
 _CREDIT = UNIT
 #: After so many blocks, a clear lead is enough even if the fit is poor.
 _PATIENCE = 5
+_ALL_BYTES = bytes(range(256))
 _EXPLAINED = 6
 _EXPLAINED_BEAM = 500 * UNIT
 
@@ -48,15 +49,17 @@ class Statistics(Tally):
         if len(self.readings) > 1 or self.noise_weight > 1 - SURE:
             return False
         hypothesis = self.hypothesis(self.readings[0].record)
-        return self._doubts()[1] and ratios.measure(self.sample, hypothesis).is_good
+        if self.is_single_byte() and not _doubts(hypothesis, self._plausible())[1]:
+            return False
+        return ratios.measure(self.sample, hypothesis).is_good
 
     def record(self) -> int:
         return self._named_record(self.readings[0])
 
     def is_single_byte(self) -> bool:
-        return ENCODINGS[self.readings[0].record].kind is not Kind.MULTI_BYTE
+        return not IS_MULTI_BYTE[self.readings[0].record]
 
-    def partial(self) -> bytes:
+    def unfinished(self) -> bytes:
         """The start of a character that the last block cut in two."""
         machine = self.machines.get(self.readings[0].record)
         return machine.partial if machine else b""
@@ -71,28 +74,42 @@ class Statistics(Tally):
 
         They are new, and either differ among the plausible encodings or surprise the language.
         """
-        return self._doubts()[0].translate(None, self.seen)
+        hypothesis = self.hypothesis(self.readings[0].record)
+        return _doubts(hypothesis, self._plausible())[0].translate(None, self.seen)
 
-    def checker(self) -> Reader:
-        """Finds a fault in evidence at the first byte that disputes the answer."""
+    def checker(self) -> Callable[[bytes, bool], tuple[str, int, int]]:
+        """Like a reader's `read`, with a fault at the first byte that disputes the answer."""
         if self.is_single_byte():
-            return AgreedReader("iso8859-1", False, self.doubtful_bytes())
+            return partial(_check, _ALL_BYTES.translate(None, self.doubtful_bytes()))
         name, browser = self.codec()
-        return reader_for(name, browser=browser)
+        return reader_for(name, browser=browser).read
 
-    def credited(self, high_bytes: int) -> "Statistics":
-        """Count bytes that were checked against the answer, or as UTF-8, instead of being scored."""
-        is_behind = np.ones(len(ENCODINGS), bool)
-        is_behind[list(self._plausible()) if self.readings else INDEX["utf-8"]] = False
-        twin = self.carried_over(restart=True)
-        twin.blocks = self.blocks
-        twin.totals = self.totals + is_behind.take(load().record_array) * (_CREDIT * high_bytes)
-        twin.noise += _CREDIT * high_bytes
+    def credited(self, count: int, examples: bytes = b"") -> "Statistics":
+        """Count high bytes that fitted the answer, or UTF-8, and were not scored.
+
+        They tell against each encoding that reads them otherwise. One that has read everything
+        alike is no further behind than a change of language.
+        """
+        model, twin = load(), self.restarted()
+        twin.seen = bytes(set(self.seen + examples))
+        is_alike = np.zeros(len(ENCODINGS), bool)
+        if self.readings and self.is_single_byte():
+            units = model.repertoire_units.take(list(twin.seen), 1)
+            is_alike = (units == units[self.record()]).all(axis=1)
+        else:
+            is_alike[self.running or INDEX["utf-8"]] = True
+        best, priors = self.totals.argmin(), self.leanings.priors
+        afresh = priors + int(self.totals[best] - priors[best] + CHANGE_OF_LANGUAGE)
+        credit = _CREDIT * count
+        twin.totals = np.where(
+            is_alike.take(model.record_array), np.minimum(self.totals, afresh), self.totals + credit
+        )
+        twin.noise += credit
         return twin
 
     def explain(self) -> list[Explanation]:
         wide = self.copy()
-        wide.rank(self.leanings.claimed, _EXPLAINED_BEAM)
+        wide.rank(_EXPLAINED_BEAM)
         close = {reading.text for reading in self.readings}
         others = [reading for reading in wide.readings if reading.text not in close]
         explanations = []
@@ -112,9 +129,7 @@ class Statistics(Tally):
     def _detection(self, reading: Reading) -> Detection:
         confidence = min(self._probability(reading), SURE)
         record, leanings = self._named_record(reading), self.leanings
-        if not self.is_valid(self.readings[0].record) or not (
-            reading is self.readings[0] or self.is_valid(record)
-        ):
+        if not self.is_valid(self.readings[0].record):
             confidence /= 2
         language = load().languages[self.hypothesis(reading.record)]
         is_fallback = confidence < _WEAK and record == leanings.fallback
@@ -127,19 +142,17 @@ class Statistics(Tally):
 
     def _named_record(self, reading: Reading) -> int:
         """The claimed, or else the commonest, of the encodings that give this text."""
-        model = load()
+        model, (_, likeliest, text) = load(), reading
+        is_multi_byte = type(text) is int
         for record in self.leanings.names:
-            if record == reading.record or self.text(record, model) == reading.text:
+            if record == likeliest or (
+                IS_MULTI_BYTE[record] is is_multi_byte and self.text(record, model) == text
+            ):
                 return record
-        return reading.record
+        return likeliest
 
     def _plausible(self) -> frozenset[int]:
         return frozenset([self.record(), *self.running])
-
-    def _doubts(self) -> tuple[bytes, bool]:
-        if not self.is_single_byte():
-            return b"", True
-        return _doubts(self.hypothesis(self.readings[0].record), self._plausible())
 
 
 @lru_cache(maxsize=1024)
@@ -150,3 +163,9 @@ def _doubts(hypothesis: int, plausible: frozenset[int]) -> tuple[bytes, bool]:
     disputed = (units != units[0]).any(axis=0)
     doubtful = np.flatnonzero(disputed | (roles == SURPRISING)) + 128
     return bytes(doubtful.tolist()), not (disputed & (roles == EVERYDAY)).any()
+
+
+def _check(agreed: bytes, data: bytes, final: bool) -> tuple[str, int, int]:
+    # Four times as fast as decoding, and nobody wants the text.
+    disputed = data.translate(None, agreed)
+    return ("", data.index(disputed[0]), 1) if disputed else ("", len(data), 0)

@@ -8,7 +8,8 @@ that could still win; and whole words, when rivals that give different text are 
 import re
 from codecs import charmap_decode
 from math import exp
-from typing import NamedTuple, Self
+from operator import itemgetter
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from stream_detect._probers.leanings import leanings
 from stream_detect._probers.sampler import LONGEST_WORD, TO_SPACE
 
 #: Whatever is further behind than this is out of the running.
-BEAM = 14 * UNIT
+BEAM = 11 * UNIT
 #: The model is surer of itself than it should be; this much cost is one nat of confidence.
 _TEMPERATURE = 1.25 * UNIT
 #: The prior cost of bytes that are no text that we know.
@@ -33,13 +34,16 @@ _OVERRULING = (16 * UNIT, 13 * UNIT)
 _CUT_OFF = 14 * UNIT
 _FAULT = 20 * UNIT
 #: Between blocks, a stream may change its language at this cost.
-_CHANGE_OF_LANGUAGE = 8 * UNIT
+CHANGE_OF_LANGUAGE = 8 * UNIT
 _REMEMBERED_WORDS = 128
 
 _ASCII = bytes(range(128))
 _ZERO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
+#: Whole periods of even length can go without putting a two-byte character out of step.
+_ECHO = re.compile(rb"((?:[\x80-\xff].){1,8}?)\1{2,}")
+_WEIGHT = itemgetter(0)
 _UNDEFINED = re.compile("[\x80-\x9f\ufffd]")
-_IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
+IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
 
 
 class Machine(NamedTuple):
@@ -105,24 +109,28 @@ class Tally:
         twin.totals = self.totals - self.leanings.priors + twin.leanings.priors
         return twin
 
-    def extended(self, block: bytes, final: bool = False, beam: int = BEAM) -> Self:
-        model, twin, claimed = load(), self.copy(), self.leanings.claimed
-        twin.seen = self.seen + block.translate(None, _ASCII)
+    def extended(self, block: bytes, final: bool = False) -> Self:
+        model, twin = load(), self.copy()
+        before, twin.blocks = self.totals, self.blocks + 1
+        twin.seen = block.translate(None, _ASCII)
+        if self.blocks:
+            best = np.minimum.reduceat(before, model.first_of_each) + CHANGE_OF_LANGUAGE
+            before = np.minimum(before, best.repeat(model.count_of_each))
+            twin.seen = bytes(set(self.seen + twin.seen))
         sample, open_ended = twin._drop_repeats(block)
         twin.sample = sample
         pair_costs, sums = model.pairs.costs(sample)
-        totals = twin.totals = self.totals + sums[:NOISE]
-        twin.noise += int(sums[NOISE])
-        twin._run_machines(model, self.totals, open_ended, final, beam, claimed)
-        best = twin.rank(claimed, beam)
-        if len(twin.readings) > 1:
-            close = (totals <= best + beam).nonzero()[0]
+        totals = twin.totals = before + sums[:NOISE]
+        twin.noise += sums.item(NOISE)
+        twin._run_machines(model, before, open_ended, final)
+        if not twin.rank(unless_rivals=True):
+            close = (totals <= totals.item(totals.argmin()) + BEAM).nonzero()[0]
             corrections = model.words.corrections(sample, pair_costs, close)
-            totals[close] = refined = totals.take(close) + corrections
+            refined = totals.take(close) + corrections
             # Those that were not looked at again must not gain by it.
-            if (loss := corrections[refined.argmin()]) > 0:
-                totals[close] -= loss
-            twin.rank(claimed, beam)
+            loss = corrections.item(refined.argmin())
+            totals[close] = refined - loss if loss > 0 else refined
+            twin.rank()
         return twin
 
     def starting_at(self, totals: Array) -> Self:
@@ -133,26 +141,18 @@ class Tally:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def carried_over(self, restart: bool = False, forget: bool = False) -> Self:
-        """Made ready for the next block. On a `restart`, that will not follow on from this one."""
-        model, twin = load(), self.copy()
-        best = np.minimum.reduceat(self.totals, model.first_of_each)
-        twin.totals = np.minimum(
-            self.totals, (best + _CHANGE_OF_LANGUAGE).repeat(model.count_of_each)
-        )
-        twin.seen = bytes(set(self.seen))
-        twin.blocks += 1
-        if restart:
-            twin.machines = {
-                key: state._replace(partial=b"") for key, state in self.machines.items()
-            }
-        if forget:
-            twin.words = frozenset()
+    def restarted(self, forget_words: bool = False) -> Self:
+        """Made ready for a block that does not follow on from the last."""
+        twin = self.copy()
+        twin.machines = {key: Machine(b"", *state[1:]) for key, state in self.machines.items()}
+        twin.words = frozenset() if forget_words else self.words
         return twin
 
     def _drop_repeats(self, block: bytes) -> tuple[bytes, bool]:
         """A word is evidence once. Also say whether the block ends inside the last word kept."""
         block = block.translate(TO_SPACE)
+        if block.count(block[-10:-4]) > 2:
+            block = _ECHO.sub(rb"\1\1", block)
         words = block.split()
         fresh = dict(zip(block.translate(_ZERO_DIGITS).split(), words, strict=True))
         known = self.words
@@ -171,30 +171,28 @@ class Tally:
         before: Array,
         open_ended: bool,
         final: bool,
-        beam: int,
-        claimed: tuple[int, ...],
     ) -> None:
-        """Replace the estimate with the true cost, for each multi-byte hypothesis in the running."""
+        """Replace the estimate with the true cost, for multi-byte hypotheses in the running."""
         totals, count = self.totals, model.multi_byte
-        best = int(totals[count:].min())
+        best, claimed = totals.item(count + totals[count:].argmin()), self.leanings.claimed
         estimates = totals[:count].tolist()
         previous = self.machines
-        if not previous and not claimed and min(estimates) > best + beam:
+        if not previous and not claimed and min(estimates) > best + BEAM:
             return
-        machines = self.machines = {}
+        machines = self.machines = {
+            record: Machine(b"", state.faults) for record, state in previous.items() if state.faults
+        }
         body = self.sample[1:-1] if open_ended else self.sample[1:]
         costs: dict[tuple[str, str], int] = {}
-        for estimate, hypothesis in sorted(zip(estimates, range(count), strict=True)):
-            record = model.records[hypothesis]
-            partial, faults, signature = previous.get(record, _START)
-            if estimate > best + beam and record not in claimed:
-                if faults:
-                    machines.setdefault(record, Machine(b"", faults))
+        for hypothesis in sorted(range(count), key=estimates.__getitem__):
+            estimate, record = estimates[hypothesis], model.records[hypothesis]
+            if estimate > best + BEAM and record not in claimed:
                 continue
+            partial, faults, signature = previous.get(record, _START)
             data = partial + body
             reader = reader_for(ENCODINGS[record].name, browser=record in claimed)
             text, consumed, fault = reader.read(data, False)
-            if fault and estimate + _FAULT > best + beam:
+            if fault and estimate + _FAULT > best + BEAM and record not in claimed:
                 totals[hypothesis] += _FAULT
                 machines[record] = Machine(b"", faults + 1)
                 continue
@@ -207,36 +205,45 @@ class Tally:
                     f" {text} " if open_ended else f" {text}"
                 )
             cost = costs[key] + _CUT_OFF * (final and consumed < len(data))
-            totals[hypothesis] = total = int(before[hypothesis]) + cost
+            totals[hypothesis] = total = before.item(hypothesis) + cost
             best = min(best, total)
             machines[record] = Machine(data[consumed:], faults + fault, hash((signature, text)))
 
-    def rank(self, claimed: tuple[int, ...], beam: int = BEAM) -> int:
-        """Group the encodings in the running by the text that they give; return the best cost."""
+    def rank(self, beam: int = BEAM, unless_rivals: bool = False) -> bool:
+        """Group the encodings in the running by the text that they give, and say if that was done."""
         model = load()
-        costs: list[int] = np.minimum.reduceat(self.totals, model.first_of_each).tolist()
-        records = model.record_of_each
-        for record, margin in zip(claimed, _OVERRULING, strict=False):
-            if record in self.leanings.names and self.is_valid(record):
-                place = records.index(record)
-                costs[place] = min(costs[place], self.noise - margin)
-        best = min(costs)
-        limit = best + beam
-        groups: dict[str | int, Reading] = {}
-        running = sorted([pair for pair in zip(costs, records, strict=True) if pair[0] <= limit])
-        self.running = [record for _, record in running]
-        for cost, record in running:
+        costs = np.minimum.reduceat(self.totals, model.first_of_each)
+        if self.leanings.claimed:
+            self._uphold_claims(costs, model)
+        best = costs.item(costs.argmin())
+        places = (costs <= best + beam).nonzero()[0]
+        running = model.record_of_each.take(places).tolist()
+        groups: dict[str | int, list[Any]] = {}
+        for cost, record in sorted(zip(costs.take(places).tolist(), running, strict=False)):
             weight, text = exp((best - cost) / _TEMPERATURE), self.text(record, model)
-            if known := groups.get(text):
-                weight, record = weight + known.weight, known.record
-            groups[text] = Reading(weight, record, text)
-        self.readings = sorted(groups.values(), key=_weight, reverse=True)
+            if text in groups:
+                groups[text][0] += weight
+            elif groups and unless_rivals:
+                return False
+            else:
+                groups[text] = [weight, record, text]
+        self.readings = [
+            Reading(*group) for group in sorted(groups.values(), key=_WEIGHT, reverse=True)
+        ]
+        self.running = running
         self.noise_weight = exp(min((best - self.noise) / _TEMPERATURE, 50))
-        return best
+        return True
+
+    def _uphold_claims(self, costs: Array, model: Model) -> None:
+        """However odd its text, a claim yields only to a rival that is clearly better than noise."""
+        for record, margin in zip(self.leanings.claimed, _OVERRULING, strict=False):
+            if record in self.leanings.names and self.is_valid(record):
+                place = model.record_of_each == record
+                costs[place] = np.minimum(costs[place], self.noise - margin)
 
     def text(self, record: int, model: Model) -> str | int:
         """Equal for the encodings that read the bytes in question alike."""
-        if _IS_MULTI_BYTE[record]:
+        if IS_MULTI_BYTE[record]:
             machine = self.machines.get(record)
             return machine.signature if machine and machine.signature else record
         return charmap_decode(self.seen, "strict", model.repertoires[record])[0]
@@ -255,7 +262,3 @@ class Tally:
         """The likeliest language for an encoding."""
         start, stop = load().span_of[record]
         return start + int(self.totals[start:stop].argmin())
-
-
-def _weight(reading: Reading) -> float:
-    return reading.weight

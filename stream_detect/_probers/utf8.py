@@ -40,8 +40,8 @@ def suspect() -> re.Pattern[str]:
     )
 
 
-def count_high(data: bytes) -> int:
-    return len(data.translate(None, _ASCII))
+def high_bytes(data: bytes) -> bytes:
+    return data.translate(None, _ASCII)
 
 
 def count_characters(valid: bytes) -> int:
@@ -50,7 +50,7 @@ def count_characters(valid: bytes) -> int:
 
 
 def is_convincing(valid: bytes) -> bool:
-    return len(set(valid.translate(None, _ASCII).decode())) >= CONVINCING
+    return len(set(high_bytes(valid).decode())) >= CONVINCING
 
 
 def is_plausible(valid: bytes) -> bool:
