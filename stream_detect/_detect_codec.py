@@ -54,6 +54,13 @@ def _refuse_to_write(*_: object, **__: object) -> NoReturn:
     raise UnsupportedOperation('encoding="detect" only reads; write with a real one, like "utf-8"')
 
 
+class _IncrementalEncoder(codecs.IncrementalEncoder):
+    """Refuses only when used: TextIOWrapper makes one for any buffer that could be written to."""
+
+    def encode(self, input: str, final: bool = False) -> NoReturn:
+        _refuse_to_write()
+
+
 def _refuse_stream_reader(*_: object, **__: object) -> NoReturn:
     # codecs.StreamReader never says that the input has ended, so held text would be lost.
     raise UnsupportedOperation('use open() or io.TextIOWrapper with encoding="detect"')
@@ -68,7 +75,7 @@ def _find_codec(name: str) -> codecs.CodecInfo | None:
         incrementaldecoder=_IncrementalDecoder,
         streamreader=_refuse_stream_reader,
         encode=_refuse_to_write,
-        incrementalencoder=_refuse_to_write,
+        incrementalencoder=_IncrementalEncoder,
         streamwriter=_refuse_to_write,
     )
 

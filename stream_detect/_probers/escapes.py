@@ -10,7 +10,7 @@ _Found = tuple[int, str | None]
 
 _ESC, _TILDE = 0x1B, 0x7E
 _OPENING = (
-    rb"\x1b(?:"
+    rb"\x1b(?!\[|\(B)(?:"  # a terminal's commonest escapes are dismissed first
     rb"(?P<iso2022_jp>(?:&@\x1b)?\$(?:[@AB]|\([ABCDOPQ])[!-~]{2}|\(I[!-_]|\(J[ -~]|\.[AF]\x1bN)"
     rb"|(?P<iso2022_kr>\$\)C)"
     rb"|(?P<iso2022_cn>\$(?:\)[AG]|\*H|\+[I-M]))"

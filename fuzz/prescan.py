@@ -1,0 +1,16 @@
+"""Declarations and escapes are found at the same byte however the input is cut."""
+
+from stream_detect._probers.escapes import find_escape
+from tests.test_declarations import PIECES, scan
+from tests.test_escapes import PIECES as ESCAPE_PIECES
+from tests.test_escapes import find_bytewise
+
+from ._inputs import spliced
+
+
+def check(source):
+    media_type = source.PickValueInList([None, "text/html", "text/xml", "text/x-python"])
+    size = source.ConsumeIntInRange(1, 9)
+    data = spliced(source, PIECES + ESCAPE_PIECES)
+    assert scan(data, media_type, size) == scan(data, media_type, len(data) + 1)
+    assert find_bytewise(data) == find_escape(data, 0, hz=True, final=True)

@@ -1,0 +1,22 @@
+"""Readers and table codecs give one answer however the input is cut, and never raise."""
+
+from stream_detect._encodings import TABLE_CODECS
+from stream_detect._encodings.readers import reader_for
+from tests.test_readers import FRAGMENTS, NAMES, SHIFTING, read_in_chunks
+
+from ._inputs import spliced
+
+
+def check(source):
+    name = source.PickValueInList(NAMES)
+    browser = source.ConsumeBool()
+    size = source.ConsumeIntInRange(1, 9)
+    data = spliced(source, FRAGMENTS)
+    text, consumed, faults = reader_for(name, browser=browser).decode(data, True)
+    assert consumed == len(data)
+    assert read_in_chunks(name, data, size, browser) == (text, faults)
+    text.encode()  # raises on a lone surrogate
+    if name in TABLE_CODECS.values():
+        assert data.decode(name, "replace") == text
+    elif not (faults or browser or name in SHIFTING or name in ("utf-16", "utf-32")):
+        assert data.decode(name) == text

@@ -1,0 +1,37 @@
+"""`stream-detect detect`"""
+
+import json
+from argparse import Namespace
+
+from stream_detect._cli.arguments import STANDARD_STREAM
+from stream_detect._cli.inputs import contents, files_in
+from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
+from stream_detect._hints import Hints
+from stream_detect._prober import detect
+from stream_detect._result import Detection
+
+
+def summary(path: str, result: Detection) -> str:
+    if result.encoding is None:
+        return f"{shown_name(path)}: binary"
+    details = filter(None, (percent(result.confidence), result.language, result.evidence))
+    return f"{shown_name(path)}: {result.encoding} ({', '.join(details)})"
+
+
+def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
+    paths = list(files_in(arguments.files or [STANDARD_STREAM], reporter))
+    with reporter.progress(len(paths), "file"):
+        for path in paths:
+            try:
+                result = detect(contents(path), **hints)
+            except OSError as error:
+                reporter.fail(path, error)
+            else:
+                if arguments.json:
+                    reporter.print(json.dumps({"path": name_as_text(path), **result._asdict()}))
+                elif arguments.minimal:
+                    reporter.print(result.encoding or "binary")
+                else:
+                    reporter.print(summary(path, result))
+                reporter.doubt(path, result)
+            reporter.advance(1)

@@ -1,0 +1,105 @@
+"""What the commands say on stderr: failures, doubts and progress."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+from stream_detect._errors import BinaryDataError, DecodeError
+from stream_detect._result import Detection, Replacements
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+LOW_CONFIDENCE = 0.9
+_OVERRIDE = "compare with `stream-detect explain`, and override with --encoding"
+_SECONDS_BEFORE_A_BAR = 1
+
+
+def printable(text: str) -> str:
+    """Spell out whatever could break a line or steer a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def name_as_text(path: str) -> str:
+    """A file's name, with any bytes that are not text spelled out."""
+    return os.fsencode(path).decode(sys.getfilesystemencoding(), "backslashreplace")
+
+
+def shown_name(path: str) -> str:
+    return printable(name_as_text(path))
+
+
+def percent(probability: float) -> str:
+    """Rounded down, so that only certainty shows as 100%."""
+    return f"{int(probability * 1000) / 10:g}%"
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, BinaryDataError):
+        return "binary data, not text; if it is text, name its encoding with --encoding"
+    if isinstance(error, DecodeError):
+        place = f"{error.object.hex(' ')} at byte {error.offset}"
+        return f"{place} is not valid {error.encoding}; {_OVERRIDE}"
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
+class Reporter:
+    def __init__(self) -> None:
+        self.failed = False
+        self._bar: tqdm[NoReturn] | None = None
+
+    def print(self, line: str) -> None:
+        """Write a line of a report to stdout, clear of the progress bar."""
+        if self._bar is not None and sys.stdout.isatty():
+            self._bar.clear()
+        print(line, flush=True)
+
+    def warn(self, path: str, message: str) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+        print(f"stream-detect: {shown_name(path)}: {printable(message)}", file=sys.stderr)
+
+    def fail(self, path: str, error: Exception | str) -> None:
+        self.failed = True
+        self.warn(path, error if isinstance(error, str) else _cause(error))
+
+    def doubt(self, path: str, result: Detection) -> bool:
+        """Warn of an answer that may well be wrong, and return whether it was one."""
+        if result.encoding and result.confidence < LOW_CONFIDENCE:
+            sure = percent(result.confidence)
+            self.warn(path, f"only {sure} sure of {result.encoding}; {_OVERRIDE}")
+        elif result.encoding and result.overruled:
+            claim = f"declared as {result.overruled}, but its bytes are {result.encoding}"
+            self.warn(path, f"{claim}; {_OVERRIDE}")
+        else:
+            return False
+        return True
+
+    def replaced(self, path: str, replacements: Replacements) -> None:
+        if replacements:
+            offset, value = replacements[0]
+            places = "1 place" if replacements.total == 1 else f"{replacements.total} places"
+            first = f"first {value.hex(' ')} at byte {offset}"
+            self.warn(path, f"bytes replaced with U+FFFD in {places}, {first}; {_OVERRIDE}")
+
+    @contextmanager
+    def progress(self, total: int | None, unit: str, wanted: bool = True) -> Iterator[None]:
+        """Show what `advance` reports, if the work is long and a person is watching."""
+        if not (wanted and sys.stderr.isatty()):
+            yield
+            return
+        from tqdm import tqdm
+
+        with tqdm(
+            total=total, unit=unit, unit_scale=unit == "B", delay=_SECONDS_BEFORE_A_BAR, leave=False
+        ) as self._bar:
+            try:
+                yield
+            finally:
+                self._bar = None
+
+    def advance(self, amount: int) -> None:
+        if self._bar is not None:
+            self._bar.update(amount)
