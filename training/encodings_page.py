@@ -6,12 +6,12 @@ from pathlib import Path
 from stream_detect._encodings.records import ENCODINGS
 
 PAGE = Path(__file__).parents[1] / "docs" / "encodings.md"
-HEADER = "| Name | Kind | Prior | Made for |\n|---|---|---|---|\n"
+HEADER = "| Name | Kind | Made for |\n|---|---|---|\n"
 
 
 def updated(page: str) -> str:
     rows = "".join(
-        f"| `{one.name}` | {one.kind.value} | {one.prior:g} | {one.languages or 'all'} |\n"
+        f"| `{one.name}` | {one.kind.value} | {one.languages or 'all'} |\n"
         for one in ENCODINGS
     )
     before, after = page.split(HEADER)
