@@ -50,7 +50,10 @@ class Settings(NamedTuple):
         return self.candidates is None or _family(name) in map(_family, self.candidates)
 
     def expects_utf8(self) -> bool:
-        return self.header == "utf-8" or self.declaration == "utf-8"
+        return "utf-8" in (self.header, self.declaration) and self.allows("utf-8")
+
+    def allows_ascii_layout(self) -> bool:
+        return self.candidates is None or any(map(keeps_ascii, self.candidates))
 
     def ordered(self) -> Detection | None:
         return Detection(self.order, 1.0, None, Evidence.CALLER) if self.order else None

@@ -23,7 +23,14 @@ _ID = {name: 128 + index for index, name in enumerate(_SCRIPTS)}
 _SIZE = 128 + len(_SCRIPTS)
 
 #: The least share of the non-ASCII characters that a script has, whatever the corpus says.
-_SCRIPT_FLOORS = {"CJK": 0.003, "wide mark": 0.06, "mark": 0.005, "rare": 1e-5, "invalid": 1e-7}
+_SCRIPT_FLOORS = {
+    "CJK": 0.003,
+    "wide mark": 0.06,
+    "mark": 0.005,
+    "rare": 1e-5,
+    "invalid": 1e-11,
+    "surrogate": 1e-3,
+}
 _OWN_SCRIPT_FLOORS = {
     "ja": {"HALFWIDTH": 0.01},
     ANY: {"LATIN": 0.3, "mark": 0.1, "surrogate": 0.01, "BOX": 0.003},
@@ -44,7 +51,7 @@ def _script_id(char: str) -> int:
         return ord(char)
     if category == "Cs":
         return _ID["surrogate"]
-    if category in ("Cn", "Co", "Cc") or char == "\ufffd":
+    if category in ("Cn", "Cc") or char == "\ufffd":
         return _ID["invalid"]
     if "\uff61" <= char <= "\uff9f":
         return _ID["HALFWIDTH"]
@@ -77,7 +84,7 @@ def _floor(tag: str) -> np.ndarray:
         return floor
     codec, second_level = _STANDARDS[tag]
     encoded = [char.encode(codec, "ignore") for char in _PLANE]
-    return np.array([0.02 if len(b) < 2 else 1 if b < second_level else 0.15 for b in encoded])
+    return np.array([0.05 if len(b) < 2 else 1 if b < second_level else 0.15 for b in encoded])
 
 
 def with_variants(shares: np.ndarray) -> np.ndarray:
@@ -100,6 +107,7 @@ class Characters:
         self.tag = tag
         shares, floor = with_variants(shares), _floor(tag)
         seen = np.bincount(SCRIPT_IDS, shares, _SIZE)
+        seen[_ID["invalid"]] = shares[_ID["invalid"] == SCRIPT_IDS] = 0
         unseen = np.full(_SIZE, 0.01)
         unseen[[_ID["wide mark"], _ID["mark"]]] = 0.2
         unseen[seen < 2e-4] = 1
@@ -107,6 +115,7 @@ class Characters:
         self.within += ((1 - unseen) / np.maximum(seen, 1e-30))[SCRIPT_IDS] * shares
         self.within[:128] = 1
         self.within[0xFFFD] = 1
+        self.within[0xD800:0xE000] = 0.02
 
         floors = _SCRIPT_FLOORS | _OWN_SCRIPT_FLOORS.get(tag, {})
         least = [floors.get(name, 2e-4) for name in _SCRIPTS]
@@ -141,6 +150,8 @@ class Characters:
             # An accented letter stands among ASCII ones; other scripts do not.
             letters = [code for code in range(128) if chr(code).isalpha()]
             self.moves[letters, 128:-5] *= 0.05
+            # This model is asked about doubtful UTF-8 only, which real words in these never are.
+            self.moves[:128, [_ID["HEBREW"], _ID["ARABIC"], _ID["ARMENIAN"]]] *= 0.003
             self.moves[letters, _ID["LATIN"]] = 0.08
             self.moves[_ID["LATIN"], :128] = 0.9 * english[ord("a")]
 
@@ -156,12 +167,12 @@ class Characters:
                 for before, after in pairwise(encoded):
                     pairs[before, after] += share
         following = np.concatenate([self.leaving * self.after, (1 - self.leaving) * first[128:]])
-        pairs += np.outer(last, following) + 1e-12
-        # Each byte is taken in its likelier role, lead or trail, so the estimate errs low.
-        as_lead = pairs - np.outer(last, following)
-        as_lead /= as_lead.sum(axis=1, keepdims=True) + 1e-7
+        # Each byte is taken in its likelier role, lead or trail, and pays a little for the doubt.
+        as_lead, is_valid = pairs / (pairs.sum(axis=1, keepdims=True) + 1e-30), pairs > 0
+        as_lead[is_valid] = np.maximum(as_lead[is_valid], 1e-3)
+        following[first > 0] = np.maximum(following[first > 0], 1e-3)
         is_trail = last > 0
-        odds = np.maximum(as_lead * 0.5, np.outer(is_trail, following) * 0.5)
+        odds = 0.7 * np.maximum(as_lead, np.outer(is_trail, following))
         # Half-width kana are rare, but come in runs.
         in_run = np.zeros((2, 256))
         for code in np.flatnonzero(_ID["HALFWIDTH"] == SCRIPT_IDS):
@@ -171,5 +182,5 @@ class Characters:
         odds = np.maximum(odds, 0.3 * np.outer(*in_run))
         odds[:128, :128] = english
         entering = np.where(is_trail[:128], np.maximum(self.entering, 0.2), self.entering)
-        odds[:128, 128:] = np.outer(entering, first[128:])
+        odds[:128, 128:] = np.outer(entering, following[128:])
         return np.maximum(odds, 1e-8)

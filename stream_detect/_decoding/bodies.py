@@ -7,9 +7,9 @@ Each takes the bytes that are waiting, decodes those it can, and moves `offset` 
 from collections.abc import Callable
 
 from stream_detect._decoding.lanes import Lanes
-from stream_detect._decoding.line_ends import last_line
+from stream_detect._decoding.line_ends import WINDOW, last_line
 from stream_detect._decoding.output import Output
-from stream_detect._decoding.router import WINDOW, Router
+from stream_detect._decoding.router import Router
 from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._hints import Settings
 from stream_detect._probers.declarations import DeclarationScanner

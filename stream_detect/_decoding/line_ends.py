@@ -2,6 +2,9 @@
 
 import re
 
+#: A line is judged on at most so many bytes, from its first high byte.
+WINDOW = 256
+
 _LINE_END = re.compile(rb"[\r\n]")
 
 

@@ -10,18 +10,17 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 from stream_detect._decoding.lanes import Lanes
-from stream_detect._decoding.line_ends import last_line, next_line
+from stream_detect._decoding.line_ends import WINDOW, last_line, next_line
 from stream_detect._decoding.output import Output
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import utf8
 from stream_detect._probers.sampler import CONTEXT, IS_HIGH
 
-WINDOW = 256
 #: After this many characters of one kind, and none of the other, lines are taken in bulk.
 _SETTLED = 32
 #: Arrays do not pay for themselves on less.
-_BULK_BYTES = 512
-_HIGH = bytes(range(128, 256))
+_BULK_BYTES = 200
+_LOW, _HIGH = bytes(range(128)), bytes(range(128, 256))
 _ASCII, _UTF8 = reader_for("ascii"), reader_for("utf-8")
 
 
@@ -55,11 +54,10 @@ class Router:
             if self._is_legacy_line:
                 end = self._send_legacy_lines(data, position)
             else:
-                end = (
-                    self._send_utf8_lines(data, position)
-                    or self._send_ascii(data, position)
-                    or self._judge(data, position, force, final, need_model)
-                )
+                end = self._send_utf8_lines(data, position) or self._send_ascii(data, position)
+                if end < len(data):
+                    position = end or position
+                    end = self._judge(data, position, force, final, need_model)
             if not end:
                 break
             position = end
@@ -77,16 +75,14 @@ class Router:
     def _send_utf8_lines(self, data: bytes, start: int) -> int:
         if self.lean < _SETTLED or self._lanes.current:
             return 0
-        text, valid_end, _ = _UTF8.read_from(data, start, False)
-        end = last_line(data, start, valid_end)
-        so_far = 0 if end else self._in_line
-        if (
-            so_far + utf8.count_characters(data[end or start : valid_end][: self._window])
-            >= utf8.CONVINCING
-        ):
-            end = valid_end
-        elif end and end < valid_end:
-            text = text[: -len(data[end:valid_end].decode())]
+        text, end, _ = _UTF8.read_from(data, start, False)
+        # The last line may yet prove to be legacy, unless it has shown enough UTF-8.
+        line = last_line(data, start, end)
+        so_far = 0 if line else self._in_line
+        if so_far < utf8.CONVINCING and not (last := data[line or start : end]).isascii():
+            last = last.lstrip(_LOW)
+            if so_far + utf8.count_characters(last[: self._window]) < utf8.CONVINCING:
+                text, end = text[: -len(last.decode())], end - len(last)
         if end <= start:
             return 0
         self.has_utf8 = self.has_utf8 or len(text) < end - start
@@ -105,11 +101,12 @@ class Router:
     def _send_legacy_lines(self, data: bytes, start: int) -> int:
         end = next_line(data, start, len(data))
         self._is_legacy_line = not end
-        if end and self._is_settled_legacy() and len(data) - end > _BULK_BYTES:
+        is_bulk = self._window == WINDOW and len(data) - end > _BULK_BYTES
+        if end and is_bulk and self._is_settled_legacy():
             if self._possible_starts is None:
                 from stream_detect._decoding.utf8_lines import possible_starts
 
-                self._possible_starts = [*possible_starts(data), len(data) - 1]
+                self._possible_starts = possible_starts(data)
             stop = self._possible_starts[bisect_left(self._possible_starts, end)]
             end = last_line(data, end, stop) or end
         return self._send_to_lane(data, start, end or len(data))
@@ -125,6 +122,8 @@ class Router:
         valid = window[:end]
 
         if not self._lanes.settings.allows("utf-8"):
+            if self._mixed and not (is_whole or force):
+                return 0
             return self._start_legacy_line(data, start, window, 0, need_model)
         if self.lean > 0 and valid:
             if self._in_line + utf8.count_characters(valid) >= utf8.CONVINCING:
@@ -167,7 +166,8 @@ class Router:
         if not characters or faults > 2 * characters:
             return not faults and self.lean > 0
         context = self._context()
-        if self.lean >= 0 and utf8.is_clearly_utf8(context + valid, faults):
+        valid = context[-1:] + valid
+        if (self.lean >= 0 or utf8.count_telling(valid)) and utf8.is_clearly_utf8(valid, faults):
             return True
         need_model()
         return self._lanes.prefers_utf8(context + window, self.lean < 0 and not self.has_utf8)
@@ -176,7 +176,8 @@ class Router:
         self, data: bytes, start: int, window: bytes, faults: int, need_model: Callable[[], None]
     ) -> int:
         need_model()
-        self._lanes.enter(self._context(), window, self.offset)
+        if self._mixed or not self._lanes.current:
+            self._lanes.enter(self._context(), window, self.offset)
         self.lean = min(self.lean, 0) - max(faults, 1)
         self._is_legacy_line, self._in_line = True, 0
         return self._send_legacy_lines(data, start)

@@ -55,7 +55,7 @@ class Arrays(NamedTuple):
     case_columns: Array
     pair_costs: Array
     case_costs: Array
-    #: [M, 256 a + b] a low estimate of the same for the multi-byte hypotheses.
+    #: [M, 256 a + b] an estimate of the same for the multi-byte hypotheses.
     estimates: Array
 
     #: [H, 256] each byte's symbol.

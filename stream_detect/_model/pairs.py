@@ -17,7 +17,7 @@ def _pairs(sample: bytes) -> Array:
 
 
 class Pairs:
-    """Rows are filled when first needed: one language touches a few hundred of the 65,536."""
+    """Rows are filled when first needed: a language touches few of the 65,536."""
 
     def __init__(self, arrays: Arrays, english: int) -> None:
         self._arrays = arrays
@@ -26,7 +26,7 @@ class Pairs:
         self._table = np.zeros((0x10000, len(arrays.priors) + 2), np.uint8)
 
     def costs(self, sample: bytes) -> tuple[Array, Array]:
-        """A row of costs for each byte after the first, and their sums, which fit up to 516 rows."""
+        """A row of costs for each byte after the first, and their sums: exact up to 516 rows."""
         count = len(sample) - 1
         pairs = _pairs(sample)
         rows = self._table.take(pairs, 0)

@@ -8,7 +8,7 @@ _USUAL = b"\0\a\b\t\n\v\f\r\x0e\x0f\x1a\x1b" + bytes(range(32, 127)) + bytes(ran
 #: One or two other controls may be a format's separators.
 _JUNK_CONTROLS = 3
 
-_SIGNATURES = (
+SIGNATURES = (
     *(
         b"\x89PNG",
         b"\xff\xd8\xff",
@@ -31,7 +31,7 @@ _SIGNATURES = (
     *(b"\x7fELF", b"MZ\x90\0", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe", b"\0asm\1"),
     *(b"OggS\0", b"fLaC\0", b"ID3\2", b"ID3\3", b"ID3\4", b"wOFF\0", b"wOF2\0"),
 )
-_INNER_SIGNATURES = (b"ftyp", b"1AY&")
+_INNER_MARKS = (b"ftyp", b"1AY&")
 _RIFF_KINDS = (b"WEBP", b"WAVE", b"AVI ")
 _TAR = rb"[^\0]+\0+(?:[0-7 ]{7}\0){2}"
 
@@ -46,8 +46,8 @@ def is_junk(data: bytes) -> bool:
 
 def has_signature(opening: bytes) -> bool:
     return (
-        opening.startswith(_SIGNATURES)
-        or (opening[4:8] in _INNER_SIGNATURES and opening.startswith((b"\0\0", b"BZh")))
+        opening.startswith(SIGNATURES)
+        or (opening[4:8] in _INNER_MARKS and opening.startswith((b"\0\0", b"BZh")))
         or (opening[8:12] in _RIFF_KINDS and opening.startswith(b"RIFF"))
         or (0 in opening and re.match(_TAR, opening) is not None)
     )

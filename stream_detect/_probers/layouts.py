@@ -25,7 +25,7 @@ _DISTINCT_IN_TEXT = 49
 
 
 def _is_plainly_narrow(head: bytes) -> bool:
-    """A quick way out for short words and for text without spaces, which is most that comes here."""
+    """A quick way out for short words and text without spaces: most of what comes here."""
     if odd_controls(head) or 0 in head:
         return False
     if len(head) == SIZE and len(set(head)) > _DISTINCT_IN_TEXT:
@@ -45,6 +45,8 @@ def likeliest_layout(head: bytes, settings: Settings, may_be_ebcdic: bool) -> De
         sample = b" " + head.translate(model.ebcdic_to_ascii) if ebcdic else narrow
         sums = model.pairs.costs(sample)[1]
         costs[layout] = int((leanings(settings, ebcdic).priors + sums[:NOISE]).min()) / UNIT
+    if not settings.allows_ascii_layout():
+        del costs[Layout.ASCII]
     controls = min(len(set(odd_controls(head))), len(_BINARY_PRIOR) - 1)
     costs[None] = _BINARY_PRIOR[controls] + _RANDOM_BYTE * (len(head) - head.count(0))
     for name in ("utf-16-le", "utf-16-be") if settings.allows("utf-16") else ():

@@ -42,6 +42,9 @@ def leanings(settings: Settings, ebcdic: bool) -> Leanings:
             bonuses[record] = _WEAK_CLAIMS.get(name, _SECOND_CLAIM if names else _CLAIM)
             names[record] = name
     claimed = tuple(names)
+    if claimed:
+        # Behind a false claim there is nearly always a common encoding.
+        bonuses += np.where(bonuses, 0, [min(encoding.prior, 0) for encoding in ENCODINGS])
 
     fallback = INDEX.get(superset(settings.fallback or ""))
     if fallback is not None and settings.fallback and settings.allows(settings.fallback):
@@ -59,8 +62,8 @@ def leanings(settings: Settings, ebcdic: bool) -> Leanings:
     is_ebcdic = dict(zip(model.records, model.is_ebcdic.tolist(), strict=True))
     names = {record: name for record, name in names.items() if is_ebcdic[record] == ebcdic}
     if not names and not ebcdic:
-        # Only 7-bit encodings are allowed, and high bytes are damage in the first of them.
-        names = dict(zip([INDEX["utf-8"]], filter(keeps_ascii, callers), strict=False))
+        # No candidate has high bytes beside ASCII, so they are damage.
+        names = {INDEX["utf-8"]: next(filter(keeps_ascii, callers), "ascii")}
 
     hinted = np.array([language == settings.language for language in model.languages])
     bonus = bonuses[model.record_array] + _LANGUAGE_HINT * hinted

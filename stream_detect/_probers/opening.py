@@ -10,10 +10,10 @@ from enum import Enum
 
 from stream_detect._encodings.labels import superset
 from stream_detect._encodings.readers import reader_for
-from stream_detect._encodings.records import EBCDIC, keeps_ascii
+from stream_detect._encodings.records import EBCDIC
 from stream_detect._hints import Settings
 from stream_detect._probers import utf8
-from stream_detect._probers.binary import has_signature, is_junk, odd_controls
+from stream_detect._probers.binary import SIGNATURES, has_signature, is_junk, odd_controls
 from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 SIZE = 64
@@ -89,10 +89,11 @@ class Opening:
             return settings.answer(wide, SURE, Evidence.CODING_SCHEME)
 
         claimed = superset(settings.header or "")
-        may_be_ebcdic = _may_be_ebcdic(head, claimed) and any(map(settings.allows, EBCDIC))
-        if not may_be_ebcdic and (
-            not settings.candidates or any(map(keeps_ascii, settings.candidates))
-        ):
+        may_be_ascii = settings.allows_ascii_layout()
+        may_be_ebcdic = (not may_be_ascii or _may_be_ebcdic(head, claimed)) and any(
+            map(settings.allows, EBCDIC)
+        )
+        if may_be_ascii and not may_be_ebcdic:
             if head.isascii():
                 if not claimed.startswith(("utf-16", "utf-32")) or (is_plain and len(head) > 8):
                     return BINARY if is_binary else Layout.ASCII
@@ -109,11 +110,11 @@ class Opening:
 
 
 def _early_end(head: bytes) -> int | None:
-    """The length of the opening, if a BOM or a line end cuts it short."""
+    """The length of the opening, if a BOM, a signature or a line end cuts it short."""
     if head.startswith(_MARKS) and head not in _HALF_MARKS:
-        return (
-            4 if head.startswith(codecs.BOM_UTF16_LE) and head[2:3] == b"\0" else min(len(head), 3)
-        )
+        return next(length for length in range(2, 5) if head[:length] not in _HALF_MARKS)
+    if head.startswith(SIGNATURES):
+        return len(head)
     start = 0
     while (end := head.find(10, start)) >= 0:
         line = head[:end]
@@ -136,7 +137,8 @@ def _may_be_ebcdic(head: bytes, claimed: str) -> bool:
         return False
     if claimed in EBCDIC or head.count(_EBCDIC_SPACE) >= max(2, len(head) // 16):
         return True
-    return not head.isascii() and len(head.translate(None, _EBCDIC_TEXT)) <= len(head) // 8
+    is_like_text = len(head.translate(None, _EBCDIC_TEXT)) <= len(head) // 8
+    return is_like_text and not head.isascii() and not _is_utf8(head)
 
 
 def wide_text(head: bytes, name: str) -> str:

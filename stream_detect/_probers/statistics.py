@@ -117,7 +117,7 @@ class Statistics(Tally):
             name = ENCODINGS[reading.record].name
             valid = self.is_valid(reading.record)
             if reading.record not in self.machines and not isinstance(reading.text, str):
-                valid = not reader_for(name).read(self.sample[:-1], False)[2]
+                valid = not reader_for(name).read(self.sample[:-1], True)[2]
             fit = ratios.measure(self.sample, self.hypothesis(reading.record))
             explanations.append(Explanation(self._detection(reading), valid, *fit))
         explanations[1:] = sorted(explanations[1:], key=lambda one: -one.detection.confidence)

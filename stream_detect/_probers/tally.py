@@ -30,9 +30,9 @@ _TEMPERATURE = 1.25 * UNIT
 #: The prior cost of bytes that are no text that we know.
 _NOISE_PRIOR = 12 * UNIT
 #: A rival must explain the bytes this much better than noise does to overrule a claim.
-_OVERRULING = (16 * UNIT, 13 * UNIT)
+_OVERRULING = (18 * UNIT, 15 * UNIT)
 _CUT_OFF = 14 * UNIT
-_FAULT = 20 * UNIT
+_FAULT = 25 * UNIT
 #: Between blocks, a stream may change its language at this cost.
 CHANGE_OF_LANGUAGE = 8 * UNIT
 _REMEMBERED_WORDS = 128
@@ -184,8 +184,10 @@ class Tally:
         }
         body = self.sample[1:-1] if open_ended else self.sample[1:]
         costs: dict[tuple[str, str], int] = {}
+        # If one estimate proves too high, so may those of its siblings.
+        excess = 0
         for hypothesis in sorted(range(count), key=estimates.__getitem__):
-            estimate, record = estimates[hypothesis], model.records[hypothesis]
+            estimate, record = estimates[hypothesis] - excess, model.records[hypothesis]
             if estimate > best + BEAM and record not in claimed:
                 continue
             partial, faults, signature = previous.get(record, _START)
@@ -204,13 +206,14 @@ class Tally:
                 costs[key] = model.characters[key[0]].cost(
                     f" {text} " if open_ended else f" {text}"
                 )
-            cost = costs[key] + _CUT_OFF * (final and consumed < len(data))
+            is_cut_off = final and consumed < len(data)
+            cost, fault = costs[key] + _CUT_OFF * is_cut_off, fault + is_cut_off
             totals[hypothesis] = total = before.item(hypothesis) + cost
-            best = min(best, total)
+            best, excess = min(best, total), max(excess, estimates[hypothesis] - total)
             machines[record] = Machine(data[consumed:], faults + fault, hash((signature, text)))
 
     def rank(self, beam: int = BEAM, unless_rivals: bool = False) -> bool:
-        """Group the encodings in the running by the text that they give, and say if that was done."""
+        """Group the encodings in the running by their text, and say whether that was done."""
         model = load()
         costs = np.minimum.reduceat(self.totals, model.first_of_each)
         if self.leanings.claimed:
@@ -235,7 +238,7 @@ class Tally:
         return True
 
     def _uphold_claims(self, costs: Array, model: Model) -> None:
-        """However odd its text, a claim yields only to a rival that is clearly better than noise."""
+        """However odd its text, a claim yields only to a rival that clearly beats noise."""
         for record, margin in zip(self.leanings.claimed, _OVERRULING, strict=False):
             if record in self.leanings.names and self.is_valid(record):
                 place = model.record_of_each == record

@@ -15,29 +15,42 @@ CONVINCING = 6
 _ASCII = bytes(range(128))
 _NOT_LEAD = bytes(range(0xC0))
 #: An accented letter inside a word, a dash or a curly quote: each outweighs a fault.
-_TELLING = rb"(?<=[a-z])[\xc3-\xc5]|[\xc3-\xc5].(?=[a-z])|\xe2\x80[\x93-\xa6]"
+_TELLING = rb"(?<=[a-z])[\xc3-\xc5\xcc]|[\xc3-\xc5].(?=[a-z])|\xe2\x80[\x93-\xa6]"
+#: Controls, and blocks that legacy text falls into far more often than writers do.
+_UNHEARD_OF = (
+    "\x80-\x9f\u0180-\u019f\u01a2-\u01ae\u01b1-\u0217\u021c-\u02bb\u02bd-\u02ff\u0310-\u0322"
+    "\u0324-\u0385\u03cf-\u03ff\u0460-\u048f\u04b2-\u04d7\u04da-\u04e7\u04ea-\u05cf\u05eb-\u060b"
+    "\u06d4-\u06ef\u06fa-\u08ff\u1000-\u1dff\u2800-\u2aff\u2c00-\u2fff\u3400-\u4dbf\ue000-\ue0ff"
+    "\ue800-\uebff\uf800-\ufbef\U00030000-\U0010ffff"
+)
+_ALPHABETS = "\u0386-\u03ce", "\u0400-\u04ff", "\u05d0-\u05ea", "\u060c-\u06f9"
 
 
 @cache
 def suspect() -> re.Pattern[str]:
     """Finds a character that is more likely luck than intent."""
-    alphabets = "Ά-ώ", "Ѐ-џҐ-ұӘәӨө", "א-ת", "،-ٟپ-ۓ"
-    return re.compile(
-        "[\x80-\x9f\u0180-\u019f\u01a2-\u01ae\u01b1-\u0217\u021c-\u02bb\u02bd-\u02ff"
-        "\u0310-\u0322\u0324-\u0385\u03cf-\u03ff\u0460-\u048f\u04ea-\u05cf\u05eb-\u060b"
-        "\u06fa-\u08ff\u1000-\u1dff\u2800-\u2aff\u2c00-\u2fff\ue000-\ue0ff\U00030000-\U0010ffff]"
-        # A rarer Latin letter or an accent with no ASCII letter by it.
-        "|(?<![A-Za-z])[\u0100-\u021b](?![A-Za-z])|(?<!\\w)[\u0300-\u0323]"
-        # One ideograph at the end of an ASCII word, as the French é, no-break space and » make.
-        "|(?<=[A-Za-z])[^\0-\u2fff\U00010000-\U0010ffff](?![^\0-\x7f])"
-        + "".join(
-            # A letter of another alphabet, alone or glued to a Latin word.
-            f"|(?<![{letters}])[{letters}](?![{letters}])"
-            f"|(?<=[A-Za-z])[{letters}]|[{letters}](?=[A-Za-z])"
-            for letters in alphabets
-        )
-        + "|[\u04b2-\u04d7\u04da-\u04e7]"
+    # Each test looks back at the character, so that the search can skip ASCII at full speed.
+    three_letters = "".join(
+        f"{chr(code)}-{chr(code + 15)}"
+        for lead in range(0x4800, 0xD000, 0x1000)
+        for code in range(lead + 0x20, lead + 0x400, 0x40)
     )
+    tests = [
+        f"(?<=[{_UNHEARD_OF}])",
+        # A rarer Latin letter with no other by it, or an accent on nothing.
+        "(?<=[\u0100-\u021b])(?<![A-Za-z\xc0-\u021b].)(?![A-Za-z\xc0-\u021b])",
+        "(?<=[\u0300-\u0323])(?<![A-Za-z\xc0-\u0323].)",
+        # One ideograph at the end of an ASCII word, as the French é, no-break space and » make.
+        "(?<=[A-Za-z][^\0-\u2fff\U00010000-\U0010ffff])(?![^\0-\x7f])",
+        # One ideograph alone, as a three-letter word in cp866 makes.
+        f"(?<![^\0-\x7f].)(?![^\0-\x7f])(?<=[{three_letters}])",
+        # A letter of another alphabet, alone or glued to a Latin word.
+        *(
+            f"(?<=[{letters}])(?:(?<![{letters}].)(?![{letters}])|(?<=[A-Za-z].)|(?=[A-Za-z]))"
+            for letters in _ALPHABETS
+        ),
+    ]
+    return re.compile("[^\0-\x7f](?:" + "|".join(tests) + ")")
 
 
 def high_bytes(data: bytes) -> bytes:
@@ -47,6 +60,10 @@ def high_bytes(data: bytes) -> bytes:
 def count_characters(valid: bytes) -> int:
     """The characters beyond ASCII in valid UTF-8."""
     return len(valid.translate(None, _NOT_LEAD))
+
+
+def count_telling(valid: bytes) -> int:
+    return len(compiled(_TELLING).findall(valid))
 
 
 def is_convincing(valid: bytes) -> bool:
@@ -74,6 +91,6 @@ def is_clearly_utf8(valid: bytes, faults: int) -> bool:
     """Plausible, and damaged here and there at most."""
     if valid.isascii():
         return False
-    if count_characters(valid) < 4 * faults and len(compiled(_TELLING).findall(valid)) < faults:
+    if count_characters(valid) < 4 * faults and count_telling(valid) < faults:
         return False
     return is_plausible(valid)

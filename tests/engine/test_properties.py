@@ -1,0 +1,163 @@
+"""Promises that hold for all input: generated streams, cut and pickled at generated places."""
+
+import copy
+import pickle
+import random
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from samples import LOG_LINE, TEXTS, cut, decoded, legacy_cases, probed
+
+import stream_detect as sd
+
+SEEDED = settings(
+    max_examples=150, derandomize=True, database=None, deadline=None,
+    suppress_health_check=list(HealthCheck),
+)  # fmt: skip
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
+SAMPLES = [
+    *((name, text) for name, _, text in legacy_cases()),
+    *((name, TEXTS["ja"] + TEXTS["ru"]) for name in UNICODE),
+    ("iso2022_jp", TEXTS["ja"]),
+    ("iso2022_kr", TEXTS["ko"]),
+    ("iso2022_cn", TEXTS["zh-Hans"]),
+    ("hz", TEXTS["zh-Hans"]),
+]
+ODDITIES = [
+    *(b"\n", b"\r\n", b"\r", b" ", bytes(9), bytes(70), b"x" * 300, LOG_LINE.encode() * 8),
+    *(b"\x1b[31m", b"\x1b", b"~", b"~{VPND~}", b'\x1b$B$"$$\x1b(B', b"<html><meta charset=koi8-r>"),
+    *(b"\xff", b"\xc3", b"\xe2\x82", b"\xef\xbb\xbf", b"\xff\xfe", b"\xcd\xb3", b"\xd7\xa2"),
+]
+
+
+@st.composite
+def streams(draw):
+    encoding, text = draw(st.sampled_from(SAMPLES))
+    phrases = st.tuples(st.integers(0, len(text)), st.integers(1, 200), st.booleans()).map(
+        lambda span: text[span[0] :][: span[1]] + "\n" * span[2]
+    )
+    parts = st.one_of(
+        phrases.map(lambda phrase: phrase.encode(encoding)),
+        phrases.map(lambda phrase: phrase.encode(encoding) * 9),
+        phrases.map(str.encode),
+        st.sampled_from(ODDITIES),
+        st.binary(max_size=12),
+    )
+    return b"".join(draw(st.lists(parts, min_size=1, max_size=14)))
+
+
+HINTS = st.sampled_from(
+    [
+        *[{}] * 5,
+        *({"content_type": f"text/html; charset={name}"} for name in ("utf-8", "gbk", "utf-16")),
+        {"candidates": ["cp1251", "shift_jis"]},
+        {"candidates": ["ascii", "cp500"]},
+        {"candidates": ["utf-16"]},
+        {"fallback": "cp1250", "language": "ru"},
+    ]
+)
+OPTIONS = st.fixed_dictionaries(
+    {"mixed": st.booleans(), "max_hold": st.sampled_from([65536, 65536, 700, 50, 0])}
+)
+
+
+def random_chunks(data, seed):
+    rng, start = random.Random(seed), 0
+    while start < len(data):
+        size = rng.choice([0, 1, 2, 3, 10, 100, 700])
+        yield data[start : start + size]
+        start += size
+
+
+def moved(engine, index):
+    """The same engine, asked for its result, copied or pickled."""
+    assert 0 <= engine.result.confidence <= 1
+    return copy.copy(engine) if index % 2 else pickle.loads(pickle.dumps(engine))
+
+
+def run_decoder(chunks, options, move=False):
+    decoder, text = sd.Decoder(**options), ""
+    try:
+        for index, chunk in enumerate(chunks):
+            text += decoder.feed(chunk)
+            decoder = moved(decoder, index) if move else decoder
+        return text + decoder.close(), decoder.replacements, decoder.result
+    except sd.BinaryDataError:
+        return text
+
+
+@SEEDED
+@given(streams(), HINTS, st.integers())
+def test_the_prober_ignores_chunking_and_pickling(data, hints, seed):
+    prober = sd.Prober(**hints)
+    for index, chunk in enumerate(random_chunks(data, seed)):
+        prober.feed(chunk)
+        prober = moved(prober, index)
+    assert prober.close() == probed(data, **hints) == probed(data, 1, **hints)
+    assert prober.candidates()[0] == prober.result
+    if not prober.done:
+        assert sd.detect(data, **hints) == prober.result
+
+
+@SEEDED
+@given(streams(), HINTS, OPTIONS, st.integers())
+def test_the_decoder_ignores_chunking_and_pickling(data, hints, options, seed):
+    options |= hints
+    whole = run_decoder([data], options)
+    assert run_decoder(cut(data, 1), options) == whole
+    assert run_decoder(random_chunks(data, seed), options, move=True) == whole
+
+
+@pytest.mark.parametrize(("encoding", "text"), SAMPLES, ids=[name for name, _ in SAMPLES])
+def test_every_encoding_one_byte_at_a_time(encoding, text):
+    data = ((text + "\n") * 2).encode(encoding)
+    assert probed(data, 1) == probed(data)
+    assert run_decoder(cut(data, 1), {}) == run_decoder(cut(data, 29), {}, move=True)
+
+
+@SEEDED
+@given(streams(), OPTIONS, st.integers())
+def test_each_fault_is_accounted_for_and_strict_loses_nothing(data, options, seed):
+    try:
+        expected = decoded(data, **options)
+    except sd.BinaryDataError:
+        return
+    _, replacements, _ = run_decoder([data], options)
+    for offset, value in replacements:
+        assert data[offset : offset + len(value)] == value != b""
+
+    decoder, text, errors = sd.Decoder(errors="strict", **options), "", []
+    calls = [*((decoder.feed, chunk) for chunk in random_chunks(data, seed)), (decoder.close,)]
+    for call, *arguments in calls:
+        try:
+            text += call(*arguments)
+        except sd.DecodeError as error:
+            text += error.text + "\ufffd"
+            errors.append((error.offset, error.object))
+            calls.append((decoder.close,))
+    assert text == expected
+    assert errors[:100] == replacements
+    assert len(errors) == replacements.total
+
+
+@SEEDED
+@given(st.lists(st.sampled_from(ODDITIES[:9] + ODDITIES[14:17]) | st.binary(max_size=6)), OPTIONS)
+def test_no_byte_goes_missing_even_with_flushes(parts, options):
+    decoder = sd.Decoder(candidates=["cp1252", "cp1251"], **options)
+    data = LOG_LINE.encode() + b"".join(parts)
+    text = decoder.feed(LOG_LINE.encode())
+    for part in parts:
+        text += decoder.feed(part) + (decoder.flush() if len(part) % 2 else "")
+    text += decoder.close()
+    assert len(text) == len(data)
+    assert [char for char in text if char.isascii()] == [chr(byte) for byte in data if byte < 128]
+
+
+@SEEDED
+@given(st.binary(max_size=400), HINTS)
+def test_any_bytes_get_an_answer_that_python_knows(data, hints):
+    result = sd.detect(data, with_language=True, **hints)
+    assert result.encoding is None or isinstance(data.decode(result.encoding, "replace"), str)
+    assert 0 <= result.confidence <= 1
