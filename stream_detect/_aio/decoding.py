@@ -68,6 +68,11 @@ class Decoding:
     def is_on_the_clock(self) -> bool:
         return self._held_since is not None
 
+    @property
+    def is_overdue(self) -> bool:
+        """Time has run out, and the bytes that came meanwhile have had their chance."""
+        return self._last_look_until is not None and anyio.current_time() >= self._last_look_until
+
     def deadline(self) -> float:
         """When to stop waiting for bytes and `flush`, on the loop's clock."""
         if self._held_since is None:

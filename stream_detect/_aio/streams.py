@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar, Unpack
@@ -69,13 +68,12 @@ class _SourceStream(BatchedStream, Generic[_D]):
 
     async def _read(self) -> None:
         decoding = self._decoding
-        deadline = decoding.deadline()
         data = None
         try:
-            if deadline == math.inf:
+            if not decoding.is_on_the_clock:
                 data = await self._source.read()
-            elif deadline > anyio.current_time():
-                with anyio.CancelScope(deadline=deadline):
+            elif not decoding.is_overdue:
+                with anyio.CancelScope(deadline=decoding.deadline()):
                     data = await self._source.read()
         except Exception as error:
             self._source_error = error

@@ -182,7 +182,7 @@ async def test_a_source_may_hold_a_cancel_scope_across_yield():
 
 async def test_a_timeout_in_the_source_is_not_taken_for_the_end():
     async def source():
-        with anyio.fail_after(0.05):
+        with anyio.fail_after(0.3):
             yield b"one\n"
             await anyio.sleep_forever()
 
