@@ -87,11 +87,13 @@ class Decoder:
         if self._body and not self.held:
             return self._body.result
         twin = deepcopy(self)
-        twin.may_load_model = True
         try:
             twin._decide(final=self._closed)
         except BinaryDataError:
             return BINARY
+        except _model.ModelNotLoaded:
+            known = self._body.result if self._body else self._settings.plain_answer()
+            return known._replace(confidence=0.0)
         return twin._body.result if twin._body else self._settings.plain_answer()
 
     @property

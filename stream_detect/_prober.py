@@ -14,7 +14,6 @@ from stream_detect._errors import ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
 from stream_detect._model import load
 from stream_detect._probers import new_statistics, utf8
-from stream_detect._probers.binary import is_junk
 from stream_detect._probers.declarations import DeclarationScanner
 from stream_detect._probers.escapes import find_escape, iso2022_jp_variant
 from stream_detect._probers.opening import Layout, Opening
@@ -149,20 +148,27 @@ class Prober:
                 data, self._unread = data[:start], data[start:]
         self._sampler.add(self._as_ascii(data))
         while self._answer is None and (block := self._sampler.next_block()):
-            self._answer = self._weigh(block)
+            answer = self._weigh(block)
+            if answer is BINARY or self._statistics is None or self._statistics.may_stop():
+                self._answer = answer
 
     def _as_ascii(self, data: bytes) -> bytes:
         return data.translate(load().ebcdic_to_ascii) if self._ebcdic else data
 
-    def _weigh(self, block: bytes) -> Detection | None:
-        """Take in a block of evidence; return an answer if it is now sure."""
-        if self._statistics is None and self._take_as_utf8(block, cut_off=False):
-            return self._utf8_answer()
+    def _weigh(self, block: bytes, final: bool = False, cut_off: bool = False) -> Detection:
+        """Take in some evidence, and give the best answer that there now is."""
+        if self._statistics is None and self._settings.allows("utf-8"):
+            valid, faults = utf8.survey(block, cut_off)
+            is_expected = not faults and (self._utf8_bytes or self._settings.expects_utf8())
+            if is_expected or utf8.is_clearly_utf8(valid, faults):
+                self._utf8_bytes += len(utf8.high_bytes(valid))
+                self._utf8_faults += faults
+                return self._utf8_answer()
+            if not (faults or valid.isascii()):
+                block = utf8.without_context(block)
         statistics = self._statistics or self._start_statistics()
-        self._statistics = statistics = statistics.extended(block)
-        if statistics.is_noise() and is_junk(block):
-            return BINARY
-        return statistics.answer() if statistics.may_stop() else None
+        self._statistics = statistics = statistics.extended(block, final)
+        return BINARY if statistics.is_binary(block) else statistics.answer()
 
     def _conclude(self, final: bool) -> Detection:
         """Decide on what there is. This uses the Prober up."""
@@ -172,27 +178,10 @@ class Prober:
             self._sample(b"", final=True)
         if self._answer:
             return self._answer
-        rest = self._sampler.rest()
-        if self._statistics is None:
-            if not rest:
-                return self._settings.plain_answer()
-            expected = not final or self._utf8_bytes > 0 or self._settings.expects_utf8()
-            if self._take_as_utf8(rest, cut_off=expected):
-                return self._utf8_answer()
-        statistics = self._statistics or self._start_statistics()
-        self._statistics = statistics = statistics.extended(rest, final)
-        return BINARY if statistics.is_noise() and is_junk(rest) else statistics.answer()
-
-    def _take_as_utf8(self, block: bytes, cut_off: bool) -> bool:
-        valid, faults = utf8.survey(block, cut_off)
-        if not self._settings.allows("utf-8") or (valid.isascii() and faults):
-            return False
-        is_expected = not faults and (self._utf8_bytes or self._settings.expects_utf8())
-        if not (is_expected or utf8.is_clearly_utf8(valid, faults)):
-            return False
-        self._utf8_bytes += len(utf8.high_bytes(valid))
-        self._utf8_faults += faults
-        return True
+        if not (self._sampler.started or self._ebcdic):
+            return self._settings.plain_answer()
+        expected = not final or self._utf8_bytes > 0 or self._settings.expects_utf8()
+        return self._weigh(self._sampler.rest(), final, cut_off=expected)
 
     def _utf8_answer(self) -> Detection:
         confidence = SURE / 2 if self._utf8_faults else SURE

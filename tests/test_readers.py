@@ -104,7 +104,6 @@ def test_quirks_of_pythons_decoders_are_absent(name, data, expected):
         ("gb18030", b"\x80\x30\n\x80\x80", "€0\n€€"),
         ("gb18030", b"\xa6\xd9", "\ufe10"),
         ("big5hkscs", b"\xa3\xe1\xa1\x45\xa1\xfe", "€‧／"),
-        ("euc_jp", b"\xad\xa1\xf9\xa1\xa1\xc1", "①纊～"),
     ],
 )
 def test_browser_readers_follow_the_encoding_standard(name, data, expected):

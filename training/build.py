@@ -17,6 +17,7 @@ from training.characters import Characters
 from training.languages import (
     CJK,
     LANGUAGES,
+    POINTED_HEBREW,
     VISUAL_HEBREW,
     count_words,
     read_lines,
@@ -29,13 +30,13 @@ from training.repertoires import EBCDIC_TO_ASCII, repertoire
 #: Priors, in nats, for what is less usual than an encoding's own languages in ordinary case.
 _UNLISTED_LANGUAGE = -3.0
 _CAPITALS = -3.0
-_VISUAL_ORDER = -1.0
+_SPELLINGS = {VISUAL_HEBREW: -1.0, POINTED_HEBREW: -4.0}
 #: Rarer encodings do without an all-capitals variant, which keeps the pair table narrow.
 _CAPITALS_FROM_PRIOR = -1.0
 
 #: The chance of a capital after a caseless, a small and a capital letter: ordinary text, then
 #: text in capitals, whose ASCII surroundings may still be small.
-_CAPITAL_AFTER = np.array([[0.2, 0.002, 0.2], [0.85, 0.002, 0.99]])
+_CAPITAL_AFTER = np.array([[0.2, 0.002, 0.4], [0.85, 0.002, 0.99]])
 
 
 class Hypothesis(NamedTuple):
@@ -62,7 +63,7 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
         chars = repertoire(encoding)
         for tag in LANGUAGES:
             for spelling in spellings(tag, encoding.name) if tag not in CJK else []:
-                prior = LANGUAGES[tag] + _VISUAL_ORDER * (spelling == VISUAL_HEBREW)
+                prior = LANGUAGES[tag] + _SPELLINGS.get(spelling, 0)
                 shares = letters[spelling].shares
                 needed = [c for c in sorted(shares) if shares[c] > 3e-4 and not c.isascii()]
                 layout = (spelling, tuple(chars.find(char) for char in needed))

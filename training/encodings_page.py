@@ -11,8 +11,7 @@ HEADER = "| Name | Kind | Made for |\n|---|---|---|\n"
 
 def updated(page: str) -> str:
     rows = "".join(
-        f"| `{one.name}` | {one.kind.value} | {one.languages or 'all'} |\n"
-        for one in ENCODINGS
+        f"| `{one.name}` | {one.kind.value} | {one.languages or 'all'} |\n" for one in ENCODINGS
     )
     before, after = page.split(HEADER)
     return before + HEADER + rows + re.sub(r"\A(\|.*\n)*", "", after)

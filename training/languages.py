@@ -1,5 +1,6 @@
 """The languages of the model, and how legacy encodings spell them."""
 
+import random
 import re
 import unicodedata
 from collections import Counter
@@ -22,6 +23,7 @@ CJK = ("ja", "ko", "zh-Hans", "zh-Hant")
 
 #: Second ways to write a language, each with letter statistics of its own.
 VISUAL_HEBREW = "he/visual"
+POINTED_HEBREW = "he/pointed"
 DECOMPOSED_VIETNAMESE = "vi/decomposed"
 
 _APOSTROPHES = {"’": "'", "´": "'", "ʼ": "'"}
@@ -32,14 +34,19 @@ _SAME_LETTER = {
     "tr": {"I": "ı", "İ": "i"},
 }
 _TONES = "\u0300\u0301\u0303\u0309\u0323"
+#: A vowel, then now and then a dagesh or the dot of shin.
+_POINTS = (
+    "\u05b0\u05b0\u05b1\u05b2\u05b4\u05b5\u05b6\u05b7\u05b8\u05b8\u05b9\u05bb    ",
+    "\u05bc\u05bc\u05c1\u05c2" + " " * 12,
+)
 _JOINERS = {"ca": "·", "fa": "\u200c"}
 
 
 def spellings(tag: str, encoding: str) -> list[str]:
     if tag == "vi" and encoding == "cp1258":
         return [DECOMPOSED_VIETNAMESE]
-    if tag == "he" and encoding != "cp1255":
-        return [tag, VISUAL_HEBREW]
+    if tag == "he":
+        return [tag, POINTED_HEBREW if encoding == "cp1255" else VISUAL_HEBREW]
     return [tag]
 
 
@@ -82,6 +89,13 @@ def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
     for text, count in lines:
         for word in text.translate(table).split():
             words[word[::-1] if spelling == VISUAL_HEBREW else word] += count
+    if spelling == POINTED_HEBREW:
+        chance = random.Random(0)
+        return Counter({_pointed(word, chance): n for word, n in words.most_common(20_000)})
+    if tag in ("ar", "fa"):
+        # Writers stretch words with a run of tatweel, which word lists leave out.
+        for word, count in words.most_common(20_000):
+            words[word[:-1] + "\u0640" * (1 + len(word) % 4) + word[-1]] += 0.004 * count
     if tag == "de":
         # Word lists fold ß to ss, and text from before 1996 has ß where ss stands now.
         for word, count in list(words.items()):
@@ -96,6 +110,14 @@ def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
             plain = re.sub("\u0301", "", UNICODE.normalize("NFD", word.replace("ς", "σ")))
             words[UNICODE.normalize("NFC", plain)] += 0.03 * count
     return words
+
+
+def _pointed(word: str, chance: random.Random) -> str:
+    """The corpus has hardly any vowel points, so scatter some: enough to know them by."""
+    return "".join(
+        letter + "".join(points[int(chance.random() * len(points))] for points in _POINTS)
+        for letter in word
+    ).replace(" ", "")
 
 
 def _detach_tone(letter: str) -> str:

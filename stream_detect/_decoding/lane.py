@@ -141,7 +141,12 @@ class Lane:
         if self.statistics.is_safe():
             self._release(settle=True)
 
+    def continues_junk(self, data: bytes) -> bool:
+        return self._after_junk and bool(odd_controls(data))
+
     def _is_junk(self, evidence: bytes) -> bool:
+        if self.continues_junk(evidence):
+            return True
         if self._after_junk or len(set(odd_controls(evidence))) > 1:
             alone = new_statistics(self.statistics.settings, self.statistics.ebcdic)
             self._after_junk = alone.extended(evidence).is_noise()

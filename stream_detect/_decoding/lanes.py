@@ -19,6 +19,8 @@ class Lanes:
         self.all: list[Lane] = []
         #: The one that the stream is in, if any.
         self.current: Lane | None = None
+        #: With `mixed`: the hypothesis of the only lane, once that has settled.
+        self.habit: int | None = None
         self._output, self._max_hold, self._mixed = output, max_hold, mixed
 
     @property
@@ -31,25 +33,33 @@ class Lanes:
         for lane in self.all:
             lane.declare(settings)
 
-    def prefers_utf8(self, line: bytes, is_legacy: bool) -> bool:
+    def prefers_utf8(self, line: bytes, leaning: int) -> bool:
         from stream_detect._decoding.writers import prefers_utf8
 
-        return prefers_utf8(line, self.all, self.settings, is_legacy)
+        return prefers_utf8(line, self.all, self.settings, leaning)
 
     def enter(self, context: bytes, line: bytes, offset: int, ebcdic: bool = False) -> None:
         """Go to the lane for a legacy line, whose first high byte is at `offset`."""
-        from stream_detect._decoding.lane import Lane
-        from stream_detect._decoding.writers import likeliest_lane
-
         lane = self.all[0] if self.all else None
-        if lane and self._mixed:
-            lane = likeliest_lane(context + line, self.all, self.settings)
-            lane = lane or (self.all[0] if len(self.all) == _MOST_LANES else None)
+        if lane and self._mixed and not lane.continues_junk(line):
+            lane = self._choose(context, line)
         if lane is None or lane is not self.current:
+            from stream_detect._decoding.lane import Lane
+
             self.leave()
             lane = self.current = lane or Lane(self.settings, ebcdic, self._output)
             self.all = [lane, *(other for other in self.all if other is not lane)]
             lane.enter(context, offset)
+
+    def _choose(self, context: bytes, line: bytes) -> "Lane | None":
+        from stream_detect._decoding.writers import is_usual, likeliest_lane
+
+        if self.habit is not None and is_usual(context, line, self.habit):
+            return self.all[0]
+        lane = likeliest_lane(context + line, self.all, self.settings)
+        is_only_writer = lane and len(self.all) == 1 and lane.is_settled
+        self.habit = lane.statistics.best_hypothesis() if lane and is_only_writer else None
+        return lane or (self.all[0] if len(self.all) == _MOST_LANES else None)
 
     def leave(self) -> None:
         if self.current:

@@ -36,7 +36,8 @@ class Router:
         self._in_line = 0
         self._is_legacy_line = False
         self._recent = b""
-        self._possible_starts: list[int] | None = None
+        #: By habit, the places in the data at hand where legacy lines need judging.
+        self._stops: dict[int | None, list[int]] = {}
 
     def expect_utf8(self) -> None:
         if not self.lean:
@@ -48,7 +49,7 @@ class Router:
             self._send_text(data, 0, len(data), data.decode("ascii"))
             return
         self.has_high_bytes = self.has_high_bytes or not data.isascii()
-        self._possible_starts = None
+        self._stops = {}
         position = 0
         while position < len(data):
             if self._is_legacy_line:
@@ -61,7 +62,7 @@ class Router:
             if not end:
                 break
             position = end
-        self._possible_starts = None
+        self._stops = {}
 
     def skip(self, length: int) -> None:
         """Someone else has dealt with so many bytes."""
@@ -102,14 +103,21 @@ class Router:
         end = next_line(data, start, len(data))
         self._is_legacy_line = not end
         is_bulk = self._window == WINDOW and len(data) - end > _BULK_BYTES
-        if end and is_bulk and self._is_settled_legacy():
-            if self._possible_starts is None:
-                from stream_detect._decoding.utf8_lines import possible_starts
-
-                self._possible_starts = possible_starts(data)
-            stop = self._possible_starts[bisect_left(self._possible_starts, end)]
-            end = last_line(data, end, stop) or end
+        if end and is_bulk and self.lean <= -_SETTLED:
+            end = last_line(data, end, self._next_stop(data, end)) or end
         return self._send_to_lane(data, start, end or len(data))
+
+    def _next_stop(self, data: bytes, start: int) -> int:
+        """An index in the next line that needs judging. Those before it stay in the lane."""
+        habit = self._lanes.habit
+        if self._mixed and habit is None:
+            return start
+        if habit not in self._stops:
+            from stream_detect._decoding import habits, utf8_lines
+
+            unusual = [] if habit is None else habits.unusual_lines(data, habit)
+            self._stops[habit] = sorted(utf8_lines.possible_starts(data) + unusual)
+        return self._stops[habit][bisect_left(self._stops[habit], start)]
 
     def _judge(
         self, data: bytes, start: int, force: bool, final: bool, need_model: Callable[[], None]
@@ -119,23 +127,24 @@ class Router:
         is_whole = bool(line_end) or len(window) == self._window
         final = final and not is_whole
         text, end, fault = _UTF8.read(window, False)
-        valid = window[:end]
+        valid, is_legacy = window[:end], bool(fault) and self.lean <= -_SETTLED
 
         if not self._lanes.settings.allows("utf-8"):
-            if self._mixed and not (is_whole or force):
-                return 0
-            return self._start_legacy_line(data, start, window, 0, need_model)
-        if self.lean > 0 and valid:
+            is_legacy = True
+        elif self.lean > 0 and valid:
             if self._in_line + utf8.count_characters(valid) >= utf8.CONVINCING:
                 return self._send_utf8(data, start, start + end)
             if trusted := self._trusted(text):
                 return self._send_utf8(data, start, start + trusted)
-        elif end > 11 and utf8.is_convincing(valid):
-            return self._send_utf8(data, start, start + end)
-        if fault and self._is_settled_legacy():
-            return self._start_legacy_line(data, start, window, 0, need_model)
-        if not (is_whole or force):
+        elif end >= 2 * utf8.CONVINCING and utf8.is_convincing(valid):
+            if not self.lean:
+                return self._send_utf8(data, start, start + end)
+            is_legacy = False
+        # Which of several lanes it is, only the whole window can tell.
+        if not (is_whole or force or (is_legacy and not self._mixed)):
             return 0
+        if is_legacy:
+            return self._start_legacy_line(data, start, window, 0, need_model)
 
         # An unfinished last character is no fault while more may come, or if UTF-8 is expected.
         valid, faults = utf8.survey(window, cut_off=not final or self.lean > 0)
@@ -167,10 +176,11 @@ class Router:
             return not faults and self.lean > 0
         context = self._context()
         valid = context[-1:] + valid
-        if (self.lean >= 0 or utf8.count_telling(valid)) and utf8.is_clearly_utf8(valid, faults):
+        if utf8.is_clearly_utf8(valid, faults) and (self.lean >= 0 or utf8.is_unmistakable(valid)):
             return True
         need_model()
-        return self._lanes.prefers_utf8(context + window, self.lean < 0 and not self.has_utf8)
+        leaning = 1 if self.lean > 0 else -1 if self.lean and not self.has_utf8 else 0
+        return self._lanes.prefers_utf8(context + window, leaning)
 
     def _start_legacy_line(
         self, data: bytes, start: int, window: bytes, faults: int, need_model: Callable[[], None]
@@ -181,9 +191,6 @@ class Router:
         self.lean = min(self.lean, 0) - max(faults, 1)
         self._is_legacy_line, self._in_line = True, 0
         return self._send_legacy_lines(data, start)
-
-    def _is_settled_legacy(self) -> bool:
-        return self.lean <= -_SETTLED and not self._mixed
 
     def _context(self) -> bytes:
         """The ASCII just before the next byte."""

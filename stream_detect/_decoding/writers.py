@@ -1,10 +1,10 @@
 """Which writer a line comes from: UTF-8, a known lane, or a legacy encoding that is new here."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from stream_detect._decoding.habits import unusual_lines
 from stream_detect._decoding.lane import Lane
 from stream_detect._hints import Settings
 from stream_detect._model import load
@@ -12,32 +12,36 @@ from stream_detect._model.format import UNIT, Array
 from stream_detect._probers import new_statistics
 from stream_detect._probers.leanings import RULED_OUT
 from stream_detect._probers.statistics import Statistics
-from stream_detect._probers.tally import BEAM
+from stream_detect._probers.tally import BEAM, ECHO
+from stream_detect._probers.utf8 import without_context
 
-#: The hypothesis of UTF-8 is the model's first.
+#: UTF-8 is the first record, and the model's first hypothesis.
 _UTF8 = 0
-#: In nats, the evidence that it takes to leave a stream's only encoding for UTF-8,
-_MOVE_TO_UTF8 = 3
-#: to start a lane beside one that is settled, or one that is not,
+#: In nats, by the stream's leaning: the prior cost of the best legacy reading. That of UTF-8 is -5.
+_LEGACY_PRIOR = {1: 2, 0: -4, -1: -8}
+#: The evidence that it takes to start a lane beside one that is settled, or one that is not,
 _NEW_WRITER = {True: 13, False: 11}
 #: and to go from one lane to another.
 _OTHER_LANE = 2
-#: The model of UTF-8 reads all ASCII as English, so more context would count against it.
-_NEIGHBOURS = re.compile(rb"[\0-\x7f]?(?:[\x80-\xff]+[\0-\x7f]?)+")
 
 
-def prefers_utf8(line: bytes, lanes: Sequence[Lane], settings: Settings, is_legacy: bool) -> bool:
+def prefers_utf8(line: bytes, lanes: Sequence[Lane], settings: Settings, leaning: int) -> bool:
+    """`leaning` is 1 after a line of UTF-8, -1 if all so far has been legacy, and otherwise 0."""
     newcomer = _fresh(settings) + UNIT * _NEW_WRITER[False] * bool(lanes)
-    start = np.minimum.reduce([newcomer, *map(_leads, lanes)])
-    start[_UTF8] = UNIT * (_MOVE_TO_UTF8 if is_legacy else -1)
-    scored = _scored(b" ".join(_NEIGHBOURS.findall(line)), start, settings)
-    return int(scored.totals.argmin()) == _UTF8
+    start = np.minimum.reduce([newcomer, *map(_leads, lanes)]) + UNIT * _LEGACY_PRIOR[leaning]
+    start[_UTF8] = load().priors[_UTF8]
+    return _scored(without_context(line), start, settings).readings[0].record == _UTF8
+
+
+def is_usual(context: bytes, line: bytes, hypothesis: int) -> bool:
+    return not unusual_lines((context[-1:] or b" ") + line, hypothesis)
 
 
 def likeliest_lane(line: bytes, lanes: Sequence[Lane], settings: Settings) -> Lane | None:
     """`lanes` has the latest first. None stands for a new one."""
     starts = [_leads(lane) + UNIT * _OTHER_LANE * (lane is not lanes[0]) for lane in lanes]
-    starts.append(_fresh(settings) + UNIT * _NEW_WRITER[lanes[0].is_settled])
+    # A second writer with a rare encoding is rarer still.
+    starts.append(_fresh(settings) * 3 // 2 + UNIT * _NEW_WRITER[lanes[0].is_settled])
     scored = _scored(line, np.minimum.reduce(starts), settings)
     best = scored.totals.argmin()
     choice = min(range(len(starts)), key=lambda index: starts[index][best])
@@ -51,7 +55,7 @@ def likeliest_lane(line: bytes, lanes: Sequence[Lane], settings: Settings) -> La
 
 
 def _scored(line: bytes, start: Array, settings: Settings) -> Statistics:
-    return new_statistics(settings, False).starting_at(start).extended(line)
+    return new_statistics(settings, False).starting_at(start).extended(ECHO.sub(rb"\1\1", line))
 
 
 def _fresh(settings: Settings) -> Array:

@@ -51,7 +51,7 @@ _SHAPES = {
     "euc_kr": _Shape(rb"[\xa1-\xfe]|\xa4\xd4(?:\xa4[\xa1-\xfe]){0,2}\xa4?", rb"[\xa1-\xfe]{2}"),
     "johab": _pairs(rb"\x84-\xf9", rb"\x81-\xfe"),
 }
-_EXTENDED_BY_BROWSERS = ("big5hkscs", "euc_jp", "gb18030")
+_EXTENDED_BY_BROWSERS = ("big5hkscs", "gb18030")
 _BROWSER_ERRORS = "stream_detect.browser"
 
 
@@ -84,7 +84,9 @@ class _MultiByteReader(Reader):
         self._partial, self._damaged = map(re.compile, _SHAPES[codec])
 
     def __reduce__(self) -> tuple[object, ...]:
-        return multi_byte_reader, (self._codec, self._errors == _BROWSER_ERRORS)
+        browser = self._errors == _BROWSER_ERRORS
+        name = "cp51932" if browser and self._codec == "euc_jp" else self._codec
+        return multi_byte_reader, (name, browser)
 
     def _read_valid(self, data: bytes) -> tuple[str, int]:
         # The incremental decoder, unlike bytes.decode, keeps its work when a character is cut.
@@ -127,7 +129,7 @@ class _BrowserReader(_MultiByteReader):
 @cache
 def multi_byte_reader(name: str, browser: bool) -> Reader:
     if name == "cp51932":
-        return multi_byte_reader("euc_jp", True)
+        return _BrowserReader("euc_jp")
     if browser and name in _EXTENDED_BY_BROWSERS:
         return _BrowserReader(name)
     return _MultiByteReader(name)

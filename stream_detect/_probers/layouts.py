@@ -9,12 +9,14 @@ from stream_detect._model.format import UNIT
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers.binary import odd_controls
 from stream_detect._probers.leanings import leanings
-from stream_detect._probers.opening import SIZE, Layout, wide_text
+from stream_detect._probers.opening import EBCDIC_SPACE, SIZE, Layout, wide_text
 from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 #: All in nats. UTF-16 without a BOM is rare, unless a header claims it.
 _WIDE_PRIOR = 4
 _CLAIMED_WIDE_PRIOR = -20
+#: EBCDIC comes in records, hardly ever as a word or two.
+_EBCDIC_WORD = 10
 _ODD_LENGTH = 10
 _RANDOM_BYTE = 5.5
 _UNLIKELY_WIDE_BYTE = 4.6
@@ -45,6 +47,8 @@ def likeliest_layout(head: bytes, settings: Settings, may_be_ebcdic: bool) -> De
         sample = b" " + head.translate(model.ebcdic_to_ascii) if ebcdic else narrow
         sums = model.pairs.costs(sample)[1]
         costs[layout] = int((leanings(settings, ebcdic).priors + sums[:NOISE]).min()) / UNIT
+    if may_be_ebcdic and not (settings.header or settings.candidates or EBCDIC_SPACE in head):
+        costs[Layout.EBCDIC] += _EBCDIC_WORD
     if not settings.allows_ascii_layout():
         del costs[Layout.ASCII]
     controls = min(len(set(odd_controls(head))), len(_BINARY_PRIOR) - 1)

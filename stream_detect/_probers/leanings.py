@@ -41,6 +41,9 @@ def leanings(settings: Settings, ebcdic: bool) -> Leanings:
         if (record := INDEX.get(superset(name))) is not None and record not in names:
             bonuses[record] = _WEAK_CLAIMS.get(name, _SECOND_CLAIM if names else _CLAIM)
             names[record] = name
+    if INDEX["euc_jp"] in names:
+        # To browsers, that label covers the Windows rows too; in Python they need their own name.
+        names[INDEX["cp51932"]], bonuses[INDEX["cp51932"]] = "cp51932", bonuses[INDEX["euc_jp"]]
     claimed = tuple(names)
     if claimed:
         # Behind a false claim there is nearly always a common encoding.

@@ -29,7 +29,7 @@ _BOMS = {
 _MARKS = tuple(_BOMS)
 _HALF_MARKS = {mark[:length] for mark in _MARKS for length in range(1, len(mark))}
 _NUL_RUN = bytes(8)
-_EBCDIC_SPACE = 0x40
+EBCDIC_SPACE = 0x40
 _EBCDIC_TEXT = bytes(
     byte
     for byte in range(256)
@@ -135,7 +135,7 @@ def _is_utf8(data: bytes) -> bool:
 def _may_be_ebcdic(head: bytes, claimed: str) -> bool:
     if 32 in head:
         return False
-    if claimed in EBCDIC or head.count(_EBCDIC_SPACE) >= max(2, len(head) // 16):
+    if claimed in EBCDIC or head.count(EBCDIC_SPACE) >= max(2, len(head) // 16):
         return True
     is_like_text = len(head.translate(None, _EBCDIC_TEXT)) <= len(head) // 8
     return is_like_text and not head.isascii() and not _is_utf8(head)
@@ -144,7 +144,9 @@ def _may_be_ebcdic(head: bytes, claimed: str) -> bool:
 def wide_text(head: bytes, name: str) -> str:
     """The opening in a form of UTF-16 or UTF-32, without its NULs; empty if that is not text."""
     text, _, fault = reader_for(name).read(head, False)
-    return "" if fault or odd_controls(text.encode()) else text.replace("\0", "")
+    text = text.strip("\0")
+    is_text = not (fault or odd_controls(text.encode()) or 3 * text.count("\0") > len(text))
+    return text.replace("\0", "") if is_text else ""
 
 
 def _wide_by_shape(head: bytes, settings: Settings) -> str | None:

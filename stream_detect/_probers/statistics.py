@@ -11,9 +11,11 @@ from stream_detect._model import load
 from stream_detect._model.characters import ANY_LANGUAGE
 from stream_detect._model.format import EVERYDAY, SURPRISING, UNIT
 from stream_detect._probers import ratios
+from stream_detect._probers.binary import is_junk
 from stream_detect._probers.tally import CHANGE_OF_LANGUAGE, IS_MULTI_BYTE, Reading, Tally
 from stream_detect._result import SURE, Detection, Evidence, Explanation
 
+_OVERWHELMING = 1e20
 _SAFE = 0.9995
 #: Below this, an answer that is the fallback is credited to it and not to the statistics.
 _WEAK = 0.6
@@ -35,6 +37,11 @@ class Statistics(Tally):
     def is_noise(self) -> bool:
         return self.noise_weight > self.readings[0].weight
 
+    def is_binary(self, block: bytes) -> bool:
+        if self.noise_weight > _OVERWHELMING and 0 in block:
+            return True
+        return self.is_noise() and is_junk(block)
+
     def is_safe(self) -> bool:
         """Likely enough for the text so far to be let go."""
         return self._probability(self.readings[0]) >= _SAFE
@@ -48,13 +55,16 @@ class Statistics(Tally):
             return len(self.readings) == 1 and not self.is_noise()
         if len(self.readings) > 1 or self.noise_weight > 1 - SURE:
             return False
-        hypothesis = self.hypothesis(self.readings[0].record)
+        hypothesis = self.best_hypothesis()
         if self.is_single_byte() and not _doubts(hypothesis, self._plausible())[1]:
             return False
         return ratios.measure(self.sample, hypothesis).is_good
 
     def record(self) -> int:
         return self._named_record(self.readings[0])
+
+    def best_hypothesis(self) -> int:
+        return self.hypothesis(self.readings[0].record)
 
     def is_single_byte(self) -> bool:
         return not IS_MULTI_BYTE[self.readings[0].record]
@@ -74,7 +84,7 @@ class Statistics(Tally):
 
         They are new, and either differ among the plausible encodings or surprise the language.
         """
-        hypothesis = self.hypothesis(self.readings[0].record)
+        hypothesis = self.best_hypothesis()
         return _doubts(hypothesis, self._plausible())[0].translate(None, self.seen)
 
     def checker(self) -> Callable[[bytes, bool], tuple[str, int, int]]:

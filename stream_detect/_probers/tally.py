@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from stream_detect._encodings.readers import reader_for
-from stream_detect._encodings.records import ENCODINGS, Kind
+from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
@@ -31,16 +31,20 @@ _TEMPERATURE = 1.25 * UNIT
 _NOISE_PRIOR = 12 * UNIT
 #: A rival must explain the bytes this much better than noise does to overrule a claim.
 _OVERRULING = (18 * UNIT, 15 * UNIT)
+#: Validity is a claim too, and a stronger one for each different byte beyond three.
+_UTF8_BY_LUCK = 15 * UNIT
+_LUCK_PER_BYTE = 4 * UNIT
 _CUT_OFF = 14 * UNIT
 _FAULT = 25 * UNIT
 #: Between blocks, a stream may change its language at this cost.
 CHANGE_OF_LANGUAGE = 8 * UNIT
 _REMEMBERED_WORDS = 128
 
+_UTF8 = INDEX["utf-8"]
 _ASCII = bytes(range(128))
 _ZERO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 #: Whole periods of even length can go without putting a two-byte character out of step.
-_ECHO = re.compile(rb"((?:[\x80-\xff].){1,8}?)\1{2,}")
+ECHO = re.compile(rb"((?:[\x80-\xff].){1,8}?)\1{2,}")
 _WEIGHT = itemgetter(0)
 _UNDEFINED = re.compile("[\x80-\x9f\ufffd]")
 IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
@@ -70,8 +74,8 @@ class Tally:
     """The evidence so far. `extended` returns a new Tally, so looking ahead changes nothing."""
 
     __slots__ = (
-        "blocks", "ebcdic", "leanings", "machines", "noise", "noise_weight", "readings", "running",
-        "sample", "seen", "settings", "totals", "words",
+        "blocks", "ebcdic", "is_utf8", "leanings", "machines", "noise", "noise_weight", "readings",
+        "running", "sample", "seen", "settings", "totals", "words",
     )  # fmt: skip
 
     def __init__(self, settings: Settings, ebcdic: bool) -> None:
@@ -79,6 +83,8 @@ class Tally:
         self.ebcdic = ebcdic
         self.leanings = leanings(settings, ebcdic)
         self.blocks = 0
+        #: Whether all the evidence is valid UTF-8, and that may be the answer.
+        self.is_utf8 = _UTF8 in self.leanings.names
         #: The cost of the evidence under each hypothesis, prior included, and as noise.
         self.totals: Array = self.leanings.priors
         self.noise = _NOISE_PRIOR
@@ -100,7 +106,7 @@ class Tally:
         twin.noise, twin.noise_weight, twin.readings = self.noise, self.noise_weight, self.readings
         twin.machines, twin.seen = self.machines, self.seen
         twin.words, twin.sample, twin.blocks = self.words, self.sample, self.blocks
-        twin.leanings, twin.running = self.leanings, self.running
+        twin.leanings, twin.running, twin.is_utf8 = self.leanings, self.running, self.is_utf8
         return twin
 
     def with_settings(self, settings: Settings) -> Self:
@@ -117,6 +123,7 @@ class Tally:
             best = np.minimum.reduceat(before, model.first_of_each) + CHANGE_OF_LANGUAGE
             before = np.minimum(before, best.repeat(model.count_of_each))
             twin.seen = bytes(set(self.seen + twin.seen))
+        twin.is_utf8 = self.is_utf8 and block.decode(errors="ignore").encode() == block
         sample, open_ended = twin._drop_repeats(block)
         twin.sample = sample
         pair_costs, sums = model.pairs.costs(sample)
@@ -152,7 +159,7 @@ class Tally:
         """A word is evidence once. Also say whether the block ends inside the last word kept."""
         block = block.translate(TO_SPACE)
         if block.count(block[-10:-4]) > 2:
-            block = _ECHO.sub(rb"\1\1", block)
+            block = ECHO.sub(rb"\1\1", block)
         words = block.split()
         fresh = dict(zip(block.translate(_ZERO_DIGITS).split(), words, strict=True))
         known = self.words
@@ -177,7 +184,10 @@ class Tally:
         best, claimed = totals.item(count + totals[count:].argmin()), self.leanings.claimed
         estimates = totals[:count].tolist()
         previous = self.machines
-        if not previous and not claimed and min(estimates) > best + BEAM:
+        # Whoever led or is claimed gets a true hearing, however poor the estimate.
+        leader = model.records[before.argmin()]
+        heard = (*claimed, leader) if IS_MULTI_BYTE[leader] and leader != _UTF8 else claimed
+        if not previous and not heard and min(estimates) > best + BEAM:
             return
         machines = self.machines = {
             record: Machine(b"", state.faults) for record, state in previous.items() if state.faults
@@ -188,14 +198,15 @@ class Tally:
         excess = 0
         for hypothesis in sorted(range(count), key=estimates.__getitem__):
             estimate, record = estimates[hypothesis] - excess, model.records[hypothesis]
-            if estimate > best + BEAM and record not in claimed:
+            if estimate > best + BEAM and record not in heard:
                 continue
             partial, faults, signature = previous.get(record, _START)
             data = partial + body
             reader = reader_for(ENCODINGS[record].name, browser=record in claimed)
             text, consumed, fault = reader.read(data, False)
-            if fault and estimate + _FAULT > best + BEAM and record not in claimed:
-                totals[hypothesis] += _FAULT
+            if fault and estimate + _FAULT > min(best, self.noise) + BEAM and record not in heard:
+                # Hopeless, so spare the search for further faults, and take them to be many.
+                totals[hypothesis] += _FAULT * (1 + len(data) // 8)
                 machines[record] = Machine(b"", faults + 1)
                 continue
             if fault:
@@ -216,6 +227,9 @@ class Tally:
         """Group the encodings in the running by their text, and say whether that was done."""
         model = load()
         costs = np.minimum.reduceat(self.totals, model.first_of_each)
+        if self.is_utf8 and self.seen:
+            luck = _UTF8_BY_LUCK + _LUCK_PER_BYTE * max(len(set(self.seen)) - 3, 0)
+            costs[_UTF8] = min(costs[_UTF8], self.noise - luck)
         if self.leanings.claimed:
             self._uphold_claims(costs, model)
         best = costs.item(costs.argmin())

@@ -16,6 +16,7 @@ _ASCII = bytes(range(128))
 _NOT_LEAD = bytes(range(0xC0))
 #: An accented letter inside a word, a dash or a curly quote: each outweighs a fault.
 _TELLING = rb"(?<=[a-z])[\xc3-\xc5\xcc]|[\xc3-\xc5].(?=[a-z])|\xe2\x80[\x93-\xa6]"
+_NEIGHBOURS = rb"(?:[A-Za-z]{2}|[\0-\x7f])?[\x80-\xff](?:[\0-\x7f]?[\x80-\xff])*+[\0-\x7f]?"
 #: Controls, and blocks that legacy text falls into far more often than writers do.
 _UNHEARD_OF = (
     "\x80-\x9f\u0180-\u019f\u01a2-\u01ae\u01b1-\u0217\u021c-\u02bb\u02bd-\u02ff\u0310-\u0322"
@@ -72,6 +73,17 @@ def is_convincing(valid: bytes) -> bool:
 
 def is_plausible(valid: bytes) -> bool:
     return is_convincing(valid) or not suspect().search(valid.decode())
+
+
+def is_unmistakable(valid: bytes) -> bool:
+    """Enough to leave a legacy encoding for, in which even a row of box drawing may be valid."""
+    is_evident = count_telling(valid) or is_convincing(valid)
+    return bool(is_evident) and not suspect().search(valid.decode())
+
+
+def without_context(data: bytes) -> bytes:
+    """The model of UTF-8 reads all ASCII as English, so context would count against it."""
+    return b" ".join(compiled(_NEIGHBOURS).findall(data))
 
 
 def survey(data: bytes, cut_off: bool = False) -> tuple[bytes, int]:

@@ -119,6 +119,13 @@ def test_legacy_lines_that_happen_to_be_valid_utf8(encoding, text, lookalike):
     assert decoded(encoded(lines)) == plain(lines)
 
 
+def test_box_drawing_that_is_valid_utf8_is_no_move():
+    frame = "┌──┬──┐├┼┤└┴┘"
+    frame.encode("johab").decode("utf-8")
+    lines = [(TEXTS["ko"], "johab"), (frame, "johab"), ("────", "johab"), (TEXTS["ko"], "johab")]
+    assert decoded(encoded(lines)) == plain(lines)
+
+
 def test_mixed_follows_each_writer():
     rng = random.Random(2)
     writers = [

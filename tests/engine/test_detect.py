@@ -101,11 +101,19 @@ def test_ascii_that_looks_like_something_else(text):
         ("cp1252", "We can’t open the side door.\r\n"),
         ("cp1252", "Stadt;Größe\r\nLübeck;214\r\nFürth;63\r\n"),
         ("cp1252", "Votre paiement a été accepté"),
-        ("cp1252", "Il est fermé\xa0»"),
+        ("cp1252", "«\xa0Il est fermé\xa0»"),
+        ("mac-turkish", "DOĞU EKSPRESİ GELMEDİ\n" + TEXTS["tr"]),
         ("gbk", "limit = 5  # 最多显示五条记录\n"),
         ("gbk", "注"),
         ("cp1251", "Ні"),
         ("cp1250", "RÓŻNE"),
+        ("utf-8", "( ͡° ͜ʖ ͡°)"),
+        ("utf-8", "ᴀʙᴄ"),
+        ("utf-8", "le son ə se trouve dans beaucoup de mots"),
+        ("cp1252", "10 µs"),
+        ("cp1252", "“a”"),
+        ("cp1255", "בֹּקֶר טוֹב לְכֻלָּם"),
+        ("cp437", "██████░░░░ 60%"),
         ("big5", "找不到檔案"),
         ("cp932", "2001,ｹｼｺﾞﾑ,80\r\n2002,ﾎｯﾁｷｽ,350\r\n2003,ｾﾛﾊﾝﾃｰﾌﾟ,150\r\n"),
         ("cp932", "①受付で名前を書く。②番号札を受け取る。㈱髙島商事\r\n"),
@@ -203,6 +211,11 @@ def test_binary_data_is_refused_early():
         assert sd.Prober().feed(data[:1024]) is sd.ProbingState.ERROR or len(data) < 64
         with pytest.raises(sd.BinaryDataError, match="encoding="):
             decoded(data)
+
+
+def test_pixels_after_a_text_header_are_binary():
+    rows = [bytes(random.Random(row).choices(range(100, 256), k=12)) for row in range(48)]
+    assert sd.detect(b"P5\n16 48\n255\n" + bytes(4).join(rows)).encoding is None
 
 
 @pytest.mark.parametrize("wrap", [bytearray, memoryview, lambda data: array.array("B", data)])

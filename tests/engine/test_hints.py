@@ -137,3 +137,4 @@ def test_claimed_text_is_read_as_browsers_read_it():
 def test_the_decoder_agrees_with_the_name_that_it_gives():
     text = JAPANESE + "10〜12時、東京−大阪"
     assert_reads(text.encode("euc_jp"), text, content_type="text/plain; charset=euc-jp")
+    assert_reads("①髙橋".encode("cp51932"), "①髙橋", content_type="text/plain; charset=euc-jp")
