@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from stream_detect import _detect_codec  # noqa: F401 (registers encoding="detect")
 from stream_detect._decoder import Decoder
+from stream_detect._detect import detect
 from stream_detect._errors import (
     BinaryDataError,
     ClosedError,
@@ -17,7 +18,7 @@ from stream_detect._errors import (
     UnknownEncodingError,
 )
 from stream_detect._iter_decode import TextIterator, iter_decode
-from stream_detect._prober import Prober, detect
+from stream_detect._prober import Prober
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
 
 # The async names load on first use, so that importing the package does not import anyio.

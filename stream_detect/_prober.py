@@ -1,23 +1,21 @@
-"""`Prober` and `detect`: name the encoding of a stream.
+"""`Prober`: names the encoding of a stream.
 
 Bytes pass through the opening, the declaration scanner and the escape scanner, each of which steps
 aside when its time is over, and then to the sampler. Each block of evidence is either clearly
 UTF-8 or goes to the statistics, and only after a block can either be sure.
 """
 
-from collections.abc import Iterator
 from copy import deepcopy
 from typing import TYPE_CHECKING, Unpack
 
-from stream_detect._encodings.readers import reader_for
 from stream_detect._errors import ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
 from stream_detect._model import load
 from stream_detect._probers import new_statistics, utf8
 from stream_detect._probers.declarations import DeclarationScanner
-from stream_detect._probers.escapes import find_escape, iso2022_jp_variant
+from stream_detect._probers.escapes import find_escape
 from stream_detect._probers.opening import Layout, Opening
-from stream_detect._probers.sampler import CONTEXT, STRIDE, Sampler
+from stream_detect._probers.sampler import Sampler
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Explanation, ProbingState
 
 if TYPE_CHECKING:
@@ -25,7 +23,7 @@ if TYPE_CHECKING:
 
 #: Data is taken in growing slices, so that an early answer wastes little and memory stays flat.
 _FIRST_SLICE = 1024
-_LARGEST_SLICE = 1 << 16
+LARGEST_SLICE = 1 << 16
 
 
 class Prober:
@@ -100,7 +98,7 @@ class Prober:
         while position < len(data) and self._answer is None:
             piece = bytes(data[position : position + size])
             position += len(piece)
-            size = min(2 * size, _LARGEST_SLICE)
+            size = min(2 * size, LARGEST_SLICE)
             if self._opening is None:
                 self._scan(piece)
             elif (taken := self._opening.feed(piece)) is not None:
@@ -149,8 +147,11 @@ class Prober:
         self._sampler.add(self._as_ascii(data))
         while self._answer is None and (block := self._sampler.next_block()):
             answer = self._weigh(block)
-            if answer is BINARY or self._statistics is None or self._statistics.may_stop():
+            if answer is BINARY or self._statistics is None or self._may_stop(self._statistics):
                 self._answer = answer
+
+    def _may_stop(self, statistics: "Statistics") -> bool:
+        return statistics.may_stop()
 
     def _as_ascii(self, data: bytes) -> bytes:
         return data.translate(load().ebcdic_to_ascii) if self._ebcdic else data
@@ -191,92 +192,3 @@ class Prober:
         statistics = new_statistics(self._settings, self._ebcdic)
         self._statistics = statistics.credited(self._utf8_bytes) if self._utf8_bytes else statistics
         return self._statistics
-
-    def _read_all(self, data: bytes | memoryview) -> Detection:
-        position = self._advance(data, 0)
-        while (answer := self._answer) and answer.encoding:
-            if self._sampler.started:
-                position = self._advance(data, self._check(data, position))
-                if self._answer is answer:
-                    break
-            elif answer.encoding.startswith(("iso2022", "hz")):
-                if name := _escaped_name(data, answer.encoding):
-                    return answer._replace(encoding=name)
-                self.reset()
-                self._unread = None
-                position = self._advance(data, 0)
-            elif answer.evidence in (Evidence.CALLER, Evidence.BOM):
-                break
-            else:
-                return _checked_wide(data, answer, answer.encoding)
-        return self._answer or self._conclude(True)
-
-    def _check(self, data: bytes | memoryview, position: int) -> int:
-        """Read on under the early answer. If a byte disputes it, go back to scoring from there."""
-        statistics = self._statistics
-        read = statistics.checker() if statistics else reader_for("utf-8").read
-        unscored = (statistics.unfinished() if statistics else b"") + self._sampler.pending
-        start, size = position, 4 * _FIRST_SLICE
-        while True:
-            piece = unscored + self._as_ascii(bytes(data[position : position + size]))
-            _, end, fault = read(piece, False)
-            if fault:
-                break
-            position += size
-            if position >= len(data):
-                return position
-            unscored, size = piece[end:], min(4 * size, _LARGEST_SLICE)
-
-        # Only in a single-byte encoding is it safe to back up for context.
-        end = max(end - CONTEXT, 0) if statistics and statistics.is_single_byte() else end
-        position += max(end - len(unscored), 0)
-        examples = utf8.high_bytes(self._as_ascii(bytes(data[start:position:STRIDE])))
-        if statistics:
-            self._statistics = statistics.credited(STRIDE * len(examples), examples)
-        self._utf8_bytes += STRIDE * len(examples)
-        self._answer = self._scanner = None
-        self._sampler = Sampler(unscored[end:], started=True)
-        self._sample(b"")
-        return position
-
-
-def _slices(data: bytes | memoryview, overlap: int = 0) -> Iterator[bytes]:
-    for start in range(0, len(data), _LARGEST_SLICE):
-        yield bytes(data[start : start + _LARGEST_SLICE + overlap])
-
-
-def _escaped_name(data: bytes | memoryview, name: str) -> str | None:
-    """The variant that all of the data needs, or None if it is not 7-bit after all."""
-    for piece in _slices(data, overlap=3):
-        if not piece.isascii():
-            return None
-        name = iso2022_jp_variant(piece, name)
-    return name
-
-
-def _checked_wide(data: bytes | memoryview, answer: Detection, name: str) -> Detection:
-    reader = reader_for(name)
-    unread, faults = b"", 0
-    for piece in _slices(data):
-        piece = unread + piece
-        _, end, found = reader.decode(piece, False)
-        unread, faults = piece[end:], faults + len(found)
-        # Random bytes have a lone surrogate in every 33 units.
-        if faults > 4 + len(data) // 400:
-            return BINARY
-    return answer._replace(confidence=answer.confidence / 2) if faults else answer
-
-
-def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hints]) -> Detection:
-    """Name the encoding of all of `data`.
-
-    Legacy text comes with its language; `with_language` looks into that of Unicode text too.
-    """
-    view = data if type(data) is bytes else as_view(data)
-    result = Prober(**hints)._read_all(view)
-    if with_language and result.encoding and not result.language:
-        from stream_detect._probers.language import language_of
-
-        text = reader_for(result.encoding).decode(bytes(view[:_LARGEST_SLICE]), False)[0]
-        return result._replace(language=language_of(text))
-    return result

@@ -5,7 +5,7 @@
 
 from typing import TypedDict
 
-from stream_detect import _prober
+from stream_detect import _detect, _prober
 from stream_detect._hints import BytesLike
 from stream_detect._result import Detection
 
@@ -29,14 +29,14 @@ def _as_dict(result: Detection) -> ResultDict:
 
 def detect(byte_str: BytesLike, should_rename_legacy: bool = False) -> ResultDict:
     """The encoding of all of `byte_str`; None for binary data."""
-    return _as_dict(_prober.detect(byte_str))
+    return _as_dict(_detect.detect(byte_str))
 
 
 def detect_all(
     byte_str: BytesLike, ignore_threshold: bool = False, should_rename_legacy: bool = False
 ) -> list[ResultDict]:
     """What `detect` gives, followed by its rivals."""
-    best = _prober.detect(byte_str)
+    best = _detect.detect(byte_str)
     prober = _prober.Prober()
     prober.feed(byte_str)
     # A Prober may stop early. If later bytes changed the answer, its rivals are out of date.

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 from collections import Counter
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,10 @@ def quantize(nats: np.ndarray, step: int = 1) -> np.ndarray:
     return np.clip(np.rint(nats * UNIT / step) * step, -MAX_COST, MAX_COST).astype(np.int8)
 
 
+def unsigned(costs: np.ndarray) -> np.ndarray:
+    return costs.clip(0).astype(np.uint8)
+
+
 def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
     """Multi-byte hypotheses first; within each part, those of one encoding together."""
     found = [Hypothesis(ENCODINGS[INDEX["utf-8"]], ANY, 0)]
@@ -69,7 +74,7 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
                 layout = (spelling, tuple(chars.find(char) for char in needed))
                 if tag in listed:
                     found.append(Hypothesis(encoding, spelling, prior))
-                    if encoding.prior >= _CAPITALS_FROM_PRIOR or encoding.name == "cp1140":
+                    if encoding.prior >= _CAPITALS_FROM_PRIOR or tag == "en":
                         has_case = any(char.upper() != char for char in needed or "a")
                         if has_case and LANGUAGES[tag] > -2:
                             found.append(Hypothesis(encoding, spelling, prior + _CAPITALS, True))
@@ -109,7 +114,8 @@ def hash_keys(spelling: str, size: int) -> np.ndarray:
     return keys
 
 
-def train(corpus: Path) -> format.Arrays:
+def learn(corpus: Path) -> tuple[dict[str, Letters], dict[str, np.ndarray]]:
+    """The letters of each spelling, and each language's use of characters beyond ASCII."""
     letters: dict[str, Letters] = {}
     usages = {}
     for tag in LANGUAGES:
@@ -118,86 +124,114 @@ def train(corpus: Path) -> format.Arrays:
         if tag not in CJK:
             for spelling in sorted({s for e in ENCODINGS for s in spellings(tag, e.name)}):
                 letters[spelling] = Letters(spelling, count_words(lines, spelling))
-    english = letters["en"]
-    latin = [language for language in letters.values() if language.script == "LATIN"]
-    pooled: Counter[str] = Counter()
-    total = sum(np.exp(2 * LANGUAGES[language.tag]) for language in latin if language != english)
-    for language in latin:
-        language.blend(english)
-        for char, share in language.shares.items():
-            pooled[char] += share * np.exp(2 * LANGUAGES[language.tag]) / total
-
-    # Each language's tables, laid end to end.
-    pair_costs, triple_costs, symbol_keys, words = [], [], [], []
-    pair_start, symbol_start = {}, {}
-    for spelling, language in letters.items():
-        pair_start[spelling] = sum(table.size for table in pair_costs)
-        symbol_start[spelling] = sum(keys.shape[1] for keys in symbol_keys)
-        symbols, keys = np.arange(language.size), hash_keys(spelling, language.size)
-        first = sum(table.size for table in triple_costs) + symbols * language.size**2
-        symbol_keys.append(np.vstack([first, symbols * language.size, symbols, keys]))
-        pair_costs.append(quantize(language.pair_costs(english)))
-        triple_costs.append(quantize(language.triple_costs(), step=3))
-        words.append(lexicon.candidates(language, triple_costs[-1] / UNIT, keys))
-    pair_tables = dict(zip(letters, pair_costs, strict=True))
-
-    # What each byte means under each hypothesis.
-    everything = hypotheses(letters)
-    multi_byte = [h for h in everything if h.encoding.kind == Kind.MULTI_BYTE]
-    meanings = np.zeros((6, 256, len(everything)), np.int32)
-    roles = np.zeros((len(everything), 256), np.uint8)
-    meanings[5] = symbol_start["en"] + FOREIGN
-    for column, (encoding, spelling, _, capitals) in enumerate(everything):
-        if encoding.kind == Kind.MULTI_BYTE:
-            continue
-        for byte, char in enumerate(repertoire(encoding)):
-            pair_class, symbol, cost = letters[spelling].place(char, english, pooled)
-            roles[column, byte] = letters[spelling].role(char)
-            meanings[:, byte, column] = (
-                pair_start[spelling] + pair_class * len(pair_tables[spelling]),
-                pair_class,
-                round(cost * UNIT),
-                9 * capitals + 3 * case_of(char),
-                case_of(char),
-                symbol_start[spelling] + symbol,
-            )
-
-    plain = [h.spelling for h in everything].index("en")
-    before, after, own, case_before, case, _ = meanings[:, :128, plain]
-    flat_pairs = np.concatenate([table.ravel() for table in pair_costs])
-    ascii_costs = (flat_pairs[before[:, None] + after] + own) / UNIT
-    ascii_odds = np.exp(-ascii_costs - case_costs().ravel()[case_before[:, None] + case])
-
+    for language in letters.values():
+        language.blend(letters["en"])
     weights = [np.exp(prior) * (3 if tag in CJK else 1) for tag, prior in LANGUAGES.items()]
     usages[ANY] = np.average(list(usages.values()), axis=0, weights=weights)
-    wide = {tag: Characters(tag, usages[tag], ascii_odds) for tag in (ANY, *CJK)}
-    estimates = [wide[h.spelling].byte_pairs(h.encoding.name, ascii_odds) for h in multi_byte]
+    return letters, usages
 
+
+def pooled_shares(letters: dict[str, Letters]) -> Counter[str]:
+    """Each letter's share in the Latin languages other than English, big ones counting more."""
+    latin = [one for one in letters.values() if one.script == "LATIN" and one.tag != "en"]
+    weights = np.exp([2 * LANGUAGES[language.tag] for language in latin])
+    pooled: Counter[str] = Counter()
+    for language, weight in zip(latin, weights / weights.sum(), strict=True):
+        pooled.update({char: share * weight for char, share in language.shares.items()})
+    return pooled
+
+
+def starts(sizes: dict[str, int]) -> dict[str, int]:
+    """Where each language's part begins when they are laid end to end."""
+    return dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+
+
+def word_arrays(letters: dict[str, Letters]) -> dict[str, np.ndarray]:
+    triple_start = starts({spelling: one.size**3 for spelling, one in letters.items()})
+    triple_costs, symbol_keys, words = [], [], []
+    for spelling, language in letters.items():
+        symbols, keys = np.arange(language.size), hash_keys(spelling, language.size)
+        first = triple_start[spelling] + symbols * language.size**2
+        symbol_keys.append(np.vstack([first, symbols * language.size, symbols, keys]))
+        triple_costs.append(quantize(language.triple_costs(), step=3))
+        words.append(lexicon.candidates(language, triple_costs[-1] / UNIT, keys))
+    return {
+        "symbol_keys": np.hstack(symbol_keys),
+        "triple_costs": np.concatenate([table.ravel() for table in triple_costs]),
+        "lexicon": lexicon.pack(*map(np.concatenate, zip(*words, strict=True))),
+    }
+
+
+def byte_arrays(letters: dict[str, Letters], everything: list[Hypothesis]) -> dict[str, np.ndarray]:
+    """What each byte means under each single-byte hypothesis."""
+    english, pooled = letters["en"], pooled_shares(letters)
+    tables = {spelling: quantize(one.pair_costs(english)) for spelling, one in letters.items()}
+    row_start = starts({spelling: len(table) for spelling, table in tables.items()})
+    symbol_start = starts({spelling: one.size for spelling, one in letters.items()})
+    rows, columns, cases, roles = np.zeros((4, len(everything), 256), np.int32)
+    symbols = np.full(rows.shape, symbol_start["en"] + FOREIGN)
+    byte_costs = np.zeros((len(everything), 3, 256))
+    for h, (encoding, spelling, _, capitals) in enumerate(everything):
+        if encoding.kind != Kind.MULTI_BYTE:
+            language, chars = letters[spelling], repertoire(encoding)
+            places = [language.place(char, english, pooled) for char in chars]
+            columns[h], symbols[h], shares = zip(*places, strict=True)
+            rows[h] = row_start[spelling] + columns[h]
+            symbols[h] += symbol_start[spelling]
+            cases[h], roles[h] = list(map(case_of, chars)), list(map(language.role, chars))
+            byte_costs[h] = case_costs()[int(capitals)][:, cases[h]] + shares
+    width = max(map(len, tables.values()))
+    padded = [np.pad(table, ((0, 0), (0, width - len(table)))) for table in tables.values()]
+    return {
+        "roles": roles.astype(np.uint8),
+        "symbols": symbols.astype(np.uint16),
+        "pair_rows": np.ascontiguousarray(rows.T, np.int16),
+        "pair_columns": columns.astype(np.uint8),
+        "pair_costs": unsigned(np.vstack(padded)),
+        "cases": np.ascontiguousarray(cases.T, np.uint8),
+        "byte_costs": unsigned(quantize(byte_costs)),
+    }
+
+
+def character_arrays(
+    usages: dict[str, np.ndarray], everything: list[Hypothesis], english: np.ndarray
+) -> dict[str, np.ndarray]:
+    """`english` has the probability of each ASCII character after each other."""
+    models = {tag: Characters(tag, usages[tag], english) for tag in (ANY, *CJK)}
+    estimates = [
+        models[spelling].byte_pairs(encoding.name, english)
+        for encoding, spelling, *_ in everything
+        if encoding.kind == Kind.MULTI_BYTE
+    ]
+    each = models.values()
+    return {
+        "estimates": unsigned(quantize(-np.log(estimates), step=2)),
+        "character_languages": np.array(list(models)),
+        "scripts": characters.SCRIPT_IDS,
+        "character_costs": unsigned(quantize(-np.log([model.within for model in each]))),
+        "script_costs": unsigned(quantize(-np.log([model.moves for model in each]))),
+        "frequent_characters": np.array([model.frequent for model in each], np.uint16),
+        "typical_ratios": np.round([model.typical_ratio for model in each], 2),
+    }
+
+
+def train(corpus: Path) -> format.Arrays:
+    letters, usages = learn(corpus)
+    everything = hypotheses(letters)
+    arrays = byte_arrays(letters, everything)
+    h = [hypothesis.spelling for hypothesis in everything].index("en")
+    english = arrays["pair_costs"][arrays["pair_rows"][:128, h]][:, arrays["pair_columns"][h, :128]]
+    english += arrays["byte_costs"][h, arrays["cases"][:128, h], :128]
+    priors = [-UNIT * (one.prior + one.encoding.prior) for one in everything]
     return format.Arrays(
-        encodings=np.array([h.encoding.name for h in everything]),
-        languages=np.array([tag_of(h.spelling) for h in everything]),
-        priors=np.rint([-UNIT * (h.prior + h.encoding.prior) for h in everything]).astype(np.int32),
-        roles=roles,
+        encodings=np.array([one.encoding.name for one in everything]),
+        languages=np.array([tag_of(one.spelling) for one in everything]),
+        priors=np.rint(priors).astype(np.int32),
         repertoires=np.array([list(map(ord, repertoire(e))) for e in ENCODINGS], "<u2"),
         ebcdic_to_ascii=np.array(EBCDIC_TO_ASCII, np.uint8),
-        pair_rows=meanings[0],
-        pair_columns=meanings[1].astype(np.uint8),
-        byte_costs=meanings[2].astype(np.int16),
-        case_rows=meanings[3].astype(np.uint8),
-        case_columns=meanings[4].astype(np.uint8),
-        pair_costs=flat_pairs,
-        case_costs=quantize(case_costs().ravel()),
-        estimates=quantize(-np.log(estimates), step=2).reshape(len(multi_byte), -1),
-        symbols=np.ascontiguousarray(meanings[5].T, np.uint16),
-        symbol_keys=np.hstack(symbol_keys),
-        triple_costs=np.concatenate([table.ravel() for table in triple_costs]),
-        lexicon=lexicon.pack(*map(np.concatenate, zip(*words, strict=True))),
-        character_languages=np.array(list(wide)),
-        scripts=characters.SCRIPT_IDS,
-        character_costs=quantize(-np.log([model.within for model in wide.values()])).clip(0),
-        script_costs=quantize(-np.log([model.moves for model in wide.values()])).clip(0),
-        frequent_characters=np.array([model.frequent for model in wide.values()], np.uint16),
-        typical_ratios=np.round([model.typical_ratio for model in wide.values()], 2),
+        **arrays,
+        **word_arrays(letters),
+        **character_arrays(usages, everything, np.exp(english / -UNIT)),
     )
 
 

@@ -162,6 +162,8 @@ class Letters:
         if letter in self.symbols and letter != "'":
             everyday = letter == char and self.shares.get(letter, 0) > _EVERYDAY_SHARE
             return EVERYDAY if everyday else UNSURPRISING
+        if self.script == script_of(char) != "LATIN" and is_word_part(letter, self.tag):
+            return UNSURPRISING
         is_odd = letter != "'" and (
             is_word_part(letter, self.tag) or marks.classify(char, self.tag)[0] in marks.ODD
         )

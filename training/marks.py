@@ -92,7 +92,7 @@ _UNLISTED_FOLLOWER = 3e-6
 _NEVER = 12.0
 
 CLASSES = list(_MEMBERS)
-ODD = {CLASSES.index(name) for name in ("rare", "control")}
+ODD = {CLASSES.index(name) for name in ("rare", "control", "rule", "wall", "corner", "shade")}
 #: These belong at a word's edge; between two letters they are a sign of the wrong encoding.
 EDGE_ONLY = {CLASSES.index(name) for name in ("quote", "opener", "suffix", "symbol", "rare")}
 

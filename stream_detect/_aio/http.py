@@ -4,7 +4,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable
 from functools import partial
 from typing import Any
 
-from stream_detect._prober import detect
+from stream_detect._detect import detect
 
 
 def body_reader(message: Any) -> Callable[[], AsyncIterable[bytes]] | None:

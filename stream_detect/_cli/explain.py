@@ -11,7 +11,8 @@ from stream_detect._cli.inputs import CHUNK_SIZE, contents
 from stream_detect._cli.reports import Reporter, percent, printable
 from stream_detect._hints import Hints
 from stream_detect._iter_decode import iter_decode
-from stream_detect._prober import Prober, detect
+from stream_detect._detect import detect
+from stream_detect._prober import Prober
 from stream_detect._result import Explanation
 
 _HEADINGS = "encoding", "probability", "language", "machine", "ratio", "frequent", "neg/low/med/pos"

@@ -8,12 +8,16 @@ from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._probers import new_statistics
 from stream_detect._probers.binary import odd_controls
-from stream_detect._probers.sampler import CONTEXT, STRIDE, Sampler
+from stream_detect._probers.sampler import CONTEXT, Sampler, Unscored
 from stream_detect._probers.utf8 import high_bytes
 from stream_detect._result import Detection
 
 #: Held text is weighed at each line end, and within a line after every so many bytes.
 _STRETCH = 128
+#: It is let go at this probability,
+_SAFE = 0.9995
+#: or at this one after so many blocks: a doubt that they have not cleared will stay.
+_LIKELY, _PATIENCE = 0.9, 4
 
 
 class Lane:
@@ -22,16 +26,19 @@ class Lane:
         #: The evidence in complete blocks, and the same with that in the sampler.
         self._scored = self.statistics = new_statistics(settings, ebcdic)
         self._sampler = Sampler()
-        self._passed = self.high_bytes = 0
-        self._examples = b""
+        self._passed = Unscored()
+        self.high_bytes = 0
         #: Stops at the first byte that has to be held.
         self._reader = self._cautious_reader()
         self.is_settled = False
+        self._settled_at = 0
 
         self._held: list[Piece] = []
         #: Bytes that are being gathered for weighing, or else an unfinished character.
         self._stretch = b""
         self._is_holding = self._after_junk = False
+        #: A control that the text has not had so far may be the start of binary data.
+        self._new_controls = odd_controls(bytes(range(128)))
         self._recent = b""
         #: The stream offset just past what we have been given.
         self._offset = 0
@@ -95,9 +102,10 @@ class Lane:
         text, end, fault = self._reader.read(data, False)
         self._output.add_text(text)
         self._recent = (self._recent + data[max(end - CONTEXT, 0) : end])[-CONTEXT:]
-        if examples := high_bytes(self._as_ascii(data[-start % STRIDE : end : STRIDE])):
-            self._passed += STRIDE * len(examples)
-            self._examples += bytes(set(examples.translate(None, self._examples)))
+        if self.is_settled and self.statistics.is_single_byte():
+            self._passed.add(self._as_ascii(data[:end]))
+        else:
+            self._passed.count += 2 * (end - len(text))
         stop = max(end, unfinished) if fault else len(data)
         self._stretch, self._offset = data[end:stop], start + stop
         if fault:
@@ -108,12 +116,12 @@ class Lane:
         self._is_holding = True
         context = self._as_ascii(self._recent)
         if self.statistics.readings:
-            self._scored = self._scored.credited(self._passed, self._examples)
-            self.high_bytes += self._passed
+            self._scored = self._scored.credited(self._passed.count, self._passed.values)
+            self.high_bytes += self._passed.count
             if not (context.isascii() or self.statistics.is_single_byte()):
                 # It may begin in the middle of a character.
                 context = b""
-        self._passed = 0
+        self._passed = Unscored()
         self._sampler.add(context)
 
     def _weigh(self, final: bool = False) -> None:
@@ -125,6 +133,7 @@ class Lane:
             if not self._held:
                 self._is_holding, self._sampler, self._recent = False, Sampler(), b""
             return
+        self._new_controls = self._new_controls.translate(None, evidence)
         last = self._held[-1] if self._held else None
         if last and last.offset + len(last.data) == offset:
             last.data += stretch
@@ -138,7 +147,9 @@ class Lane:
         while block := self._sampler.next_block():
             self._scored = self._scored.extended(block)
         self.statistics = self._scored.extended(self._sampler.rest(), final)
-        if self.statistics.is_safe():
+        has_waited = self.statistics.blocks - self._settled_at > _PATIENCE
+        probability = self.statistics.probability(self.statistics.readings[0])
+        if probability >= (_LIKELY if has_waited else _SAFE):
             self._release(settle=True)
 
     def continues_junk(self, data: bytes) -> bool:
@@ -163,10 +174,12 @@ class Lane:
         self._held, self._is_holding, self._sampler = [], False, Sampler()
         self._scored = self.statistics = statistics.restarted(forget_words=settle)
         self.is_settled = settle
+        self._settled_at = statistics.blocks if settle else self._settled_at
         if not settle:
             self._reader = self._cautious_reader()
         elif statistics.is_single_byte():
-            self._reader = self._stopping_at(statistics.doubtful_bytes(), *statistics.codec())
+            doubtful = statistics.doubtful_bytes() + self._new_controls
+            self._reader = self._stopping_at(doubtful, *statistics.codec())
         else:
             self._reader = reader
 

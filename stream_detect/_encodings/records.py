@@ -19,7 +19,7 @@ class Encoding(NamedTuple):
     kind: Kind = Kind.SINGLE_BYTE
 
 
-_WESTERN = "en fr de es pt it nl sv da nb fi ca gl eu"
+_WESTERN = "en fr de es pt it nl sv da fi"
 _CENTRAL = "pl cs hu sk sl hr ro"
 _CYRILLIC = "ru uk bg be sr mk"
 _BALTIC = "lt lv et"
@@ -27,7 +27,7 @@ _BALTIC = "lt lv et"
 # Commonest first: among encodings that give the same text, the earliest is named.
 ENCODINGS = (
     Encoding("utf-8", 5, "", Kind.MULTI_BYTE),
-    Encoding("cp1252", 2.5, f"{_WESTERN} is ga br af et"),
+    Encoding("cp1252", 2.5, f"{_WESTERN} nb ca gl eu is ga br af et"),
     Encoding("cp1251", 1, _CYRILLIC),
     Encoding("gb18030", 1.5, "zh-Hans zh-Hant", Kind.MULTI_BYTE),
     Encoding("cp932", 1.5, "ja", Kind.MULTI_BYTE),
@@ -45,15 +45,15 @@ ENCODINGS = (
     Encoding("cp1258", 0, "vi"),
     Encoding("koi8-r", 0, "ru bg"),
     Encoding("iso8859-7", 0, "el"),
-    Encoding("iso8859-15", -0.5, f"{_WESTERN} et"),
+    Encoding("iso8859-15", -0.5, f"{_WESTERN} nb ca et"),
     Encoding("koi8-u", -0.5, "uk"),
     Encoding("cp866", -0.5, "ru bg be uk"),
     Encoding("iso8859-5", -1, _CYRILLIC),
     Encoding("iso8859-6", -1, "ar"),
     Encoding("iso8859-8", -1, "he"),
-    Encoding("cp850", -1, f"{_WESTERN} is ga"),
+    Encoding("cp850", -1, f"{_WESTERN} nb ca is ga"),
     Encoding("cp437", -1, "en de fr sv fi it nl es"),
-    Encoding("mac-roman", -1.5, f"{_WESTERN} ga"),
+    Encoding("mac-roman", -1.5, f"{_WESTERN} nb ca ga"),
     Encoding("cp852", -1.5, _CENTRAL),
     Encoding("iso8859-13", -1.5, _BALTIC),
     Encoding("big5hkscs", -2, "zh-Hant", Kind.MULTI_BYTE),
@@ -97,7 +97,7 @@ ENCODINGS = (
     Encoding("mac-romanian", -7, "ro"),
     Encoding("mac-arabic", -7, "ar"),
     Encoding("mac-farsi", -7, "fa"),
-    Encoding("cp1140", -2, f"{_WESTERN} is ga", Kind.EBCDIC),
+    Encoding("cp1140", -2, f"{_WESTERN} is", Kind.EBCDIC),
     Encoding("cp500", -2.5, f"{_WESTERN} is", Kind.EBCDIC),
     Encoding("cp273", -3, "de", Kind.EBCDIC),
     Encoding("cp1026", -3, "tr", Kind.EBCDIC),

@@ -46,16 +46,14 @@ class Arrays(NamedTuple):
     #: becomes ASCII, and the rest high bytes. The other arrays know EBCDIC in that form.
     ebcdic_to_ascii: Array
 
-    #: [256, H] Byte b after byte a costs pair_costs[pair_rows[a] + pair_columns[b]]
-    #: + case_costs[case_rows[a] + case_columns[b]] + byte_costs[b].
+    #: Under h, byte b after byte a costs pair_costs[pair_rows[a, h], pair_columns[h, b]], by the
+    #: classes of the two, plus byte_costs[h, cases[a, h], b], for b's case and share of its class.
     pair_rows: Array
     pair_columns: Array
-    byte_costs: Array
-    case_rows: Array
-    case_columns: Array
     pair_costs: Array
-    case_costs: Array
-    #: [M, 256 a + b] an estimate of the same for the multi-byte hypotheses.
+    cases: Array
+    byte_costs: Array
+    #: [M, a, b] an estimate of the same for the multi-byte hypotheses.
     estimates: Array
 
     #: [H, 256] each byte's symbol.

@@ -4,68 +4,71 @@ import numpy as np
 
 from stream_detect._model.format import MAX_COST, UNIT, Array, Arrays
 
-#: After the hypotheses come two more columns. NOISE reads high bytes as random ones, and FILLED
-#: is 1 in each row that has been worked out.
-NOISE, FILLED = -2, -1
-_NOISE_COSTS = np.rint(np.array([[0, 8], [3, 5.5]]) * UNIT).astype(np.uint8)
-_PAIR = np.dtype("<u2")
+#: After the hypotheses comes one more column, which reads high bytes as random ones.
+NOISE = -1
+#: In nats: into a high byte from ASCII, out of one, and from one to another.
+_INTO_NOISE, _OUT_OF_NOISE, _WITHIN_NOISE = 8, 3, 5.6
+_PAIR = np.dtype(">u2")
 
 
 def overlapping_pairs(sample: bytes) -> Array:
-    """Each byte with the next, as overlapping sixteen-bit numbers."""
+    """Each byte with the next, as sixteen-bit numbers."""
     return np.ndarray(len(sample) - 1, _PAIR, sample, 0, (1,))
 
 
 class Pairs:
-    """Rows are filled when first needed: a language touches few of the 65,536."""
+    """A table of 65,536 rows. Those that start with a byte are filled when it is first met."""
 
     def __init__(self, arrays: Arrays, english: int) -> None:
-        self._arrays = arrays
-        self._english = english
-        self._case_costs = arrays.case_costs.tobytes().ljust(256)
-        self._table = np.zeros((0x10000, len(arrays.priors) + 2), np.uint8)
+        self._english, self._estimates = english, arrays.estimates
+        count = len(arrays.priors)
+        self._table = np.zeros((0x10000, count + 1), np.uint8)
+        self._known = b""
+
+        # Each hypothesis's rows of class pairs, spread over the second byte, make filling quick.
+        first, last = arrays.pair_rows.min(axis=0), arrays.pair_rows.max(axis=0) + 1
+        ends = np.cumsum(last - first)
+        self._rows = arrays.pair_rows + (ends - last)
+        self._pair_costs = np.empty((ends[-1], 256), np.uint8)
+        for start, stop, end, columns in zip(first, last, ends, arrays.pair_columns, strict=True):
+            rows = self._pair_costs[end - (stop - start) : end]
+            arrays.pair_costs[start:stop].take(columns, 1, rows, "clip")
+        self._cases = arrays.cases + np.arange(count) * arrays.byte_costs.shape[1]
+        self._byte_costs = arrays.byte_costs.reshape(-1, 256)
 
     def costs(self, sample: bytes) -> tuple[Array, Array]:
         """A row of costs for each byte after the first, and their sums: exact up to 516 rows."""
-        count = len(sample) - 1
-        pairs = overlapping_pairs(sample)
-        rows = self._table.take(pairs, 0)
-        sums = np.add.reduce(rows, 0, np.uint16)
-        if sums[FILLED] == count:
-            return rows, sums
-        self._fill(np.array(list(set(pairs[rows[:, FILLED] == 0].tolist()))))
-        return self.costs(sample)
+        if new := sample.translate(None, self._known):
+            self._fill(new)
+        rows = self._table.take(overlapping_pairs(sample), 0)
+        return rows, np.add.reduce(rows, 0, np.uint16)
 
     def column(self, sample: bytes, hypothesis: int) -> bytes:
         """One hypothesis's cost for each byte after the first."""
-        rows = self._table.take(overlapping_pairs(sample), 0)
-        if 0 in rows[:, FILLED].tobytes():
-            rows = self.costs(sample)[0]
-        column: bytes = rows[:, hypothesis].tobytes()
+        if new := sample.translate(None, self._known):
+            self._fill(new)
+        column: bytes = self._table[:, hypothesis][overlapping_pairs(sample)].tobytes()
         return column
 
     def all_costs(self, hypothesis: int) -> Array:
         """One hypothesis's cost for every pair."""
-        return self._work_out(np.arange(0x10000), slice(hypothesis, hypothesis + 1)).ravel()
+        if hypothesis < len(self._estimates):
+            return self._estimates[hypothesis].ravel()  # type: ignore[no-any-return]
+        return self._work_out(self._rows[:, hypothesis], self._cases[:, hypothesis]).ravel()
 
-    def _fill(self, pairs: Array) -> None:
-        rows = np.zeros((len(pairs), self._table.shape[1]), np.uint8)
-        rows[:, :NOISE] = self._work_out(pairs, slice(None))
-        noise = _NOISE_COSTS[pairs >> 7 & 1, pairs >> 15]
-        rows[:, NOISE] = np.where(noise, noise, rows[:, self._english])
-        self._table[pairs] = rows
-        # Last, so that another thread never takes a half-written row for a finished one.
-        self._table[pairs, FILLED] = 1
+    def _fill(self, first_bytes: bytes) -> None:
+        for first in set(first_bytes):
+            costs = self._work_out(self._rows[first], self._cases[first])
+            costs[: len(self._estimates)] = self._estimates[:, first]
+            rows = self._table[first << 8 : first + 1 << 8]
+            rows[:, :NOISE] = costs.T
+            is_ascii = first < 128
+            rows[:128, NOISE] = costs[self._english, :128] if is_ascii else _OUT_OF_NOISE * UNIT
+            rows[128:, NOISE] = (_INTO_NOISE if is_ascii else _WITHIN_NOISE) * UNIT
+            # Threads that race here only write the same numbers twice.
+            self._known += bytes([first])
 
-    def _work_out(self, pairs: Array, hypotheses: slice) -> Array:
-        model = self._arrays
-        first, second = (pairs & 255, hypotheses), (pairs >> 8, hypotheses)
-        cases = model.case_rows[first] + model.case_columns[second]
-        # So small a table is looked up sooner by `bytes` than by NumPy.
-        case_costs = np.frombuffer(cases.tobytes().translate(self._case_costs), np.uint8)
-        costs = model.byte_costs[second] + case_costs.reshape(cases.shape)
-        costs += model.pair_costs.take(model.pair_rows[first] + model.pair_columns[second])
-        estimates = model.estimates[hypotheses].take(first[0] << 8 | second[0], 1)
-        costs[:, : len(estimates)] = estimates.T
-        bounded: Array = np.minimum(np.maximum(costs, 0), MAX_COST)
-        return bounded
+    def _work_out(self, rows: Array, cases: Array) -> Array:
+        costs: Array = self._pair_costs.take(rows, 0)
+        costs += self._byte_costs.take(cases, 0)
+        return np.minimum(costs, MAX_COST, out=costs)

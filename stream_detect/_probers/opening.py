@@ -83,7 +83,7 @@ class Opening:
         if has_signature(head):
             return BINARY
         controls = odd_controls(head)
-        is_binary = is_junk(head) and 4 * (len(controls) + head.count(0)) > len(head)
+        is_binary = 4 * (len(controls) + head.count(0)) > len(head) and is_junk(head)
         is_plain = not controls and 0 not in head
         if not is_plain and (wide := _wide_by_shape(head, settings)):
             return settings.answer(wide, SURE, Evidence.CODING_SCHEME)

@@ -5,6 +5,8 @@ Evidence comes in blocks, whose ends depend on the bytes alone and never on the 
 
 import re
 
+from stream_detect._probers.utf8 import high_bytes
+
 #: With less, there are too few words to tell the language; with more, markup outvotes the text.
 CONTEXT = 16
 #: A block ends at whichever comes first.
@@ -12,10 +14,6 @@ _BLOCK_HIGH_BYTES = 80
 _BLOCK_BYTES = 320
 #: Where it can, a block ends between words. Longer runs than this are not words.
 LONGEST_WORD = 40
-
-#: High bytes that pass unscored are counted by looking at one byte in so many. It is prime, so
-#: that it does not fall in step with records of a fixed width.
-STRIDE = 31
 
 IS_HIGH = bytes(128) + b"\1" * 128
 #: These end a word, and are no part of any multi-byte character.
@@ -76,3 +74,19 @@ class Sampler:
         if not self.started:
             return b""
         return self.pending[: self.pending.translate(IS_HIGH).rfind(1) + 1 + CONTEXT]
+
+
+class Unscored:
+    """The high bytes that have passed under a settled answer: how many, and which."""
+
+    __slots__ = ("count", "values")
+
+    def __init__(self) -> None:
+        self.count, self.values = 0, b""
+
+    def add(self, data: bytes) -> None:
+        high = high_bytes(data)
+        self.count += len(high)
+        # A few bytes show most values, and deleting those is far quicker than a set of them all.
+        while high := high.translate(None, self.values):
+            self.values += bytes(set(high[:64]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,13 @@ from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import ENCODINGS, INDEX
 from stream_detect._model import load
 from stream_detect._model.characters import ANY_LANGUAGE
-from stream_detect._model.format import EVERYDAY, SURPRISING, UNIT
+from stream_detect._model.format import EVERYDAY, MAX_COST, SURPRISING, UNIT
 from stream_detect._probers import ratios
 from stream_detect._probers.binary import is_junk
 from stream_detect._probers.tally import CHANGE_OF_LANGUAGE, IS_MULTI_BYTE, Reading, Tally
 from stream_detect._result import SURE, Detection, Evidence, Explanation
 
 _OVERWHELMING = 1e20
-_SAFE = 0.9995
 #: Below this, an answer that is the fallback is credited to it and not to the statistics.
 _WEAK = 0.6
 #: What a high byte that fits a settled answer costs the encodings that were out of the running.
@@ -24,6 +24,7 @@ _CREDIT = UNIT
 #: After so many blocks, a clear lead is enough even if the fit is poor.
 _PATIENCE = 5
 _ALL_BYTES = bytes(range(256))
+_HIGH_BYTES = np.arange(128, 256, dtype=np.uint8)
 _EXPLAINED = 6
 _EXPLAINED_BEAM = 500 * UNIT
 
@@ -42,9 +43,15 @@ class Statistics(Tally):
             return True
         return self.is_noise() and is_junk(block)
 
-    def is_safe(self) -> bool:
-        """Likely enough for the text so far to be let go."""
-        return self._probability(self.readings[0]) >= _SAFE
+    def probability(self, reading: Reading) -> float:
+        total = self.noise_weight
+        for other in self.readings:
+            total += other.weight
+        return reading.weight / total
+
+    def is_sure(self) -> bool:
+        """No other text is in the running."""
+        return len(self.readings) == 1 and self.noise_weight < 1 - SURE
 
     def reads_alike(self, record: int) -> bool:
         return self.text(record, load()) == self.readings[0].text
@@ -53,10 +60,10 @@ class Statistics(Tally):
         """Sure, and so much at home that the answer should hold for text yet to come."""
         if self.blocks >= _PATIENCE:
             return len(self.readings) == 1 and not self.is_noise()
-        if len(self.readings) > 1 or self.noise_weight > 1 - SURE:
+        if not self.is_sure():
             return False
         hypothesis = self.best_hypothesis()
-        if self.is_single_byte() and not _doubts(hypothesis, self._plausible())[1]:
+        if self.is_single_byte() and not _doubts(hypothesis, self._plausible()).are_minor:
             return False
         return ratios.measure(self.sample, hypothesis).is_good
 
@@ -84,24 +91,27 @@ class Statistics(Tally):
 
         They are new, and either differ among the plausible encodings or surprise the language.
         """
-        hypothesis = self.best_hypothesis()
-        return _doubts(hypothesis, self._plausible())[0].translate(None, self.seen)
+        disputed, surprising, _ = _doubts(self.best_hypothesis(), self._plausible())
+        return (disputed + surprising).translate(None, self.seen)
 
     def checker(self) -> Callable[[bytes, bool], tuple[str, int, int]]:
         """Like a reader's `read`, with a fault at the first byte that disputes the answer."""
         if self.is_single_byte():
-            return partial(_check, _ALL_BYTES.translate(None, self.doubtful_bytes()))
+            doubtful = self.doubtful_bytes()
+            if len(self.readings) > 1:
+                doubtful += _doubts(self.best_hypothesis(), self._plausible()).disputed
+            return partial(_check, _ALL_BYTES.translate(None, doubtful))
         name, browser = self.codec()
         return reader_for(name, browser=browser).read
 
-    def credited(self, count: int, examples: bytes = b"") -> "Statistics":
+    def credited(self, count: int, values: bytes = b"") -> "Statistics":
         """Count high bytes that fitted the answer, or UTF-8, and were not scored.
 
         They tell against each encoding that reads them otherwise. One that has read everything
         alike is no further behind than a change of language.
         """
         model, twin = load(), self.restarted()
-        twin.seen = bytes(set(self.seen + examples))
+        twin.seen = bytes(set(self.seen + values))
         is_alike = np.zeros(len(ENCODINGS), bool)
         if self.readings and self.is_single_byte():
             units = model.repertoire_units.take(list(twin.seen), 1)
@@ -110,7 +120,7 @@ class Statistics(Tally):
             is_alike[self.running or INDEX["utf-8"]] = True
         best, priors = self.totals.argmin(), self.leanings.priors
         afresh = priors + int(self.totals[best] - priors[best] + CHANGE_OF_LANGUAGE)
-        credit = _CREDIT * count
+        credit = _CREDIT * count + MAX_COST * bool(values.translate(None, self.seen))
         twin.totals = np.where(
             is_alike.take(model.record_array), np.minimum(self.totals, afresh), self.totals + credit
         )
@@ -133,11 +143,8 @@ class Statistics(Tally):
         explanations[1:] = sorted(explanations[1:], key=lambda one: -one.detection.confidence)
         return explanations
 
-    def _probability(self, reading: Reading) -> float:
-        return reading.weight / (sum([other.weight for other in self.readings]) + self.noise_weight)
-
     def _detection(self, reading: Reading) -> Detection:
-        confidence = min(self._probability(reading), SURE)
+        confidence = min(self.probability(reading), SURE)
         record, leanings = self._named_record(reading), self.leanings
         if not self.is_valid(self.readings[0].record):
             confidence /= 2
@@ -153,10 +160,12 @@ class Statistics(Tally):
     def _named_record(self, reading: Reading) -> int:
         """The claimed, or else the commonest, of the encodings that give this text."""
         model, (_, likeliest, text) = load(), reading
-        is_multi_byte = type(text) is int
+        # Most encodings already differ on one byte.
+        byte, repertoires = self.seen[0] if self.seen else 0, model.repertoires
+        char = repertoires[likeliest][byte]
         for record in self.leanings.names:
             if record == likeliest or (
-                IS_MULTI_BYTE[record] is is_multi_byte and self.text(record, model) == text
+                repertoires[record][byte] == char and self.text(record, model) == text
             ):
                 return record
         return likeliest
@@ -165,14 +174,25 @@ class Statistics(Tally):
         return frozenset([self.record(), *self.running])
 
 
+class _Doubts(NamedTuple):
+    #: Bytes that a plausible rival reads as other text. Those that it cannot read only confirm.
+    disputed: bytes
+    surprising: bytes
+    #: Whether all the plausible encodings read the language's everyday letters alike.
+    are_minor: bool
+
+
 @lru_cache(maxsize=1024)
-def _doubts(hypothesis: int, plausible: frozenset[int]) -> tuple[bytes, bool]:
-    """The doubtful bytes, and whether all the everyday letters are beyond dispute."""
+def _doubts(hypothesis: int, plausible: frozenset[int]) -> _Doubts:
     model = load()
     units, roles = model.repertoire_units[list(plausible), 128:], model.roles[hypothesis, 128:]
-    disputed = (units != units[0]).any(axis=0)
-    doubtful = np.flatnonzero(disputed | (roles == SURPRISING)) + 128
-    return bytes(doubtful.tolist()), not (disputed & (roles == EVERYDAY)).any()
+    differs = units != model.repertoire_units[model.records[hypothesis], 128:]
+    disputed = (differs & (units >> 5 != 0x80 >> 5) & (units != 0xFFFD)).any(axis=0)
+    return _Doubts(
+        _HIGH_BYTES[disputed].tobytes(),
+        _HIGH_BYTES[roles == SURPRISING].tobytes(),
+        not differs[:, roles == EVERYDAY].any(),
+    )
 
 
 def _check(agreed: bytes, data: bytes, final: bool) -> tuple[str, int, int]:

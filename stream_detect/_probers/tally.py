@@ -7,13 +7,14 @@ that could still win; and whole words, when rivals that give different text are 
 
 import re
 from codecs import charmap_decode
+from functools import cache
 from math import exp
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._hints import Settings
 from stream_detect._model import load
@@ -70,6 +71,11 @@ class Reading(NamedTuple):
     text: str | int
 
 
+@cache
+def _reader(record: int, browser: bool) -> Reader:
+    return reader_for(ENCODINGS[record].name, browser=browser)
+
+
 class Tally:
     """The evidence so far. `extended` returns a new Tally, so looking ahead changes nothing."""
 
@@ -91,7 +97,8 @@ class Tally:
         self.machines: dict[int, Machine] = {}
         #: The high bytes whose reading is in question.
         self.seen = b""
-        self.words: frozenset[bytes] = frozenset()
+        #: The latest words, by their form with all digits alike.
+        self.words: dict[bytes, bytes] = {}
         #: The evidence of the latest block.
         self.sample = b"  "
         #: Best first.
@@ -152,7 +159,7 @@ class Tally:
         """Made ready for a block that does not follow on from the last."""
         twin = self.copy()
         twin.machines = {key: Machine(b"", *state[1:]) for key, state in self.machines.items()}
-        twin.words = frozenset() if forget_words else self.words
+        twin.words = {} if forget_words else self.words
         return twin
 
     def _drop_repeats(self, block: bytes) -> tuple[bytes, bool]:
@@ -161,14 +168,15 @@ class Tally:
         if block.count(block[-10:-4]) > 2:
             block = ECHO.sub(rb"\1\1", block)
         words = block.split()
-        fresh = dict(zip(block.translate(_ZERO_DIGITS).split(), words, strict=True))
+        keys = block.translate(_ZERO_DIGITS)
+        fresh = dict(zip(words if keys == block else keys.split(), words, strict=True))
         known = self.words
         if known:
             continued = any(machine.partial for machine in self.machines.values())
-            for key in known.intersection(fresh):
+            for key in known.keys() & fresh:
                 if len(key) <= LONGEST_WORD and not (continued and fresh[key] is words[0]):
                     del fresh[key]
-        self.words = known.union(fresh) if len(known) < _REMEMBERED_WORDS else frozenset(fresh)
+        self.words = known | fresh if 0 < len(known) < _REMEMBERED_WORDS else fresh
         sample = b" %b " % b" ".join(fresh.values())
         return sample, bool(fresh) and block.endswith(next(reversed(fresh.values())))
 
@@ -202,7 +210,7 @@ class Tally:
                 continue
             partial, faults, signature = previous.get(record, _START)
             data = partial + body
-            reader = reader_for(ENCODINGS[record].name, browser=record in claimed)
+            reader = _reader(record, record in claimed)
             text, consumed, fault = reader.read(data, False)
             if fault and estimate + _FAULT > min(best, self.noise) + BEAM and record not in heard:
                 # Hopeless, so spare the search for further faults, and take them to be many.
@@ -244,9 +252,9 @@ class Tally:
                 return False
             else:
                 groups[text] = [weight, record, text]
-        self.readings = [
-            Reading(*group) for group in sorted(groups.values(), key=_WEIGHT, reverse=True)
-        ]
+        self.readings = list(map(Reading._make, groups.values()))
+        if len(groups) > 1:
+            self.readings.sort(key=_WEIGHT, reverse=True)
         self.running = running
         self.noise_weight = exp(min((best - self.noise) / _TEMPERATURE, 50))
         return True
