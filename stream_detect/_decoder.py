@@ -4,12 +4,12 @@ from copy import deepcopy
 from typing import Unpack
 
 from stream_detect import _model
-from stream_detect._decoding.bodies import AsciiBody, EbcdicBody, KnownBody
+from stream_detect._decoding.bodies import AsciiBody, Body, EbcdicBody, KnownBody
 from stream_detect._decoding.output import Output
 from stream_detect._errors import BinaryDataError, ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
 from stream_detect._probers.opening import Layout, Opening
-from stream_detect._result import BINARY, Detection, Replacements
+from stream_detect._result import BINARY, SURE, Detection, Evidence, Replacements
 
 _SLICE = 1 << 16
 _PRINTABLE = bytes(range(32, 127)) + b"\t\n\r\x1b"
@@ -43,7 +43,7 @@ class Decoder:
         self._max_hold, self._mixed = max_hold, mixed
         self._output = Output(strict=errors == "strict")
         self._opening = Opening()
-        self._body: KnownBody | EbcdicBody | AsciiBody | None = None
+        self._body: Body | None = None
         if ordered := self._settings.ordered():
             self._body = KnownBody(ordered, self._output, 0)
         #: Bytes that the opening or the body has not seen, and those that it has seen and left.
@@ -85,7 +85,10 @@ class Decoder:
         if self._is_binary:
             return BINARY
         if self._body and not self.held:
-            return self._body.result
+            result = self._body.result
+            if self.replacements and result.evidence not in (Evidence.CALLER, Evidence.BOM):
+                return result._replace(confidence=min(result.confidence, SURE / 2))
+            return result
         twin = deepcopy(self)
         try:
             twin._decide(final=self._closed)
@@ -154,7 +157,7 @@ class Decoder:
         finally:
             self._unseen = unseen[position:]
 
-    def _decode(self, body: KnownBody | EbcdicBody | AsciiBody, force: bool, final: bool) -> None:
+    def _decode(self, body: Body, force: bool, final: bool) -> None:
         start = body.offset
         try:
             body.decode(self._waiting, force, final, self._need_model)
@@ -171,16 +174,19 @@ class Decoder:
                 return
         self._decode(self._body or self._end_opening(), True, final)
 
-    def _read_opening(self) -> KnownBody | EbcdicBody | AsciiBody | None:
-        while not self._opening.is_complete and len(self._waiting) < max(self._max_hold, 8):
-            if not self._unseen:
+    def _read_opening(self) -> Body | None:
+        position, limit = 0, max(self._max_hold, 8)
+        while not self._opening.is_complete and len(self._waiting) < limit:
+            piece = self._unseen[position : position + limit - len(self._waiting)]
+            if not piece:
+                self._unseen = b""
                 return None
-            piece = self._unseen[: max(self._max_hold, 8) - len(self._waiting)]
             taken = self._opening.feed(piece) or len(piece)
             self._waiting += piece[:taken]
-            self._unseen = self._unseen[taken:]
-            if len(self._waiting) >= self._max_hold and not self._waiting.strip(b"\0"):
+            position += taken
+            if len(self._waiting) >= limit and not self._waiting.strip(b"\0"):
                 self._release_nuls()
+        self._unseen = self._unseen[position:]
         return self._end_opening()
 
     def _release_nuls(self) -> None:
@@ -190,7 +196,7 @@ class Decoder:
         self._waiting = self._waiting[count:]
         self._opening = Opening(self._waiting)
 
-    def _end_opening(self) -> KnownBody | EbcdicBody | AsciiBody:
+    def _end_opening(self) -> Body:
         layout = self._opening.judge(self._settings, self._need_model)
         offset = self._received - len(self._unseen) - len(self._waiting)
         if layout is BINARY and self.refuse_binary:

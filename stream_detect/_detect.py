@@ -8,7 +8,7 @@ from stream_detect._hints import BytesLike, Hints, as_view
 from stream_detect._prober import LARGEST_SLICE, Prober
 from stream_detect._probers.escapes import iso2022_jp_variant
 from stream_detect._probers.sampler import CONTEXT, Sampler, Unscored
-from stream_detect._result import BINARY, Detection, Evidence
+from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 if TYPE_CHECKING:
     from stream_detect._probers.statistics import Statistics
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _FIRST_CHECK = 4096
 #: After so many blocks, only the bytes that the rivals dispute can still teach us anything.
 _ENOUGH_BLOCKS = 2
+_MANY_DISPUTES = 24
 
 
 def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hints]) -> Detection:
@@ -36,14 +37,14 @@ def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hint
 class _WholeProber(Prober):
     """Takes each early answer as provisional, and so can afford to give one sooner."""
 
-    _size = 0
+    _size = _disputes = 0
 
     def read_all(self, data: bytes | memoryview) -> Detection:
         self._size = len(data)
         position = self._advance(data, 0)
         while (answer := self._answer) and answer.encoding:
             if self._sampler.started:
-                position = self._advance(data, self._check(data, position))
+                position = self._advance(data, self._check(data, position, answer))
                 if self._answer is answer:
                     break
             elif answer.encoding.startswith(("iso2022", "hz")) and not self._settings.order:
@@ -62,9 +63,10 @@ class _WholeProber(Prober):
         if statistics.is_sure():
             return True
         is_long = self._size >= _FIRST_CHECK and statistics.blocks >= _ENOUGH_BLOCKS
-        return (is_long and statistics.is_single_byte()) or statistics.may_stop()
+        can_check = statistics.is_single_byte() or statistics.blocks >= _MANY_DISPUTES
+        return (is_long and can_check) or statistics.may_stop()
 
-    def _check(self, data: bytes | memoryview, position: int) -> int:
+    def _check(self, data: bytes | memoryview, position: int, answer: Detection) -> int:
         """Read on under the early answer. If a byte disputes it, go back to scoring from there."""
         statistics = self._statistics
         read = statistics.checker() if statistics else reader_for("utf-8").read
@@ -90,7 +92,12 @@ class _WholeProber(Prober):
         if statistics:
             self._statistics = statistics.credited(passed.count, passed.values)
         self._utf8_bytes += passed.count
+        is_damaged = answer.confidence <= SURE / 2
         self._answer = self._scanner = None
+        self._disputes += 1
+        if self._disputes > _MANY_DISPUTES and is_damaged:
+            # No encoding fits all of this. Samples, ever further apart, show which fits most.
+            position, unread = position + position // 8, b""
         self._sampler = Sampler(unread[end:], started=True)
         self._sample(b"")
         return position

@@ -6,8 +6,8 @@ from argparse import Namespace
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.inputs import contents, files_in
 from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
-from stream_detect._hints import Hints
 from stream_detect._detect import detect
+from stream_detect._hints import Hints
 from stream_detect._result import Detection
 
 

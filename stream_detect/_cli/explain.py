@@ -9,9 +9,9 @@ from mmap import mmap
 from stream_detect._cli.detect import summary
 from stream_detect._cli.inputs import CHUNK_SIZE, contents
 from stream_detect._cli.reports import Reporter, percent, printable
+from stream_detect._detect import detect
 from stream_detect._hints import Hints
 from stream_detect._iter_decode import iter_decode
-from stream_detect._detect import detect
 from stream_detect._prober import Prober
 from stream_detect._result import Explanation
 

@@ -178,3 +178,6 @@ class AsciiBody:
         if has_high and moves:
             self._escaped, self._router.has_high_bytes = None, True
         return has_high
+
+
+Body = KnownBody | EbcdicBody | AsciiBody

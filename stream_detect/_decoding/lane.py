@@ -36,7 +36,7 @@ class Lane:
         self._held: list[Piece] = []
         #: Bytes that are being gathered for weighing, or else an unfinished character.
         self._stretch = b""
-        self._is_holding = self._after_junk = False
+        self._is_current = self._is_holding = self._after_junk = False
         #: A control that the text has not had so far may be the start of binary data.
         self._new_controls = odd_controls(bytes(range(128)))
         self._recent = b""
@@ -60,21 +60,17 @@ class Lane:
 
     def enter(self, context: bytes, offset: int) -> None:
         """The stream comes to this lane, at `offset`, after the ASCII `context`."""
-        self._offset, self._recent = offset, context
+        self._offset, self._recent, self._is_current = offset, context, True
         if self._is_holding:
             self._sampler.add(b"\n" + context)
 
     def leave(self) -> None:
         """The stream goes elsewhere, or ends: no character can be finished any more."""
-        if self._stretch and not self._is_holding:
-            self._start_holding()
+        self._is_current = False
         if self._stretch:
-            self._weigh(final=True)
-        if self._stretch:
-            self._output.add_bytes(
-                self._stretch, self._offset - len(self._stretch), *self._plain_reader(), True
-            )
-            self._stretch = b""
+            if not self._is_holding:
+                self._start_holding()
+            self._weigh()
 
     def take(self, data: bytes) -> int:
         """Take bytes until a hold begins or ends; return how many."""
@@ -124,7 +120,7 @@ class Lane:
         self._passed = Unscored()
         self._sampler.add(context)
 
-    def _weigh(self, final: bool = False) -> None:
+    def _weigh(self) -> None:
         stretch, self._stretch = self._stretch, b""
         offset, evidence = self._offset - len(stretch), self._as_ascii(stretch)
         self._recent = (self._recent + stretch)[-CONTEXT:]
@@ -138,7 +134,7 @@ class Lane:
         if last and last.offset + len(last.data) == offset:
             last.data += stretch
         else:
-            self._held.append(Piece(stretch, offset))
+            self._held.append(Piece(bytearray(stretch), offset))
             self._output.queue.append(self._held[-1])
         self._sampler.add(evidence)
         if evidence.isascii() and last:
@@ -146,7 +142,7 @@ class Lane:
         self.high_bytes += len(high_bytes(evidence))
         while block := self._sampler.next_block():
             self._scored = self._scored.extended(block)
-        self.statistics = self._scored.extended(self._sampler.rest(), final)
+        self.statistics = self._scored.extended(self._sampler.rest(), not self._is_current)
         has_waited = self.statistics.blocks - self._settled_at > _PATIENCE
         probability = self.statistics.probability(self.statistics.readings[0])
         if probability >= (_LIKELY if has_waited else _SAFE):
@@ -167,9 +163,9 @@ class Lane:
         statistics = self.statistics
         reader, name = self._plain_reader()
         for piece in self._held:
-            is_open = piece.offset + len(piece.data) == self._offset
+            is_open = self._is_current and piece.offset + len(piece.data) == self._offset
             consumed = piece.decode(reader, name, not is_open)
-            self._stretch = piece.data[consumed:]
+            self._stretch = bytes(piece.data[consumed:])
         self._recent = self._recent[: max(len(self._recent) - len(self._stretch), 0)]
         self._held, self._is_holding, self._sampler = [], False, Sampler()
         self._scored = self.statistics = statistics.restarted(forget_words=settle)

@@ -12,7 +12,7 @@ class Piece:
 
     __slots__ = ("data", "delivered", "encoding", "faults", "offset", "text")
 
-    def __init__(self, data: bytes, offset: int, text: str | None = None) -> None:
+    def __init__(self, data: bytes | bytearray, offset: int, text: str | None = None) -> None:
         self.data, self.offset, self.text = data, offset, text
         self.encoding = ""
         #: Last first: (index in the text, index in the data, length).
@@ -21,7 +21,7 @@ class Piece:
 
     def decode(self, reader: Reader, encoding: str, final: bool) -> int:
         """Fill in the text; return the number of bytes that it took."""
-        self.text, consumed, faults = reader.decode(self.data, final)
+        self.text, consumed, faults = reader.decode(bytes(self.data), final)
         self.encoding, self.faults = encoding, faults[::-1]
         return consumed
 
@@ -56,7 +56,7 @@ class Output:
             piece = queue[0]
             while piece.faults:
                 index, start, length = piece.faults[-1]
-                fault = Replacement(piece.offset + start, piece.data[start : start + length])
+                fault = Replacement(piece.offset + start, bytes(piece.data[start : start + length]))
                 if self._strict:
                     before = "".join(ready) + text[piece.delivered : index]
                     ready.clear()

@@ -15,6 +15,10 @@ _BLOCK_BYTES = 320
 #: Where it can, a block ends between words. Longer runs than this are not words.
 LONGEST_WORD = 40
 
+#: Unscored bytes are counted by looking at one in so many: a prime, so as not to fall in step
+#: with records of a fixed width.
+_STRIDE = 13
+
 IS_HIGH = bytes(128) + b"\1" * 128
 #: These end a word, and are no part of any multi-byte character.
 TO_SPACE = bytes(32 if byte in b'\0\t\n\r,"/' else byte for byte in range(256))
@@ -77,16 +81,21 @@ class Sampler:
 
 
 class Unscored:
-    """The high bytes that have passed under a settled answer: how many, and which."""
+    """The high bytes that have passed under a settled answer: about how many, and which."""
 
-    __slots__ = ("count", "values")
+    __slots__ = ("_known", "_offset", "count")
 
     def __init__(self) -> None:
-        self.count, self.values = 0, b""
+        self.count = self._offset = 0
+        self._known = bytes(range(128))
+
+    @property
+    def values(self) -> bytes:
+        return self._known[128:]
 
     def add(self, data: bytes) -> None:
-        high = high_bytes(data)
-        self.count += len(high)
+        self.count += _STRIDE * len(high_bytes(data[-self._offset % _STRIDE :: _STRIDE]))
+        self._offset += len(data)
         # A few bytes show most values, and deleting those is far quicker than a set of them all.
-        while high := high.translate(None, self.values):
-            self.values += bytes(set(high[:64]))
+        while data := data.translate(None, self._known):
+            self._known += bytes(set(data[:64]))

@@ -97,7 +97,8 @@ def test_the_prober_ignores_chunking_and_pickling(data, hints, seed):
         prober = moved(prober, index)
     assert prober.close() == probed(data, **hints) == probed(data, 1, **hints)
     assert prober.candidates()[0] == prober.result
-    if not prober.done:
+    # On more than one block of evidence, detect skips what cannot change its answer.
+    if len(data) <= 80 and not prober.done:
         assert sd.detect(data, **hints) == prober.result
 
 
@@ -153,6 +154,18 @@ def test_no_byte_goes_missing_even_with_flushes(parts, options):
     text += decoder.close()
     assert len(text) == len(data)
     assert [char for char in text if char.isascii()] == [chr(byte) for byte in data if byte < 128]
+
+
+@SEEDED
+@given(st.sampled_from(["cp932", "gb18030", "euc_jp", "cp950"]), OPTIONS, st.data())
+def test_no_byte_of_a_damaged_character_goes_missing(encoding, options, source):
+    pieces = [*("日本".encode(encoding)[:end] for end in (1, 2, 3, 4)), b"\n", b"a", b"\xff"]
+    parts = source.draw(st.lists(st.sampled_from(pieces)))
+    decoder = sd.Decoder(candidates=[encoding], **options)
+    text = decoder.feed(LOG_LINE.encode())
+    for part in parts:
+        text += decoder.feed(part) + (decoder.flush() if len(part) == 3 else "")
+    assert text + decoder.close() == decoded(LOG_LINE.encode() + b"".join(parts), encoding=encoding)
 
 
 @SEEDED
