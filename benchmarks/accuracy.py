@@ -6,8 +6,8 @@ import statistics
 from pathlib import Path
 
 from peers import PEERS
-from stream_workloads import print_table
 from suites import is_right, read_jsonl, read_suites
+from workloads import print_table
 
 import stream_detect as sd
 

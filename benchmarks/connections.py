@@ -19,7 +19,7 @@ import cchardet
 import chardet
 import chardetng_py
 import charset_normalizer
-from stream_workloads import KB, cut, line, print_table
+from workloads import KB, cut, line, print_table
 
 import stream_detect as sd
 

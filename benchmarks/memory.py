@@ -15,7 +15,7 @@ import time
 from collections.abc import AsyncIterable, AsyncIterator
 from pathlib import Path
 
-from stream_workloads import KB, MB, content, generate, line, print_table
+from workloads import KB, MB, content, generate, line, print_table
 
 import stream_detect as sd
 

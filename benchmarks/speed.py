@@ -18,8 +18,8 @@ from time import perf_counter
 
 import streams
 from peers import PEERS, ours
-from stream_workloads import KB, KINDS, MB, content, cut, print_table
 from suites import read_suites
+from workloads import KB, KINDS, MB, content, cut, print_table
 
 import stream_detect as sd
 

@@ -28,7 +28,7 @@ import aiohttp
 import anyio
 import httpx
 from anyio.streams.text import TextReceiveStream
-from stream_workloads import KB, KINDS, MB, content, cut, generate, line, print_table
+from workloads import KB, KINDS, MB, content, cut, generate, line, print_table
 
 import stream_detect as sd
 

@@ -165,8 +165,6 @@ class Prober:
                 self._utf8_bytes += len(utf8.high_bytes(valid))
                 self._utf8_faults += faults
                 return self._utf8_answer()
-            if not (faults or valid.isascii()):
-                block = utf8.without_context(block)
         statistics = self._statistics or self._start_statistics()
         self._statistics = statistics = statistics.extended(block, final)
         return BINARY if statistics.is_binary(block) else statistics.answer()

@@ -92,6 +92,14 @@ class Lane:
         if self._is_holding:
             self._release(settle)
 
+    def release_as_utf8(self) -> bool:
+        """The stream has turned out to be UTF-8: so is what is held, if all was valid."""
+        if self._held and self.statistics.is_utf8:
+            for piece in self._held:
+                piece.decode(reader_for("utf-8"), "utf-8", True)
+            return True
+        return False
+
     def _pass(self, data: bytes) -> int:
         unfinished = len(self._stretch)
         data, start = self._stretch + data, self._offset - unfinished
@@ -145,7 +153,9 @@ class Lane:
         self.statistics = self._scored.extended(self._sampler.rest(), not self._is_current)
         has_waited = self.statistics.blocks - self._settled_at > _PATIENCE
         probability = self.statistics.probability(self.statistics.readings[0])
-        if probability >= (_LIKELY if has_waited else _SAFE):
+        # While it is all valid UTF-8, what comes next says more than the statistics can.
+        is_decidable = has_waited or not self.statistics.is_utf8
+        if is_decidable and probability >= (_LIKELY if has_waited else _SAFE):
             self._release(settle=True)
 
     def continues_junk(self, data: bytes) -> bool:

@@ -66,6 +66,12 @@ class Lanes:
             self.current.leave()
             self.current = None
 
+    def leave_for_utf8(self) -> None:
+        if lane := self.current:
+            self.leave()
+            if lane.release_as_utf8():
+                self.all.remove(lane)
+
     def take(self, data: bytes, offset: int) -> None:
         lane = self.all[0]
         position, size = 0, len(data)

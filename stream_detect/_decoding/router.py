@@ -178,6 +178,9 @@ class Router:
         valid = context[-1:] + valid
         if utf8.is_clearly_utf8(valid, faults) and (self.lean >= 0 or utf8.is_unmistakable(valid)):
             return True
+        if not self.has_utf8 and self.lean <= 0 and not faults and utf8.is_unheard_of(valid):
+            # Too little to go on: a lane can wait for more, and may still find it to be UTF-8.
+            return False
         need_model()
         leaning = 1 if self.lean > 0 else -1 if self.lean and not self.has_utf8 else 0
         return self._lanes.prefers_utf8(context + window, leaning)
@@ -197,7 +200,7 @@ class Router:
         return self._recent[self._recent.translate(IS_HIGH).rfind(1) + 1 :]
 
     def _send_utf8(self, data: bytes, start: int, stop: int, final: bool = False) -> int:
-        self._lanes.leave()
+        self._lanes.leave_for_utf8()
         piece = data[start:stop]
         text, end, fault = _UTF8.read(piece, final)
         if fault:

@@ -158,6 +158,7 @@ def _wide_by_shape(head: bytes, settings: Settings) -> str | None:
     for name in ("utf-16-le", "utf-16-be") if settings.allows("utf-16") else ():
         blocks = [ord(char) >> 8 for char in wide_text(head, name)]
         alphabetic = [block for block in blocks if block < 0x20 or block == 0x30]
-        if len(alphabetic) > max(1, 0.6 * len(blocks)) and len(set(alphabetic)) <= 4:
+        most_blocks = min(4, (len(blocks) + 1) // 2)
+        if len(alphabetic) > max(1, 0.6 * len(blocks)) and len(set(alphabetic)) <= most_blocks:
             found.append((-len(alphabetic), len(set(alphabetic)), name != settings.header, name))
     return min(found, key=lambda shape: shape[:3])[3] if found else None

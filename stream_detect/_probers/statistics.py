@@ -148,6 +148,9 @@ class Statistics(Tally):
         record, leanings = self._named_record(reading), self.leanings
         if not self.is_valid(self.readings[0].record):
             confidence /= 2
+        if record == INDEX["utf-8"] and leanings.names[record] != "utf-8":
+            # It stands in for candidates that have no high bytes at all.
+            confidence = 0.0
         language = load().languages[self.hypothesis(reading.record)]
         is_fallback = confidence < _WEAK and record == leanings.fallback
         return self.settings.answer(

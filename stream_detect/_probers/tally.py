@@ -23,6 +23,7 @@ from stream_detect._model.model import Model
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers.leanings import leanings
 from stream_detect._probers.sampler import LONGEST_WORD, TO_SPACE
+from stream_detect._probers.utf8 import high_bytes, without_context
 
 #: Whatever is further behind than this is out of the running.
 BEAM = 11 * UNIT
@@ -42,7 +43,6 @@ CHANGE_OF_LANGUAGE = 8 * UNIT
 _REMEMBERED_WORDS = 128
 
 _UTF8 = INDEX["utf-8"]
-_ASCII = bytes(range(128))
 _ZERO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 #: Whole periods of even length can go without putting a two-byte character out of step.
 ECHO = re.compile(rb"((?:[\x80-\xff].){1,8}?)\1{2,}")
@@ -125,13 +125,13 @@ class Tally:
     def extended(self, block: bytes, final: bool = False) -> Self:
         model, twin = load(), self.copy()
         before, twin.blocks = self.totals, self.blocks + 1
-        twin.seen = block.translate(None, _ASCII)
+        twin.seen = high_bytes(block)
         if self.blocks:
             best = np.minimum.reduceat(before, model.first_of_each) + CHANGE_OF_LANGUAGE
             before = np.minimum(before, best.repeat(model.count_of_each))
             twin.seen = bytes(set(self.seen + twin.seen))
         twin.is_utf8 = self.is_utf8 and block.decode(errors="ignore").encode() == block
-        sample, open_ended = twin._drop_repeats(block)
+        sample, open_ended = twin._drop_repeats(without_context(block) if twin.is_utf8 else block)
         twin.sample = sample
         pair_costs, sums = model.pairs.costs(sample)
         totals = twin.totals = before + sums[:NOISE]

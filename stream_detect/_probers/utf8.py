@@ -75,6 +75,10 @@ def is_plausible(valid: bytes) -> bool:
     return is_convincing(valid) or not suspect().search(valid.decode())
 
 
+def is_unheard_of(valid: bytes) -> bool:
+    return not is_convincing(valid) and bool(re.search(f"[{_UNHEARD_OF}]", valid.decode()))
+
+
 def is_unmistakable(valid: bytes) -> bool:
     """Enough to leave a legacy encoding for, in which even a row of box drawing may be valid."""
     is_evident = count_telling(valid) or is_convincing(valid)

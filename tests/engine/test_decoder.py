@@ -108,15 +108,24 @@ def test_a_move_from_iso2022_to_utf8_and_back():
     [
         ("cp1251", TEXTS["uk"], "Ні"),
         ("gbk", TEXTS["zh-Hans"], "注"),
-        ("cp1250", TEXTS["pl"], "RÓŻ"),
+        ("cp1250", TEXTS["pl"], "ÓŻ"),
     ],
 )
 def test_legacy_lines_that_happen_to_be_valid_utf8(encoding, text, lookalike):
     lookalike.encode(encoding).decode("utf-8")
     lines = [(text, encoding)] * 10 + [(lookalike, encoding), (text, encoding)]
     assert decoded(encoded(lines)) == plain(lines)
+    lines = [(lookalike, encoding), (text, encoding)]
+    assert decoded(encoded(lines)) == plain(lines)
     lines = [(FRENCH, "utf-8")] * 10 + [(f"{lookalike} {text}", encoding)]
     assert decoded(encoded(lines)) == plain(lines)
+
+
+def test_odd_utf8_waits_only_until_the_stream_shows_itself():
+    decoder = sd.Decoder()
+    assert decoder.feed("the letter\nӯ\n".encode()) == "the letter\n"
+    assert decoder.feed("déjà vu\n".encode()) == "ӯ\ndéjà vu\n"
+    assert decoded("the letter\nӯ\n".encode()) == "the letter\nӯ\n"
 
 
 def test_box_drawing_that_is_valid_utf8_is_no_move():

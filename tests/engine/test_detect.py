@@ -200,6 +200,7 @@ def _binary_files():
     yield b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(50)
     yield b"%PDF-1.7\n1 0 obj\n<< /Type /Catalog >>\n"
     yield b"\x7fELF\2\1\1" + bytes(200)
+    yield bytes([1, 2, 3, 4, 5])
     yield struct.pack("<100i", *range(100))
     yield struct.pack("<100d", *(n / 7 for n in range(100)))
     yield from (random.Random(seed).randbytes(2000) for seed in range(200))

@@ -51,7 +51,7 @@ def test_candidates_are_a_filter():
     assert sd.detect(b"plain", candidates=["cp1251"]).encoding == "cp1251"
     assert decoded(RUSSIAN.encode(), candidates=["cp1251"]) == RUSSIAN.encode().decode("cp1251")
     assert decoded(b"caf\xe9 noir", candidates=["utf-8"]) == "caf\ufffd noir"
-    assert sd.detect(data, candidates=["ascii"]).confidence < 0.5
+    assert sd.detect(RUSSIAN.encode(), candidates=["ascii"])[:2] == ("ascii", 0)
     assert_reads("HELLO".encode("cp500"), "HELLO", candidates=["cp500", "utf-16"])
 
 

@@ -1,4 +1,4 @@
-"""Inputs, sources and table printing for the benchmarks of the async layer."""
+"""Generated inputs, sources and table printing for the benchmarks."""
 
 import random
 from collections.abc import AsyncIterator, Iterable, Sequence
