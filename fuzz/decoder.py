@@ -3,9 +3,8 @@
 import pickle
 
 import stream_detect as sd
+from fuzz._inputs import spliced
 from tests.test_readers import FRAGMENTS, SAMPLE
-
-from ._inputs import spliced
 
 ENCODINGS = ("utf-8", "cp1252", "cp1251", "cp932", "gb18030", "utf-16-le", "iso2022_jp", "cp500")
 PIECES = [

@@ -2,10 +2,9 @@
 
 import json
 
+from fuzz._inputs import spliced
 from stream_detect._aio.tail import position
 from stream_detect._errors import PositionError
-
-from ._inputs import spliced
 
 VALUES = b'0 -1 1e400 NaN true null [] {} "" "7" 4611686018427387905 "2d1f5f67981942b2"'.split()
 BOOKMARK = position.Bookmark(393219, 11, 23, position.fingerprint(b"head", b"before"), False)

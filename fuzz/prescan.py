@@ -1,11 +1,10 @@
 """Declarations and escapes are found at the same byte however the input is cut."""
 
+from fuzz._inputs import spliced
 from stream_detect._probers.escapes import find_escape
 from tests.test_declarations import PIECES, scan
 from tests.test_escapes import PIECES as ESCAPE_PIECES
 from tests.test_escapes import find_bytewise
-
-from ._inputs import spliced
 
 
 def check(source):

@@ -1,10 +1,9 @@
 """Readers and table codecs give one answer however the input is cut, and never raise."""
 
-from stream_detect._encodings import TABLE_CODECS
+from fuzz._inputs import spliced
 from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.records import TABLE_CODECS
 from tests.test_readers import FRAGMENTS, NAMES, SHIFTING, read_in_chunks
-
-from ._inputs import spliced
 
 
 def check(source):

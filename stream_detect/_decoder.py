@@ -3,12 +3,13 @@
 from copy import deepcopy
 from typing import Unpack
 
-from stream_detect import _model
 from stream_detect._decoding.bodies import AsciiBody, Body, EbcdicBody, KnownBody
 from stream_detect._decoding.output import Output
 from stream_detect._errors import BinaryDataError, ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
-from stream_detect._probers.opening import Layout, Opening
+from stream_detect._model import ModelNotLoaded, is_loaded
+from stream_detect._probers.opening import Opening
+from stream_detect._probers.shapes import Layout
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Replacements
 
 _SLICE = 1 << 16
@@ -94,7 +95,7 @@ class Decoder:
             twin._decide(final=self._closed)
         except BinaryDataError:
             return BINARY
-        except _model.ModelNotLoaded:
+        except ModelNotLoaded:
             known = self._body.result if self._body else self._settings.plain_answer()
             return known._replace(confidence=0.0)
         return twin._body.result if twin._body else self._settings.plain_answer()
@@ -137,8 +138,8 @@ class Decoder:
         return deepcopy(self)
 
     def _need_model(self) -> None:
-        if not (self.may_load_model or _model.is_loaded()):
-            raise _model.ModelNotLoaded
+        if not (self.may_load_model or is_loaded()):
+            raise ModelNotLoaded
 
     def _take_unseen(self) -> None:
         body = self._body or self._read_opening()

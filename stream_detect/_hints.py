@@ -112,10 +112,6 @@ def check_hints(
     )
 
 
-def as_bytes(chunk: BytesLike) -> bytes:
-    return chunk if type(chunk) is bytes else as_view(chunk).tobytes()
-
-
 def as_view(data: BytesLike) -> memoryview:
     try:
         view = memoryview(data)

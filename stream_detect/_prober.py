@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Unpack
 from stream_detect._errors import ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
 from stream_detect._model import load
-from stream_detect._probers import new_statistics, utf8
+from stream_detect._probers import utf8
 from stream_detect._probers.declarations import DeclarationScanner
 from stream_detect._probers.escapes import find_escape
-from stream_detect._probers.opening import Layout, Opening
+from stream_detect._probers.fresh import new_statistics
+from stream_detect._probers.opening import Opening
 from stream_detect._probers.sampler import Sampler
+from stream_detect._probers.shapes import Layout
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Explanation, ProbingState
 
 if TYPE_CHECKING:

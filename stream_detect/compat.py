@@ -5,8 +5,9 @@
 
 from typing import TypedDict
 
-from stream_detect import _detect, _prober
+from stream_detect._detect import detect as _detect
 from stream_detect._hints import BytesLike
+from stream_detect._prober import Prober
 from stream_detect._result import Detection
 
 __all__ = ["ResultDict", "UniversalDetector", "detect", "detect_all"]
@@ -29,15 +30,15 @@ def _as_dict(result: Detection) -> ResultDict:
 
 def detect(byte_str: BytesLike, should_rename_legacy: bool = False) -> ResultDict:
     """The encoding of all of `byte_str`; None for binary data."""
-    return _as_dict(_detect.detect(byte_str))
+    return _as_dict(_detect(byte_str))
 
 
 def detect_all(
     byte_str: BytesLike, ignore_threshold: bool = False, should_rename_legacy: bool = False
 ) -> list[ResultDict]:
     """What `detect` gives, followed by its rivals."""
-    best = _detect.detect(byte_str)
-    prober = _prober.Prober()
+    best = _detect(byte_str)
+    prober = Prober()
     prober.feed(byte_str)
     # A Prober may stop early. If later bytes changed the answer, its rivals are out of date.
     is_current = prober.close().encoding == best.encoding
@@ -50,7 +51,7 @@ class UniversalDetector:
     """Feed it chunks until it is `done` or they run out, then `close` it."""
 
     def __init__(self, *, should_rename_legacy: bool = False) -> None:
-        self._prober = _prober.Prober()
+        self._prober = Prober()
         self._closed = False
 
     @property

@@ -4,14 +4,13 @@ import pkgutil
 
 import pytest
 
-from stream_detect._encodings import TABLE_CODECS
 from stream_detect._encodings.labels import (
     parse_content_type,
     resolve_label,
     resolve_name,
     superset,
 )
-from stream_detect._encodings.records import INDEX
+from stream_detect._encodings.records import INDEX, TABLE_CODECS
 from stream_detect._encodings.tables import load_pairs
 from stream_detect._errors import UnknownEncodingError
 

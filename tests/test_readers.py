@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_detect._encodings import TABLE_CODECS
 from stream_detect._encodings.labels import SAFE_CODECS, resolve_name
 from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.records import TABLE_CODECS
 
 NAMES = sorted({*map(resolve_name, SAFE_CODECS), *TABLE_CODECS.values(), "utf-7"})
 SHIFTING = [name for name in NAMES if name.startswith(("iso2022", "hz", "utf-7"))]

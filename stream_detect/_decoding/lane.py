@@ -6,8 +6,8 @@ from stream_detect._encodings.agreed import AgreedReader
 from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._hints import Settings
 from stream_detect._model import load
-from stream_detect._probers import new_statistics
 from stream_detect._probers.binary import odd_controls
+from stream_detect._probers.fresh import new_statistics
 from stream_detect._probers.sampler import CONTEXT, Sampler, Unscored
 from stream_detect._probers.utf8 import high_bytes
 from stream_detect._result import Detection

@@ -9,10 +9,11 @@ from stream_detect._decoding.lane import Lane
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
-from stream_detect._probers import new_statistics
+from stream_detect._probers.fresh import new_statistics
 from stream_detect._probers.leanings import RULED_OUT
+from stream_detect._probers.repeats import without_echoes
 from stream_detect._probers.statistics import Statistics
-from stream_detect._probers.tally import BEAM, ECHO
+from stream_detect._probers.tally import BEAM
 from stream_detect._probers.utf8 import without_context
 
 #: UTF-8 is the first record, and the model's first hypothesis.
@@ -55,7 +56,7 @@ def likeliest_lane(line: bytes, lanes: Sequence[Lane], settings: Settings) -> La
 
 
 def _scored(line: bytes, start: Array, settings: Settings) -> Statistics:
-    return new_statistics(settings, False).starting_at(start).extended(ECHO.sub(rb"\1\1", line))
+    return new_statistics(settings, False).starting_at(start).extended(without_echoes(line))
 
 
 def _fresh(settings: Settings) -> Array:

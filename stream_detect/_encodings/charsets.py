@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import tables
-from .reading import REPLACEMENT, Reading
+from stream_detect._encodings import tables
+from stream_detect._encodings.reading import REPLACEMENT, Reading
 
 SEVEN_BITS = bytes(range(128)) * 2
 HIGH_BIT = bytes(range(128, 256)) * 2

@@ -2,8 +2,8 @@
 
 import re
 
-from .charsets import CNS_11643, SEVEN_BITS
-from .reading import Reading, RunReader, unfinished
+from stream_detect._encodings.charsets import CNS_11643, SEVEN_BITS
+from stream_detect._encodings.reading import Reading, RunReader, unfinished
 
 _RUN = re.compile(
     rb"(?P<ascii>[\x00-\x7f]+)"

@@ -8,9 +8,9 @@ escape, a terminal's colours for one, is text.
 import re
 from abc import abstractmethod
 
-from . import charsets
-from .charsets import Charset
-from .reading import Reading, RunReader, unfinished
+from stream_detect._encodings import charsets
+from stream_detect._encodings.charsets import Charset
+from stream_detect._encodings.reading import Reading, RunReader, unfinished
 
 #: What follows ESC, with the slot that it fills and the set that goes there.
 DESIGNATORS: dict[bytes, tuple[int, Charset]] = {

@@ -5,8 +5,8 @@ from encodings import normalize_encoding
 from encodings.aliases import aliases
 from functools import cache, lru_cache
 
-from .._errors import UnknownEncodingError
-from . import TABLE_CODECS
+from stream_detect._encodings.records import TABLE_CODECS
+from stream_detect._errors import UnknownEncodingError
 
 MULTI_BYTE_CODECS = frozenset(
     """big5 big5hkscs cp932 cp949 cp950 euc_jis_2004 euc_jisx0213 euc_jp euc_kr gb18030 gb2312 gbk
@@ -46,7 +46,7 @@ _LONGEST_CONTENT_TYPE = 1024
 
 @cache
 def _web_labels() -> dict[str, str]:
-    from .tables import load_pairs
+    from stream_detect._encodings.tables import load_pairs
 
     return dict(load_pairs("labels"))
 

@@ -9,8 +9,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from . import tables
-from .reading import Reader, Reading
+from stream_detect._encodings import tables
+from stream_detect._encodings.reading import Reader, Reading
 
 
 class _Shape(NamedTuple):

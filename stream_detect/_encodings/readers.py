@@ -1,8 +1,14 @@
 """The reader for each encoding. Its module is imported when first needed, to start quickly."""
 
-from .labels import MULTI_BYTE_CODECS
-from .reading import Reader
-from .stateless import MARKED_FORMS, UNICODE_FORMS, MarkedReader, single_byte_reader, unicode_reader
+from stream_detect._encodings.labels import MULTI_BYTE_CODECS
+from stream_detect._encodings.reading import Reader
+from stream_detect._encodings.stateless import (
+    MARKED_FORMS,
+    UNICODE_FORMS,
+    MarkedReader,
+    single_byte_reader,
+    unicode_reader,
+)
 
 __all__ = ["Reader", "reader_for"]
 
@@ -17,19 +23,19 @@ def reader_for(name: str, *, browser: bool = False) -> Reader:
     if name in MARKED_FORMS:
         return MarkedReader(name)
     if name in MULTI_BYTE_CODECS or name == "cp51932":
-        from .multi_byte import multi_byte_reader
+        from stream_detect._encodings.multi_byte import multi_byte_reader
 
         return multi_byte_reader(name, browser)
     if name.startswith("iso2022") or name == "hz":
-        from .iso2022 import HzReader, Iso2022Reader
+        from stream_detect._encodings.iso2022 import HzReader, Iso2022Reader
 
         return HzReader() if name == "hz" else Iso2022Reader(name)
     if name == "euc-tw":
-        from .euc_tw import EucTwReader
+        from stream_detect._encodings.euc_tw import EucTwReader
 
         return EucTwReader()
     if name == "utf-7":
-        from .utf7 import Utf7Reader
+        from stream_detect._encodings.utf7 import Utf7Reader
 
         return Utf7Reader()
     return single_byte_reader(name, browser)

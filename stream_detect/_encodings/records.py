@@ -1,4 +1,4 @@
-"""One record for each encoding that statistics can choose."""
+"""One record for each encoding that statistics can choose, and the names of our own codecs."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -111,3 +111,17 @@ EBCDIC = tuple(encoding.name for encoding in ENCODINGS if encoding.kind is Kind.
 
 def keeps_ascii(name: str) -> bool:
     return not name.startswith(("utf-16", "utf-32", "cp037", *EBCDIC))
+
+
+#: Each of our codecs under its aliases, spelled as `codecs.lookup` passes them on.
+TABLE_CODECS = {
+    alias: name
+    for name, aliases in {
+        "euc-tw": "euc_tw euctw x_euc_tw cseuctw cns11643",
+        "iso2022_cn": "iso2022_cn iso2022cn iso_2022_cn iso_2022_cn_ext csiso2022cn",
+        "viscii": "viscii csviscii",
+        "cp51932": "cp51932 windows_51932 cscp51932",
+        "x-user-defined": "x_user_defined",
+    }.items()
+    for alias in aliases.split()
+}

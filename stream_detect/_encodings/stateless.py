@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable
 from functools import cache
 
-from .reading import Reader, Reading
+from stream_detect._encodings.reading import Reader, Reading
 
 _Decode = Callable[[bytes, str, bool], tuple[str, int]]
 
@@ -53,7 +53,7 @@ def single_byte_reader(name: str, browser: bool) -> Reader:
     recipe = single_byte_reader, (name, browser)
     if name == "ascii":
         return _CodecReader(lambda data, errors, _: codecs.ascii_decode(data, errors), recipe)
-    from . import tables
+    from stream_detect._encodings import tables
 
     characters = list(tables.single_byte_table(name))
     if browser:

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING
 
-from . import charsets, tables
-from .iso2022 import DESIGNATORS, Iso2022Reader
-from .readers import reader_for
-from .reading import REPLACEMENT, Reader
+from stream_detect._encodings import charsets, tables
+from stream_detect._encodings.iso2022 import DESIGNATORS, Iso2022Reader
+from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.reading import REPLACEMENT, Reader
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

@@ -4,7 +4,7 @@ import os
 import zlib
 from functools import cache
 
-from .reading import REPLACEMENT
+from stream_detect._encodings.reading import REPLACEMENT
 
 FOLDER = os.path.join(os.path.dirname(__file__), "data")
 #: A plane of an ISO 2022 character set has this many rows, each of this many cells.

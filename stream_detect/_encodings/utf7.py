@@ -7,8 +7,8 @@ so the only state is which of the three comes next.
 import binascii
 import re
 
-from .reading import Reading, RunReader, unfinished
-from .stateless import unicode_reader
+from stream_detect._encodings.reading import Reading, RunReader, unfinished
+from stream_detect._encodings.stateless import unicode_reader
 
 _DIRECT = re.compile(rb"[^+\x80-\xff]+")
 _DIGITS = re.compile(rb"[A-Za-z0-9+/]*")

@@ -7,8 +7,8 @@ linear however small the chunks are. The HTML stages follow the prescan of the H
 
 from collections.abc import Callable
 
-from .._encodings.labels import resolve_label
-from .patterns import compiled
+from stream_detect._encodings.labels import resolve_label
+from stream_detect._probers.patterns import compiled
 
 LIMIT = 16 * 1024
 

@@ -4,7 +4,7 @@ Terminals use escapes too, and Lisp and templates use `~{`, so an opening counts
 with the start of its text.
 """
 
-from .patterns import compiled
+from stream_detect._probers.patterns import compiled
 
 _Found = tuple[int, str | None]
 

@@ -9,7 +9,7 @@ from stream_detect._model.format import UNIT
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers.binary import odd_controls
 from stream_detect._probers.leanings import leanings
-from stream_detect._probers.opening import EBCDIC_SPACE, SIZE, Layout, wide_text
+from stream_detect._probers.shapes import EBCDIC_SPACE, OPENING_SIZE, Layout, wide_text
 from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 #: All in nats. UTF-16 without a BOM is rare, unless a header claims it.
@@ -30,7 +30,7 @@ def _is_plainly_narrow(head: bytes) -> bool:
     """A quick way out for short words and text without spaces: most of what comes here."""
     if odd_controls(head) or 0 in head:
         return False
-    if len(head) == SIZE and len(set(head)) > _DISTINCT_IN_TEXT:
+    if len(head) == OPENING_SIZE and len(set(head)) > _DISTINCT_IN_TEXT:
         return False
     cost = load().characters[ANY_LANGUAGE].least_wide_cost(head)
     return cost > _UNLIKELY_WIDE_BYTE * UNIT * len(head)

@@ -6,17 +6,19 @@ They do not after a UTF-16 or UTF-32 BOM, in those forms without one, in EBCDIC 
 import codecs
 import re
 from collections.abc import Callable
-from enum import Enum
 
 from stream_detect._encodings.labels import superset
-from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import EBCDIC
 from stream_detect._hints import Settings
-from stream_detect._probers import utf8
 from stream_detect._probers.binary import SIGNATURES, has_signature, is_junk, odd_controls
+from stream_detect._probers.shapes import (
+    OPENING_SIZE,
+    Layout,
+    looks_like_ebcdic,
+    starts_as_utf8,
+    wide_by_shape,
+)
 from stream_detect._result import BINARY, SURE, Detection, Evidence
-
-SIZE = 64
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _BOMS = {
@@ -29,17 +31,6 @@ _BOMS = {
 _MARKS = tuple(_BOMS)
 _HALF_MARKS = {mark[:length] for mark in _MARKS for length in range(1, len(mark))}
 _NUL_RUN = bytes(8)
-EBCDIC_SPACE = 0x40
-_EBCDIC_TEXT = bytes(
-    byte
-    for byte in range(256)
-    if (byte >= 0x80 and byte & 15 < 10 and byte >> 4 != 11) or byte in b"\5\r\x15%@KM]^`akmz}~\x7f"
-)
-
-
-class Layout(Enum):
-    ASCII = "ASCII bytes are ASCII characters"
-    EBCDIC = "EBCDIC"
 
 
 class Opening:
@@ -55,17 +46,19 @@ class Opening:
         position = 0
         while position < len(data):
             known = len(self.head)
-            head = self.head + data[position : position + SIZE - known]
+            head = self.head + data[position : position + OPENING_SIZE - known]
             if (length := _early_end(head)) is not None:
                 self.head, self.is_complete = head[:length], True
                 return position + length - known
             position += len(head) - known
             if _NUL_RUN in head:
                 head = re.sub(rb"\0{4}(?:\0{4})+", bytes(4), head)
-                if head.endswith(bytes(4)) and len(head.rstrip(b"\0")) <= SIZE - len(_NUL_RUN):
+                if head.endswith(bytes(4)) and len(head.rstrip(b"\0")) <= OPENING_SIZE - len(
+                    _NUL_RUN
+                ):
                     match = re.compile(rb"(?:\0{4})*+").match(data, position)
                     position = match.end() if match else position
-            self.head, self.is_complete = head, len(head) == SIZE
+            self.head, self.is_complete = head, len(head) == OPENING_SIZE
             if self.is_complete:
                 return position
         return None
@@ -85,12 +78,12 @@ class Opening:
         controls = odd_controls(head)
         is_binary = 4 * (len(controls) + head.count(0)) > len(head) and is_junk(head)
         is_plain = not controls and 0 not in head
-        if not is_plain and (wide := _wide_by_shape(head, settings)):
+        if not is_plain and (wide := wide_by_shape(head, settings)):
             return settings.answer(wide, SURE, Evidence.CODING_SCHEME)
 
         claimed = superset(settings.header or "")
         may_be_ascii = settings.allows_ascii_layout()
-        may_be_ebcdic = (not may_be_ascii or _may_be_ebcdic(head, claimed)) and any(
+        may_be_ebcdic = (not may_be_ascii or looks_like_ebcdic(head, claimed)) and any(
             map(settings.allows, EBCDIC)
         )
         if may_be_ascii and not may_be_ebcdic:
@@ -99,7 +92,7 @@ class Opening:
                     return BINARY if is_binary else Layout.ASCII
             elif not is_binary and (
                 # Two spaces and no controls do not happen in UTF-16.
-                (is_plain and head.count(32) > 1) or _is_utf8(head)
+                (is_plain and head.count(32) > 1) or starts_as_utf8(head)
             ):
                 return Layout.ASCII
 
@@ -118,47 +111,10 @@ def _early_end(head: bytes) -> int | None:
     start = 0
     while (end := head.find(10, start)) >= 0:
         line = head[:end]
-        if odd_controls(line) or 0 in line or not (line.isascii() or _is_utf8(line)):
+        if odd_controls(line) or 0 in line or not (line.isascii() or starts_as_utf8(line)):
             return None
         # In UTF-16, 在上 is "(W\nN": a line that short must look more like text than that.
         if len(line.strip()) > 3 or line[-1:] == b"\r" or (len(line) > 1 and line.isalnum()):
             return end + 1
         start = end + 1
     return None
-
-
-def _is_utf8(data: bytes) -> bool:
-    _, end, fault = reader_for("utf-8").read(data, False)
-    return not fault and utf8.is_clearly_utf8(data[:end], 0)
-
-
-def _may_be_ebcdic(head: bytes, claimed: str) -> bool:
-    if 32 in head:
-        return False
-    if claimed in EBCDIC or head.count(EBCDIC_SPACE) >= max(2, len(head) // 16):
-        return True
-    is_like_text = len(head.translate(None, _EBCDIC_TEXT)) <= len(head) // 8
-    return is_like_text and not head.isascii() and not _is_utf8(head)
-
-
-def wide_text(head: bytes, name: str) -> str:
-    """The opening in a form of UTF-16 or UTF-32, without its NULs; empty if that is not text."""
-    text, _, fault = reader_for(name).read(head, False)
-    text = text.strip("\0")
-    is_text = not (fault or odd_controls(text.encode()) or 3 * text.count("\0") > len(text))
-    return text.replace("\0", "") if is_text else ""
-
-
-def _wide_by_shape(head: bytes, settings: Settings) -> str | None:
-    """UTF-32, or UTF-16 in an alphabet, where every other byte is one of a few small numbers."""
-    for name in "utf-32-le", "utf-32-be":
-        if settings.allows(name) and len(wide_text(head, name)) > 1:
-            return name
-    found = []
-    for name in ("utf-16-le", "utf-16-be") if settings.allows("utf-16") else ():
-        blocks = [ord(char) >> 8 for char in wide_text(head, name)]
-        alphabetic = [block for block in blocks if block < 0x20 or block == 0x30]
-        most_blocks = min(4, (len(blocks) + 1) // 2)
-        if len(alphabetic) > max(1, 0.6 * len(blocks)) and len(set(alphabetic)) <= most_blocks:
-            found.append((-len(alphabetic), len(set(alphabetic)), name != settings.header, name))
-    return min(found, key=lambda shape: shape[:3])[3] if found else None

@@ -22,7 +22,7 @@ from stream_detect._model.format import UNIT, Array
 from stream_detect._model.model import Model
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers.leanings import leanings
-from stream_detect._probers.sampler import LONGEST_WORD, TO_SPACE
+from stream_detect._probers.repeats import Words, drop_repeats
 from stream_detect._probers.utf8 import high_bytes, without_context
 
 #: Whatever is further behind than this is out of the running.
@@ -40,12 +40,8 @@ _CUT_OFF = 14 * UNIT
 _FAULT = 25 * UNIT
 #: Between blocks, a stream may change its language at this cost.
 CHANGE_OF_LANGUAGE = 8 * UNIT
-_REMEMBERED_WORDS = 128
 
 _UTF8 = INDEX["utf-8"]
-_ZERO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
-#: Whole periods of even length can go without putting a two-byte character out of step.
-ECHO = re.compile(rb"((?:[\x80-\xff].){1,8}?)\1{2,}")
 _WEIGHT = itemgetter(0)
 _UNDEFINED = re.compile("[\x80-\x9f\ufffd]")
 IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
@@ -97,8 +93,7 @@ class Tally:
         self.machines: dict[int, Machine] = {}
         #: The high bytes whose reading is in question.
         self.seen = b""
-        #: The latest words, by their form with all digits alike.
-        self.words: dict[bytes, bytes] = {}
+        self.words: Words = {}
         #: The evidence of the latest block.
         self.sample = b"  "
         #: Best first.
@@ -131,7 +126,10 @@ class Tally:
             before = np.minimum(before, best.repeat(model.count_of_each))
             twin.seen = bytes(set(self.seen + twin.seen))
         twin.is_utf8 = self.is_utf8 and block.decode(errors="ignore").encode() == block
-        sample, open_ended = twin._drop_repeats(without_context(block) if twin.is_utf8 else block)
+        continues = bool(self.machines) and any(state.partial for state in self.machines.values())
+        sample, open_ended, twin.words = drop_repeats(
+            without_context(block) if twin.is_utf8 else block, self.words, keep_first=continues
+        )
         twin.sample = sample
         pair_costs, sums = model.pairs.costs(sample)
         totals = twin.totals = before + sums[:NOISE]
@@ -162,31 +160,7 @@ class Tally:
         twin.words = {} if forget_words else self.words
         return twin
 
-    def _drop_repeats(self, block: bytes) -> tuple[bytes, bool]:
-        """A word is evidence once. Also say whether the block ends inside the last word kept."""
-        block = block.translate(TO_SPACE)
-        if block.count(block[-10:-4]) > 2:
-            block = ECHO.sub(rb"\1\1", block)
-        words = block.split()
-        keys = block.translate(_ZERO_DIGITS)
-        fresh = dict(zip(words if keys == block else keys.split(), words, strict=True))
-        known = self.words
-        if known:
-            continued = any(machine.partial for machine in self.machines.values())
-            for key in known.keys() & fresh:
-                if len(key) <= LONGEST_WORD and not (continued and fresh[key] is words[0]):
-                    del fresh[key]
-        self.words = known | fresh if 0 < len(known) < _REMEMBERED_WORDS else fresh
-        sample = b" %b " % b" ".join(fresh.values())
-        return sample, bool(fresh) and block.endswith(next(reversed(fresh.values())))
-
-    def _run_machines(
-        self,
-        model: Model,
-        before: Array,
-        open_ended: bool,
-        final: bool,
-    ) -> None:
+    def _run_machines(self, model: Model, before: Array, open_ended: bool, final: bool) -> None:
         """Replace the estimate with the true cost, for multi-byte hypotheses in the running."""
         totals, count = self.totals, model.multi_byte
         best, claimed = totals.item(count + totals[count:].argmin()), self.leanings.claimed
