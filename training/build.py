@@ -32,6 +32,9 @@ from training.repertoires import EBCDIC_TO_ASCII, repertoire
 _UNLISTED_LANGUAGE = -3.0
 _CAPITALS = -3.0
 _SPELLINGS = {VISUAL_HEBREW: -1.0, POINTED_HEBREW: -4.0}
+#: Romanian letters have the same bytes here as in cp1250, which is what files nearly always are.
+#: No amount of text could settle that doubt, so only ISO-8859-16's own quotation marks raise it.
+_LOOKALIKES = {("iso8859-16", "ro"): -8.0}
 #: Rarer encodings do without an all-capitals variant, which keeps the pair table narrow.
 _CAPITALS_FROM_PRIOR = -1.0
 
@@ -73,6 +76,7 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
                 needed = [c for c in sorted(shares) if shares[c] > 3e-4 and not c.isascii()]
                 layout = (spelling, tuple(chars.find(char) for char in needed))
                 if tag in listed:
+                    prior += _LOOKALIKES.get((encoding.name, tag), 0)
                     found.append(Hypothesis(encoding, spelling, prior))
                     if encoding.prior >= _CAPITALS_FROM_PRIOR or tag == "en":
                         has_case = any(char.upper() != char for char in needed or "a")

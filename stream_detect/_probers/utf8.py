@@ -99,7 +99,7 @@ def survey(data: bytes, cut_off: bool = False) -> tuple[bytes, int]:
     valid = text.encode()
     if len(valid) == len(data):
         return valid, 0
-    final = not cut_off and count_characters(valid) < 2
+    final = not cut_off and (text.isascii() or count_characters(valid) < 2)
     return valid, len(utf_8_decode(data, "replace", final)[0]) - len(text)
 
 
