@@ -1,5 +1,7 @@
 """What each pair of bytes costs under every hypothesis at once."""
 
+import mmap
+
 import numpy as np
 
 from stream_detect._model.format import MAX_COST, UNIT, Array, Arrays
@@ -22,7 +24,9 @@ class Pairs:
     def __init__(self, arrays: Arrays, english: int) -> None:
         self._english, self._estimates = english, arrays.estimates
         count = len(arrays.priors)
-        self._table = np.zeros((0x10000, count + 1), np.uint8)
+        # NumPy's own zeros come in huge pages, which would make the unused rows resident too.
+        memory = mmap.mmap(-1, 0x10000 * (count + 1), access=mmap.ACCESS_COPY)
+        self._table = np.frombuffer(memory, np.uint8).reshape(0x10000, count + 1)
         self._known = b""
 
         # Each hypothesis's rows of class pairs, spread over the second byte, make filling quick.
