@@ -27,7 +27,7 @@ _BALTIC = "lt lv et"
 # Commonest first: among encodings that give the same text, the earliest is named.
 ENCODINGS = (
     Encoding("utf-8", 5, "", Kind.MULTI_BYTE),
-    Encoding("cp1252", 2.5, f"{_WESTERN} nb ca gl eu is ga br af et"),
+    Encoding("cp1252", 2.5, f"{_WESTERN} nb ca gl eu is ga gd cy br af et"),
     Encoding("cp1251", 1, _CYRILLIC),
     Encoding("gb18030", 1.5, "zh-Hans zh-Hant", Kind.MULTI_BYTE),
     Encoding("cp932", 1.5, "ja", Kind.MULTI_BYTE),
@@ -51,9 +51,9 @@ ENCODINGS = (
     Encoding("iso8859-5", -1, _CYRILLIC),
     Encoding("iso8859-6", -1, "ar"),
     Encoding("iso8859-8", -1, "he"),
-    Encoding("cp850", -1, f"{_WESTERN} nb ca is ga"),
+    Encoding("cp850", -1, f"{_WESTERN} nb ca is ga cy br af"),
     Encoding("cp437", -1, "en de fr sv fi it nl es"),
-    Encoding("mac-roman", -1.5, f"{_WESTERN} nb ca ga"),
+    Encoding("mac-roman", -1.5, f"{_WESTERN} nb ca ga cy br"),
     Encoding("cp852", -1.5, _CENTRAL),
     Encoding("iso8859-13", -1.5, _BALTIC),
     Encoding("big5hkscs", -2, "zh-Hant", Kind.MULTI_BYTE),

@@ -132,16 +132,17 @@ class Statistics(Tally):
         wide.rank(_EXPLAINED_BEAM)
         close = {reading.text for reading in self.readings}
         others = [reading for reading in wide.readings if reading.text not in close]
-        explanations = []
-        for reading in [*self.readings, *others][:_EXPLAINED]:
-            name = ENCODINGS[reading.record].name
-            valid = self.is_valid(reading.record)
-            if reading.record not in self.machines and not isinstance(reading.text, str):
-                valid = not reader_for(name).read(self.sample[:-1], True)[2]
-            fit = ratios.measure(self.sample, self.hypothesis(reading.record))
-            explanations.append(Explanation(self._detection(reading), valid, *fit))
-        explanations[1:] = sorted(explanations[1:], key=lambda one: -one.detection.confidence)
-        return explanations
+        best, *rivals = map(self._explanation, [*self.readings, *others][: 3 * _EXPLAINED])
+        # An invalid multi-byte reading has only an estimate, which may flatter it.
+        rivals.sort(key=lambda rival: (not rival.valid, -rival.detection.confidence))
+        return [best, *rivals][:_EXPLAINED]
+
+    def _explanation(self, reading: Reading) -> Explanation:
+        valid = self.is_valid(reading.record)
+        if reading.record not in self.machines and not isinstance(reading.text, str):
+            valid = not reader_for(ENCODINGS[reading.record].name).read(self.sample[:-1], True)[2]
+        fit = ratios.measure(self.sample, self.hypothesis(reading.record))
+        return Explanation(self._detection(reading), valid, *fit)
 
     def _detection(self, reading: Reading) -> Detection:
         confidence = min(self.probability(reading), SURE)
