@@ -1,7 +1,7 @@
 """The speed of every interface, as ratios to a rival that is timed in the same run.
 
-No tool sees an input twice, so no cache can answer. With --data, the text is real: sentences from
-the suites. Without, it is generated log lines, whose vocabulary is small.
+No tool sees an input twice, so no cache can answer. With --data, the first table is on real text
+from the suites. All else is on generated log lines, whose vocabulary is small.
 """
 
 import argparse
@@ -82,33 +82,59 @@ class LegacyText:
                 return data
 
 
-def detect_row(name, inputs, rival, target):
-    means = mean_seconds({"ours": ours, **PEERS}, inputs)
+def time_detectors(inputs):
+    return mean_seconds({"ours": ours, **PEERS}, inputs)
+
+
+def ratio(means, rival=None):
     rival = rival or min(PEERS, key=means.get)
-    times = [f"{mean * 1e6:,.0f}" for mean in means.values()]
-    return [name, *times, f"{means[rival] / means['ours']:.1f}x {rival}", target and f"{target}x"]
+    return f"{means[rival] / means['ours']:.1f}x {rival}"
 
 
-def detect(suites):
+def draw(means_by_size, path):
+    from matplotlib import pyplot
+
+    figure, panel = pyplot.subplots(figsize=(8, 3.8), layout="constrained")
+    for tool in "ours", *PEERS:
+        times = [means[tool] * 1e6 for means in means_by_size.values()]
+        panel.loglog(list(means_by_size), times, "o-", label=tool.replace("ours", "stream_detect"))
+    panel.set(xlabel="legacy text", ylabel="µs a call")
+    panel.set_xticks(list(means_by_size), map(size_name, means_by_size))
+    figure.legend(loc="outside right center")
+    figure.savefig(path, dpi=90)
+
+
+def detect(suites, plot=None):
     text = LegacyText(suites)
     # Imports, models and tables are start-up costs, which have a table of their own.
-    mean_seconds({"ours": ours, **PEERS}, text.inputs(KB, 200))
-    rows = [
-        detect_row(size_name(size), text.inputs(size, count), rival, target)
-        for size, count, rival, target in DETECT_TARGETS
-    ]
+    time_detectors(text.inputs(KB, 200))
+    by_size = {size: time_detectors(text.inputs(size, count)) for size, count, *_ in DETECT_TARGETS}
+    runs = [(size_name(size), by_size[size], *aim) for size, _, *aim in DETECT_TARGETS]
     if suites:
-        rows.append(detect_row("real files", [case.data for case in suites["files"]], None, 2))
+        runs.append(
+            ("real files", time_detectors([case.data for case in suites["files"]]), None, 2)
+        )
+    rows = [
+        [
+            name,
+            *(f"{mean * 1e6:,.0f}" for mean in means.values()),
+            ratio(means, rival),
+            f"{target}x",
+        ]
+        for name, means, rival, target in runs
+    ]
     print_table("detect() on legacy text, µs", ["Input", "ours", *PEERS, "Ratio", "Target"], rows)
+    if plot:
+        draw(by_size, plot)
 
 
-def kinds(suites):
+def kinds():
     rows = []
     for kind in *KINDS, "binary":
         make = chance.randbytes if kind == "binary" else partial(content, kind)
         row = [kind]
         for size, count in (256, 100), (4 * KB, 30), (64 * KB, 10), (MB, 3):
-            row.append(detect_row("", [make(size) for _ in range(count)], None, None)[-2])
+            row.append(ratio(time_detectors([make(size) for _ in range(count)])))
         rows.append([*row, f"{seconds(ours, make(100 * MB)) * 1e3:,.1f} ms"])
     header = ["Kind", "256 B", "4 KB", "64 KB", "1 MB", "100 MB, our time"]
     print_table("detect() by kind, against the fastest peer", header, rows)
@@ -133,7 +159,7 @@ def chardet_probe(chunks):
     detector.close()
 
 
-def prober(suites):
+def prober():
     rows = []
     for kind in KINDS:
         row = [kind]
@@ -146,7 +172,7 @@ def prober(suites):
     print_table(title, ["Kind", "1 B chunks", "64 B", "1,460 B", "64 KB"], rows)
 
 
-def decoder(suites):
+def decoder():
     rows = []
     for kind, writers in KINDS.items():
         row, mixed = [kind], kind == "mixed log"
@@ -166,7 +192,7 @@ def decoder(suites):
     print_table("Decoder, settled, against the standard decoder told the encoding", header, rows)
 
 
-def cliffs(suites):
+def cliffs():
     def decode(chunks):
         decoder = sd.Decoder(mixed=True)
         feed_all(decoder.feed, chunks)
@@ -207,7 +233,7 @@ def run(*command):
     return subprocess.run(command, check=True, capture_output=True).stdout
 
 
-def start_up(suites):
+def start_up():
     # Installed packages have their bytecode, and so should a checkout.
     run(sys.executable, "-m", "compileall", "-q", Path(sd.__file__).parent)
     rows = []
@@ -231,7 +257,7 @@ def start_up(suites):
     print_table("Import and a first detect()", header, rows)
 
 
-def command_line(suites):
+def command_line():
     command, rows = (sys.executable, "-m", "stream_detect"), []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input")
@@ -250,21 +276,21 @@ def command_line(suites):
     print_table("Whole commands, ms", header, rows)
 
 
+def async_streams():
+    subprocess.run([sys.executable, streams.__file__], check=True)
+
+
 def main():
-    sections = {
-        call.__name__: call
-        for call in (detect, kinds, prober, decoder, cliffs, start_up, command_line)
-    }
-    sections["streams"] = lambda suites: subprocess.run(
-        [sys.executable, streams.__file__], check=True
-    )
+    others = kinds, prober, decoder, cliffs, start_up, command_line, async_streams
+    sections = {section.__name__: section for section in (detect, *others)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of the suites")
+    parser.add_argument("--plot", type=Path, help="draw detect's time against size into this file")
     parser.add_argument("--only", nargs="+", choices=sections, default=sections)
     args = parser.parse_args()
-    suites = args.data and read_suites(args.data)
+    sections["detect"] = partial(detect, args.data and read_suites(args.data), args.plot)
     for name in args.only:
-        sections[name](suites)
+        sections[name]()
 
 
 if __name__ == "__main__":

@@ -283,14 +283,15 @@ async def main():
         now = time.{clock}()
         longest, last = max(longest, now - last), now
     await task
-    print(longest)
+    print({figure})
+began = time.perf_counter()
 asyncio.run(main())
 """
 
 
-def first_use_steps(kind: str, prepare: str) -> list[float]:
+def first_use_steps(kind: str, prepare: str, figure: str = "longest") -> list[float]:
     timer = "perf_counter" if clock is time.perf_counter else "thread_time"
-    script = FIRST_USE.format(data=content(kind, KB), prepare=prepare, clock=timer)
+    script = FIRST_USE.format(data=content(kind, KB), prepare=prepare, clock=timer, figure=figure)
     with tempfile.TemporaryDirectory() as cache:
         # The first run compiles the bytecode, as installing does.
         environment = {**os.environ, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
@@ -312,6 +313,8 @@ def step_rows() -> Iterator[tuple[str, str, str]]:
         yield row(f"First use, {kind}", first_use_steps(kind, ""))
         name = f"First use, {kind}, `lines` imported before the loop starts"
         yield row(name, first_use_steps(kind, "from stream_detect import lines"))
+    whole = first_use_steps("Cyrillic", "", "time.perf_counter() - began")
+    yield row("Not a step: all of that first use, on this always busy loop", whole)
     asyncio.run(read(sd.decode, [content("Cyrillic", KB)]))
     for kind in "ASCII", "UTF-8", "Cyrillic", "CJK":
         yield in_one_chunk(f"One 100 MB chunk, {kind}", content(kind, 100 * MB))

@@ -5,6 +5,7 @@ from time import perf_counter
 
 import anyio
 
+from stream_detect._aio.importing import import_in_thread
 from stream_detect._aio.loops import Turns
 from stream_detect._aio.slicing import Slices
 from stream_detect._decoder import Decoder
@@ -97,7 +98,7 @@ class Decoding:
                 text = self._step()
             except ModelNotLoaded:
                 self._must_resume = True
-                await anyio.to_thread.run_sync(_load_model)
+                await import_in_thread(_load_model, anyio.sleep)
                 continue
             except BinaryDataError:
                 self.finished = True

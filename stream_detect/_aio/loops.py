@@ -6,12 +6,14 @@ Neither library is imported before it is seen running: an import would stall the
 import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from contextvars import Context, copy_context
+from contextvars import copy_context
 from functools import partial
 from time import perf_counter
 from typing import Any, TypeVar
 
 import anyio
+
+from stream_detect._aio.importing import import_in_thread
 
 T = TypeVar("T")
 
@@ -49,11 +51,7 @@ async def warm_up() -> None:
     name = backend()
     if name in _warm_backends:
         return
-    load = partial(Context().run, _import_backend, name)
-    if name == "asyncio":
-        await sys.modules["asyncio"].to_thread(load)
-    else:
-        await sys.modules["trio"].to_thread.run_sync(load)
+    await import_in_thread(_IMPORT_BACKEND[name], sys.modules[name].sleep)
     _warm_backends.add(name)
 
 
@@ -61,6 +59,9 @@ def _import_backend(name: str) -> None:
     anyio.run(anyio.lowlevel.checkpoint, backend=name)
     if name == "asyncio":
         import aiofiles.os  # noqa: F401
+
+
+_IMPORT_BACKEND = {name: partial(_import_backend, name) for name in ("asyncio", "trio")}
 
 
 def file_work(function: Callable[[], T]) -> Awaitable[T]:

@@ -36,7 +36,7 @@ class Pairs:
         self._pair_costs = np.empty((ends[-1], 256), np.uint8)
         for start, stop, end, columns in zip(first, last, ends, arrays.pair_columns, strict=True):
             rows = self._pair_costs[end - (stop - start) : end]
-            arrays.pair_costs[start:stop].take(columns, 1, rows, "clip")
+            np.take(arrays.pair_costs[start:stop], columns, 1, rows, "clip")
         self._cases = arrays.cases + np.arange(count) * arrays.byte_costs.shape[1]
         self._byte_costs = arrays.byte_costs.reshape(-1, 256)
 
