@@ -309,12 +309,11 @@ def step_rows() -> Iterator[tuple[str, str, str]]:
         job = partial(read, open_stream, [data], **options)
         return row(name, [asyncio.run(longest_step(job)) for _ in range(3)])
 
-    for kind in "UTF-8", "Cyrillic":
-        yield row(f"First use, {kind}", first_use_steps(kind, ""))
-        name = f"First use, {kind}, `lines` imported before the loop starts"
-        yield row(name, first_use_steps(kind, "from stream_detect import lines"))
+    yield row("First use, UTF-8, with the import of `lines`", first_use_steps("UTF-8", ""))
+    for kind in "UTF-8", "Cyrillic", "CJK":
+        yield row(f"First use, {kind}", first_use_steps(kind, "from stream_detect import lines"))
     whole = first_use_steps("Cyrillic", "", "time.perf_counter() - began")
-    yield row("Not a step: all of that first use, on this always busy loop", whole)
+    yield row("Not a step: a whole first use, Cyrillic, on this always busy loop", whole)
     asyncio.run(read(sd.decode, [content("Cyrillic", KB)]))
     for kind in "ASCII", "UTF-8", "Cyrillic", "CJK":
         yield in_one_chunk(f"One 100 MB chunk, {kind}", content(kind, 100 * MB))

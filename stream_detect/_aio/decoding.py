@@ -1,6 +1,9 @@
 """A Decoder driven from an event loop: in short steps, and with a clock on the bytes it holds."""
 
 import math
+from contextlib import suppress
+from copy import copy
+from functools import partial
 from time import perf_counter
 
 import anyio
@@ -29,11 +32,15 @@ def checked_delay(max_delay: float | None, default: float) -> float:
     return max_delay
 
 
-def _load_model() -> None:
-    """By decoding a little legacy text, which also imports the code that uses the model."""
+def _load_model(stalled: Decoder) -> None:
+    """By decoding, which also imports the code and fills the tables that the stream will need."""
     decoder = Decoder(mixed=True)
     decoder.feed("Привет, как дела?\n".encode("cp1251") + "こんにちは\n".encode("cp932"))
     decoder.close()
+    stalled.may_load_model = True
+    # The stream itself will meet the same error, in its place.
+    with suppress(BinaryDataError, DecodeError):
+        stalled.flush()
 
 
 class Decoding:
@@ -98,7 +105,8 @@ class Decoding:
                 text = self._step()
             except ModelNotLoaded:
                 self._must_resume = True
-                await import_in_thread(_load_model, anyio.sleep)
+                load = partial(_load_model, copy(self.decoder))
+                await import_in_thread("model", load, anyio.sleep)
                 continue
             except BinaryDataError:
                 self.finished = True

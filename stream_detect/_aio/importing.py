@@ -15,18 +15,18 @@ from time import perf_counter, sleep
 _SHARE = 0.002
 _HAND_OVER = 0.0001
 
-_under_way: dict[Callable[[], None], Future[None]] = {}
+_under_way: dict[str, Future[None]] = {}
 _next_loan = 0.0
 
 
 async def import_in_thread(
-    function: Callable[[], None], wait: Callable[[float], Awaitable[object]]
+    what: str, function: Callable[[], None], wait: Callable[[float], Awaitable[object]]
 ) -> None:
-    """Tasks that ask at the same time share one call. `wait` is the loop's own `sleep`."""
+    """Tasks that ask for the same thing at once share one call. `wait` is the loop's `sleep`."""
     global _next_loan
-    future = _under_way.get(function)
+    future = _under_way.get(what)
     if future is None or future.done():
-        future = _under_way[function] = Future()
+        future = _under_way[what] = Future()
         Thread(target=_with_pauses, args=(function, future), name="stream_detect import").start()
     while not future.done():
         if perf_counter() > _next_loan:

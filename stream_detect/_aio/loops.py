@@ -51,7 +51,7 @@ async def warm_up() -> None:
     name = backend()
     if name in _warm_backends:
         return
-    await import_in_thread(_IMPORT_BACKEND[name], sys.modules[name].sleep)
+    await import_in_thread(name, partial(_import_backend, name), sys.modules[name].sleep)
     _warm_backends.add(name)
 
 
@@ -59,9 +59,6 @@ def _import_backend(name: str) -> None:
     anyio.run(anyio.lowlevel.checkpoint, backend=name)
     if name == "asyncio":
         import aiofiles.os  # noqa: F401
-
-
-_IMPORT_BACKEND = {name: partial(_import_backend, name) for name in ("asyncio", "trio")}
 
 
 def file_work(function: Callable[[], T]) -> Awaitable[T]:
