@@ -32,7 +32,7 @@ _SCRIPT_FLOORS = {
     "surrogate": 1e-3,
 }
 _OWN_SCRIPT_FLOORS = {
-    "ja": {"HALFWIDTH": 0.01},
+    "ja": {"HALFWIDTH": 0.06},
     ANY: {"LATIN": 0.3, "mark": 0.1, "surrogate": 0.01, "BOX": 0.003},
 }
 #: A national standard's first level holds the common characters, and its second the rest.

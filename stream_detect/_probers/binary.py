@@ -2,9 +2,10 @@
 
 import re
 
-#: Text has bells, backspaces, tabs, line ends, form feeds, shifts, DOS's end of file and escapes.
+#: Text has bells, backspaces, tabs, line ends, form feeds, shift-in, DOS's end of file and escapes.
+#: Shift-out is left out, because it is every other byte of Thai in UTF-16.
 #: NUL is padding, a separator or half of a UTF-16 unit, and so no sign of anything.
-_USUAL = b"\0\a\b\t\n\v\f\r\x0e\x0f\x1a\x1b" + bytes(range(32, 127)) + bytes(range(128, 256))
+_USUAL = b"\0\a\b\t\n\v\f\r\x0f\x1a\x1b" + bytes(range(32, 127)) + bytes(range(128, 256))
 #: One or two other controls may be a format's separators.
 _JUNK_CONTROLS = 3
 

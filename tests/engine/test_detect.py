@@ -128,6 +128,7 @@ def test_ascii_that_looks_like_something_else(text):
         ("cp1251", "\x1b[31mОшибка чтения файла\x1b[0m\n" + "\0" * 100),
         ("utf-16-le", LOG_LINE),
         ("utf-16-le", "Приветствие"),
+        ("utf-16-le", "ประชาชนไปตลาดเช้า"),
         ("utf-16-le", "上海是一个很大的城市"),
     ],
 )
