@@ -13,8 +13,6 @@ SIGNATURES = (
     *(
         b"\x89PNG",
         b"\xff\xd8\xff",
-        b"GIF87a",
-        b"GIF89a",
         b"II*\0",
         b"MM\0*",
         b"%PDF-1.",
@@ -50,5 +48,6 @@ def has_signature(opening: bytes) -> bool:
         opening.startswith(SIGNATURES)
         or (opening[4:8] in _INNER_MARKS and opening.startswith((b"\0\0", b"BZh")))
         or (opening[8:12] in _RIFF_KINDS and opening.startswith(b"RIFF"))
+        or (opening.startswith((b"GIF87a", b"GIF89a")) and (0 in opening or is_junk(opening)))
         or (0 in opening and re.match(_TAR, opening) is not None)
     )

@@ -11,6 +11,7 @@ from stream_detect._encodings.labels import superset
 from stream_detect._encodings.records import EBCDIC
 from stream_detect._hints import Settings
 from stream_detect._probers.binary import SIGNATURES, has_signature, is_junk, odd_controls
+from stream_detect._probers.patterns import compiled
 from stream_detect._probers.shapes import (
     OPENING_SIZE,
     Layout,
@@ -53,10 +54,10 @@ class Opening:
             position += len(head) - known
             if _NUL_RUN in head:
                 head = re.sub(rb"\0{4}(?:\0{4})+", bytes(4), head)
-                if head.endswith(bytes(4)) and len(head.rstrip(b"\0")) <= OPENING_SIZE - len(
-                    _NUL_RUN
-                ):
-                    match = re.compile(rb"(?:\0{4})*+").match(data, position)
+                has_room = len(head.rstrip(b"\0")) + len(_NUL_RUN) <= OPENING_SIZE
+                if has_room and head.endswith(bytes(4)):
+                    # More of this run would only be cut down again.
+                    match = compiled(rb"(?:\0{4})*+").match(data, position)
                     position = match.end() if match else position
             self.head, self.is_complete = head, len(head) == OPENING_SIZE
             if self.is_complete:

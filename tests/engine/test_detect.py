@@ -81,6 +81,7 @@ def test_seven_bit_encodings(encoding, text):
         '(format t "~{~a~^, ~}" names) ~',
         "add 1+AGE-2 to the C++ build\n",
         "src/a.c\0src/b.c\0include/a.h\0README\0",
+        "GIF89a is older than PNG.\n",
         "page one\fpage two" + "\0" * 500,
         "8=FIX.4.2\x019=65\x0135=A\x0149=SERVER\x01",
         "a@example.org,b@example.org,c@example.org",
@@ -199,6 +200,7 @@ def _binary_files():
     yield from (zipped.getvalue(), tarred.getvalue())
     yield from (module.compress(text) for module in (gzip, bz2, lzma))
     yield b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(50)
+    yield b"GIF89a\x10\0\x10\0\x80\0\0" + bytes(range(160, 256))
     yield b"%PDF-1.7\n1 0 obj\n<< /Type /Catalog >>\n"
     yield b"\x7fELF\2\1\1" + bytes(200)
     yield bytes([1, 2, 3, 4, 5])
