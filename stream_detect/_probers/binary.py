@@ -28,6 +28,8 @@ SIGNATURES = (
         b"PAR1\x15",
     ),
     *(b"\x7fELF", b"MZ\x90\0", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe", b"\0asm\1"),
+    # These GIFs have a width that would end the opening as a line of text does.
+    *(b"GIF87a\n", b"GIF89a\n"),
     *(b"OggS\0", b"fLaC\0", b"ID3\2", b"ID3\3", b"ID3\4", b"wOFF\0", b"wOF2\0"),
 )
 _INNER_MARKS = (b"ftyp", b"1AY&")

@@ -200,7 +200,8 @@ def _binary_files():
     yield from (zipped.getvalue(), tarred.getvalue())
     yield from (module.compress(text) for module in (gzip, bz2, lzma))
     yield b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(50)
-    yield b"GIF89a\x10\0\x10\0\x80\0\0" + bytes(range(160, 256))
+    for width in b"\x10", b"\n":
+        yield b"GIF89a%b\0\x10\0\x80\0\0" % width + bytes(range(160, 256))
     yield b"%PDF-1.7\n1 0 obj\n<< /Type /Catalog >>\n"
     yield b"\x7fELF\2\1\1" + bytes(200)
     yield bytes([1, 2, 3, 4, 5])
