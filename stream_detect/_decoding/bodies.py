@@ -171,7 +171,8 @@ class AsciiBody:
         moves = not self._line_has_escape and name not in ("iso2022_kr", "iso2022_cn")
         has_high = end < len(data)
         stop = end if moves or not has_high else end + 1
-        self._router.skip(0)
+        # What a lane has gathered comes first in the output.
+        self._lanes.leave()
         self._router.skip(
             self._output.add_bytes(data[:stop], self.offset, reader, name, final or has_high)
         )

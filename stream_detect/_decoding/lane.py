@@ -2,8 +2,8 @@
 
 from stream_detect._decoding.line_ends import next_line
 from stream_detect._decoding.output import Output, Piece
-from stream_detect._encodings.agreed import AgreedReader
 from stream_detect._encodings.readers import Reader, reader_for
+from stream_detect._encodings.stateless import single_byte_reader
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._probers.binary import odd_controls
@@ -201,7 +201,7 @@ class Lane:
     def _stopping_at(self, doubtful: bytes, name: str, browser: bool) -> Reader:
         if self.statistics.ebcdic:
             doubtful = bytes(b for b, to in enumerate(load().ebcdic_to_ascii) if to in doubtful)
-        return AgreedReader(name, browser, doubtful)
+        return single_byte_reader(name, browser, doubtful)
 
     def _as_ascii(self, data: bytes) -> bytes:
         return data.translate(load().ebcdic_to_ascii) if self.statistics.ebcdic else data

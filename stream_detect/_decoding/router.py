@@ -65,8 +65,7 @@ class Router:
         self._stops = {}
 
     def skip(self, length: int) -> None:
-        """Someone else has dealt with so many bytes."""
-        self._lanes.leave()
+        """Someone else has left the lane and dealt with so many bytes."""
         self._is_legacy_line, self._recent = False, b""
         self.offset += length
         self._lanes.advance(self.offset)

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from stream_detect._encodings.reading import Reader, Reading
 
@@ -48,10 +48,11 @@ def unicode_reader(name: str) -> Reader:
     return _CodecReader(UNICODE_FORMS[name], (unicode_reader, (name,)))
 
 
-@cache
-def single_byte_reader(name: str, browser: bool) -> Reader:
-    recipe = single_byte_reader, (name, browser)
-    if name == "ascii":
+@lru_cache(maxsize=1024)
+def single_byte_reader(name: str, browser: bool, stops: bytes = b"") -> Reader:
+    """Each byte in `stops` is a fault too, at no more cost than plain decoding."""
+    recipe = single_byte_reader, (name, browser, stops)
+    if name == "ascii" and not stops:
         return _CodecReader(lambda data, errors, _: codecs.ascii_decode(data, errors), recipe)
     from stream_detect._encodings import tables
 
@@ -62,6 +63,8 @@ def single_byte_reader(name: str, browser: bool) -> Reader:
                 characters[byte] = characters[byte].replace(tables.UNDEFINED, chr(byte))
         for byte, character in _BROWSER_BYTES.get(name, {}).items():
             characters[byte] = character
+    for byte in stops:
+        characters[byte] = tables.UNDEFINED
     table = "".join(characters)
     return _CodecReader(lambda data, errors, _: codecs.charmap_decode(data, errors, table), recipe)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
+from stream_detect._encodings.records import INDEX
 from stream_detect._model.characters import Characters
 from stream_detect._model.format import Arrays
 from stream_detect._model.pairs import Pairs
@@ -18,7 +18,6 @@ class Model:
         self.record_array = np.array(self.records)
         self.priors = arrays.priors
         self.multi_byte = len(arrays.estimates)
-        self.is_ebcdic = np.array([ENCODINGS[r].kind is Kind.EBCDIC for r in self.records])
         self.ebcdic_to_ascii = arrays.ebcdic_to_ascii.tobytes()
         self.roles = arrays.roles
         #: The character for each byte, by record; for EBCDIC, after `ebcdic_to_ascii`.

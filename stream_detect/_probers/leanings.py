@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_detect._encodings.labels import superset
-from stream_detect._encodings.records import ENCODINGS, INDEX, keeps_ascii
+from stream_detect._encodings.records import ENCODINGS, INDEX, Kind, keeps_ascii
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
@@ -62,8 +62,11 @@ def leanings(settings: Settings, ebcdic: bool) -> Leanings:
             names.setdefault(record, callers.get(encoding.name, encoding.name))
     if settings.allows("utf-8"):
         names.setdefault(INDEX["utf-8"], "utf-8")
-    is_ebcdic = dict(zip(model.records, model.is_ebcdic.tolist(), strict=True))
-    names = {record: name for record, name in names.items() if is_ebcdic[record] == ebcdic}
+    names = {
+        record: name
+        for record, name in names.items()
+        if (ENCODINGS[record].kind is Kind.EBCDIC) == ebcdic
+    }
     if not names and not ebcdic:
         # No candidate has high bytes beside ASCII, so they are damage.
         names = {INDEX["utf-8"]: next(filter(keeps_ascii, callers), "ascii")}

@@ -7,7 +7,6 @@ from stream_detect._aio.tail.logfile import Place
 from stream_detect._aio.tail.position import Bookmark
 from stream_detect._errors import DecodeError
 from stream_detect._lines import LineSplitter
-from stream_detect._model import is_loaded
 from stream_detect._result import Replacement, Replacements
 
 
@@ -56,9 +55,7 @@ class FileLines(LineDecoding):
         return text
 
     def _line_ends(self) -> LineEnds:
-        # Asking about held bytes would load the model on the loop; for EBCDIC it is loaded.
-        encoding = self.decoder.result.encoding if is_loaded() or not self.decoder.held else None
-        return LineEnds(explicit_order(encoding or "ascii", self._place.head))
+        return LineEnds(explicit_order(self.decoder.result.encoding or "ascii", self._place.head))
 
     def bookmark(self, undelivered_lines: int) -> Bookmark:
         offsets = self._offsets
