@@ -4,7 +4,7 @@ import pickle
 
 import stream_detect as sd
 from fuzz._inputs import spliced
-from tests.test_readers import FRAGMENTS, SAMPLE
+from tests.encodings.test_readers import FRAGMENTS, SAMPLE
 
 ENCODINGS = ("utf-8", "cp1252", "cp1251", "cp932", "gb18030", "utf-16-le", "iso2022_jp", "cp500")
 PIECES = [

@@ -5,8 +5,8 @@ from contextlib import suppress
 from fuzz._inputs import spliced
 from stream_detect._encodings.labels import parse_content_type, resolve_label, resolve_name
 from stream_detect._errors import UnknownEncodingError
-from tests.test_labels import DANGEROUS
-from tests.test_readers import NAMES
+from tests.encodings.test_labels import DANGEROUS
+from tests.encodings.test_readers import NAMES
 
 PIECES = [text.encode() for text in (*NAMES, *DANGEROUS, *["text/html", "; charset="] * 20)]
 SAFE = {None, *NAMES} - {"utf-7"}

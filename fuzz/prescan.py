@@ -2,9 +2,9 @@
 
 from fuzz._inputs import spliced
 from stream_detect._probers.escapes import find_escape
-from tests.test_declarations import PIECES, scan
-from tests.test_escapes import PIECES as ESCAPE_PIECES
-from tests.test_escapes import find_bytewise
+from tests.probers.test_declarations import PIECES, scan
+from tests.probers.test_escapes import PIECES as ESCAPE_PIECES
+from tests.probers.test_escapes import find_bytewise
 
 
 def check(source):

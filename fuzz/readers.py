@@ -3,7 +3,7 @@
 from fuzz._inputs import spliced
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import TABLE_CODECS
-from tests.test_readers import FRAGMENTS, NAMES, SHIFTING, read_in_chunks
+from tests.encodings.test_readers import FRAGMENTS, NAMES, SHIFTING, read_in_chunks
 
 
 def check(source):

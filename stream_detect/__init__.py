@@ -24,19 +24,21 @@ from stream_detect._result import Detection, Evidence, Explanation, ProbingState
 # The async names load on first use, so that importing the package does not import anyio.
 _ASYNC_MODULES = {
     "LineStream": "streams",
-    "TailStream": "tail.stream",
+    "TailStream": "tail",
     "TextStream": "streams",
     "aiohttp_charset_resolver": "http",
     "decode": "streams",
     "httpx_default_encoding": "http",
     "lines": "streams",
-    "tail": "tail.stream",
+    "tail": "tail",
+    "follow": "tail",
+    "FollowStream": "tail",
 }
 
 if TYPE_CHECKING:
     from stream_detect._aio.http import aiohttp_charset_resolver, httpx_default_encoding
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
-    from stream_detect._aio.tail.stream import TailStream, tail
+    from stream_detect._aio.tail import TailStream, tail
 else:
 
     def __getattr__(name):

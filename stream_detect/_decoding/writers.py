@@ -10,10 +10,10 @@ from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
 from stream_detect._probers.fresh import new_statistics
-from stream_detect._probers.leanings import RULED_OUT
+from stream_detect._probers.priors import RULED_OUT
 from stream_detect._probers.repeats import without_echoes
+from stream_detect._probers.scores import BEAM
 from stream_detect._probers.statistics import Statistics
-from stream_detect._probers.tally import BEAM
 from stream_detect._probers.utf8 import without_context
 
 #: UTF-8 is the first record, and the model's first hypothesis.

@@ -8,7 +8,7 @@ from stream_detect._model.characters import ANY_LANGUAGE
 from stream_detect._model.format import UNIT
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers.binary import odd_controls
-from stream_detect._probers.leanings import leanings
+from stream_detect._probers.priors import priors_for
 from stream_detect._probers.shapes import EBCDIC_SPACE, OPENING_SIZE, Layout, wide_text
 from stream_detect._result import BINARY, SURE, Detection, Evidence
 
@@ -46,7 +46,7 @@ def likeliest_layout(head: bytes, settings: Settings, may_be_ebcdic: bool) -> De
         ebcdic = layout is Layout.EBCDIC
         sample = b" " + head.translate(model.ebcdic_to_ascii) if ebcdic else narrow
         sums = model.pairs.costs(sample)[1]
-        costs[layout] = int((leanings(settings, ebcdic).priors + sums[:NOISE]).min()) / UNIT
+        costs[layout] = int((priors_for(settings, ebcdic).costs + sums[:NOISE]).min()) / UNIT
     if may_be_ebcdic and not (settings.header or settings.candidates or EBCDIC_SPACE in head):
         costs[Layout.EBCDIC] += _EBCDIC_WORD
     if not settings.allows_ascii_layout():

@@ -1,4 +1,4 @@
-"""What a Tally amounts to: an answer, whether scoring can stop, and what would restart it."""
+"""What a Scores amounts to: an answer, whether scoring can stop, and what would restart it."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -13,7 +13,7 @@ from stream_detect._model.characters import ANY_LANGUAGE
 from stream_detect._model.format import EVERYDAY, MAX_COST, SURPRISING, UNIT
 from stream_detect._probers import ratios
 from stream_detect._probers.binary import is_junk
-from stream_detect._probers.tally import CHANGE_OF_LANGUAGE, IS_MULTI_BYTE, Reading, Tally
+from stream_detect._probers.scores import CHANGE_OF_LANGUAGE, IS_MULTI_BYTE, Reading, Scores
 from stream_detect._result import SURE, Detection, Evidence, Explanation
 
 _OVERWHELMING = 1e20
@@ -29,7 +29,7 @@ _EXPLAINED = 6
 _EXPLAINED_BEAM = 500 * UNIT
 
 
-class Statistics(Tally):
+class Statistics(Scores):
     __slots__ = ()
 
     def answer(self) -> Detection:
@@ -84,7 +84,7 @@ class Statistics(Tally):
     def codec(self) -> tuple[str, bool]:
         """The answer's name, and whether it was claimed and so is read as browsers read it."""
         record = self.record()
-        return self.leanings.names[record], record in self.leanings.claimed
+        return self.priors.names[record], record in self.priors.claimed
 
     def doubtful_bytes(self) -> bytes:
         """The bytes that would reopen the question, in a single-byte encoding.
@@ -118,7 +118,7 @@ class Statistics(Tally):
             is_alike = (units == units[self.record()]).all(axis=1)
         else:
             is_alike[self.running or INDEX["utf-8"]] = True
-        best, priors = self.totals.argmin(), self.leanings.priors
+        best, priors = self.totals.argmin(), self.priors.costs
         afresh = priors + int(self.totals[best] - priors[best] + CHANGE_OF_LANGUAGE)
         credit = _CREDIT * count + MAX_COST * bool(values.translate(None, self.seen))
         twin.totals = np.where(
@@ -146,16 +146,16 @@ class Statistics(Tally):
 
     def _detection(self, reading: Reading) -> Detection:
         confidence = min(self.probability(reading), SURE)
-        record, leanings = self._named_record(reading), self.leanings
+        record, priors = self._named_record(reading), self.priors
         if not self.is_valid(self.readings[0].record):
             confidence /= 2
-        if record == INDEX["utf-8"] and leanings.names[record] != "utf-8":
+        if record == INDEX["utf-8"] and priors.names[record] != "utf-8":
             # It stands in for candidates that have no high bytes at all.
             confidence = 0.0
         language = load().languages[self.hypothesis(reading.record)]
-        is_fallback = confidence < _WEAK and record == leanings.fallback
+        is_fallback = confidence < _WEAK and record == priors.fallback
         return self.settings.answer(
-            leanings.names[record],
+            priors.names[record],
             confidence,
             Evidence.FALLBACK if is_fallback else Evidence.STATISTICS,
             None if language == ANY_LANGUAGE else language,
@@ -167,7 +167,7 @@ class Statistics(Tally):
         # Most encodings already differ on one byte.
         byte, repertoires = self.seen[0] if self.seen else 0, model.repertoires
         char = repertoires[likeliest][byte]
-        for record in self.leanings.names:
+        for record in self.priors.names:
             if record == likeliest or (
                 repertoires[record][byte] == char and self.text(record, model) == text
             ):

@@ -23,10 +23,10 @@ from aio_support import (
     running_tasks,
     take,
 )
-from test_position_format import LOG, STORED
 
 import stream_detect as sd
 from stream_detect._aio.tail import follower, logfile
+from tests.aio.test_position_format import LOG, STORED
 
 pytestmark = pytest.mark.anyio
 # What does not depend on the event loop is tried on one.
@@ -574,7 +574,8 @@ async def test_100_000_lines_through_50_rotations_and_many_restarts(log, monkeyp
     chance = random.Random(1)
     lines = []
     _, position = await read(log, 0)
-    with subprocess.Popen([sys.executable, "-c", WRITER, log], cwd=Path(__file__).parent) as writer:
+    support = Path(__file__).parents[1] / "support"
+    with subprocess.Popen([sys.executable, "-c", WRITER, log], cwd=support) as writer:
         while len(lines) < 100_000:
             count = min(chance.randint(1, 7000), 100_000 - len(lines))
             more, position = await read(log, count, position=position)

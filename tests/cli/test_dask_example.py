@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "dask_convert.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "dask_convert.py"
 TEXTS = {
     "cp1251": "Отчёт за прошлую неделю отправлен в бухгалтерию.\r\n",
     "cp932": "先週の報告書を経理部に送りました。\n",

@@ -21,7 +21,7 @@ from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
 from stream_detect._model.model import Model
 from stream_detect._model.pairs import NOISE
-from stream_detect._probers.leanings import leanings
+from stream_detect._probers.priors import priors_for
 from stream_detect._probers.repeats import Words, drop_repeats
 from stream_detect._probers.utf8 import high_bytes, without_context
 
@@ -72,23 +72,35 @@ def _reader(record: int, browser: bool) -> Reader:
     return reader_for(ENCODINGS[record].name, browser=browser)
 
 
-class Tally:
-    """The evidence so far. `extended` returns a new Tally, so looking ahead changes nothing."""
+class Scores:
+    """The evidence so far. `extended` returns a new Scores, so looking ahead changes nothing."""
 
     __slots__ = (
-        "blocks", "ebcdic", "is_utf8", "leanings", "machines", "noise", "noise_weight", "readings",
-        "running", "sample", "seen", "settings", "totals", "words",
+        "blocks",
+        "ebcdic",
+        "is_utf8",
+        "machines",
+        "noise",
+        "noise_weight",
+        "priors",
+        "readings",
+        "running",
+        "sample",
+        "seen",
+        "settings",
+        "totals",
+        "words",
     )  # fmt: skip
 
     def __init__(self, settings: Settings, ebcdic: bool) -> None:
         self.settings = settings
         self.ebcdic = ebcdic
-        self.leanings = leanings(settings, ebcdic)
+        self.priors = priors_for(settings, ebcdic)
         self.blocks = 0
         #: Whether all the evidence is valid UTF-8, and that may be the answer.
-        self.is_utf8 = _UTF8 in self.leanings.names
+        self.is_utf8 = _UTF8 in self.priors.names
         #: The cost of the evidence under each hypothesis, prior included, and as noise.
-        self.totals: Array = self.leanings.priors
+        self.totals: Array = self.priors.costs
         self.noise = _NOISE_PRIOR
         self.machines: dict[int, Machine] = {}
         #: The high bytes whose reading is in question.
@@ -108,13 +120,13 @@ class Tally:
         twin.noise, twin.noise_weight, twin.readings = self.noise, self.noise_weight, self.readings
         twin.machines, twin.seen = self.machines, self.seen
         twin.words, twin.sample, twin.blocks = self.words, self.sample, self.blocks
-        twin.leanings, twin.running, twin.is_utf8 = self.leanings, self.running, self.is_utf8
+        twin.priors, twin.running, twin.is_utf8 = self.priors, self.running, self.is_utf8
         return twin
 
     def with_settings(self, settings: Settings) -> Self:
         twin = self.copy()
-        twin.settings, twin.leanings = settings, leanings(settings, self.ebcdic)
-        twin.totals = self.totals - self.leanings.priors + twin.leanings.priors
+        twin.settings, twin.priors = settings, priors_for(settings, self.ebcdic)
+        twin.totals = self.totals - self.priors.costs + twin.priors.costs
         return twin
 
     def extended(self, block: bytes, final: bool = False) -> Self:
@@ -163,7 +175,7 @@ class Tally:
     def _run_machines(self, model: Model, before: Array, open_ended: bool, final: bool) -> None:
         """Replace the estimate with the true cost, for multi-byte hypotheses in the running."""
         totals, count = self.totals, model.multi_byte
-        best, claimed = totals.item(count + totals[count:].argmin()), self.leanings.claimed
+        best, claimed = totals.item(count + totals[count:].argmin()), self.priors.claimed
         estimates = totals[:count].tolist()
         previous = self.machines
         # Whoever led or is claimed gets a true hearing, however poor the estimate.
@@ -212,7 +224,7 @@ class Tally:
         if self.is_utf8 and self.seen:
             luck = _UTF8_BY_LUCK + _LUCK_PER_BYTE * max(len(set(self.seen)) - 3, 0)
             costs[_UTF8] = min(costs[_UTF8], self.noise - luck)
-        if self.leanings.claimed:
+        if self.priors.claimed:
             self._uphold_claims(costs, model)
         best = costs.item(costs.argmin())
         places = (costs <= best + beam).nonzero()[0]
@@ -235,8 +247,8 @@ class Tally:
 
     def _uphold_claims(self, costs: Array, model: Model) -> None:
         """However odd its text, a claim yields only to a rival that clearly beats noise."""
-        for record, margin in zip(self.leanings.claimed, _OVERRULING, strict=False):
-            if record in self.leanings.names and self.is_valid(record):
+        for record, margin in zip(self.priors.claimed, _OVERRULING, strict=False):
+            if record in self.priors.names and self.is_valid(record):
                 place = model.record_of_each == record
                 costs[place] = np.minimum(costs[place], self.noise - margin)
 
@@ -252,7 +264,7 @@ class Tally:
         text = self.text(record, load())
         if isinstance(text, int):
             return not self.machines.get(record, _START).faults
-        if record in self.leanings.claimed and ENCODINGS[record].name.startswith("cp"):
+        if record in self.priors.claimed and ENCODINGS[record].name.startswith("cp"):
             # Browsers read the holes of a Windows page as controls.
             text = "".join(char for byte, char in zip(self.seen, text, strict=True) if byte >= 0xA0)
         return not _UNDEFINED.search(text)

@@ -23,8 +23,8 @@ _SECOND_CLAIM = 8
 _WEAK_CLAIMS = {"cp1252": 7, "utf-8": 4}
 
 
-class Leanings(NamedTuple):
-    priors: Array
+class Priors(NamedTuple):
+    costs: Array
     #: The records that are claimed, in order of precedence.
     claimed: tuple[int, ...]
     #: The records that may be named, in order of preference, with the name to use for each.
@@ -33,7 +33,7 @@ class Leanings(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def leanings(settings: Settings, ebcdic: bool) -> Leanings:
+def priors_for(settings: Settings, ebcdic: bool) -> Priors:
     model = load()
     bonuses = np.zeros(len(ENCODINGS))
     names: dict[int, str] = {}
@@ -75,4 +75,4 @@ def leanings(settings: Settings, ebcdic: bool) -> Leanings:
     bonus = bonuses[model.record_array] + _LANGUAGE_HINT * hinted
     priors = model.priors - np.rint(bonus * UNIT).astype(np.int64)
     priors[[record not in names for record in model.records]] = RULED_OUT
-    return Leanings(priors, claimed, names, INDEX["cp1252"] if fallback is None else fallback)
+    return Priors(priors, claimed, names, INDEX["cp1252"] if fallback is None else fallback)
