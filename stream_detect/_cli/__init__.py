@@ -1,6 +1,5 @@
-"""The `stream-detect` command. Each subcommand is a module with a `run` function."""
+"""The `stream-detect` command. Each subcommand is a module with `add_arguments` and `run`."""
 
-import importlib
 import io
 import os
 import sys
@@ -24,8 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        command = importlib.import_module(f"{__name__}.{arguments.command}")
-        command.run(arguments, hints, reporter)
+        arguments.run(arguments, hints, reporter)
         sys.stdout.flush()
     except KeyboardInterrupt:
         _discard_output()

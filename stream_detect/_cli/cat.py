@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncIterator, Iterator
 from typing import TYPE_CHECKING, BinaryIO, cast
 
@@ -23,7 +23,17 @@ class _OutputError(Exception):
     """Carries a failed write past the handler for failed reads, since it ends the whole command."""
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="default: standard input")
+    add("-o", "--output", metavar="FILE", help="replace FILE, if all goes well")
+    add("--strict", action="store_true", help="fail at a byte that nothing explains")
+    add("--mixed", action="store_true", help="follow moves between legacy encodings")
+
+
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
+    if arguments.output == "":
+        arguments.usage_error("-o needs a file name")
     errors = "strict" if arguments.strict else "replace"
     options = cast(DecoderOptions, {**hints, "errors": errors, "mixed": arguments.mixed})
     paths = arguments.files or [STANDARD_STREAM]

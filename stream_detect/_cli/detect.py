@@ -1,7 +1,7 @@
 """`stream-detect detect`"""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.inputs import contents, files_in
@@ -16,6 +16,15 @@ def summary(path: str, result: Detection) -> str:
         return f"{shown_name(path)}: binary"
     details = filter(None, (percent(result.confidence), result.language, result.evidence))
     return f"{shown_name(path)}: {result.encoding} ({', '.join(details)})"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="*", metavar="PATH", help="files or folders (default: standard input)"
+    )
+    style = parser.add_mutually_exclusive_group()
+    style.add_argument("--json", action="store_true", help="one JSON object for each file")
+    style.add_argument("--minimal", action="store_true", help="only the encodings' names")
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from mmap import mmap
 
@@ -18,6 +18,10 @@ from stream_detect._result import Explanation
 _HEADINGS = "encoding", "probability", "language", "machine", "ratio", "frequent", "neg/low/med/pos"
 #: Characters shown before the first difference, and from it on.
 _BEFORE, _AFTER = 10, 18
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="- is standard input")
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:

@@ -3,15 +3,24 @@
 import asyncio
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 import stream_detect
+from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, shown_name
 from stream_detect._errors import GapError, LineTooLongError
 from stream_detect._hints import Hints
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE")
+    add("--from-end", action="store_true", help="show only lines that are yet to come")
+
+
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
+    if STANDARD_STREAM in arguments.files:
+        arguments.usage_error("tail follows files; use cat for standard input")
     logs = [_Log(path, arguments, hints, reporter) for path in arguments.files]
     asyncio.run(_follow_all(logs))
 

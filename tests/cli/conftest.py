@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import pytest
+from cli_support import BINARY, DAMAGED, JAPANESE, RUSSIAN
+
+from stream_detect._cli import main
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ru.txt").write_bytes(RUSSIAN.encode("cp1251"))
+    Path("ja.txt").write_bytes(JAPANESE.encode("euc_jp"))
+    Path("damaged.txt").write_bytes(DAMAGED)
+    Path("short.txt").write_bytes(b"\xe0\xe1")
+    Path("image.png").write_bytes(BINARY)
+
+
+@pytest.fixture
+def cli(capfd):
+    def run(*arguments):
+        return main(arguments), *capfd.readouterr()
+
+    return run
