@@ -8,7 +8,7 @@ from stream_detect._decoding.output import Output
 from stream_detect._errors import BinaryDataError, ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
 from stream_detect._model import ModelNotLoaded, is_loaded
-from stream_detect._probers.opening import Opening
+from stream_detect._probers.opening import Head
 from stream_detect._probers.shapes import Layout
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Replacements
 
@@ -43,7 +43,7 @@ class Decoder:
         self._settings = check_hints(**hints) if hints else NO_HINTS
         self._max_hold, self._mixed = max_hold, mixed
         self._output = Output(strict=errors == "strict")
-        self._opening = Opening()
+        self._opening = Head()
         self._body: Body | None = None
         if ordered := self._settings.ordered():
             self._body = KnownBody(ordered, self._output, 0)
@@ -195,7 +195,7 @@ class Decoder:
         count = len(self._waiting) // 4 * 4
         self._output.add_text("\0" * count)
         self._waiting = self._waiting[count:]
-        self._opening = Opening(self._waiting)
+        self._opening = Head(self._waiting)
 
     def _end_opening(self) -> Body:
         layout = self._opening.judge(self._settings, self._need_model)
@@ -212,6 +212,7 @@ class Decoder:
                 self._settings, self._output, offset, self._max_hold, self._mixed
             )
         else:
+            assert isinstance(layout, Detection)
             self._body = KnownBody(layout, self._output, offset)
         self._body.notice(self._waiting)
         return self._body

@@ -15,7 +15,7 @@ from stream_detect._probers import utf8
 from stream_detect._probers.declarations import DeclarationScanner
 from stream_detect._probers.escapes import find_escape
 from stream_detect._probers.fresh import new_statistics
-from stream_detect._probers.opening import Opening
+from stream_detect._probers.opening import Head
 from stream_detect._probers.sampler import Sampler
 from stream_detect._probers.shapes import Layout
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Explanation, ProbingState
@@ -41,7 +41,7 @@ class Prober:
         self._closed = False
         #: Set once the state has left START.
         self._answer = self._hints.ordered()
-        self._opening: Opening | None = Opening()
+        self._opening: Head | None = Head()
         self._ebcdic = False
         self._scanner: DeclarationScanner | None = None
         #: What may be the start of an escape; None once escapes are ruled out.
@@ -89,7 +89,7 @@ class Prober:
     def __copy__(self) -> "Prober":
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
-        twin._opening = self._opening and Opening(self._opening.head)
+        twin._opening = self._opening and Head(self._opening.head)
         twin._sampler = Sampler(self._sampler.pending, self._sampler.started)
         twin._scanner = self._scanner and deepcopy(self._scanner)
         return twin
@@ -107,7 +107,7 @@ class Prober:
                 self._end_opening(self._opening, piece[taken:])
         return position
 
-    def _end_opening(self, opening: Opening, rest: bytes) -> None:
+    def _end_opening(self, opening: Head, rest: bytes) -> None:
         self._opening = None
         layout = opening.judge(self._settings, load)
         if layout is Layout.ASCII:
@@ -116,6 +116,7 @@ class Prober:
             self._ebcdic, self._unread = True, None
             self._start_statistics()
         else:
+            assert isinstance(layout, Detection)
             self._answer = layout
             return
         self._scan(opening.head + rest)

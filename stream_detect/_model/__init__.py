@@ -18,6 +18,13 @@ def is_loaded() -> bool:
     return _model is not None
 
 
+def loaded() -> "Model":
+    """The model, for code that must not block on loading it."""
+    if _model is None:
+        raise ModelNotLoaded
+    return _model
+
+
 def load() -> "Model":
     global _model
     if _model is None:

@@ -6,10 +6,13 @@ They do not after a UTF-16 or UTF-32 BOM, in those forms without one, in EBCDIC 
 import codecs
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from stream_detect._encodings.labels import superset
 from stream_detect._encodings.records import EBCDIC
+from stream_detect._encodings.stateless import MARKED_FORMS
 from stream_detect._hints import Settings
+from stream_detect._model import loaded
 from stream_detect._probers.binary import SIGNATURES, has_signature, is_junk, odd_controls
 from stream_detect._probers.patterns import compiled
 from stream_detect._probers.shapes import (
@@ -34,7 +37,53 @@ _HALF_MARKS = {mark[:length] for mark in _MARKS for length in range(1, len(mark)
 _NUL_RUN = bytes(8)
 
 
-class Opening:
+#: `judge_opening` answers by this many bytes.
+LONGEST_OPENING = 1024
+
+__all__ = ["LONGEST_OPENING", "Layout", "Opening", "judge_opening"]
+
+
+class Opening(NamedTuple):
+    layout: Layout
+    #: For WIDE and for any BOM: what `detect` would say.
+    detection: Detection | None = None
+    #: The same encoding, by a name that states the byte order and strips no BOM.
+    form: str | None = None
+    #: The length of the BOM.
+    bom: int = 0
+    #: How many leading bytes are noise before text.
+    noise: int = 0
+
+
+def judge_opening(
+    head: bytes, settings: Settings, *, force: bool, final: bool, delimiter: str | None = None
+) -> Opening | None:
+    """Judge a stream's first bytes, or return None if more are needed. May raise ModelNotLoaded."""
+    head = head[:LONGEST_OPENING]
+    if delimiter == "\0" and not head.startswith(_MARKS):
+        head = head.replace(b"\0", b"\n")
+    first = Head()
+    first.feed(head)
+    is_forced = force and not first.may_be_bom and head.strip(b"\0")
+    if not (first.is_complete or final or is_forced or len(head) == LONGEST_OPENING):
+        return None
+    verdict = first.judge(settings, loaded)
+    if isinstance(verdict, Layout):
+        return Opening(verdict)
+    if verdict is BINARY:
+        return Opening(Layout.BINARY)
+    if verdict.evidence is not Evidence.BOM:
+        return Opening(Layout.WIDE, verdict, verdict.encoding)
+    form = next(
+        form
+        for form in MARKED_FORMS[verdict.encoding or ""]
+        if head.startswith("\ufeff".encode(form))
+    )
+    layout = Layout.ASCII if form == "utf-8" else Layout.WIDE
+    return Opening(layout, verdict, form, len("\ufeff".encode(form)))
+
+
+class Head:
     __slots__ = ("head", "is_complete")
 
     def __init__(self, head: bytes = b"") -> None:

@@ -20,6 +20,8 @@ _EBCDIC_TEXT = bytes(
 class Layout(Enum):
     ASCII = "ASCII bytes are ASCII characters"
     EBCDIC = "EBCDIC"
+    WIDE = "UTF-16 or UTF-32"
+    BINARY = "not text"
 
 
 def starts_as_utf8(data: bytes) -> bool:
