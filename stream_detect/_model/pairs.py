@@ -5,11 +5,10 @@ import mmap
 import numpy as np
 
 from stream_detect._model.format import MAX_COST, UNIT, Array, Arrays
+from stream_detect._tuning import INTO_NOISE, OUT_OF_NOISE, WITHIN_NOISE
 
 #: After the hypotheses comes one more column, which reads high bytes as random ones.
 NOISE = -1
-#: In nats: into a high byte from ASCII, out of one, and from one to another.
-_INTO_NOISE, _OUT_OF_NOISE, _WITHIN_NOISE = 8, 3, 5.6
 _PAIR = np.dtype(">u2")
 
 
@@ -67,8 +66,8 @@ class Pairs:
             rows = self._table[first << 8 : first + 1 << 8]
             rows[:, :NOISE] = costs.T
             is_ascii = first < 128
-            rows[:128, NOISE] = costs[self._english, :128] if is_ascii else _OUT_OF_NOISE * UNIT
-            rows[128:, NOISE] = (_INTO_NOISE if is_ascii else _WITHIN_NOISE) * UNIT
+            rows[:128, NOISE] = costs[self._english, :128] if is_ascii else OUT_OF_NOISE * UNIT
+            rows[128:, NOISE] = (INTO_NOISE if is_ascii else WITHIN_NOISE) * UNIT
             # Threads that race here only write the same numbers twice.
             self._known += bytes([first])
 

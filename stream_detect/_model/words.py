@@ -3,6 +3,7 @@
 import numpy as np
 
 from stream_detect._model.format import BONUS_LEVELS, BONUS_STEP, UNIT, Array, Arrays
+from stream_detect._tuning import BORROWED_WORD
 
 _THIRD_BITS = 18
 LEXICON_SLOTS = 3 << _THIRD_BITS
@@ -16,8 +17,6 @@ _THIRDS = np.array([[0], [1], [2]]) << _THIRD_BITS
 #: Indexed by what a word's slots XOR to, clipped: anything large is a word that we do not know.
 _BONUSES = np.append(np.arange(1, BONUS_LEVELS + 1) * BONUS_STEP, 0)
 
-#: What it costs any language to borrow a word of English.
-_BORROWING = 2 * UNIT
 _SEPARATORS = bytes(byte < 128 and not chr(byte).isalpha() and byte != 39 for byte in range(256))
 
 
@@ -52,6 +51,6 @@ class Words:
         after = before + np.add.reduceat(triples, starts, 1, np.int64) - bonuses
         # Only an ASCII word reads the same in English as in every other hypothesis.
         is_ascii = np.maximum.reduceat(data[2:], starts) < 128
-        np.minimum(after, after[-1] + _BORROWING, out=after, where=is_ascii)
+        np.minimum(after, after[-1] + BORROWED_WORD * UNIT, out=after, where=is_ascii)
         corrections: Array = np.add.reduce(after - before, 1)[:-1]
         return corrections

@@ -1,10 +1,11 @@
-"""The priors of one stream: the model's own, bent by the hints and declarations."""
+"""The priors of one stream: the model's own, adjusted by the hints and declarations."""
 
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from stream_detect import _tuning
 from stream_detect._encodings.labels import superset
 from stream_detect._encodings.records import ENCODINGS, INDEX, Kind, keeps_ascii
 from stream_detect._hints import Settings
@@ -12,15 +13,6 @@ from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
 
 RULED_OUT = 1 << 40
-
-#: All in nats.
-_LANGUAGE_HINT = 5
-#: A fallback starts this far ahead of even cp1252, so that it wins when evidence is weak.
-_FALLBACK_PRIOR = 9
-_CLAIM = 14
-_SECOND_CLAIM = 8
-#: Servers claim these by default, whatever they serve. Valid UTF-8 needs no help from a claim.
-_WEAK_CLAIMS = {"cp1252": 7, "utf-8": 4}
 
 
 class Priors(NamedTuple):
@@ -39,7 +31,8 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
     names: dict[int, str] = {}
     for name, _ in settings.claims():
         if (record := INDEX.get(superset(name))) is not None and record not in names:
-            bonuses[record] = _WEAK_CLAIMS.get(name, _SECOND_CLAIM if names else _CLAIM)
+            bonus = _tuning.SECOND_DECLARED if names else _tuning.DECLARED
+            bonuses[record] = _tuning.WEAKLY_DECLARED.get(name, bonus)
             names[record] = name
     if INDEX["euc_jp"] in names:
         # To browsers, that label covers the Windows rows too; in Python they need their own name.
@@ -51,7 +44,9 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
 
     fallback = INDEX.get(superset(settings.fallback or ""))
     if fallback is not None and settings.fallback and settings.allows(settings.fallback):
-        bonuses[fallback] = max(bonuses[fallback], _FALLBACK_PRIOR - ENCODINGS[fallback].prior)
+        bonuses[fallback] = max(
+            bonuses[fallback], _tuning.FALLBACK_PRIOR - ENCODINGS[fallback].prior
+        )
         names.setdefault(fallback, settings.fallback)
 
     # The caller's own name for a record stands, unless a wider one is allowed too.
@@ -72,7 +67,7 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
         names = {INDEX["utf-8"]: next(filter(keeps_ascii, callers), "ascii")}
 
     hinted = np.array([language == settings.language for language in model.languages])
-    bonus = bonuses[model.record_array] + _LANGUAGE_HINT * hinted
-    priors = model.priors - np.rint(bonus * UNIT).astype(np.int64)
+    nats = bonuses[model.record_array] + _tuning.LANGUAGE_HINT * hinted
+    priors = model.priors - np.rint(nats * UNIT).astype(np.int64)
     priors[[record not in names for record in model.records]] = RULED_OUT
     return Priors(priors, claimed, names, INDEX["cp1252"] if fallback is None else fallback)

@@ -2,12 +2,12 @@
 
 import re
 
-from stream_detect._probers.sampler import LONGEST_WORD, TO_SPACE
+from stream_detect._probers.sampler import TO_SPACE
+from stream_detect._tuning import LONGEST_WORD, REMEMBERED_WORDS
 
 #: Words by their form with all digits alike.
 Words = dict[bytes, bytes]
 
-_REMEMBERED_WORDS = 128
 _ZERO_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
 #: Whole periods of even length can go without putting a two-byte character out of step.
 _ECHO = re.compile(rb"((?:[\x80-\xff].){1,8}?)\1{2,}")
@@ -31,5 +31,5 @@ def drop_repeats(block: bytes, known: Words, keep_first: bool) -> tuple[bytes, b
     return (
         b" %b " % b" ".join(fresh.values()),
         bool(fresh) and block.endswith(next(reversed(fresh.values()))),
-        known | fresh if 0 < len(known) < _REMEMBERED_WORDS else fresh,
+        known | fresh if 0 < len(known) < REMEMBERED_WORDS else fresh,
     )

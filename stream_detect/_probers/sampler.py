@@ -6,14 +6,9 @@ Evidence comes in blocks, whose ends depend on the bytes alone and never on the 
 import re
 
 from stream_detect._probers.utf8 import high_bytes
+from stream_detect._tuning import BLOCK_BYTES, BLOCK_HIGH_BYTES, CONTEXT_BYTES, LONGEST_WORD
 
-#: With less, there are too few words to tell the language; with more, markup outvotes the text.
-CONTEXT = 16
-#: A block ends at whichever comes first.
-_BLOCK_HIGH_BYTES = 80
-_BLOCK_BYTES = 320
-#: Where it can, a block ends between words. Longer runs than this are not words.
-LONGEST_WORD = 40
+CONTEXT = CONTEXT_BYTES
 
 #: Unscored bytes are counted by looking at one in so many: a prime, so as not to fall in step
 #: with records of a fixed width.
@@ -23,7 +18,7 @@ IS_HIGH = bytes(128) + b"\1" * 128
 #: These end a word, and are no part of any multi-byte character.
 TO_SPACE = bytes(32 if byte in b'\0\t\n\r,"/' else byte for byte in range(256))
 _GAP = bytes(2 * CONTEXT + 2)
-_ENOUGH_HIGH_BYTES = re.compile(rb"(?:\0*+\x01){%d}" % _BLOCK_HIGH_BYTES)
+_ENOUGH_HIGH_BYTES = re.compile(rb"(?:\0*+\x01){%d}" % BLOCK_HIGH_BYTES)
 
 
 class Sampler:
@@ -55,11 +50,11 @@ class Sampler:
     def next_block(self) -> bytes:
         """Remove and return a complete block, if there is one."""
         pending = self.pending
-        if len(pending) <= _BLOCK_HIGH_BYTES:
+        if len(pending) <= BLOCK_HIGH_BYTES:
             return b""
-        high = pending[: _BLOCK_BYTES + len(_GAP)].translate(IS_HIGH)
-        end = _BLOCK_BYTES
-        if high.count(1, 0, end) >= _BLOCK_HIGH_BYTES and (match := _ENOUGH_HIGH_BYTES.match(high)):
+        high = pending[: BLOCK_BYTES + len(_GAP)].translate(IS_HIGH)
+        end = BLOCK_BYTES
+        if high.count(1, 0, end) >= BLOCK_HIGH_BYTES and (match := _ENOUGH_HIGH_BYTES.match(high)):
             end = match.end()
         # Until another high byte follows, the ASCII up to the end may yet turn out to be a gap.
         if high.find(1, end) < 0:

@@ -6,23 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_detect import _tuning
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import ENCODINGS, INDEX
 from stream_detect._model import load
 from stream_detect._model.characters import ANY_LANGUAGE
 from stream_detect._model.format import EVERYDAY, MAX_COST, SURPRISING, UNIT
-from stream_detect._probers import ratios
+from stream_detect._probers import distribution, sequences
 from stream_detect._probers.binary import is_junk
+from stream_detect._probers.fit import Fit
 from stream_detect._probers.scores import CHANGE_OF_LANGUAGE, IS_MULTI_BYTE, Reading, Scores
 from stream_detect._result import SURE, Detection, Evidence, Explanation
 
 _OVERWHELMING = 1e20
-#: Below this, an answer that is the fallback is credited to it and not to the statistics.
-_WEAK = 0.6
-#: What a high byte that fits a settled answer costs the encodings that were out of the running.
-_CREDIT = UNIT
-#: After so many blocks, a clear lead is enough even if the fit is poor.
-_PATIENCE = 5
 _ALL_BYTES = bytes(range(256))
 _HIGH_BYTES = np.arange(128, 256, dtype=np.uint8)
 _EXPLAINED = 6
@@ -57,15 +53,15 @@ class Statistics(Scores):
         return self.text(record, load()) == self.readings[0].text
 
     def may_stop(self) -> bool:
-        """Sure, and so much at home that the answer should hold for text yet to come."""
-        if self.blocks >= _PATIENCE:
+        """Sure, and with so good a fit that the answer should hold for text yet to come."""
+        if self.blocks >= _tuning.PATIENCE_BLOCKS:
             return len(self.readings) == 1 and not self.is_noise()
         if not self.is_sure():
             return False
         hypothesis = self.best_hypothesis()
         if self.is_single_byte() and not _doubts(hypothesis, self._plausible()).are_minor:
             return False
-        return ratios.measure(self.sample, hypothesis).is_good
+        return self._fit(hypothesis).is_good
 
     def record(self) -> int:
         return self._named_record(self.readings[0])
@@ -120,7 +116,9 @@ class Statistics(Scores):
             is_alike[self.running or INDEX["utf-8"]] = True
         best, priors = self.totals.argmin(), self.priors.costs
         afresh = priors + int(self.totals[best] - priors[best] + CHANGE_OF_LANGUAGE)
-        credit = _CREDIT * count + MAX_COST * bool(values.translate(None, self.seen))
+        credit = _tuning.UNSCORED_BYTE * UNIT * count + MAX_COST * bool(
+            values.translate(None, self.seen)
+        )
         twin.totals = np.where(
             is_alike.take(model.record_array), np.minimum(self.totals, afresh), self.totals + credit
         )
@@ -137,12 +135,18 @@ class Statistics(Scores):
         rivals.sort(key=lambda rival: (not rival.valid, -rival.detection.confidence))
         return [best, *rivals][:_EXPLAINED]
 
+    def _fit(self, hypothesis: int) -> Fit:
+        model = load()
+        prober = distribution if hypothesis < model.multi_byte else sequences
+        fit: Fit = prober.fit(model, self.sample, hypothesis)
+        return fit
+
     def _explanation(self, reading: Reading) -> Explanation:
         valid = self.is_valid(reading.record)
         if reading.record not in self.machines and not isinstance(reading.text, str):
             valid = not reader_for(ENCODINGS[reading.record].name).read(self.sample[:-1], True)[2]
-        fit = ratios.measure(self.sample, self.hypothesis(reading.record))
-        return Explanation(self._detection(reading), valid, *fit)
+        fit = self._fit(self.hypothesis(reading.record))
+        return Explanation(self._detection(reading), valid, *fit[1:])
 
     def _detection(self, reading: Reading) -> Detection:
         confidence = min(self.probability(reading), SURE)
@@ -153,7 +157,7 @@ class Statistics(Scores):
             # It stands in for candidates that have no high bytes at all.
             confidence = 0.0
         language = load().languages[self.hypothesis(reading.record)]
-        is_fallback = confidence < _WEAK and record == priors.fallback
+        is_fallback = confidence < _tuning.WEAK_CONFIDENCE and record == priors.fallback
         return self.settings.answer(
             priors.names[record],
             confidence,

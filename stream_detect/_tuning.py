@@ -1,0 +1,71 @@
+"""Every tuned number, with its unit.
+
+A nat is the unit of log-probability: a cost of one nat makes a reading e times less likely.
+"""
+
+# Sampling
+
+#: Bytes of ASCII kept on each side of a high byte. With fewer, there are too few words to tell the
+#: language; with more, markup outvotes the text.
+CONTEXT_BYTES = 16
+#: A block of evidence ends at whichever of these it reaches first.
+BLOCK_HIGH_BYTES = 80
+BLOCK_BYTES = 320
+#: Bytes. A longer run without a space is not a word.
+LONGEST_WORD = 40
+#: Words remembered, so that a repeat is not counted again.
+REMEMBERED_WORDS = 128
+
+# Priors, in nats. Those of the encodings and languages are part of the model.
+
+#: For the language that the caller names.
+LANGUAGE_HINT = 5
+#: A fallback starts ahead of even cp1252, so that it wins when evidence is weak.
+FALLBACK_PRIOR = 9
+#: For the encoding that a header or declaration names, and for a second one that disagrees.
+DECLARED = 14
+SECOND_DECLARED = 8
+#: Servers declare these by default, whatever they serve. Valid UTF-8 needs no help from a label.
+WEAKLY_DECLARED = {"cp1252": 7, "utf-8": 4}
+#: Against bytes that are no text that the model knows.
+NOISE_PRIOR = 12
+
+# Scores, in nats
+
+#: A hypothesis that is further behind the best than this is out of the running.
+BEAM = 11
+#: To overrule the first and the second declared encoding, a rival must beat noise by this much.
+OVERRULING = (18, 15)
+#: Valid UTF-8 beats noise by at least this, and by more for each different byte beyond three.
+VALID_UTF8 = 15
+VALID_UTF8_PER_BYTE = 4
+#: A multi-byte character that the end of the data cuts off.
+CUT_OFF = 14
+#: A malformed sequence, where it is estimated and not scored as U+FFFD.
+MALFORMED = 25
+#: A change of language between two blocks.
+CHANGE_OF_LANGUAGE = 8
+#: An English word in another language's text.
+BORROWED_WORD = 2
+#: What a high byte that fits a settled answer costs each encoding that reads it otherwise.
+UNSCORED_BYTE = 1
+#: A byte pair read as noise: from ASCII to a high byte, back again, and between high bytes.
+INTO_NOISE, OUT_OF_NOISE, WITHIN_NOISE = 8, 3, 5.6
+
+# Confidence and stopping
+
+#: The model is surer of itself than it should be, so costs are divided by this.
+TEMPERATURE = 1.25
+#: A confidence. Below it, an answer that is the fallback is credited to the fallback.
+WEAK_CONFIDENCE = 0.6
+#: Blocks after which a clear lead is enough to stop on, even if the fit is poor.
+PATIENCE_BLOCKS = 5
+#: Nats. A byte pair is Positive below the first cost, then Medium, Low and Negative.
+SEQUENCE_CATEGORIES = (4, 7, 14)
+#: The share of Positive pairs in ordinary text.
+TYPICAL_POSITIVE_SHARE = 0.8
+#: The least ratios, where ordinary text has 1, that count as a good fit.
+GOOD_SEQUENCE_RATIO = 0.6
+GOOD_DISTRIBUTION_RATIO = 0.1
+#: The share of Negative pairs at which a fit is bad, whatever its ratio.
+BAD_NEGATIVE_SHARE = 0.1
