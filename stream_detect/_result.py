@@ -3,6 +3,8 @@
 from enum import Enum, StrEnum
 from typing import NamedTuple
 
+from stream_detect._encodings.charset_names import charset_name
+
 
 class ProbingState(Enum):
     START = "start"
@@ -32,6 +34,11 @@ class Detection(NamedTuple):
     evidence: Evidence
     #: The encoding that a header or declaration named, if the bytes contradicted it.
     overruled: str | None = None
+
+    @property
+    def charset(self) -> str | None:
+        """The name of `encoding` for HTTP, XML, lxml and iconv."""
+        return self.encoding and charset_name(self.encoding)
 
 
 #: Statistics never claim more than this.

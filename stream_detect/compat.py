@@ -3,17 +3,35 @@
 `should_rename_legacy` is accepted and has no effect, since we always name the superset.
 """
 
+import codecs
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import TypedDict
 
 from stream_detect._detect import detect as _detect
+from stream_detect._encodings.charset_names import charset_name
 from stream_detect._hints import BytesLike
 from stream_detect._prober import Prober
 from stream_detect._result import Detection
 
-__all__ = ["ResultDict", "UniversalDetector", "detect", "detect_all"]
+__all__ = ["ResultDict", "UniversalDetector", "detect", "detect_all", "install"]
+
+#: The release of chardet whose interface this is. requests checks it.
+__version__ = "5.2.0"
 
 #: chardet's `detect_all` leaves out candidates at or under this confidence.
 _THRESHOLD = 0.2
+#: For these, no name is read rightly by Python, lxml and html5lib alike. Ours, and html5lib's.
+_HTML5LIB_NAMES = {
+    "cp874": "windows-874",
+    "cp932": "shift_jis",
+    "cp949": "euc-kr",
+    "cp950": "big5",
+    "cp51932": "euc-jp",
+    "maccyrillic": "x-mac-cyrillic",
+}
 
 
 class ResultDict(TypedDict):
@@ -22,9 +40,22 @@ class ResultDict(TypedDict):
     language: str | None
 
 
+@cache
+def _name(encoding: str) -> str:
+    """The name that other software knows, if it means the same to Python."""
+    charset = charset_name(encoding)
+    with suppress(LookupError):
+        # Callers compare the answer with "ascii".
+        if encoding != "ascii" and codecs.lookup(charset).name == encoding:
+            return charset
+    return encoding
+
+
 def _as_dict(result: Detection) -> ResultDict:
+    if result.encoding is None:
+        return ResultDict(encoding=None, confidence=0.0, language=None)
     return ResultDict(
-        encoding=result.encoding, confidence=result.confidence, language=result.language
+        encoding=_name(result.encoding), confidence=result.confidence, language=result.language
     )
 
 
@@ -72,3 +103,14 @@ class UniversalDetector:
     def reset(self) -> None:
         self._prober.reset()
         self._closed = False
+
+
+def install() -> None:
+    """Make `import chardet` give this module. Call it before importing what uses chardet."""
+    module = sys.modules["chardet"] = sys.modules["chardet.universaldetector"] = sys.modules[
+        __name__
+    ]
+    vars(module)["universaldetector"] = module
+    # html5lib looks our answer up in this table, and takes a name that it lacks for windows-1252.
+    with suppress(ImportError):
+        import_module("webencodings").LABELS.update(_HTML5LIB_NAMES)

@@ -1,5 +1,15 @@
-import pytest
+import codecs
+import json
+import subprocess
+import sys
+import unicodedata
 
+import dependants
+import pytest
+import webencodings
+from dependants import LXML_LACKS, SAMPLES
+
+import stream_detect as sd
 from stream_detect import compat as chardet
 
 RUSSIAN = "Сегодня утром в городе выпал первый снег, и дороги стали скользкими. ".encode("cp1251")
@@ -8,12 +18,12 @@ RUSSIAN = "Сегодня утром в городе выпал первый с�
 def test_detect_gives_chardets_dict():
     result = chardet.detect(bytearray(RUSSIAN), should_rename_legacy=True)
     assert result.pop("confidence") > 0.9
-    assert result == {"encoding": "cp1251", "language": "ru"}
+    assert result == {"encoding": "windows-1251", "language": "ru"}
 
 
 def test_binary_data_has_no_encoding():
     data = bytes(range(256)) * 4
-    assert chardet.detect(data)["encoding"] is None
+    assert chardet.detect(data) == {"encoding": None, "confidence": 0, "language": None}
     assert chardet.detect_all(data) == [chardet.detect(data)]
 
 
@@ -42,10 +52,60 @@ def test_the_usual_detector_loop_stops_early_and_can_be_reused():
             break
     assert detector.done
     assert detector.close() == detector.result
-    assert detector.result["encoding"] == "cp1251"
+    assert detector.result["encoding"] == "windows-1251"
 
     detector.reset()
     detector.feed(b"plain")
     assert not detector.done
     assert detector.close()["encoding"] == "ascii"
     assert detector.done
+
+
+@pytest.mark.parametrize("encoding", SAMPLES)
+def test_a_name_means_to_python_what_ours_does(encoding):
+    data = SAMPLES[encoding].encode(encoding)
+    assert codecs.lookup(chardet.detect(data)["encoding"]).name == sd.detect(data).encoding
+
+
+def test_install_serves_every_form_of_import():
+    program = """if True:
+        from stream_detect import compat
+        compat.install()
+        import chardet.universaldetector
+        from chardet.universaldetector import UniversalDetector
+        assert chardet is compat
+        assert chardet.universaldetector.UniversalDetector is UniversalDetector
+        import requests  # warns of a version that it does not know
+    """
+    subprocess.run([sys.executable, "-W", "error", "-c", program], check=True, timeout=60)
+
+
+#: The encodings of the web, each under the codec that html5lib reads it with.
+WEB = {
+    webencodings.lookup(label).codec_info.name
+    for label in ("utf-8", *webencodings.LABELS)
+    if webencodings.LABELS[label] != "replacement"
+}
+#: feedparser asks only about data that is not valid UTF-8, as 7-bit data is.
+SEVEN_BIT = {name for name in SAMPLES if name.startswith(("iso2022", "hz"))}
+READABLE = {
+    "beautifulsoup": SAMPLES.keys() - LXML_LACKS,
+    "html5lib": SAMPLES.keys() & (WEB | {"ascii", "cp950", "utf-8-sig", "utf-16"}),
+    "feedparser": SAMPLES.keys() - SEVEN_BIT,
+    "requests": SAMPLES.keys(),
+}
+
+
+@pytest.fixture(scope="module")
+def readings():
+    return json.loads(subprocess.check_output([sys.executable, dependants.__file__], timeout=100))
+
+
+@pytest.mark.parametrize("library", READABLE)
+def test_a_library_reads_every_encoding_that_it_has(library, readings):
+    def texts(source):
+        # lxml composes Vietnamese tone marks.
+        return {name: unicodedata.normalize("NFC", source[name]) for name in READABLE[library]}
+
+    assert len(READABLE[library]) > 30
+    assert texts(readings[library]) == texts(SAMPLES)
