@@ -7,9 +7,8 @@ from stream_detect._decoding.bodies import AsciiBody, Body, EbcdicBody, KnownBod
 from stream_detect._decoding.output import Output
 from stream_detect._errors import BinaryDataError, ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints
-from stream_detect._model import ModelNotLoaded, is_loaded
-from stream_detect._probers.opening import Head
-from stream_detect._probers.shapes import Layout
+from stream_detect._model import ModelNotLoaded, is_loaded, load
+from stream_detect._probers.opening import PADDING, Layout, judge_opening
 from stream_detect._result import BINARY, SURE, Detection, Evidence, Replacements
 
 _SLICE = 1 << 16
@@ -43,7 +42,6 @@ class Decoder:
         self._settings = check_hints(**hints) if hints else NO_HINTS
         self._max_hold, self._mixed = max_hold, mixed
         self._output = Output(strict=errors == "strict")
-        self._opening = Head()
         self._body: Body | None = None
         if ordered := self._settings.ordered():
             self._body = KnownBody(ordered, self._output, 0)
@@ -167,47 +165,50 @@ class Decoder:
 
     def _decide(self, final: bool) -> None:
         self._take_unseen()
-        if not self._body and not final:
-            if not self._waiting.strip(b"\0"):
-                self._release_nuls()
-                return
-            if self._opening.may_be_bom:
-                return
-        self._decode(self._body or self._end_opening(), True, final)
+        if not self._body and not final and not self._waiting.strip(b"\0"):
+            self._release_nuls()
+        elif body := self._body or self._end_opening(True, final):
+            self._decode(body, True, final)
 
     def _read_opening(self) -> Body | None:
-        position, limit = 0, max(self._max_hold, 8)
-        while not self._opening.is_complete and len(self._waiting) < limit:
-            piece = self._unseen[position : position + limit - len(self._waiting)]
-            if not piece:
-                self._unseen = b""
-                return None
-            taken = self._opening.feed(piece) or len(piece)
-            self._waiting += piece[:taken]
-            position += taken
-            if len(self._waiting) >= limit and not self._waiting.strip(b"\0"):
+        limit = max(self._max_hold, 8)
+        while True:
+            room = limit - len(self._waiting) if len(self._waiting) < limit else 1
+            self._waiting += self._unseen[:room]
+            self._unseen = self._unseen[room:]
+            is_full = len(self._waiting) >= limit
+            if is_full and not self._waiting.strip(b"\0"):
                 self._release_nuls()
-        self._unseen = self._unseen[position:]
-        return self._end_opening()
+            elif (body := self._end_opening(is_full, False)) or not self._unseen:
+                return body
 
     def _release_nuls(self) -> None:
         """NULs say nothing about what follows, so let them go, and keep wide units aligned."""
         count = len(self._waiting) // 4 * 4
         self._output.add_text("\0" * count)
         self._waiting = self._waiting[count:]
-        self._opening = Head(self._waiting)
 
-    def _end_opening(self) -> Body:
-        layout = self._opening.judge(self._settings, self._need_model)
+    def _end_opening(self, force: bool, final: bool) -> Body | None:
+        nuls = len(self._waiting) - len(self._waiting.lstrip(b"\0"))
+        head = self._waiting[nuls - nuls % len(PADDING) :]
+        try:
+            opening = judge_opening(head, self._settings, force=force, final=final)
+        except ModelNotLoaded:
+            self._need_model()
+            load()
+            return self._end_opening(force, final)
+        if opening is None:
+            return None
+        layout = opening.detection or opening.layout
         offset = self._received - len(self._unseen) - len(self._waiting)
-        if layout is BINARY and self.refuse_binary:
+        if layout is Layout.BINARY and self.refuse_binary:
             self._is_binary, self._unseen = True, b""
             raise BinaryDataError(
                 "the stream starts with binary data, not text; to decode it anyway, pass encoding="
             )
         if layout is Layout.EBCDIC:
             self._body = EbcdicBody(self._settings, self._output, offset, self._max_hold)
-        elif layout is BINARY or layout is Layout.ASCII:
+        elif layout is Layout.BINARY or layout is Layout.ASCII:
             self._body = AsciiBody(
                 self._settings, self._output, offset, self._max_hold, self._mixed
             )

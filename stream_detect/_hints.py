@@ -1,18 +1,20 @@
 """What the caller tells us, checked once and put in canonical form."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict
 
 from stream_detect._encodings.labels import parse_content_type, resolve_name, superset
 from stream_detect._encodings.records import INDEX, keeps_ascii
 from stream_detect._errors import UnknownEncodingError
-from stream_detect._result import BINARY, Detection, Evidence
+from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 if TYPE_CHECKING:
     from mmap import mmap
 
 BytesLike: TypeAlias = "bytes | bytearray | memoryview | mmap"
 
+_REMEMBERED_SETTINGS = 128
 _LANGUAGE_ALIASES = {"no": "nb", "nn": "nb", "iw": "he", "bs": "hr"}
 _TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
@@ -55,9 +57,21 @@ class Settings(NamedTuple):
     def allows_ascii_layout(self) -> bool:
         return self.candidates is None or any(map(keeps_ascii, self.candidates))
 
+    def declares_wide(self) -> bool:
+        return self.header is not None and self.header.startswith(("utf-16", "utf-32"))
+
+    def doubts_ascii_layout(self) -> bool:
+        return self is not NO_HINTS and (self.declares_wide() or not self.allows_ascii_layout())
+
     def ordered(self) -> Detection | None:
         return Detection(self.order, 1.0, None, Evidence.CALLER) if self.order else None
 
+    @lru_cache(maxsize=_REMEMBERED_SETTINGS)  # noqa: B019
+    def utf8_answer(self) -> Detection | None:
+        """The answer for UTF-8 without errors, unless the candidates rule it out."""
+        return self.answer("utf-8", SURE, Evidence.CODING_SCHEME) if self.allows("utf-8") else None
+
+    @lru_cache(maxsize=_REMEMBERED_SETTINGS)  # noqa: B019
     def plain_answer(self) -> Detection:
         """The answer for ASCII, which any encoding that keeps ASCII as it is reads rightly."""
         names = [name for name, _ in self.claims()]

@@ -205,7 +205,7 @@ def _binary_files():
     yield b"%PDF-1.7\n1 0 obj\n<< /Type /Catalog >>\n"
     yield b"\x7fELF\2\1\1" + bytes(200)
     yield bytes([1, 2, 3, 4, 5])
-    yield struct.pack("<100i", *range(100))
+    yield struct.pack("<200i", *range(200))
     yield struct.pack("<100d", *(n / 7 for n in range(100)))
     yield from (random.Random(seed).randbytes(2000) for seed in range(200))
 

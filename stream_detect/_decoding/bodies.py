@@ -106,8 +106,9 @@ class AsciiBody:
     def notice(self, data: bytes) -> None:
         """See each byte once, before it is decoded."""
         if scanner := self._scanner:
-            if (end := scanner.feed(data)) is not None:
-                self._declared = self._noticed + end, scanner.encoding
+            while (end := scanner.feed(data)) is not None:
+                self._noticed, data = self._noticed + end, data[end:]
+                self._declared = self._noticed, scanner.encoding
             self._noticed += len(data)
             self._scanner = None if scanner.done else scanner
 

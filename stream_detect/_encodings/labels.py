@@ -1,6 +1,7 @@
 """From the many spellings of an encoding to the one name that we use for it."""
 
 import codecs
+import re
 from encodings import normalize_encoding
 from encodings.aliases import aliases
 from functools import cache, lru_cache
@@ -42,6 +43,9 @@ _SUPERSETS = {
 _ASCII_SPACE = " \t\n\f\r"
 # The header parser's time grows with the square of the length; real values are far shorter.
 _LONGEST_CONTENT_TYPE = 1024
+_HEADER_VALUE = r'(?:[^,"]|"(?:\\.|[^"\\])*+"?)+'
+#: The first is */*, as the header parser is given it.
+_NO_TYPE = ("?/?", "unknown/unknown", "application/unknown")
 
 
 @cache
@@ -96,13 +100,28 @@ def superset(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def parse_content_type(value: str) -> tuple[str, str | None]:
-    """A header's media type in lower case ("" if it has none) and the encoding that it names."""
+    """A header's media type in lower case ("" if it has none) and the encoding that it names.
+
+    Of several values, the last with a type counts, as in the Fetch standard. If it has no charset,
+    it keeps that of an earlier value of the same type.
+    """
+    media_type, encoding = "", None
+    for part in re.findall(_HEADER_VALUE, value[:_LONGEST_CONTENT_TYPE]):
+        found_type, found = _parse_media_type(part)
+        if found_type == media_type:
+            encoding = found or encoding
+        elif found_type:
+            media_type, encoding = found_type, found
+    return media_type, encoding
+
+
+def _parse_media_type(value: str) -> tuple[str, str | None]:
     from email.message import Message
 
     message = Message()
     # A star starts an RFC 2231 parameter, whose content chooses a codec. HTTP has none here.
-    header = value[:_LONGEST_CONTENT_TYPE].replace("*", "?")
-    message["content-type"] = header.encode("ascii", "replace").decode()
+    message["content-type"] = value.replace("*", "?").encode("ascii", "replace").decode()
     media_type = message.get_params([("", "")])[0][0].lower()
     charset = message.get_content_charset("").strip("'")
-    return media_type if "/" in media_type else "", resolve_label(charset)
+    is_type = "/" in media_type and media_type not in _NO_TYPE
+    return media_type if is_type else "", resolve_label(charset)

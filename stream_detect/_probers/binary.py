@@ -1,39 +1,38 @@
-"""Signs that bytes are not text."""
+"""Signs that bytes are not text: file signatures, and controls that text does not have."""
 
-import re
+from stream_detect._probers.patterns import compiled
 
 #: Text has bells, backspaces, tabs, line ends, form feeds, shift-in, DOS's end of file and escapes.
 #: Shift-out is left out, because it is every other byte of Thai in UTF-16.
+_TEXT = b"\a\b\t\n\v\f\r\x0f\x1a\x1b" + bytes(range(32, 127)) + bytes(range(128, 256))
 #: NUL is padding, a separator or half of a UTF-16 unit, and so no sign of anything.
-_USUAL = b"\0\a\b\t\n\v\f\r\x0f\x1a\x1b" + bytes(range(32, 127)) + bytes(range(128, 256))
-#: One or two other controls may be a format's separators.
+_USUAL = b"\0" + _TEXT
+#: These frame fields and records: in Hive, FIX and STX/ETX messages, load files, and ASCII's own.
+SEPARATORS = b"\1\2\3\x14\x1c\x1d\x1e\x1f"
+#: So many different odd controls are junk. One or two may be any format's separators.
 _JUNK_CONTROLS = 3
+#: Bytes within which binary data must follow a signature that could also be a line of text.
+SIGNATURE_REACH = 256
 
-SIGNATURES = (
-    *(
-        b"\x89PNG",
-        b"\xff\xd8\xff",
-        b"II*\0",
-        b"MM\0*",
-        b"%PDF-1.",
-        b"%PDF-2.",
-    ),
-    *(b"PK\3\4", b"PK\5\6", b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"),
-    *(
-        b"Rar!\x1a",
-        b"!<arch>\n",
-        b"\xd0\xcf\x11\xe0",
-        b"SQLite format 3\0",
-        b"\x93NUMPY",
-        b"PAR1\x15",
-    ),
-    *(b"\x7fELF", b"MZ\x90\0", b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe", b"\0asm\1"),
-    # These GIFs have a width that would end the opening as a line of text does.
-    *(b"GIF87a\n", b"GIF89a\n"),
-    *(b"OggS\0", b"fLaC\0", b"ID3\2", b"ID3\3", b"ID3\4", b"wOFF\0", b"wOF2\0"),
+_SIGNATURE = (
+    # Images, sound and video
+    rb"(?s)\x89PNG\r?\n|\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]|II\*\0|MM\0\*|OggS\0|fLaC\0|ID3[\2-\4]\0"
+    rb"|\0\0..ftyp|RIFF....(?:WEBP|WAVE|AVI )"
+    # Archives
+    rb"|PK\x03\x04|PK\x05\x06|\x1f\x8b\x08|\xfd7zXZ|7z\xbc\xaf'|\(\xb5/\xfd|Rar!\x1a|BZh.1AY&"
+    # Programs, fonts and data
+    rb"|\x7fELF|MZ\x90\0|\xca\xfe\xba\xbe\0|\xcf\xfa\xed\xfe.\0|\0asm\x01|wOF[F2]\0"
+    rb"|\xd0\xcf\x11\xe0|SQLite format 3\0|\x93NUMPY|PAR1\x15|TZif[\x00234]\0"
+    rb"|\xde\x12\x04\x95|\x95\x04\x12\xde"
+    # PDF, GIF, ar and Python's bytecode, which start with what could be a line of text
+    rb"|(?P<printable>%PDF-\d\.\d *[\r\n%]|GIF8[79]a(?:.?\n|.{0,6}[\0-\6\x80-\xff])|!<arch>\n"
+    rb"|[^\r\n]\r\r\n)"
 )
-_INNER_MARKS = (b"ftyp", b"1AY&")
-_RIFF_KINDS = (b"WEBP", b"WAVE", b"AVI ")
+#: What follows those last signatures in place of controls: PDF's comment of high bytes or its first
+#: object, and the header of an archive's first member.
+_STRUCTURE = (
+    rb"%PDF-...\s*(?:%[ -~]{0,8}[\x80-\xff]|(?:%[^\r\n]*+\s++)*+\d+ \d+ obj)|!<arch>\n.{58}`\n"
+)
 _TAR = rb"[^\0]+\0+(?:[0-7 ]{7}\0){2}"
 
 
@@ -41,15 +40,30 @@ def odd_controls(data: bytes) -> bytes:
     return data.translate(None, _USUAL)
 
 
+def non_text(data: bytes) -> bytes:
+    """The odd controls and the NULs."""
+    return data.translate(None, _TEXT)
+
+
+def is_framed(data: bytes) -> bool:
+    """Whether there is text, and no control in it but separators."""
+    return not non_text(data).strip(SEPARATORS) and bool(data.strip(SEPARATORS))
+
+
 def is_junk(data: bytes) -> bool:
-    return len(set(odd_controls(data))) >= _JUNK_CONTROLS
+    return len(set(odd_controls(data))) >= _JUNK_CONTROLS and not is_framed(data)
 
 
-def has_signature(opening: bytes) -> bool:
-    return (
-        opening.startswith(SIGNATURES)
-        or (opening[4:8] in _INNER_MARKS and opening.startswith((b"\0\0", b"BZh")))
-        or (opening[8:12] in _RIFF_KINDS and opening.startswith(b"RIFF"))
-        or (opening.startswith((b"GIF87a", b"GIF89a")) and (0 in opening or is_junk(opening)))
-        or (0 in opening and re.match(_TAR, opening) is not None)
-    )
+def has_signature(head: bytes) -> bool | None:
+    """Whether a binary format's signature starts `head`; None if the bytes to come may tell."""
+    match = compiled(_SIGNATURE).match(head)
+    if not match or not match["printable"]:
+        return bool(match)
+    near = head[:SIGNATURE_REACH]
+    if 0 in near or is_junk(near) or compiled(_STRUCTURE).match(near):
+        return True
+    return None if len(near) < SIGNATURE_REACH else False
+
+
+def is_tar(window: bytes) -> bool:
+    return 0 in window and compiled(_TAR).match(window) is not None

@@ -1,4 +1,4 @@
-"""Finds the encoding that a document names for itself: in HTML, XML or a Python coding line.
+"""Finds the encoding that a document names for itself: in HTML, XML, CSS or a coding line.
 
 The scanner is a chain of stages over a buffer of at most `LIMIT` bytes. A stage that runs out of
 data names the byte that it needs, and is not run again until that byte arrives, so the work stays
@@ -8,17 +8,19 @@ linear however small the chunks are. The HTML stages follow the prescan of the H
 from collections.abc import Callable
 
 from stream_detect._encodings.labels import resolve_label
+from stream_detect._hints import Settings
 from stream_detect._probers.patterns import compiled
 
 LIMIT = 16 * 1024
+_LONGEST_CSS_RULE = 128
 
 _UNTYPED = (None, "", "application/octet-stream")
 _HTML = ("text/html", "application/xhtml+xml")
 _SPACE = b" \t\n\f\r"
-_FIRST_BYTES = _SPACE + b"<#"
+_FIRST_BYTES = _SPACE + b"<#@"
 
 # Tags by which browsers sniff HTML, and a few more. `<34>` and `<alice>` start logs.
-_MARKUP = (
+MARKUP = (
     rb"(?i)<(?:!--|\?php|(?:!doctype|html|head|meta|link|title|script|style|body|frameset|iframe"
     rb"|div|span|center|font|table|h1|br|a|b|p)[\s/>])"
 )
@@ -26,6 +28,8 @@ _CUT_MARKUP = rb"<[!?]?[-\w]{0,8}\Z"
 _XML_OPENING = rb"<\?xml\s"
 _XML_ENCODING = rb"""\sencoding\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')"""
 _CODING_LINE = rb"[ \t\f]*+#.*?coding[:=][ \t]*+([-\w.]+?)(?:-unix|-dos|-mac)?(?![-\w.])"
+_CSS_OPENING = b'@charset "'
+_CSS_RULE = rb'@charset "([^"\n;]*+)(?:";|(?P<cut>"?\Z))'
 
 _NAME = rb"[^\s/>][^\s/>=]*+"
 # Every form looks one byte past its end, so that a cut attribute never matches.
@@ -59,6 +63,16 @@ def _meta_encoding(attributes: dict[bytes, bytes]) -> str | None:
     return None
 
 
+def with_declaration(settings: Settings, data: bytes) -> Settings:
+    """`settings`, with what the whole of a document declares."""
+    if data[:1] not in _FIRST_BYTES and settings.media_type not in _HTML:
+        return settings
+    scanner = DeclarationScanner(settings.media_type)
+    while (end := scanner.feed(data)) is not None:
+        data = data[end:]
+    return settings._replace(declaration=scanner.encoding) if scanner.encoding else settings
+
+
 class DeclarationScanner:
     """Feed it a stream from the start until `done`; `encoding` is then what was declared."""
 
@@ -66,7 +80,7 @@ class DeclarationScanner:
     done = False
     _position = 0
     _awaited = b""
-    _mentions_charset = False
+    _mentions_charset = _has_found = False
     _meta: dict[bytes, bytes] | None = None
 
     def __init__(self, media_type: str | None) -> None:
@@ -75,10 +89,13 @@ class DeclarationScanner:
         #: Returns whether it moved on; False is a wait for more data.
         self._stage: Callable[[DeclarationScanner], bool] = DeclarationScanner._opening
         if media_type not in _UNTYPED and media_type not in _HTML:
-            self.done = not (self._is("xml") or self._is("python"))
+            self.done = not (self._is("xml") or self._is("css") or self._is("python"))
 
     def feed(self, chunk: bytes) -> int | None:
-        """Return the index in `chunk` just past the declaration, if its last byte is there."""
+        """Return the index in `chunk` just past the declaration, if its last byte is there.
+
+        If the scanner is not then `done`, a meta tag may yet take over: feed it what is left.
+        """
         if self.done or not chunk:
             return None
         buffer = self._buffer
@@ -89,14 +106,17 @@ class DeclarationScanner:
         buffer += chunk[: LIMIT - before]
         if not self._mentions_charset:
             self._mentions_charset = b"charset" in buffer[max(before - 6, 0) :].lower()
+        self._has_found = False
         if buffer.find(self._awaited, before) >= 0:
-            while not self.done and self._stage(self):
+            while not (self.done or self._has_found) and self._stage(self):
                 self._awaited = b""
+        if self._has_found:
+            del buffer[self._position :]
         if self.done or len(buffer) == LIMIT:
             self.done = True
             self._meta = None
             buffer.clear()
-        return self._position - before if self.encoding else None
+        return self._position - before if self._has_found else None
 
     def _is(self, kind: str) -> bool:
         return self._media_type in _UNTYPED or kind in (self._media_type or "")
@@ -110,7 +130,11 @@ class DeclarationScanner:
         return False
 
     def _finish(self, encoding: str | None = None, position: int = 0) -> bool:
-        self.encoding, self._position, self.done = encoding, position, True
+        self.done = True
+        return self._report(encoding, position) if encoding else True
+
+    def _report(self, encoding: str, position: int) -> bool:
+        self.encoding, self._position, self._has_found = encoding, position, True
         return True
 
     def _opening(self) -> bool:
@@ -122,13 +146,21 @@ class DeclarationScanner:
         if buffer[start] == ord("<"):
             if compiled(_XML_OPENING).match(buffer, start) and (html or self._is("xml")):
                 return self._go(DeclarationScanner._xml_declaration, start)
-            if self._media_type in _UNTYPED and compiled(_MARKUP).match(buffer, start):
+            if self._media_type in _UNTYPED and compiled(MARKUP).match(buffer, start):
                 return self._go(DeclarationScanner._text, start)
             if compiled(_CUT_MARKUP).match(buffer, start):
                 return False
         elif buffer[start] == ord("#") and self._is("python"):
             return self._go(DeclarationScanner._coding_line, 0)
+        elif _CSS_OPENING.startswith(buffer[: len(_CSS_OPENING)]) and self._is("css"):
+            return len(buffer) >= len(_CSS_OPENING) and self._go(DeclarationScanner._css_rule, 0)
         return self._go(DeclarationScanner._text, start) if html else self._finish()
+
+    def _css_rule(self) -> bool:
+        match = compiled(_CSS_RULE).match(self._buffer, 0, _LONGEST_CSS_RULE)
+        if match and match["cut"] is None:
+            return self._finish(_declared_encoding(match[1]), match.end())
+        return self._finish() if not match or match.end() == _LONGEST_CSS_RULE else False
 
     def _coding_line(self) -> bool:
         start = self._position
@@ -146,7 +178,9 @@ class DeclarationScanner:
             return self._wait_for(b">")
         match = compiled(_XML_ENCODING).search(self._buffer, self._position, end)
         if match and (encoding := _declared_encoding(b"".join(match.groups(b"")))):
-            return self._finish(encoding, end)
+            if self._media_type != "text/html":
+                return self._finish(encoding, end)
+            self._report(encoding, end)
         return self._go(DeclarationScanner._text, end) if self._is("html") else self._finish()
 
     def _text(self) -> bool:

@@ -1,28 +1,36 @@
 """Finds where 7-bit data stops being ASCII and becomes ISO-2022 or HZ.
 
-Terminals use escapes too, and Lisp and templates use `~{`, so an opening counts only together
-with the start of its text.
+Terminals use escapes too, and Lisp, WDL and templates use `~{`. So an opening counts only with a
+run of characters that is closed on the same line, or that is too long to be anything else.
 """
 
+from typing import Self
+
+from stream_detect._hints import Settings
 from stream_detect._probers.patterns import compiled
 
 _Found = tuple[int, str | None]
 
 _ESC, _TILDE = 0x1B, 0x7E
-_OPENING = (
+_TWO_BYTE_SET = rb"(?:[@AB]|\([ABCDOPQ])"
+_ISO2022_RUN = (
     rb"\x1b(?!\[|\(B)(?:"  # a terminal's commonest escapes are dismissed first
-    rb"(?P<iso2022_jp>(?:&@\x1b)?\$(?:[@AB]|\([ABCDOPQ])[!-~]{2}|\(I[!-_]|\(J[ -~]|\.[AF]\x1bN)"
+    rb"(?P<iso2022_jp>(?:&@\x1b)?\$%b(?:[!-~]{8}|(?:[!-~]{2})+\x1b)"
+    rb"|\(I(?:[!-_]{8}|[!-_]+\x1b)|\(J[ -~]{0,80}\x1b[($]|\.[AF]\x1bN)"
     rb"|(?P<iso2022_kr>\$\)C)"
     rb"|(?P<iso2022_cn>\$(?:\)[AG]|\*H|\+[I-M]))"
-    rb"|(?P<cut>(?:&(?:@\x1b?)?|(?:&@\x1b)?\$(?:[()*+]|(?:[@AB]|\([ABCDOPQ])[!-~]?)?"
-    rb"|\([IJ]?|\.(?:[AF]\x1b?)?)?\Z))"
-)
-_HZ_OPENING = (
-    rb"~(?:\{(?:(?P<open>(?:[!-w][!-~]){8})|(?P<closed>(?:[!-w][!-~]){1,7})~\})"
-    rb"|(?P<cut>(?:\{(?:[!-w][!-~]){0,7}[!-w~]?)?\Z))"
+    rb"|(?P<cut>(?:&(?:@\x1b?)?|(?:&@\x1b)?\$(?:[()*+]|%b[!-~]*)?"
+    rb"|\((?:I[!-_]*|J[ -~]{0,80}\x1b?)?|\.(?:[AF]\x1b?)?)?\Z))"
+) % (_TWO_BYTE_SET, _TWO_BYTE_SET)
+_HZ_RUN = (
+    rb"~(?:\{(?:(?P<open>(?:[!-w][!-~]){48})|(?P<closed>(?:[!-w][!-~]){1,47}+)~\})"
+    rb"|(?P<cut>(?:\{(?:[!-w][!-~]){0,47}+[!-w~]?)?\Z))"
 )
 #: GB 2312 puts its symbols and its 3,755 everyday characters in the rows up to this one.
 _LAST_COMMON_ROW = 0x57
+#: Names and paths are made of these. More than a third of the bytes of Chinese in HZ are not.
+_NAME_BYTES = rb"[\w./{}~-]"
+_NAME_SHARE = 0.85
 
 #: Narrowest first, each with the designators that it adds to plain ISO-2022-JP.
 _JP_VARIANTS: dict[str, set[bytes]] = {
@@ -34,6 +42,35 @@ _JP_VARIANTS: dict[str, set[bytes]] = {
     "iso2022_jp_3": {b"$(O", b"$(P"},
 }
 _JP_ADDITION = rb"\x1b(\$\([ACDOPQ]|\$A|\(I|\.[AF])"
+
+
+class EscapeProber:
+    """Feed it a stream from the start until `done`; `encoding` is then what its escapes show."""
+
+    __slots__ = ("_settings", "_unread", "done", "encoding")
+
+    def __init__(self, settings: Settings, unread: bytes = b"") -> None:
+        self._settings = settings
+        #: What may be the start of a run.
+        self._unread = unread
+        self.done = False
+        self.encoding: str | None = None
+
+    def copy(self) -> Self:
+        return type(self)(self._settings, self._unread)
+
+    def feed(self, chunk: bytes) -> None:
+        data = self._unread + chunk
+        start, name = find_escape(data, 0, hz=self._settings.allows("hz"), final=False)
+        is_seven_bit = data[:start].isascii()
+        self.done = bool(name) or not is_seven_bit
+        if name and is_seven_bit and self._settings.allows(name):
+            self.encoding = name
+        self._unread = data[start:]
+
+
+def is_escaped(name: str) -> bool:
+    return name.startswith(("iso2022", "hz"))
 
 
 def find_escape(data: bytes, start: int, *, hz: bool, final: bool) -> _Found:
@@ -53,7 +90,7 @@ def find_escape(data: bytes, start: int, *, hz: bool, final: bool) -> _Found:
 
 
 def _find_iso2022(data: bytes, start: int, final: bool) -> _Found:
-    match = compiled(_OPENING).search(data, start)
+    match = compiled(_ISO2022_RUN).search(data, start)
     if not match:
         return len(data), None
     if match.lastgroup == "cut":
@@ -63,7 +100,7 @@ def _find_iso2022(data: bytes, start: int, final: bool) -> _Found:
 
 
 def _find_hz(data: bytes, start: int, final: bool) -> _Found:
-    pattern = compiled(_HZ_OPENING)
+    pattern = compiled(_HZ_RUN)
     while match := pattern.search(data, start):
         if match.lastgroup != "cut":
             if _is_chinese(match["open"] or match["closed"], closed=bool(match["closed"])):
@@ -79,6 +116,8 @@ def _is_chinese(pairs: bytes, closed: bool) -> bool:
     common = sum(row <= _LAST_COMMON_ROW for row in rows)
     # The closing mark is evidence too, enough to break a tie.
     if 2 * common + closed <= len(rows):
+        return False
+    if not closed and len(compiled(_NAME_BYTES).findall(pairs)) > _NAME_SHARE * len(pairs):
         return False
     return "\ufffd" not in (b"~{" + pairs).decode("hz", "replace")
 

@@ -1,46 +1,43 @@
 """The first bytes, which tell whether ASCII bytes stand for ASCII characters.
 
-They do not after a UTF-16 or UTF-32 BOM, in those forms without one, in EBCDIC or in binary data.
+They do not in UTF-16, UTF-32, EBCDIC or binary data. A signature or a BOM says so outright.
+Otherwise a window on the first line, or on the first 64 bytes, is judged by its shape, and by the
+model if that leaves doubt. A window of noise is not yet binary data, because text may follow it.
 """
 
-import codecs
-import re
-from collections.abc import Callable
+from enum import Enum
+from functools import partial
+from math import exp
 from typing import NamedTuple
 
-from stream_detect._encodings.labels import superset
-from stream_detect._encodings.records import EBCDIC
-from stream_detect._encodings.stateless import MARKED_FORMS
+from stream_detect._encodings.readers import reader_for
 from stream_detect._hints import Settings
 from stream_detect._model import loaded
-from stream_detect._probers.binary import SIGNATURES, has_signature, is_junk, odd_controls
+from stream_detect._probers import binary, ebcdic, noise, utf8, utf1632
+from stream_detect._probers.bom import HALF_MARKS, MARKS, find_bom
 from stream_detect._probers.patterns import compiled
-from stream_detect._probers.shapes import (
-    OPENING_SIZE,
-    Layout,
-    looks_like_ebcdic,
-    starts_as_utf8,
-    wide_by_shape,
-)
-from stream_detect._result import BINARY, SURE, Detection, Evidence
-
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_MARKS = tuple(_BOMS)
-_HALF_MARKS = {mark[:length] for mark in _MARKS for length in range(1, len(mark))}
-_NUL_RUN = bytes(8)
-
+from stream_detect._result import SURE, Detection, Evidence
 
 #: `judge_opening` answers by this many bytes.
-LONGEST_OPENING = 1024
+LONGEST_OPENING = 2048
+#: Callers drop this from the start of a head, as often as it is there, to leave room for text.
+PADDING = bytes(LONGEST_OPENING // 2)
+#: Bytes, not counting runs of NULs.
+_WINDOW = 64
+#: Bytes of ASCII without a NUL that overrule a header which declares UTF-16.
+_TOO_LONG_FOR_WIDE = 9
+#: Nats in favour of a BOM that is also a telnet command.
+_BOM_PRIOR = 12
 
-__all__ = ["LONGEST_OPENING", "Layout", "Opening", "judge_opening"]
+_NUL_RUN = bytes(8)
+_FF = b"\xff"
+
+
+class Layout(Enum):
+    ASCII = "ASCII bytes are ASCII characters"
+    EBCDIC = "EBCDIC"
+    WIDE = "UTF-16 or UTF-32"
+    BINARY = "not text"
 
 
 class Opening(NamedTuple):
@@ -55,116 +52,199 @@ class Opening(NamedTuple):
     noise: int = 0
 
 
+PLAIN = Opening(Layout.ASCII)
+_EBCDIC = Opening(Layout.EBCDIC)
+_BINARY = Opening(Layout.BINARY)
+_MARKED = (_FF, *MARKS)
+
+
 def judge_opening(
     head: bytes, settings: Settings, *, force: bool, final: bool, delimiter: str | None = None
 ) -> Opening | None:
-    """Judge a stream's first bytes, or return None if more are needed. May raise ModelNotLoaded."""
-    head = head[:LONGEST_OPENING]
-    if delimiter == "\0" and not head.startswith(_MARKS):
-        head = head.replace(b"\0", b"\n")
-    first = Head()
-    first.feed(head)
-    is_forced = force and not first.may_be_bom and head.strip(b"\0")
-    if not (first.is_complete or final or is_forced or len(head) == LONGEST_OPENING):
+    """Judge a stream by its first bytes, or return None if that takes more of them.
+
+    An answer given without `force` is the one that any longer head would get. With `force`, only
+    half a BOM, NULs and noise wait; with `final`, nothing does. Raises ModelNotLoaded.
+    """
+    if delimiter == "\0" and 0 in head and not head.startswith(_MARKED):
+        record = head[: head.index(0) + 1]
+        if binary.has_signature(record):
+            return _BINARY
+        head, final = record[:-1] + b"\n", True
+    if len(head) >= LONGEST_OPENING:
+        head, final = head[:LONGEST_OPENING], True
+    force = force or final
+    if (has_signature := binary.has_signature(head)) is not False:
+        if has_signature:
+            return _BINARY
+        if not force:
+            return None
+    if head.startswith(_MARKED):
+        return _judge_marked(head, settings, force, final, delimiter)
+    return _judge_unmarked(head, settings, force, final, delimiter)
+
+
+def _judge_marked(
+    head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None
+) -> Opening | None:
+    """A BOM, or telnet commands, of which DONT is spelled as the BOM of UTF-16LE is."""
+    commands = noise.telnet_length(head)
+    rest = head[commands:]
+    if not final and (head in HALF_MARKS or noise.may_be_command(rest)):
         return None
-    verdict = first.judge(settings, loaded)
-    if isinstance(verdict, Layout):
-        return Opening(verdict)
-    if verdict is BINARY:
-        return Opening(Layout.BINARY)
-    if verdict.evidence is not Evidence.BOM:
-        return Opening(Layout.WIDE, verdict, verdict.encoding)
-    form = next(
-        form
-        for form in MARKED_FORMS[verdict.encoding or ""]
-        if head.startswith("\ufeff".encode(form))
-    )
-    layout = Layout.ASCII if form == "utf-8" else Layout.WIDE
-    return Opening(layout, verdict, form, len("\ufeff".encode(form)))
+    bom = find_bom(head, settings)
+    if bom and commands:
+        is_telnet = _is_telnet_dont(head, settings, force, delimiter)
+        if is_telnet is None:
+            return None
+        commands *= is_telnet
+    if commands:
+        after = _judge_unmarked(rest, settings, force, final, delimiter) if rest else _BINARY
+        if after is None or after is _BINARY:
+            return after
+        return Opening(Layout.ASCII, noise=commands + after.noise)
+    if not bom:
+        return _judge_unmarked(head, settings, force, final, delimiter)
+    layout = Layout.ASCII if bom.form == "utf-8" else Layout.WIDE
+    return Opening(layout, settings.answer(bom.name, 1.0, Evidence.BOM), bom.form, len(bom.mark))
 
 
-class Head:
-    __slots__ = ("head", "is_complete")
-
-    def __init__(self, head: bytes = b"") -> None:
-        #: Each NUL run is cut down by a multiple of four, which keeps wide units aligned.
-        self.head = head
-        self.is_complete = False
-
-    def feed(self, data: bytes) -> int | None:
-        """If the opening is complete, the number of bytes of `data` that went into it."""
-        position = 0
-        while position < len(data):
-            known = len(self.head)
-            head = self.head + data[position : position + OPENING_SIZE - known]
-            if (length := _early_end(head)) is not None:
-                self.head, self.is_complete = head[:length], True
-                return position + length - known
-            position += len(head) - known
-            if _NUL_RUN in head:
-                head = re.sub(rb"\0{4}(?:\0{4})+", bytes(4), head)
-                has_room = len(head.rstrip(b"\0")) + len(_NUL_RUN) <= OPENING_SIZE
-                if has_room and head.endswith(bytes(4)):
-                    # More of this run would only be cut down again.
-                    match = compiled(rb"(?:\0{4})*+").match(data, position)
-                    position = match.end() if match else position
-            self.head, self.is_complete = head, len(head) == OPENING_SIZE
-            if self.is_complete:
-                return position
+def _is_telnet_dont(
+    head: bytes, settings: Settings, force: bool, delimiter: str | None
+) -> bool | None:
+    """Whether another option or ASCII text follows FF FE and a byte. None: too few to tell."""
+    rest = head[noise.OPTION_LENGTH :]
+    if noise.starts_with_option(rest):
+        return True
+    window = _window(rest, force, delimiter)
+    seen = rest if window is None else window
+    if binary.non_text(seen) or not seen.isascii():
+        return False
+    if window is None:
         return None
+    model = loaded()
+    from stream_detect._probers import opening_costs as costs
 
-    @property
-    def may_be_bom(self) -> bool:
-        return self.head in _HALF_MARKS
-
-    def judge(self, settings: Settings, need_model: Callable[[], object]) -> Detection | Layout:
-        head = self.head
-        if head.startswith(_MARKS):
-            for mark, name in _BOMS.items():
-                if head.startswith(mark) and settings.allows(name):
-                    return settings.answer(name, 1.0, Evidence.BOM)
-        if has_signature(head):
-            return BINARY
-        controls = odd_controls(head)
-        is_binary = 4 * (len(controls) + head.count(0)) > len(head) and is_junk(head)
-        is_plain = not controls and 0 not in head
-        if not is_plain and (wide := wide_by_shape(head, settings)):
-            return settings.answer(wide, SURE, Evidence.CODING_SCHEME)
-
-        claimed = superset(settings.header or "")
-        may_be_ascii = settings.allows_ascii_layout()
-        may_be_ebcdic = (not may_be_ascii or looks_like_ebcdic(head, claimed)) and any(
-            map(settings.allows, EBCDIC)
-        )
-        if may_be_ascii and not may_be_ebcdic:
-            if head.isascii():
-                if not claimed.startswith(("utf-16", "utf-32")) or (is_plain and len(head) > 8):
-                    return BINARY if is_binary else Layout.ASCII
-            elif not is_binary and (
-                # Two spaces and no controls do not happen in UTF-16.
-                (is_plain and head.count(32) > 1) or starts_as_utf8(head)
-            ):
-                return Layout.ASCII
-
-        need_model()
-        from stream_detect._probers.layouts import likeliest_layout
-
-        return likeliest_layout(head, settings, may_be_ebcdic)
+    wide = costs.as_utf16(model, head[2 : noise.OPTION_LENGTH] + window, settings, "utf-16-le")
+    return len(window) > 1 and costs.as_narrow(model, window, settings) < wide - _BOM_PRIOR
 
 
-def _early_end(head: bytes) -> int | None:
-    """The length of the opening, if a BOM, a signature or a line end cuts it short."""
-    if head.startswith(_MARKS) and head not in _HALF_MARKS:
-        return next(length for length in range(2, 5) if head[:length] not in _HALF_MARKS)
-    if head.startswith(SIGNATURES):
-        return len(head)
-    start = 0
-    while (end := head.find(10, start)) >= 0:
-        line = head[:end]
-        if odd_controls(line) or 0 in line or not (line.isascii() or starts_as_utf8(line)):
+def _judge_unmarked(
+    head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None
+) -> Opening | None:
+    window = head[:_WINDOW]
+    # Most streams end here: two spaces and no control happen in no other layout.
+    is_prose = window.count(32) > 1 and not binary.non_text(window)
+    if is_prose and (force or len(window) == _WINDOW) and not settings.doubts_ascii_layout():
+        return PLAIN
+    if not final and (head in HALF_MARKS or not head.strip(b"\0")):
+        return None
+    found = _window(head, force, delimiter)
+    if found is None:
+        return None
+    if binary.is_tar(found):
+        return _BINARY
+    return _judge_window(found, settings) or _judge_noise(head, settings, force, final)
+
+
+def _window(head: bytes, force: bool, delimiter: str | None) -> bytes | None:
+    """The bytes to judge, once they are all there."""
+    window = head[:_WINDOW]
+    if line := _first_line(window, delimiter):
+        return line
+    if _NUL_RUN in window:
+        # Cutting a run down by a multiple of four keeps wide units aligned.
+        window = compiled(rb"\0{4}(?:\0{4})+").sub(bytes(4), head)
+        return window[:_WINDOW] if force or len(window.rstrip(b"\0")) >= _WINDOW else None
+    return window if force or len(window) == _WINDOW else None
+
+
+def _first_line(window: bytes, delimiter: str | None) -> bytes | None:
+    """The window up to its first line end, if that is plainly a line of ASCII or UTF-8."""
+    if delimiter and delimiter != "\0":
+        window = window.replace(delimiter.encode(errors="replace"), b"\r\n")
+    end = -1
+    while (end := window.find(b"\n", start := end + 1)) >= 0:
+        line = window[start:end]
+        if (line and not binary.is_framed(line)) or not _is_utf8(window[:end]):
             return None
         # In UTF-16, 在上 is "(W\nN": a line that short must look more like text than that.
-        if len(line.strip()) > 3 or line[-1:] == b"\r" or (len(line) > 1 and line.isalnum()):
-            return end + 1
-        start = end + 1
+        text = window[:end]
+        if len(text.strip()) > 3 or text.endswith(b"\r") or (len(text) > 1 and text.isalnum()):
+            return window[: end + 1]
     return None
+
+
+def _is_utf8(window: bytes) -> bool:
+    if window.isascii():
+        return True
+    _, end, malformed = reader_for("utf-8").read(window, False)
+    return not malformed and utf8.is_clearly_utf8(window[:end], 0)
+
+
+def _judge_window(window: bytes, settings: Settings) -> Opening | None:
+    """The layout of a window, or None if it has noise."""
+    controls = binary.non_text(window)
+    form = utf1632.form_by_shape(window, settings) if controls else None
+    # Digits between separators have the shape of UTF-16 too.
+    if form and not binary.is_framed(window):
+        return _wide(form, SURE, Evidence.CODING_SCHEME, settings)
+    is_utf8 = _is_utf8(window)
+    may_be_ebcdic = ebcdic.is_possible(window, settings, is_utf8)
+    if not (form or may_be_ebcdic) and settings.allows_ascii_layout():
+        may_be_wide = b"\r\0\n" in window or (
+            settings.declares_wide()
+            and window.isascii()
+            and (bool(controls) or len(window) < _TOO_LONG_FOR_WIDE)
+        )
+        is_junk = 4 * len(controls) > len(window) and binary.is_junk(window)
+        if is_utf8 and not may_be_wide:
+            return None if is_junk else PLAIN
+        if not (controls or may_be_wide) and window.count(32) > 1:
+            return PLAIN
+    return _likeliest(window, settings, may_be_ebcdic)
+
+
+def _likeliest(window: bytes, settings: Settings, may_be_ebcdic: bool) -> Opening | None:
+    model = loaded()
+    from stream_detect._probers import opening_costs
+
+    has_controls = bool(binary.non_text(window))
+    is_simple = not (has_controls or may_be_ebcdic or settings.header or settings.candidates)
+    if is_simple and opening_costs.is_plainly_narrow(model, window):
+        return PLAIN
+    costs: dict[Opening | str | None, float] = {}
+    if settings.allows_ascii_layout():
+        costs[PLAIN] = opening_costs.as_narrow(model, window, settings)
+    if may_be_ebcdic:
+        costs[_EBCDIC] = opening_costs.as_ebcdic(model, window, settings)
+    costs[None] = opening_costs.as_binary(window)
+    for form in utf1632.UTF16_FORMS if settings.allows("utf-16") else ():
+        costs[form] = opening_costs.as_utf16(model, window, settings, form)
+    best = min(costs, key=costs.__getitem__)
+    if isinstance(best, str):
+        confidence = 1 / sum(exp(costs[best] - cost) for cost in costs.values())
+        return _wide(best, min(confidence, SURE), Evidence.STATISTICS, settings)
+    if best is PLAIN and not binary.is_framed(window) and not window.isascii():
+        return None if opening_costs.has_noise(model, window, settings) else PLAIN
+    return best
+
+
+def _wide(form: str, confidence: float, evidence: Evidence, settings: Settings) -> Opening:
+    return Opening(Layout.WIDE, settings.answer(form, confidence, evidence), form)
+
+
+def _judge_noise(head: bytes, settings: Settings, force: bool, final: bool) -> Opening | None:
+    if not settings.allows_ascii_layout():
+        return _BINARY
+    start = noise.text_start(head, force, partial(_is_legacy_text, settings))
+    if start is not None:
+        return Opening(Layout.ASCII, noise=start)
+    return _BINARY if final or noise.is_endless(head) else None
+
+
+def _is_legacy_text(settings: Settings, run: bytes) -> bool:
+    model = loaded()
+    from stream_detect._probers import opening_costs
+
+    return opening_costs.is_legacy_text(model, settings, run)

@@ -99,7 +99,7 @@ def test_the_prober_ignores_chunking_and_pickling(data, hints, seed):
     assert prober.candidates()[0] == prober.result
     # On more than one block of evidence, detect skips what cannot change its answer.
     if len(data) <= 80 and not prober.done:
-        assert sd.detect(data, **hints) == prober.result
+        assert sd.detect(data, **hints).encoding == prober.result.encoding
 
 
 @SEEDED

@@ -11,7 +11,7 @@ def find_bytewise(data):
         start, name = find_escape(data[:end], start, hz=True, final=end == len(data))
         if name:
             return start, name
-        assert end - start <= 24
+        assert end - start <= 100
         assert b"\n" not in data[start:end]
     return start, None
 

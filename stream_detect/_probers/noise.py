@@ -1,0 +1,83 @@
+"""Noise before text: a telnet negotiation, or what a serial port picks up as a device starts.
+
+Binary files have text in them too, but seldom a whole line of it before their first padded integer,
+and seldom a long run of it so near their start.
+"""
+
+from collections.abc import Callable
+
+from stream_detect._probers import utf8
+from stream_detect._probers.patterns import compiled
+
+#: Bytes. Data with no text starting by here is binary.
+LONGEST_NOISE = 512
+#: Bytes without a control that count as text where no line of ASCII shows it sooner.
+_LONG_RUN = 1024
+#: Bytes of a run that are looked at to find where its text starts.
+_RUN_START = 96
+
+OPTION_LENGTH = 3
+_OPTION = rb"\xff[\xfb-\xfe][\0-\x2f]"
+_TELNET = rb"(?s)%b(?:%b|\xff\xfa.{1,64}?\xff\xf0|\xff[\xf1-\xf9])*+" % (_OPTION, _OPTION)
+_CUT_COMMAND = rb"(?s)(?:\xff(?:[\xfb-\xfe]|\xfa.{0,65})?)?\Z"
+#: Free of odd controls and NULs.
+_RUN = rb"[\a-\r\x0f\x1a\x1b -~\x80-\xff]+"
+_LINE = rb"[A-Za-z]{3}[ -~]{7,80}?[\r\n]|[ -~]{16}[\r\n]"
+_WORDS = rb"[ -~\t\r\n\x1b]{6,}"
+_WORD = rb"[A-Za-z][a-z]{3}|[A-Z]{4}|[ -~]{12}|\w\w\r\n"
+
+
+def telnet_length(head: bytes) -> int:
+    """The length of the telnet commands that `head` starts with."""
+    match = compiled(_TELNET).match(head, 0, LONGEST_NOISE)
+    return match.end() if match else 0
+
+
+def starts_with_option(data: bytes) -> bool:
+    return compiled(_OPTION).match(data) is not None
+
+
+def may_be_command(rest: bytes) -> bool:
+    """Whether the bytes after some telnet commands could yet grow into another."""
+    return compiled(_CUT_COMMAND).match(rest) is not None
+
+
+def text_start(head: bytes, force: bool, is_legacy_text: Callable[[bytes], bool]) -> int | None:
+    """Where text starts after noise. With `force`, a short text at the end of `head` will do."""
+    for match in compiled(_RUN).finditer(head):
+        start = match.start()
+        if start >= LONGEST_NOISE:
+            break
+        run = match[0][:_LONG_RUN]
+        if head.find(b"\0\0", 0, start) < 0 and (line := compiled(_LINE).search(run)):
+            run = run[: line.end()]
+        elif len(run) < _LONG_RUN:
+            is_last = force and match.end() == len(head)
+            if not is_last or len(run) < head.count(0):
+                continue
+        if (offset := _text_offset(run[:_RUN_START], is_legacy_text)) is not None:
+            return start + offset
+    return None
+
+
+def is_endless(head: bytes) -> bool:
+    """Whether it is too late for text to start, given that `text_start` found none."""
+    run = compiled(_RUN).match(head, LONGEST_NOISE - 1)
+    return len(head) >= LONGEST_NOISE and not (run and run.end() == len(head))
+
+
+def _text_offset(run: bytes, is_legacy_text: Callable[[bytes], bool]) -> int | None:
+    """Where the text starts in a run whose first high bytes may still be noise."""
+    stretches = compiled(_WORDS).finditer(run)
+    words = next((match for match in stretches if compiled(_WORD).search(match[0])), None)
+    lead = run[: words.start()] if words else run
+    if words and lead.isascii():
+        return 0
+    # The window may end inside a character.
+    valid = lead.decode(errors="replace").rstrip("\ufffd" * (not words)).rpartition("\ufffd")[2]
+    tail = valid.encode()
+    if utf8.is_convincing(tail) or (words and not tail.isascii() and utf8.is_plausible(tail)):
+        return lead.rindex(tail)
+    if is_legacy_text(run):
+        return 0
+    return len(lead) if words else None
