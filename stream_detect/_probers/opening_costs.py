@@ -27,6 +27,8 @@ _NOISE_PRIOR = (8, 2, -4, -12)
 _TEXT_AFTER_NOISE = 8
 #: Different bytes in a window. Of 64 random bytes, some 56 differ.
 _DISTINCT_IN_TEXT = 49
+#: With more, a separator is as likely to be there by chance, and counts as any other control.
+_DISTINCT_IN_ROWS = 42
 
 _SEPARATORS_TO_SPACE = bytes.maketrans(binary.SEPARATORS, b" " * len(binary.SEPARATORS))
 _CONTROLS_TO_SPACE = bytes(32 if binary.non_text(bytes([byte])) else byte for byte in range(256))
@@ -34,7 +36,7 @@ _CONTROLS_TO_SPACE = bytes(32 if binary.non_text(bytes([byte])) else byte for by
 
 def is_plainly_narrow(model: Model, window: bytes) -> bool:
     """A quick test for short words and text without spaces, in a window without controls."""
-    if _looks_random(window):
+    if len(window) > _DISTINCT_IN_TEXT and len(set(window)) > _DISTINCT_IN_TEXT:
         return False
     cost = model.characters[ANY_LANGUAGE].least_wide_cost(window)
     return cost > _UNLIKELY_WIDE_BYTE * UNIT * len(window)
@@ -62,7 +64,7 @@ def as_utf16(model: Model, window: bytes, settings: Settings, form: str) -> floa
 
 
 def as_binary(window: bytes) -> float:
-    is_framed = binary.is_framed(window) and not _looks_random(window)
+    is_framed = binary.is_framed(window) and len(set(window)) <= _DISTINCT_IN_ROWS
     controls = 0 if is_framed else len(set(binary.odd_controls(window)))
     prior = _BINARY_PRIOR[min(controls, len(_BINARY_PRIOR) - 1)]
     return prior + _RANDOM_BYTE * (len(window) - window.count(0))
@@ -78,10 +80,6 @@ def has_noise(model: Model, window: bytes, settings: Settings) -> bool:
 def is_legacy_text(model: Model, settings: Settings, run: bytes) -> bool:
     text, noise = _costs(model, run, settings)
     return text + _TEXT_AFTER_NOISE < noise
-
-
-def _looks_random(window: bytes) -> bool:
-    return len(window) > _DISTINCT_IN_TEXT and len(set(window)) > _DISTINCT_IN_TEXT
 
 
 def _costs(
