@@ -12,7 +12,7 @@ from lxml import etree
 import stream_detect as sd
 
 #: GNU libc's iconv has no table for these, or one that lacks some of the sample's characters.
-ICONV_LACKS = ("cp720", "cp1006", "cp51932", "hz", "iso2022_jp_ext", "mac-")
+ICONV_LACKS = ("cp720", "cp1006", "cp1047", "cp51932", "hz", "iso2022_jp_ext", "mac-")
 HAS_GNU_ICONV = shutil.which("iconv") and shutil.which("ldconfig")
 
 

@@ -4,16 +4,14 @@ A line of the result is some text, then optionally a tab and how many times it c
 """
 
 import argparse
-import gettext
 import re
-import subprocess
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import wordfreq
 
+from training import debian
 from training.languages import LANGUAGES
 
 #: A word list stands for this many words of running text.
@@ -31,24 +29,14 @@ SERBIAN_DIGRAPHS = {"lj": "љ", "nj": "њ", "dž": "џ"}
 SERBIAN_LETTERS = str.maketrans("abvgdđežzijklmnoprstćufhcčš", "абвгдђежзијклмнопрстћуфхцчш")
 
 
-def unpack_libreoffice(folder: Path) -> None:
-    codes = [LIBREOFFICE_CODES.get(tag, tag) for tag in LANGUAGES if tag not in NOT_IN_LIBREOFFICE]
-    packages = [f"libreoffice-l10n-{code.lower().replace('_', '-')}" for code in codes]
-    subprocess.run(["apt-get", "download", *packages], cwd=folder, check=True)
-    for package in sorted(folder.glob("*.deb")):
-        subprocess.run(["dpkg-deb", "-x", package, folder], check=True)
-
-
-def translations(root: Path, tag: str) -> list[str]:
-    folder = root / "usr/lib/libreoffice/program/resource" / LIBREOFFICE_CODES.get(tag, tag)
-    messages = set()
-    for path in folder.rglob("*.mo"):
-        with path.open("rb") as file:
-            catalog = gettext.GNUTranslations(file)._catalog
-        for key, message in catalog.items():
-            if key and isinstance(key, str) and (tag == "en" or not key.endswith(message)):
-                messages.add(" ".join(PLACEHOLDER.sub("", message).split()))
-    return sorted(messages)
+def translations(cache: Path, tag: str) -> list[str]:
+    if tag in NOT_IN_LIBREOFFICE:
+        return []
+    package = f"libreoffice-l10n-{LIBREOFFICE_CODES.get(tag, tag).lower().replace('_', '-')}"
+    debian.unpack([package], cache)
+    paths = debian.files(cache / package, "**/*.mo")
+    messages = {message for path in paths for message in debian.translations(path)[0]}
+    return sorted({" ".join(PLACEHOLDER.sub("", message).split()) for message in messages})
 
 
 def word_list(tag: str, text: list[str]) -> Iterator[tuple[str, float]]:
@@ -79,15 +67,13 @@ def main() -> None:
     sentences = {path.stem: path.read_text("utf-8") for path in args.sentences.glob("*.txt")}
     if not sentences:
         parser.error(f"{args.sentences} holds no .txt files")
-    with tempfile.TemporaryDirectory() as libreoffice:
-        unpack_libreoffice(Path(libreoffice))
-        for tag in LANGUAGES:
-            lines = sentences.get(tag, "").replace("\t", " ").split("\n")
-            interface = translations(Path(libreoffice), tag)
-            words = list(word_list(tag, lines + interface))
-            lines += [f"{message}\t{INTERFACE_WEIGHT}" for message in interface]
-            lines += [f"{word}\t{count:.4g}" for word, count in words]
-            (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
+    for tag in LANGUAGES:
+        lines = sentences.get(tag, "").replace("\t", " ").split("\n")
+        interface = translations(debian.CACHE, tag)
+        words = list(word_list(tag, lines + interface))
+        lines += [f"{message}\t{INTERFACE_WEIGHT}" for message in interface]
+        lines += [f"{word}\t{count:.4g}" for word, count in words]
+        (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
 
 
 if __name__ == "__main__":

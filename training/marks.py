@@ -14,7 +14,7 @@ LETTER = "letter"
 
 #: For each class, its members in groups, with each member's share of the class.
 _MEMBERS: dict[str, dict[str, float]] = {
-    "space": {" \t\n\r": 1, "\0\f\x1b\x85": 0.01},
+    "space": {" \t\n\r": 1, "\0\f\x1b": 0.01, "\u2028": 0.1},
     "digit": {"0123456789": 0.1},
     "stop": {".": 0.5, ",:;": 0.15, "!?)": 0.05, "]": 0.01, "،": 0.3, "؛؟۔": 0.03},
     "ascii": {'-("/': 0.15, "<>=_": 0.05, "[%&*+#$@\\": 0.015, "{}": 0.01, "^`~": 0.003},

@@ -2,9 +2,13 @@
 
 from stream_detect._encodings.records import ENCODINGS, Encoding, Kind
 
+#: Stands for EBCDIC's NL, which is text, although it decodes to a C1 control.
+NEW_LINE = "\u2028"
+
 
 def _decoded(encoding: Encoding) -> str:
-    return "".join(bytes([byte]).decode(encoding.name, "replace") for byte in range(256))
+    chars = "".join(bytes([byte]).decode(encoding.name, "replace") for byte in range(256))
+    return chars.replace("\x85", NEW_LINE) if encoding.kind is Kind.EBCDIC else chars
 
 
 def _ebcdic_to_ascii() -> list[int]:
@@ -15,7 +19,7 @@ def _ebcdic_to_ascii() -> list[int]:
         if len(set(chars)) > 1 or chars[0] > "\x9f":
             table.append(next(high_bytes))
         else:
-            table.append(ord(chars[0]) if chars[0].isascii() else 10 if chars[0] == "\x85" else 1)
+            table.append(ord(chars[0]) if chars[0].isascii() else 1)
     return table
 
 

@@ -4,7 +4,8 @@
 
 The folder holds `encodings.json` and `indexes.json` from the WHATWG Encoding Standard
 (https://github.com/whatwg/encoding, copyright WHATWG: Apple, Google, Mozilla, Microsoft; CC BY 4.0,
-and BSD-3-Clause in source code). CNS 11643 and VISCII are read from the GNU C Library's `iconv`.
+and BSD-3-Clause in source code). CNS 11643 and the single-byte tables are read from the GNU C
+Library's `iconv`.
 """
 
 import argparse
@@ -47,6 +48,15 @@ INDEXES = {
 def iconv(data: bytes, encoding: str) -> str:
     command = ["iconv", "-f", encoding, "-t", "UTF-8"]
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout.decode()
+
+
+def single_byte_table(name: str) -> str:
+    if name == "tcvn3":
+        # One at a time, since iconv joins a tone mark to the letter before it.
+        return "".join(iconv(bytes([b]), "TCVN") if b > 127 else chr(b) for b in range(256))
+    table = iconv(bytes(range(256)), name.replace("cp", "IBM"))
+    # z/OS ends its lines with NL, and files converted elsewhere end theirs with LF.
+    return table.replace("\x85", "\n") if name == "cp1047" else table
 
 
 def cns_planes() -> dict[int, str]:
@@ -113,7 +123,8 @@ def main() -> None:
         additions, forms = differences(codec, indexes[index], trails)
         write_pairs(f"{codec}-additions", additions.items())
         write_pairs(f"{codec}-forms", forms.items())
-    write("viscii", iconv(bytes(range(256)), "VISCII"))
+    for name in tables.SINGLE_BYTE:
+        write(name, single_byte_table(name))
     for plane, characters in cns_planes().items():
         write(f"cns11643-{plane}", characters)
 

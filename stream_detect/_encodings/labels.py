@@ -6,7 +6,7 @@ from encodings import normalize_encoding
 from encodings.aliases import aliases
 from functools import cache, lru_cache
 
-from stream_detect._encodings.records import TABLE_CODECS
+from stream_detect._encodings.records import NATIONAL_EBCDIC, TABLE_CODECS
 from stream_detect._errors import UnknownEncodingError
 
 MULTI_BYTE_CODECS = frozenset(
@@ -39,6 +39,7 @@ _SUPERSETS = {
     "big5": "cp950",
     "euc_kr": "cp949",
     "cp037": "cp1140",
+    **NATIONAL_EBCDIC,
 }
 _ASCII_SPACE = " \t\n\f\r"
 # The header parser's time grows with the square of the length; real values are far shorter.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from stream_detect._encodings import tables
 from stream_detect._encodings.reading import Reader, Reading
+from stream_detect._encodings.records import BROWSER_CODECS
 
 
 class _Shape(NamedTuple):
@@ -128,8 +129,8 @@ class _BrowserReader(_MultiByteReader):
 
 @cache
 def multi_byte_reader(name: str, browser: bool) -> Reader:
-    if name == "cp51932":
-        return _BrowserReader("euc_jp")
+    if name in BROWSER_CODECS:
+        return _BrowserReader(BROWSER_CODECS[name])
     if browser and name in _EXTENDED_BY_BROWSERS:
         return _BrowserReader(name)
     return _MultiByteReader(name)

@@ -2,6 +2,7 @@
 
 from stream_detect._encodings.labels import MULTI_BYTE_CODECS
 from stream_detect._encodings.reading import Reader
+from stream_detect._encodings.records import BROWSER_CODECS
 from stream_detect._encodings.stateless import (
     MARKED_FORMS,
     UNICODE_FORMS,
@@ -22,7 +23,7 @@ def reader_for(name: str, *, browser: bool = False) -> Reader:
         return unicode_reader(name)
     if name in MARKED_FORMS:
         return MarkedReader(name)
-    if name in MULTI_BYTE_CODECS or name == "cp51932":
+    if name in MULTI_BYTE_CODECS or name in BROWSER_CODECS:
         from stream_detect._encodings.multi_byte import multi_byte_reader
 
         return multi_byte_reader(name, browser)

@@ -29,7 +29,7 @@ ENCODINGS = (
     Encoding("utf-8", 5, "", Kind.MULTI_BYTE),
     Encoding("cp1252", 2.5, f"{_WESTERN} nb ca gl eu is ga gd cy br af et"),
     Encoding("cp1251", 1, _CYRILLIC),
-    Encoding("gb18030", 1.5, "zh-Hans zh-Hant", Kind.MULTI_BYTE),
+    Encoding("gb18030", 1.5, "zh-Hans zh-Hant ja", Kind.MULTI_BYTE),
     Encoding("cp932", 1.5, "ja", Kind.MULTI_BYTE),
     Encoding("cp1250", 1, _CENTRAL),
     Encoding("cp949", 1, "ko", Kind.MULTI_BYTE),
@@ -58,6 +58,7 @@ ENCODINGS = (
     Encoding("iso8859-13", -1.5, _BALTIC),
     Encoding("big5hkscs", -2, "zh-Hant", Kind.MULTI_BYTE),
     Encoding("cp51932", -2, "ja", Kind.MULTI_BYTE),
+    Encoding("x-mswin-936", -2, "zh-Hans", Kind.MULTI_BYTE),
     Encoding("iso8859-4", -2, _BALTIC),
     Encoding("iso8859-3", -2, "eo mt tr"),
     Encoding("mac-cyrillic", -2, _CYRILLIC),
@@ -83,6 +84,7 @@ ENCODINGS = (
     Encoding("cp863", -3, "fr"),
     Encoding("mac-iceland", -3, "is"),
     Encoding("viscii", -3, "vi"),
+    Encoding("tcvn3", -3, "vi"),
     Encoding("koi8-t", -3, "tg"),
     Encoding("iso8859-10", -3.5, "is lt lv et fi sv da nb"),
     Encoding("iso8859-14", -3.5, "cy ga gd br"),
@@ -98,19 +100,44 @@ ENCODINGS = (
     Encoding("mac-arabic", -7, "ar"),
     Encoding("mac-farsi", -7, "fa"),
     Encoding("cp1140", -2, f"{_WESTERN} is", Kind.EBCDIC),
+    Encoding("cp1047", -2, _WESTERN, Kind.EBCDIC),
     Encoding("cp500", -2.5, f"{_WESTERN} is", Kind.EBCDIC),
     Encoding("cp273", -3, "de", Kind.EBCDIC),
     Encoding("cp1026", -3, "tr", Kind.EBCDIC),
     Encoding("cp875", -3, "el", Kind.EBCDIC),
     Encoding("cp424", -3, "he", Kind.EBCDIC),
+    Encoding("cp1142", -3.5, "da nb", Kind.EBCDIC),
+    Encoding("cp1143", -3.5, "sv fi", Kind.EBCDIC),
+    Encoding("cp1144", -3.5, "it", Kind.EBCDIC),
+    Encoding("cp1145", -3.5, "es", Kind.EBCDIC),
+    Encoding("cp1147", -3.5, "fr", Kind.EBCDIC),
+    Encoding("cp1146", -4.5, "en", Kind.EBCDIC),
 )
 
 INDEX = {encoding.name: index for index, encoding in enumerate(ENCODINGS)}
 EBCDIC = tuple(encoding.name for encoding in ENCODINGS if encoding.kind is Kind.EBCDIC)
+#: The national EBCDIC pages, each with its later form, which has the euro sign.
+NATIONAL_EBCDIC = {
+    "cp277": "cp1142",
+    "cp278": "cp1143",
+    "cp280": "cp1144",
+    "cp284": "cp1145",
+    "cp285": "cp1146",
+    "cp297": "cp1147",
+}
+#: The EBCDIC pages that Python lacks.
+OUR_EBCDIC = ("cp1047", *NATIONAL_EBCDIC, *NATIONAL_EBCDIC.values())
+#: Our names for codecs of Python's as Windows and browsers extend them.
+BROWSER_CODECS = {"cp51932": "euc_jp", "x-mswin-936": "gb18030"}
 
 
 def keeps_ascii(name: str) -> bool:
-    return not name.startswith(("utf-16", "utf-32", "cp037", *EBCDIC))
+    return not name.startswith(("utf-16", "utf-32", "cp037", *NATIONAL_EBCDIC, *EBCDIC))
+
+
+def _ibm_aliases(name: str) -> str:
+    page = name.removeprefix("cp")
+    return f"{page} cp{page} ibm{page} ibm_{page} csibm{page} ibm0{page} cp0{page} ccsid0{page}"
 
 
 #: Each of our codecs under its aliases, spelled as `codecs.lookup` passes them on.
@@ -122,6 +149,9 @@ TABLE_CODECS = {
         "viscii": "viscii csviscii",
         "cp51932": "cp51932 windows_51932 cscp51932",
         "x-user-defined": "x_user_defined",
+        "x-mswin-936": "x_mswin_936 windows_936",
+        "tcvn3": "tcvn3 tcvn_3 tcvn",
+        **{name: _ibm_aliases(name) for name in OUR_EBCDIC},
     }.items()
     for alias in aliases.split()
 }

@@ -33,7 +33,7 @@ def _characters(charset: charsets.Charset) -> Iterator[tuple[str, bytes]]:
 
 def _spellings(name: str) -> Iterator[tuple[str, bytes]]:
     """Each character with its bytes; where it has several spellings, the usual one is first."""
-    if name in ("viscii", "x-user-defined"):
+    if name in (*tables.SINGLE_BYTE, "x-user-defined"):
         table = tables.single_byte_table(name)
         yield from ((character, bytes([byte])) for byte, character in enumerate(table))
         return
@@ -63,6 +63,8 @@ def _encoding_map(name: str) -> dict[int, bytes]:
 
 
 def _encode(name: str, text: str, errors: str) -> bytes:
+    if name == "x-mswin-936":
+        return b"\x80".join(part.encode("gb18030", errors) for part in text.split("€"))
     try:
         data = codecs.charmap_encode(text, errors, _encoding_map(name))[0]
     except UnicodeEncodeError as error:

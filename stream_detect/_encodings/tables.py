@@ -5,11 +5,14 @@ import zlib
 from functools import cache
 
 from stream_detect._encodings.reading import REPLACEMENT
+from stream_detect._encodings.records import OUR_EBCDIC
 
 FOLDER = os.path.join(os.path.dirname(__file__), "data")
 #: A plane of an ISO 2022 character set has this many rows, each of this many cells.
 SIDE = 94
 CNS_PLANES = (1, 2, 3, 4, 5, 6, 7, 15)
+#: The single-byte encodings whose tables are files.
+SINGLE_BYTE = ("viscii", "tcvn3", *OUR_EBCDIC)
 #: How `codecs.charmap_decode` marks a byte that has no character.
 UNDEFINED = "\ufffe"
 
@@ -37,7 +40,7 @@ def cns_character(plane: int, pair: bytes) -> str:
 
 def single_byte_table(name: str) -> str:
     """The 256 characters of a single-byte encoding, for `codecs.charmap_decode`."""
-    if name == "viscii":
+    if name in SINGLE_BYTE:
         return load(name)
     if name == "x-user-defined":
         return "".join(map(chr, [*range(0x80), *range(0xF780, 0xF800)]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_detect import _tuning
 from stream_detect._encodings.labels import superset
-from stream_detect._encodings.records import ENCODINGS, INDEX, Kind, keeps_ascii
+from stream_detect._encodings.records import BROWSER_CODECS, ENCODINGS, INDEX, Kind, keeps_ascii
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
@@ -34,9 +34,10 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
             bonus = _tuning.SECOND_DECLARED if names else _tuning.DECLARED
             bonuses[record] = _tuning.WEAKLY_DECLARED.get(name, bonus)
             names[record] = name
-    if INDEX["euc_jp"] in names:
-        # To browsers, that label covers the Windows rows too; in Python they need their own name.
-        names[INDEX["cp51932"]], bonuses[INDEX["cp51932"]] = "cp51932", bonuses[INDEX["euc_jp"]]
+    for wider, name in BROWSER_CODECS.items():
+        if INDEX[name] in names:
+            # To browsers, the label covers Windows' additions; in Python they need their own name.
+            names[INDEX[wider]], bonuses[INDEX[wider]] = wider, bonuses[INDEX[name]]
     claimed = tuple(names)
     if claimed:
         # Behind a false claim there is nearly always a common encoding.

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from stream_detect._encodings.readers import Reader, reader_for
-from stream_detect._encodings.records import ENCODINGS
+from stream_detect._encodings.records import BROWSER_CODECS, ENCODINGS
 
 
 class MachineState(NamedTuple):
@@ -24,7 +24,9 @@ START = MachineState()
 
 @cache
 def _reader(record: int, browser: bool) -> Reader:
-    return reader_for(ENCODINGS[record].name, browser=browser)
+    name = ENCODINGS[record].name
+    # Where the browsers' reading has a record of its own, that one must win to be named.
+    return reader_for(name, browser=browser and name not in BROWSER_CODECS.values())
 
 
 def advance(

@@ -10,6 +10,11 @@ CASES = [
     ("viscii", "Việt Ẳ", b"Vi\xaet \x02"),
     ("cp51932", "あ①纊～ｱ丂", b"\xa4\xa2\xad\xa1\xf9\xa1\xa1\xc1\x8e\xb1\x8f\xb0\xa1"),
     ("iso2022_cn", "中文體a", b"\x1b$)A\x0eVPND\x0f\x1b$)G\x0e|U\x0fa"),
+    ("x-mswin-936", "共€1 €", b"\xb9\xb2\x801 \x80"),
+    ("tcvn3", "Việt Đ", b"Vi\xd6t \xa7"),
+    ("cp1047", "[a]\n", b"\xad\x81\xbd\x15"),
+    ("ibm278", "Åä¤\n", b"\x5b\xc0\x5a\x25"),
+    ("cp1143", "Åä€\n", b"\x5b\xc0\x5a\x25"),
     ("x-user-defined", "a\uf7ff", b"a\xff"),
 ]
 

@@ -73,6 +73,12 @@ _SPECIAL = {
     "shift_jis_2004": ("ja", JAPANESE + "𠮟られても、また行きたいと言いました。"),
     "euc_jis_2004": ("ja", JAPANESE + "𠮟られても、また行きたいと言いました。"),
     "cp500": ("de", TEXTS["de"] + " Gute Fahrt! Bis bald!"),
+    "x-mswin-936": ("zh-Hans", TEXTS["zh-Hans"] + "一共 €12。"),
+    "cp1047": ("en", "[10:15] The server is starting\n[10:16] It is ready for requests"),
+    "cp1143": ("sv", "Vi åkte till sjön på måndag, och där väntade våra föräldrar med kaffe."),
+    "cp1144": ("it", "Perché non è più così? La città era già vuota, e lui non può restare."),
+    "cp1145": ("es", "El niño pasó el año en España, y mañana vuelve con su compañera."),
+    "cp1146": ("en", "The fare is £12 or $15 for adults, and £5 or $6 for children [under ten]."),
 }
 
 
