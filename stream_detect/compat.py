@@ -23,15 +23,8 @@ __version__ = "5.2.0"
 
 #: chardet's `detect_all` leaves out candidates at or under this confidence.
 _THRESHOLD = 0.2
-#: For these, no name is read rightly by Python, lxml and html5lib alike. Ours, and html5lib's.
-_HTML5LIB_NAMES = {
-    "cp874": "windows-874",
-    "cp932": "shift_jis",
-    "cp949": "euc-kr",
-    "cp950": "big5",
-    "cp51932": "euc-jp",
-    "maccyrillic": "x-mac-cyrillic",
-}
+#: Encodings of the web that Python or lxml would misread under their web labels.
+_NOT_WEB_LABELS = "cp874", "cp932", "cp949", "cp950", "cp51932", "maccyrillic", "windows-936"
 
 
 class ResultDict(TypedDict):
@@ -107,10 +100,9 @@ class UniversalDetector:
 
 def install() -> None:
     """Make `import chardet` give this module. Call it before importing what uses chardet."""
-    module = sys.modules["chardet"] = sys.modules["chardet.universaldetector"] = sys.modules[
-        __name__
-    ]
+    module = sys.modules[__name__]
+    sys.modules["chardet"] = sys.modules["chardet.universaldetector"] = module
     vars(module)["universaldetector"] = module
     # html5lib looks our answer up in this table, and takes a name that it lacks for windows-1252.
     with suppress(ImportError):
-        import_module("webencodings").LABELS.update(_HTML5LIB_NAMES)
+        import_module("webencodings").LABELS.update({name: name for name in _NOT_WEB_LABELS})

@@ -10,9 +10,10 @@ from dependants import LXML_LACKS, SAMPLES
 from lxml import etree
 
 import stream_detect as sd
+from stream_detect._encodings.records import ENCODINGS
 
 #: GNU libc's iconv has no table for these, or one that lacks some of the sample's characters.
-ICONV_LACKS = ("cp720", "cp1006", "cp1047", "cp51932", "hz", "iso2022_jp_ext", "mac-")
+ICONV_LACKS = ("cp720", "cp1006", "cp51932", "hz", "iso2022_jp_ext", "mac-")
 HAS_GNU_ICONV = shutil.which("iconv") and shutil.which("ldconfig")
 
 
@@ -44,7 +45,12 @@ def test_lxml_reads_with_it(encoding):
 def test_iconv_reads_with_it(encoding):
     command = ["iconv", "-f", charset(encoding), "-t", "utf-8"]
     output = subprocess.check_output(command, input=SAMPLES[encoding].encode(encoding), timeout=60)
-    assert nfc(output.decode("utf-8-sig")) == nfc(SAMPLES[encoding])
+    # iconv reads the line end of z/OS as U+0085.
+    assert nfc(output.decode("utf-8-sig").replace("\x85", "\n")) == nfc(SAMPLES[encoding])
+
+
+def test_every_record_has_a_sample():
+    assert SAMPLES.keys() >= {record.name for record in ENCODINGS}
 
 
 @pytest.mark.parametrize(

@@ -86,11 +86,12 @@ WEB = {
     for label in ("utf-8", *webencodings.LABELS)
     if webencodings.LABELS[label] != "replacement"
 }
+WEB_BY_OTHER_NAMES = {"ascii", "cp950", "cp51932", "x-mswin-936", "utf-8-sig", "utf-16"}
 #: feedparser asks only about data that is not valid UTF-8, as 7-bit data is.
 SEVEN_BIT = {name for name in SAMPLES if name.startswith(("iso2022", "hz"))}
 READABLE = {
     "beautifulsoup": SAMPLES.keys() - LXML_LACKS,
-    "html5lib": SAMPLES.keys() & (WEB | {"ascii", "cp950", "utf-8-sig", "utf-16"}),
+    "html5lib": SAMPLES.keys() & (WEB | WEB_BY_OTHER_NAMES),
     "feedparser": SAMPLES.keys() - SEVEN_BIT,
     "requests": SAMPLES.keys(),
 }

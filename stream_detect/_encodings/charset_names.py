@@ -22,7 +22,7 @@ _NAMES = {
     "shift_jis_2004": "shift_jisx0213",
     "iso2022_jp_2004": "iso-2022-jp-3",
     "iso2022_jp_ext": "iso-2022-jp",
-    "x-mswin-936": "cp936",
+    "x-mswin-936": "windows-936",
     "tcvn3": "tcvn",
     "kz1048": "rk1048",
     "ptcp154": "pt154",

@@ -28,6 +28,9 @@ SAMPLES |= {
     # With characters that the narrower encoding of the same family lacks.
     "cp932": JAPANESE + "①髙橋さんも一緒でした。",
     "cp949": TEXTS["ko"] + " 똠얌꿍을 먹었습니다.",
+    # These come first, since html5lib stops feeding a detector that is sure of the narrower one.
+    "cp51932": "①髙橋さんも一緒でした。" + JAPANESE,
+    "x-mswin-936": "一共 €12。" + TEXTS["zh-Hans"],
     "cp874": f"“{TEXTS['th']}”",
 }
 
@@ -37,7 +40,6 @@ LXML_LACKS = {
     *(f"cp{page}" for page in (437, 720, 737, 775, 852, 855, 856, 857, 858, 860, 861, 863, 864)),
     *("cp865", "cp869", "cp1006", "cp1125", "cp51932", "shift_jis_2004", "euc_jis_2004"),
     *("iso2022_jp_ext", "iso2022_jp_2004", "mac-farsi", "mac-arabic", "mac-romanian"),
-    "x-mswin-936",
 }
 
 
