@@ -1,28 +1,31 @@
 """`detect`: the probers' early answer, verified against all the rest of the data."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Unpack
 
+from stream_detect import _tuning
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, Settings, as_view, check_hints
 from stream_detect._prober import opening_of
 from stream_detect._probers import binary, utf8, utf1632
-from stream_detect._probers.declarations import with_declaration
-from stream_detect._probers.escapes import find_escape, is_escaped, iso2022_jp_variant
-from stream_detect._probers.group import LARGEST_SLICE, GroupProber, Sliceable, Stop
-from stream_detect._probers.opening import LONGEST_OPENING, PADDING, PLAIN, Layout, Opening
+from stream_detect._probers.declarations import FIRST_BYTES, with_declaration
+from stream_detect._probers.opening import LONGEST_OPENING, PADDING, Layout, Opening, is_ordinary
 from stream_detect._probers.patterns import compiled
-from stream_detect._probers.verifier import FIRST_CHECK, decodes, find_dispute, slices
-from stream_detect._result import BINARY, SURE, Detection, Evidence
+from stream_detect._probers.strict import LARGEST_SLICE, PARTIAL, Window, as_partial, slices
+from stream_detect._probers.verifier import Verifier
+from stream_detect._result import BINARY, Detection, Evidence
 
-#: The most confidence in a name that does not read all of the data.
-_PARTIAL = SURE / 2
-#: After so many disputes, an answer that still has errors is checked on samples only.
-_MANY_DISPUTES = 24
-#: Bytes for each malformed unit that UTF-16 text may have. Random bytes have one in every 66.
-_BYTES_PER_WIDE_ERROR = 400
+#: Each window, with whether it is the last.
+_Windows = Iterator[tuple[Window, bool]]
+
+#: Bytes of a file that are in memory at once.
+_WINDOW_SIZE = 1 << 20
 #: Characters that are enough to show most UTF-8 for what it is.
 _GLANCE = 32
+_ESC, _TILDE = b"\x1b~"
+_ASCII, _UTF8 = NO_HINTS.plain_answer(), NO_HINTS.utf8_answer()
 
 
 def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hints]) -> Detection:
@@ -30,141 +33,141 @@ def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hint
 
     Legacy text comes with its language; `with_language` looks into that of Unicode text too.
     """
-    view = data if type(data) is bytes else as_view(data)
-    result = _detect(view, check_hints(**hints) if hints else NO_HINTS)
+    settings = check_hints(**hints) if hints else NO_HINTS
+    if type(data) is bytes:
+        result = _at_a_glance(data, settings) or _detect(iter([(data, True)]), settings)
+    else:
+        result = _detect(iter([(as_view(data), True)]), settings)
     if with_language and result.encoding and not result.language:
         from stream_detect._probers.language import language_of
 
-        text = reader_for(result.encoding).decode(bytes(view[:LARGEST_SLICE]), False)[0]
+        text = reader_for(result.encoding).decode(bytes(as_view(data)[:LARGEST_SLICE]), False)[0]
         return result._replace(language=language_of(text))
     return result
 
 
-def detect_slices(data: Sliceable, **hints: Unpack[Hints]) -> Detection:
-    """`detect` for data that is read on demand, 64 KB or so at a time."""
-    return _detect(data, check_hints(**hints))
+def detect_chunks(chunks: Iterable[bytes], **hints: Unpack[Hints]) -> Detection:
+    """`detect` in one pass and in bounded memory. It stops reading once the answer is final."""
+    return _detect(_windows(chunks), check_hints(**hints))
 
 
-def _detect(data: Sliceable, settings: Settings) -> Detection:
-    if settings.order:
-        return Detection(settings.order, 1.0, None, Evidence.CALLER)
-    start = 0
-    while (head := bytes(data[start : start + LONGEST_OPENING])).startswith(PADDING):
-        start += len(PADDING)
-    opening = opening_of(head, settings, True)
-    assert opening
-    if opening is PLAIN and type(data) is bytes and (answer := _at_a_glance(data, settings)):
-        return answer
-    if opening.layout is Layout.BINARY:
-        return BINARY
-    if opening.layout is Layout.WIDE:
-        return _verify_wide(data, settings, opening)
-    return _verify_narrow(data, settings, opening, start + opening.bom + opening.noise)
+def _windows(chunks: Iterable[bytes]) -> _Windows:
+    buffer, has_begun = bytearray(), False
+    for chunk in chunks:
+        buffer += chunk
+        while not has_begun and buffer.startswith(2 * PADDING):
+            del buffer[: len(PADDING)]
+        while len(buffer) > _WINDOW_SIZE:
+            yield bytes(buffer[:_WINDOW_SIZE]), False
+            del buffer[:_WINDOW_SIZE]
+            has_begun = True
+    yield bytes(buffer), True
 
 
 def _at_a_glance(data: bytes, settings: Settings) -> Detection | None:
-    """The answer for ASCII or UTF-8 that is short enough to be checked in one piece."""
-    if len(data) > LARGEST_SLICE or 0 in data or find_escape(data, 0, hz=True, final=True)[1]:
+    """The answer for ordinary ASCII or UTF-8 that is short enough to be checked in one piece."""
+    if len(data) > LARGEST_SLICE or 0 in data or not is_ordinary(data):
         return None
-    if data.isascii():
-        return with_declaration(settings, data).plain_answer()
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        return None
-    if utf8.is_convincing(text[:_GLANCE].encode()) or utf8.is_plausible(data):
-        return with_declaration(settings, data).utf8_answer()
-    return None
-
-
-def _verify_narrow(data: Sliceable, settings: Settings, opening: Opening, start: int) -> Detection:
-    is_marked = opening.detection is not None
-    if opening.detection and decodes(data, len(data), "utf-8"):
-        answer = opening.detection
+    if is_ascii := data.isascii():
+        if _ESC in data or (_TILDE in data and b"~{" in data):
+            return None
     else:
-        # A BOM that later bytes contradict is only a declaration.
-        declared = settings._replace(header="utf-8") if is_marked else settings
-        answer = _probe(data, declared, opening.layout is Layout.EBCDIC, start)
-        if opening.detection and answer.encoding == "utf-8":
-            answer = _partial(opening.detection)
-        elif is_marked and answer.encoding:
-            answer = _partial(answer._replace(overruled="utf-8-sig"))
-    if opening.layout is Layout.EBCDIC:
-        return answer
-    for piece in slices(data, start, len(data), overlap=4):
-        if 0 in piece:
-            if utf1632.has_wide_line_end(piece) and not opening.noise:
-                return _commonest(data, settings, answer)
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            return None
+        if not (utf8.is_convincing(text[:_GLANCE].encode()) or utf8.is_plausible(data)):
+            return None
+    if settings is NO_HINTS and data[0] not in FIRST_BYTES:
+        return _ASCII if is_ascii else _UTF8
+    if settings.order or settings.doubts_ascii_layout():
+        return None
+    settings = with_declaration(settings, data)
+    return settings.plain_answer() if is_ascii else settings.utf8_answer()
+
+
+def _detect(windows: _Windows, settings: Settings) -> Detection:
+    if ordered := settings.ordered():
+        return ordered
+    first = next(windows)
+    start = 0
+    while (head := bytes(first[0][start : start + LONGEST_OPENING])).startswith(PADDING):
+        start += len(PADDING)
+    opening = opening_of(head, settings, True)
+    assert opening
+    if opening.layout is Layout.BINARY:
+        return BINARY
+    windows = chain([first], windows)
+    if opening.layout is Layout.WIDE:
+        answer = _verify_wide(windows, settings, opening)
+    else:
+        answer = _verify_narrow(windows, settings, opening, start + opening.bom + opening.noise)
+    # Python's codecs keep noise, and a BOM that does not come first.
+    return as_partial(answer) if opening.noise or (start and opening.bom) else answer
+
+
+def _verify_narrow(
+    windows: _Windows, settings: Settings, opening: Opening, start: int
+) -> Detection:
+    is_ebcdic, bom = opening.layout is Layout.EBCDIC, opening.detection
+    # A BOM is a declaration, which later bytes may contradict.
+    verifier = Verifier(settings._replace(header="utf-8") if bom else settings, is_ebcdic, not bom)
+    for data, is_last in windows:
+        answer = verifier.feed(data, start, is_last)
+        for piece in () if is_ebcdic else _with_nuls(data, start):
             if opening.noise and binary.is_junk(piece):
                 return BINARY
-    return _partial(answer) if opening.noise else answer
-
-
-def _probe(data: Sliceable, settings: Settings, is_ebcdic: bool, start: int) -> Detection:
-    """Score 8-bit data until the answer is sure, and again from each byte that disputes it."""
-    stop = Stop.WHEN_VERIFIABLE if len(data) >= FIRST_CHECK else Stop.WHEN_SURE
-    prober = GroupProber(settings, is_ebcdic, stop)
-    position = prober.feed(data, start)
-    if (answer := prober.answer) and answer.encoding and is_escaped(answer.encoding):
-        if name := _escaped_name(data, start, answer.encoding):
-            answer = answer._replace(encoding=name)
-            return answer if decodes(data, len(data), name) else _partial(answer)
-        prober = GroupProber(settings, is_ebcdic, stop)
-        prober.ignore_escapes()
-        position = prober.feed(data, start)
-
-    disputes, verified_from = 0, len(data)
-    while (answer := prober.answer) and answer.encoding:
-        dispute = find_dispute(prober, data, position)
-        if dispute is None:
-            # A declared encoding is verified as browsers read it, which is more than Python does.
-            is_strict = prober.statistics is None or not prober.statistics.codec()[1]
-            verified_from = position if is_strict else len(data)
+            if not opening.noise and utf1632.has_wide_line_end(piece):
+                answer = answer or verifier.feed(b"", 0, True)
+                assert answer
+                return _commonest(data, settings, _under_bom(answer, bom))
+        if answer:
             break
-        position, passed, pending = dispute
-        disputes += 1
-        if disputes > _MANY_DISPUTES and answer.confidence <= _PARTIAL:
-            # No encoding fits all of this. Samples, ever further apart, show which fits most.
-            position, pending = position + position // 8, b""
-        prober.reopen(passed, pending)
-        position = prober.feed(data, position)
+        start = 0
+    assert answer
+    return _under_bom(answer, bom)
 
-    answer = prober.conclude(True)
-    if not answer.encoding or answer.confidence <= _PARTIAL or not prober.sampler.started:
+
+def _with_nuls(data: Window, start: int) -> Iterable[bytes]:
+    if type(data) is bytes and 0 not in data:
+        return ()
+    return (piece for piece in slices(data, start, len(data), overlap=4) if 0 in piece)
+
+
+def _under_bom(answer: Detection, bom: Detection | None) -> Detection:
+    """What an answer for the bytes after a UTF-8 BOM makes of the whole."""
+    if not (bom and answer.encoding):
         return answer
-    if prober.is_mixed or not decodes(data, verified_from, answer.encoding):
-        return _partial(answer)
-    return answer
+    if answer.encoding != "utf-8":
+        return as_partial(answer._replace(overruled=bom.encoding))
+    return bom if answer.confidence > PARTIAL else as_partial(bom)
 
 
-def _escaped_name(data: Sliceable, start: int, name: str) -> str | None:
-    """The variant that all of the data needs, or None if it is not 7-bit after all."""
-    for piece in slices(data, start, len(data), overlap=3):
-        if not piece.isascii():
-            return None
-        name = iso2022_jp_variant(piece, name)
-    return name
-
-
-def _verify_wide(data: Sliceable, settings: Settings, opening: Opening) -> Detection:
+def _verify_wide(windows: _Windows, settings: Settings, opening: Opening) -> Detection:
     answer, form = opening.detection, opening.form
     assert answer and form
-    reader, unread, errors = reader_for(form), b"", 0
-    for piece in slices(data, 0, len(data)):
-        piece = unread + piece
-        text, end, malformed = reader.decode(piece, False)
-        if form in utf1632.UTF16_FORMS and utf1632.has_misread_line_end(piece, text):
-            is_random = len(malformed) > 4 + len(piece) // _BYTES_PER_WIDE_ERROR
-            if opening.bom or not is_random:
+    is_utf16 = form in utf1632.UTF16_FORMS
+    reader, unread, errors, size = reader_for(form), b"", 0, 0
+    for data, _ in windows:
+        size += len(data)
+        for piece in slices(data, 0, len(data)):
+            piece = unread + piece
+            text, end, malformed = reader.decode(piece, False)
+            is_text = opening.bom or not _is_random(len(malformed), len(piece))
+            if is_utf16 and is_text and utf1632.has_misread_line_end(piece, text):
                 return _commonest(data, settings, answer)
-        unread, errors = piece[end:], errors + len(malformed)
-        if errors > 4 + len(data) // _BYTES_PER_WIDE_ERROR:
-            return _partial(answer) if opening.bom else BINARY
+            unread, errors = piece[end:], errors + len(malformed)
+            if _is_random(errors, size):
+                return as_partial(answer) if opening.bom else BINARY
     # A line end that is left over belongs to 8-bit text, or has lost its step.
-    return _partial(answer) if errors or unread == b"\n" else answer
+    return as_partial(answer) if errors or unread == b"\n" else answer
 
 
-def _commonest(data: Sliceable, settings: Settings, first: Detection) -> Detection:
+def _is_random(errors: int, size: int) -> bool:
+    return errors > _tuning.STRAY_WIDE_ERRORS + size // _tuning.BYTES_PER_WIDE_ERROR
+
+
+def _commonest(data: Window, settings: Settings, first: Detection) -> Detection:
     """For a mixture of UTF-16 and 8-bit lines: what the middle of the data is in."""
     middle = len(data) // 4 * 2
     sample = bytes(data[middle : middle + LARGEST_SLICE])
@@ -177,18 +180,12 @@ def _commonest(data: Sliceable, settings: Settings, first: Detection) -> Detecti
     if opening.layout is Layout.ASCII:
         lines = sample.partition(b"\0")[0]
         lines = lines if len(lines) == len(sample) else lines.rpartition(b"\n")[0]
-        found = _probe(lines[1:], settings, False, 0)
+        found = Verifier(settings, False, True).feed(lines[1:], 0, True)
     if not (found and found.encoding) or (found.encoding == "ascii" and _keeps_ascii(first)):
-        return _partial(first)
+        return as_partial(first)
     is_same = first.evidence is Evidence.BOM and found.encoding.startswith(first.encoding or "")
-    return _partial(first if is_same else found)
+    return as_partial(first if is_same else found)
 
 
 def _keeps_ascii(answer: Detection) -> bool:
     return answer.encoding is not None and keeps_ascii(answer.encoding)
-
-
-def _partial(answer: Detection) -> Detection:
-    return (
-        answer._replace(confidence=min(answer.confidence, _PARTIAL)) if answer.encoding else answer
-    )

@@ -61,7 +61,8 @@ class Settings(NamedTuple):
         return self.header is not None and self.header.startswith(("utf-16", "utf-32"))
 
     def doubts_ascii_layout(self) -> bool:
-        return self is not NO_HINTS and (self.declares_wide() or not self.allows_ascii_layout())
+        is_declared_otherwise = self.header is not None and not keeps_ascii(self.header)
+        return is_declared_otherwise or not self.allows_ascii_layout()
 
     def ordered(self) -> Detection | None:
         return Detection(self.order, 1.0, None, Evidence.CALLER) if self.order else None
@@ -105,25 +106,34 @@ def check_hints(
     candidates: Iterable[str] | None = None,
     fallback: str | None = None,
 ) -> Settings:
+    if type(content_type) is str and encoding is language is candidates is fallback is None:
+        return _header_settings(content_type)
     for hint, value in ("content_type", content_type), ("language", language):
         if value is not None and not isinstance(value, str):
             raise TypeError(f"{hint} must be a str, not {type(value).__name__}")
-    media_type, header = parse_content_type(content_type) if content_type else (None, None)
-    if media_type == "text/event-stream" or (not header and (media_type or "").endswith("json")):
-        header = "utf-8"
+    declared = _header_settings(content_type) if content_type else NO_HINTS
     order = None if encoding is None else resolve_name(encoding)
     allowed = None if candidates is None else _check_candidates(candidates)
     if allowed and len(allowed) == 1 and not _can_detect(allowed[0]):
         order = order or allowed[0]
     return Settings(
         order,
-        media_type or None,
-        header,
+        declared.media_type,
+        declared.header,
         None,
         language and _language_tag(language),
         allowed,
         None if fallback is None else resolve_name(fallback),
     )
+
+
+@lru_cache(maxsize=_REMEMBERED_SETTINGS)
+def _header_settings(content_type: str) -> Settings:
+    """Every HTTP response comes here, and a program meets few different headers."""
+    media_type, header = parse_content_type(content_type)
+    if media_type == "text/event-stream" or (not header and media_type.endswith("json")):
+        header = "utf-8"
+    return Settings(media_type=media_type or None, header=header)
 
 
 def as_view(data: BytesLike) -> memoryview:

@@ -7,6 +7,7 @@ from stream_detect._hints import NO_HINTS, BytesLike, Hints, Settings, as_view, 
 from stream_detect._model import ModelNotLoaded, load
 from stream_detect._probers.group import GroupProber, Stop
 from stream_detect._probers.opening import LONGEST_OPENING, PADDING, Layout, Opening, judge_opening
+from stream_detect._probers.strict import as_partial, decodes
 from stream_detect._result import BINARY, Detection, Explanation, ProbingState
 
 
@@ -33,6 +34,7 @@ class Prober:
         self._head = b""
         self._group: GroupProber | None = None
         self._answer = self._settings.ordered()
+        self._has_noise = False
 
     def feed(self, chunk: BytesLike) -> ProbingState:
         if self._closed:
@@ -48,7 +50,7 @@ class Prober:
             self._judge_head(final=False)
         if self._group and not self._answer:
             self._group.feed(data, position)
-            self._answer = self._group.answer
+            self._answer = self._group.answer and self._conclude()
         if self._answer is None:
             return ProbingState.START
         return ProbingState.ITS_ME if self._answer.encoding else ProbingState.ERROR
@@ -77,7 +79,8 @@ class Prober:
         twin = self.__copy__()
         result, group = twin._conclude(), twin._group
         if group and group.statistics and result.encoding:
-            return group.statistics.explain()
+            first, *others = group.statistics.explain()
+            return [first._replace(detection=result), *others]
         return [Explanation(result, not (group and group.utf8_errors), 1.0, 0, 0, None)]
 
     def __copy__(self) -> Self:
@@ -96,13 +99,18 @@ class Prober:
                 self._settings, opening.layout is Layout.EBCDIC, Stop.FOR_GOOD
             )
             self._group.feed(self._head, opening.noise)
+            self._has_noise = opening.noise > 0
         self._head = b""
 
     def _conclude(self) -> Detection:
         """Decide on what there is. This uses the Prober up."""
-        if not (self._answer or self._group):
-            self._judge_head(final=True)
         if self._answer:
             return self._answer
-        assert self._group
-        return self._group.conclude(self._closed)
+        if self._group:
+            answer = self._group.conclude(self._closed)
+            return as_partial(answer) if self._has_noise else answer
+        head = self._head
+        self._judge_head(final=True)
+        answer = self._conclude()
+        is_refuted = answer.encoding and not decodes(head, answer.encoding)
+        return as_partial(answer) if is_refuted else answer

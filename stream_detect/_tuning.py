@@ -69,3 +69,16 @@ GOOD_SEQUENCE_RATIO = 0.6
 GOOD_DISTRIBUTION_RATIO = 0.1
 #: The share of Negative pairs at which a fit is bad, whatever its ratio.
 BAD_NEGATIVE_SHARE = 0.1
+
+# Verifying an answer
+
+#: Blocks after which only the bytes that rivals dispute can still teach anything: in a single-byte
+#: encoding, where the verifier knows those bytes, and in any other.
+ENOUGH_BLOCKS = 2
+TOO_MANY_BLOCKS = 24
+#: After so many disputes, an answer that still has errors is checked on samples only.
+MANY_DISPUTES = 24
+#: UTF-16 text may have this many malformed units, and one more in so many bytes. Random bytes have
+#: one in every 66.
+STRAY_WIDE_ERRORS = 4
+BYTES_PER_WIDE_ERROR = 400

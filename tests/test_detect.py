@@ -17,12 +17,14 @@ from samples import (
     RUSSIAN,
     TEXTS,
     assert_reads,
+    cut,
     decoded,
     legacy_cases,
     probed,
 )
 
 import stream_detect as sd
+from stream_detect._detect import detect_chunks
 
 LEGACY = list(legacy_cases())
 WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
@@ -248,3 +250,40 @@ def test_the_language_of_unicode_text_comes_on_request(language):
 @pytest.mark.parametrize("text", ["", "12345", "यह एक छोटा वाक्य है"])
 def test_no_language_is_made_up(text):
     assert sd.detect(text.encode(), with_language=True).language is None
+
+
+@pytest.mark.parametrize("size", [1000, 1 << 18])
+@pytest.mark.parametrize(
+    ("encoding", "head", "tail"),
+    [
+        ("ascii", LOG_LINE, ""),
+        ("utf-8", LOG_LINE, "é"),
+        ("utf-8", JAPANESE, ""),
+        ("utf-8-sig", RUSSIAN, ""),
+        ("utf-16", JAPANESE + "🎉", ""),
+        ("cp932", JAPANESE, ""),
+        ("cp1251", RUSSIAN, LOG_LINE * 30_000),
+        ("koi8-r", "\0" * 100, RUSSIAN),
+        ("iso8859-15", FRENCH + "\n", "Le cœur de l'offre coûte 12 €."),
+        ("cp1140", FRENCH, ""),
+        ("iso2022_jp_ext", JAPANESE, "ｱｲｽ"),
+    ],
+    ids=lambda value: value[:14].encode("ascii", "ignore").decode().strip("\0"),
+)
+def test_chunks_of_a_large_file_give_the_answer_for_all_of_it(encoding, head, tail, size):
+    data = (head * (2_200_000 // len(head.encode(encoding))) + tail).encode(encoding)
+    result = detect_chunks(cut(data, size))
+    assert result.encoding == sd.detect(data).encoding == encoding
+    assert result.confidence > 0.9
+
+
+def test_a_name_that_earlier_chunks_may_not_fit_is_not_confident():
+    data = JAPANESE.encode("cp932") * 15_000 + RUSSIAN.encode("cp1251") * 40_000
+    assert detect_chunks(cut(data, 1 << 16)).confidence <= 0.5
+
+
+@pytest.mark.parametrize("start", [b"\x7fELF", LOG_LINE.encode()])
+def test_chunks_of_binary_data_are_not_read_to_the_end(start):
+    chunks = iter([start, *[random.Random(0).randbytes(1 << 16)] * 40])
+    assert detect_chunks(chunks).encoding is None
+    assert next(chunks, None)

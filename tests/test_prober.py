@@ -51,13 +51,27 @@ def test_half_a_character_is_no_fault_until_the_end():
     assert prober.result[:2] == ("utf-8", pytest.approx(1, abs=0.001))
 
 
-def test_state_has_a_fixed_size():
+@pytest.mark.parametrize(
+    ("opening", "piece"),
+    [
+        (b"", b"row %x\n"),
+        (b"<html><!-- ", b"charset %x "),
+        (b"start of log\n", b"%x~{VP\x1b$"),
+        (b"", b"row%d: \xe0\n"),
+        (b"", b"%d \xe8 "),
+    ],
+    ids=["ASCII", "open comment", "cut escapes", "one high byte", "no line end"],
+)
+def test_state_has_a_fixed_size(opening, piece):
     prober = sd.Prober()
+    prober.feed(opening)
     sizes = []
-    for start in range(0, 6000, 1000):
-        prober.feed(b"".join(b"row %x \xe0\n" % (n * 7919) for n in range(start, start + 1000)))
+    for start in range(0, 12_000, 1000):
+        prober.feed(b"".join(piece % (n * 7919) for n in range(start, start + 1000)))
         sizes.append(len(pickle.dumps(prober)))
-    assert max(sizes) < 16_000
+    # One that is done takes nothing in, and so would pass whatever it kept.
+    assert not prober.done
+    assert max(sizes[6:]) < max(sizes[:6]) + 1000
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])

@@ -4,7 +4,7 @@ import codecs
 import re
 from encodings import normalize_encoding
 from encodings.aliases import aliases
-from functools import cache, lru_cache
+from functools import cache
 
 from stream_detect._encodings.records import NATIONAL_EBCDIC, TABLE_CODECS
 from stream_detect._errors import UnknownEncodingError
@@ -99,7 +99,6 @@ def superset(name: str) -> str:
     return _SUPERSETS.get(name, name)
 
 
-@lru_cache(maxsize=256)
 def parse_content_type(value: str) -> tuple[str, str | None]:
     """A header's media type in lower case ("" if it has none) and the encoding that it names.
 

@@ -14,9 +14,9 @@ _JUNK_CONTROLS = 3
 #: Bytes within which binary data must follow a signature that could also be a line of text.
 SIGNATURE_REACH = 256
 
-_SIGNATURE = (
+SIGNATURE = (
     # Images, sound and video
-    rb"(?s)\x89PNG\r?\n|\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]|II\*\0|MM\0\*|OggS\0|fLaC\0|ID3[\2-\4]\0"
+    rb"\x89PNG\r?\n|\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]|II\*\0|MM\0\*|OggS\0|fLaC\0|ID3[\2-\4]\0"
     rb"|\0\0..ftyp|RIFF....(?:WEBP|WAVE|AVI )"
     # Archives
     rb"|PK\x03\x04|PK\x05\x06|\x1f\x8b\x08|\xfd7zXZ|7z\xbc\xaf'|\(\xb5/\xfd|Rar!\x1a|BZh.1AY&"
@@ -24,10 +24,11 @@ _SIGNATURE = (
     rb"|\x7fELF|MZ\x90\0|\xca\xfe\xba\xbe\0|\xcf\xfa\xed\xfe.\0|\0asm\x01|wOF[F2]\0"
     rb"|\xd0\xcf\x11\xe0|SQLite format 3\0|\x93NUMPY|PAR1\x15|TZif[\x00234]\0"
     rb"|\xde\x12\x04\x95|\x95\x04\x12\xde"
-    # PDF, GIF, ar and Python's bytecode, which start with what could be a line of text
+    # PDF, GIF, ar, some RIFF and Python's bytecode, which start with what could be a line of text
     rb"|(?P<printable>%PDF-\d\.\d *[\r\n%]|GIF8[79]a(?:.?\n|.{0,6}[\0-\6\x80-\xff])|!<arch>\n"
-    rb"|[^\r\n]\r\r\n)"
+    rb"|RIFF.{0,3}\n|[^\r\n]\r\r\n)"
 )
+_AT_START = rb"(?s)" + SIGNATURE
 #: What follows those last signatures in place of controls: PDF's comment of high bytes or its first
 #: object, and the header of an archive's first member.
 _STRUCTURE = (
@@ -56,7 +57,7 @@ def is_junk(data: bytes) -> bool:
 
 def has_signature(head: bytes) -> bool | None:
     """Whether a binary format's signature starts `head`; None if the bytes to come may tell."""
-    match = compiled(_SIGNATURE).match(head)
+    match = compiled(_AT_START).match(head)
     if not match or not match["printable"]:
         return bool(match)
     near = head[:SIGNATURE_REACH]

@@ -5,6 +5,7 @@ data names the byte that it needs, and is not run again until that byte arrives,
 linear however small the chunks are. The HTML stages follow the prescan of the HTML standard.
 """
 
+import re
 from collections.abc import Callable
 
 from stream_detect._encodings.labels import resolve_label
@@ -12,12 +13,15 @@ from stream_detect._hints import Settings
 from stream_detect._probers.patterns import compiled
 
 LIMIT = 16 * 1024
-_LONGEST_CSS_RULE = 128
+#: Bytes within which a CSS rule, or the first field of a load file, must end.
+_SHORT_LIMIT = 128
+_THORN = 0xFE
 
 _UNTYPED = (None, "", "application/octet-stream")
 _HTML = ("text/html", "application/xhtml+xml")
 _SPACE = b" \t\n\f\r"
-_FIRST_BYTES = _SPACE + b"<#@"
+#: Unless it is served as HTML, a document that declares anything starts with one of these.
+FIRST_BYTES = _SPACE + b"<#@\xfe"
 
 # Tags by which browsers sniff HTML, and a few more. `<34>` and `<alice>` start logs.
 MARKUP = (
@@ -30,6 +34,9 @@ _XML_ENCODING = rb"""\sencoding\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')"""
 _CODING_LINE = rb"[ \t\f]*+#.*?coding[:=][ \t]*+([-\w.]+?)(?:-unix|-dos|-mac)?(?![-\w.])"
 _CSS_OPENING = b'@charset "'
 _CSS_RULE = rb'@charset "([^"\n;]*+)(?:";|(?P<cut>"?\Z))'
+#: A load file for legal review quotes each field with the þ of Windows-1252, and parts them with
+#: DC4. No statistics would take so many thorns for letters.
+_LOAD_FILE = rb"\xfe[ -~]*+(?:\xfe\x14\xfe|(?P<cut>(?:\xfe\x14?)?\Z))"
 
 _NAME = rb"[^\s/>][^\s/>=]*+"
 # Every form looks one byte past its end, so that a cut attribute never matches.
@@ -65,7 +72,7 @@ def _meta_encoding(attributes: dict[bytes, bytes]) -> str | None:
 
 def with_declaration(settings: Settings, data: bytes) -> Settings:
     """`settings`, with what the whole of a document declares."""
-    if data[:1] not in _FIRST_BYTES and settings.media_type not in _HTML:
+    if data[:1] not in FIRST_BYTES and settings.media_type not in _HTML:
         return settings
     scanner = DeclarationScanner(settings.media_type)
     while (end := scanner.feed(data)) is not None:
@@ -100,7 +107,7 @@ class DeclarationScanner:
             return None
         buffer = self._buffer
         before = len(buffer)
-        if not before and chunk[0] not in _FIRST_BYTES and self._media_type not in _HTML:
+        if not before and chunk[0] not in FIRST_BYTES and self._media_type not in _HTML:
             self.done = True
             return None
         buffer += chunk[: LIMIT - before]
@@ -152,15 +159,23 @@ class DeclarationScanner:
                 return False
         elif buffer[start] == ord("#") and self._is("python"):
             return self._go(DeclarationScanner._coding_line, 0)
+        elif buffer[0] == _THORN and self._media_type in _UNTYPED:
+            return self._go(DeclarationScanner._load_file, 0)
         elif _CSS_OPENING.startswith(buffer[: len(_CSS_OPENING)]) and self._is("css"):
             return len(buffer) >= len(_CSS_OPENING) and self._go(DeclarationScanner._css_rule, 0)
         return self._go(DeclarationScanner._text, start) if html else self._finish()
 
     def _css_rule(self) -> bool:
-        match = compiled(_CSS_RULE).match(self._buffer, 0, _LONGEST_CSS_RULE)
+        return self._fixed_form(_CSS_RULE, lambda match: _declared_encoding(match[1]))
+
+    def _load_file(self) -> bool:
+        return self._fixed_form(_LOAD_FILE, lambda _: "cp1252")
+
+    def _fixed_form(self, form: bytes, encoding: Callable[[re.Match[bytes]], str | None]) -> bool:
+        match = compiled(form).match(self._buffer, 0, _SHORT_LIMIT)
         if match and match["cut"] is None:
-            return self._finish(_declared_encoding(match[1]), match.end())
-        return self._finish() if not match or match.end() == _LONGEST_CSS_RULE else False
+            return self._finish(encoding(match), match.end())
+        return self._finish() if not match or match.end() == _SHORT_LIMIT else False
 
     def _coding_line(self) -> bool:
         start = self._position

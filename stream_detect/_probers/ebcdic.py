@@ -17,7 +17,7 @@ def is_possible(window: bytes, settings: Settings, is_utf8: bool) -> bool:
     """`is_utf8` says that the window reads as ASCII or as plausible UTF-8."""
     if not settings.allows_ascii_layout():
         is_like_ebcdic = True
-    elif b" " in window:
+    elif b" " in window or (is_utf8 and b"\n" in window):
         return False
     else:
         is_like_ebcdic = (

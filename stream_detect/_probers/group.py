@@ -5,17 +5,21 @@ bytes into blocks. Those are UTF-8 for as long as they clearly can be, and from 
 the statistics. Only the end of a block can make an answer sure, so chunks make no difference.
 """
 
+import re
 from copy import deepcopy
 from enum import Enum
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, Self
 
+from stream_detect import _tuning
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._probers import utf8
 from stream_detect._probers.declarations import DeclarationScanner
 from stream_detect._probers.escapes import EscapeProber
 from stream_detect._probers.fresh import new_statistics
+from stream_detect._probers.patterns import compiled
 from stream_detect._probers.sampler import Sampler, Unscored
+from stream_detect._probers.strict import LARGEST_SLICE, Window, as_partial, decodes
 from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 if TYPE_CHECKING:
@@ -23,18 +27,8 @@ if TYPE_CHECKING:
 
 #: Data is taken in growing slices, so that an early answer wastes little and memory stays flat.
 _FIRST_SLICE = 1024
-LARGEST_SLICE = 1 << 16
-#: Blocks after which only the bytes that rivals dispute can still teach anything: in a single-byte
-#: encoding, where the verifier knows those bytes, and in any other.
-_ENOUGH_BLOCKS = 2
-_TOO_MANY_BLOCKS = 24
-
-
-class Sliceable(Protocol):
-    """Bytes, or anything that reads them on demand."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, span: slice, /) -> bytes | memoryview: ...
+#: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
+_SURROGATE_PAIR = rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]"
 
 
 class Stop(Enum):
@@ -46,7 +40,9 @@ class Stop(Enum):
 
 
 class GroupProber:
-    def __init__(self, settings: Settings, is_ebcdic: bool, stop: Stop) -> None:
+    def __init__(
+        self, settings: Settings, is_ebcdic: bool, stop: Stop, escapes: bool = True
+    ) -> None:
         self.settings = settings
         #: Set once the probers are sure.
         self.answer: Detection | None = None
@@ -55,11 +51,13 @@ class GroupProber:
         self.sampler = Sampler()
         #: High bytes that were taken for UTF-8, and the malformed sequences among them.
         self.utf8_bytes = self.utf8_errors = 0
-        #: Whether the statistics have chosen a legacy encoding for bytes that include UTF-8.
-        self.is_mixed = False
-        self._is_ebcdic, self._stop = is_ebcdic, stop
+        #: Whether some of the bytes are known not to be in the encoding that fits the rest.
+        self._is_partial = False
+        #: The names that have failed to decode a block while they were in the lead.
+        self._refuted: frozenset[str] = frozenset()
+        self._is_ebcdic, self.stop = is_ebcdic, stop
         self._declarations = None if is_ebcdic else DeclarationScanner(settings.media_type)
-        self._escapes = None if is_ebcdic else EscapeProber(settings)
+        self._escapes = EscapeProber(settings) if escapes and not is_ebcdic else None
         if is_ebcdic:
             self.statistics = new_statistics(settings, True)
 
@@ -71,7 +69,7 @@ class GroupProber:
         twin._escapes = self._escapes and self._escapes.copy()
         return twin
 
-    def feed(self, data: Sliceable, position: int = 0) -> int:
+    def feed(self, data: Window, position: int = 0) -> int:
         """Take data from `position` until there is an answer; return how far that went."""
         size, end = _FIRST_SLICE, len(data)
         while position < end and self.answer is None:
@@ -86,10 +84,7 @@ class GroupProber:
         if not (self.sampler.started or self._is_ebcdic):
             return self.settings.plain_answer()
         may_be_cut = not final or self.utf8_bytes > 0 or self.settings.expects_utf8()
-        return self._weigh(self.sampler.rest(), final, may_be_cut)
-
-    def ignore_escapes(self) -> None:
-        self._escapes = None
+        return self._best() if self._weigh(self.sampler.rest(), final, may_be_cut) else BINARY
 
     def reopen(self, passed: Unscored, pending: bytes) -> None:
         """Take the answer back. The bytes `passed` fitted it, and `pending` disputes it."""
@@ -127,43 +122,69 @@ class GroupProber:
                 self._escapes = None
         self.sampler.add(data)
         while self.answer is None and (block := self.sampler.next_block()):
-            answer = self._weigh(block)
-            if answer is BINARY or self._may_stop():
-                self.answer = answer
+            if not self._weigh(block):
+                self.answer = BINARY
+            elif self._may_stop():
+                self.answer = self._best()
 
     def _may_stop(self) -> bool:
         statistics = self.statistics
-        if statistics is None or (self._stop is not Stop.FOR_GOOD and statistics.is_sure()):
+        if statistics is None or (self.stop is not Stop.FOR_GOOD and statistics.is_sure()):
             return True
-        if self._stop is Stop.WHEN_VERIFIABLE:
-            enough = _ENOUGH_BLOCKS if statistics.is_single_byte() else _TOO_MANY_BLOCKS
+        if self.stop is Stop.WHEN_VERIFIABLE:
+            is_single_byte = statistics.is_single_byte()
+            enough = _tuning.ENOUGH_BLOCKS if is_single_byte else _tuning.TOO_MANY_BLOCKS
             if statistics.blocks >= enough:
                 return True
         return statistics.may_stop()
 
-    def _weigh(self, block: bytes, final: bool = False, may_be_cut: bool = False) -> Detection:
-        """Take in a block of evidence, and give the best answer that there now is."""
+    def _best(self) -> Detection:
+        if self.statistics:
+            answer = self.statistics.answer()
+        else:
+            answer = self.settings.answer("utf-8", SURE, Evidence.CODING_SCHEME)
+        return (
+            as_partial(answer) if self._is_partial or answer.encoding in self._refuted else answer
+        )
+
+    def _weigh(self, block: bytes, final: bool = False, may_be_cut: bool = False) -> bool:
+        """Take in a block of evidence, and say whether the data may still be text."""
         if self.statistics is None:
             if self.settings.allows("utf-8") and self._takes_as_utf8(block, may_be_cut):
-                confidence = SURE / 2 if self.utf8_errors else SURE
-                return self.settings.answer("utf-8", confidence, Evidence.CODING_SCHEME)
+                return True
             self.statistics = new_statistics(self.settings, False)
             if self.utf8_bytes:
                 self.statistics = self.statistics.credited(self.utf8_bytes)
-                self.is_mixed = True
-        self.statistics = self.statistics.extended(block, final)
-        if self.statistics.is_single_byte() and not self.is_mixed:
-            self.is_mixed = _has_utf8_words(block)
-        return BINARY if self.statistics.is_binary(block) else self.statistics.answer()
+                self._is_partial = True
+        before = self.statistics
+        statistics = self.statistics = before.extended(block, final)
+        if statistics.is_single_byte() and _has_utf8_words(block):
+            self._is_partial = True
+        if self.stop is Stop.FOR_GOOD and not self._is_ebcdic:
+            # No verifier follows, and scoring is more lenient than Python's codecs.
+            name = statistics.codec()[0]
+            whole = (before.unfinished() if before.readings else b"") + block
+            if not decodes(statistics.seen if statistics.is_single_byte() else whole, name):
+                self._refuted |= {name}
+        return not statistics.is_binary(block)
 
     def _takes_as_utf8(self, block: bytes, may_be_cut: bool) -> bool:
+        pairs = 0
+        if 0xED in block:
+            block, pairs = compiled(_SURROGATE_PAIR).subn(_joined_pair, block)
         valid, errors = utf8.survey(block, may_be_cut)
-        is_expected = not errors and (self.utf8_bytes or self.settings.expects_utf8())
+        is_expected = not errors and (self.utf8_bytes or pairs or self.settings.expects_utf8())
         if not (is_expected or utf8.is_clearly_utf8(valid, errors)):
             return False
         self.utf8_bytes += len(utf8.high_bytes(valid))
-        self.utf8_errors += errors
+        self.utf8_errors += errors + pairs
+        self._is_partial = self.utf8_errors > 0
         return True
+
+
+def _joined_pair(match: re.Match[bytes]) -> bytes:
+    halves = match[0].decode(errors="surrogatepass")
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16").encode()
 
 
 def _has_utf8_words(block: bytes) -> bool:

@@ -17,6 +17,8 @@ _LONG_RUN = 1024
 _RUN_START = 96
 
 OPTION_LENGTH = 3
+#: Echo, suppress go-ahead, terminal type, window size and line mode.
+COMMON_OPTIONS = b"\x01\x03\x18\x1f\x22"
 _OPTION = rb"\xff[\xfb-\xfe][\0-\x2f]"
 _TELNET = rb"(?s)%b(?:%b|\xff\xfa.{1,64}?\xff\xf0|\xff[\xf1-\xf9])*+" % (_OPTION, _OPTION)
 _CUT_COMMAND = rb"(?s)(?:\xff(?:[\xfb-\xfe]|\xfa.{0,65})?)?\Z"

@@ -26,6 +26,8 @@ PADDING = bytes(LONGEST_OPENING // 2)
 _WINDOW = 64
 #: Bytes of ASCII without a NUL that overrule a header which declares UTF-16.
 _TOO_LONG_FOR_WIDE = 9
+#: Bytes before a line end that may as well be UTF-16.
+_TOO_SHORT_FOR_A_LINE = 3
 #: Nats in favour of a BOM that is also a telnet command.
 _BOM_PRIOR = 12
 
@@ -56,6 +58,16 @@ PLAIN = Opening(Layout.ASCII)
 _EBCDIC = Opening(Layout.EBCDIC)
 _BINARY = Opening(Layout.BINARY)
 _MARKED = (_FF, *MARKS)
+#: No signature, BOM or control, and then two spaces, or else ASCII without EBCDIC's space.
+_ORDINARY = (
+    rb"(?s)(?!%b|\xff|\xfe\xff|\xef\xbb\xbf)" % binary.SIGNATURE
+    + rb"(?:(?:[\t\n\r\x1b!-~\x80-\xff]*+ ){2}[\t\n\r\x1b -~\x80-\xff]*+|[\t\n\r -?A-~]++)\Z"
+)
+
+
+def is_ordinary(head: bytes) -> bool:
+    """Whether a whole window, or all the data that there is, is 8-bit text beyond any doubt."""
+    return compiled(_ORDINARY).match(head, 0, _WINDOW) is not None
 
 
 def judge_opening(
@@ -66,6 +78,9 @@ def judge_opening(
     An answer given without `force` is the one that any longer head would get. With `force`, only
     half a BOM, NULs and noise wait; with `final`, nothing does. Raises ModelNotLoaded.
     """
+    is_whole = force or final or len(head) >= _WINDOW or _is_ascii_line(head)
+    if is_whole and is_ordinary(head) and not settings.doubts_ascii_layout():
+        return PLAIN
     if delimiter == "\0" and 0 in head and not head.startswith(_MARKED):
         record = head[: head.index(0) + 1]
         if binary.has_signature(record):
@@ -82,6 +97,10 @@ def judge_opening(
     if head.startswith(_MARKED):
         return _judge_marked(head, settings, force, final, delimiter)
     return _judge_unmarked(head, settings, force, final, delimiter)
+
+
+def _is_ascii_line(head: bytes) -> bool:
+    return head.isascii() and len(head[: head.find(b"\n") + 1].strip()) > _TOO_SHORT_FOR_A_LINE
 
 
 def _judge_marked(
@@ -112,13 +131,13 @@ def _judge_marked(
 def _is_telnet_dont(
     head: bytes, settings: Settings, force: bool, delimiter: str | None
 ) -> bool | None:
-    """Whether another option or ASCII text follows FF FE and a byte. None: too few to tell."""
+    """Whether another option or 8-bit text follows FF FE and a byte. None: too few to tell."""
     rest = head[noise.OPTION_LENGTH :]
     if noise.starts_with_option(rest):
         return True
     window = _window(rest, force, delimiter)
     seen = rest if window is None else window
-    if binary.non_text(seen) or not seen.isascii():
+    if binary.non_text(seen) or not (seen.isascii() or head[2] in noise.COMMON_OPTIONS):
         return False
     if window is None:
         return None
@@ -132,11 +151,6 @@ def _is_telnet_dont(
 def _judge_unmarked(
     head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None
 ) -> Opening | None:
-    window = head[:_WINDOW]
-    # Most streams end here: two spaces and no control happen in no other layout.
-    is_prose = window.count(32) > 1 and not binary.non_text(window)
-    if is_prose and (force or len(window) == _WINDOW) and not settings.doubts_ascii_layout():
-        return PLAIN
     if not final and (head in HALF_MARKS or not head.strip(b"\0")):
         return None
     found = _window(head, force, delimiter)
@@ -170,7 +184,8 @@ def _first_line(window: bytes, delimiter: str | None) -> bytes | None:
             return None
         # In UTF-16, 在上 is "(W\nN": a line that short must look more like text than that.
         text = window[:end]
-        if len(text.strip()) > 3 or text.endswith(b"\r") or (len(text) > 1 and text.isalnum()):
+        is_long = len(text.strip()) > _TOO_SHORT_FOR_A_LINE
+        if is_long or text.endswith(b"\r") or (len(text) > 1 and text.isalnum()):
             return window[: end + 1]
     return None
 

@@ -12,7 +12,7 @@ from stream_detect._probers.priors import priors_for
 _WIDE_PRIOR = 4
 _DECLARED_WIDE_PRIOR = -20
 #: In favour of UTF-16 that has CRLF in it, which 8-bit text would spell with two NULs.
-_WIDE_CRLF = 30
+_WIDE_CRLF = 55
 #: Against UTF-16 of an odd number of bytes.
 _ODD_LENGTH = 10
 #: Against EBCDIC without a space: it comes in records, hardly ever as a word or two.
@@ -72,9 +72,15 @@ def as_binary(window: bytes) -> float:
 
 def has_noise(model: Model, window: bytes, settings: Settings) -> bool:
     """Whether the high bytes among a window's controls are likelier noise than letters."""
-    text, noise = _costs(model, b" ".join(window.translate(_CONTROLS_TO_SPACE).split()), settings)
-    controls = min(len(set(binary.odd_controls(window))), len(_NOISE_PRIOR) - 1)
-    return noise + _NOISE_PRIOR[controls] < text
+    controls = set(binary.odd_controls(window)).difference(binary.SEPARATORS)
+    prior = _NOISE_PRIOR[min(len(controls), len(_NOISE_PRIOR) - 1)]
+    # Good text after the last control must not make up for what comes before it.
+    lead = window[: max(map(window.rindex, controls))] if len(controls) > 1 else b""
+    for part in (window,) if lead.isascii() else (window, lead):
+        text, noise = _costs(model, b" ".join(part.translate(_CONTROLS_TO_SPACE).split()), settings)
+        if noise + prior < text:
+            return True
+    return False
 
 
 def is_legacy_text(model: Model, settings: Settings, run: bytes) -> bool:

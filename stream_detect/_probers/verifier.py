@@ -1,43 +1,128 @@
-"""Checks an answer against bytes that were not scored, at the speed of decoding them."""
+"""Holds the probers' early answer against all the rest of the data, at the speed of decoding it.
+
+Scoring stops as soon as the probers are sure, and starts again at each byte that disputes their
+answer. Data comes in windows. Bytes in memory are one window; a file is read as many.
+"""
 
 import codecs
-from collections.abc import Iterator
 
 from stream_detect import _tuning
 from stream_detect._encodings.readers import reader_for
-from stream_detect._probers.group import LARGEST_SLICE, GroupProber, Sliceable
+from stream_detect._hints import Settings
+from stream_detect._probers.escapes import is_escaped, iso2022_jp_variant
+from stream_detect._probers.group import GroupProber, Stop
 from stream_detect._probers.sampler import Unscored
+from stream_detect._probers.strict import (
+    LARGEST_SLICE,
+    PARTIAL,
+    Window,
+    as_partial,
+    decodes,
+    feed_strictly,
+    slices,
+)
+from stream_detect._result import BINARY, Detection
 
 #: Bytes. A dispute often comes soon, so the slices start small.
-FIRST_CHECK = 4096
+_FIRST_CHECK = 4096
 
 
-def slices(data: Sliceable, start: int, end: int, overlap: int = 0) -> Iterator[bytes]:
-    for position in range(start, end, LARGEST_SLICE):
-        yield bytes(data[position : min(position + LARGEST_SLICE + overlap, end)])
+class Verifier:
+    def __init__(self, settings: Settings, is_ebcdic: bool, escapes: bool) -> None:
+        """With `escapes`, ISO-2022 and HZ may be answers."""
+        self._is_ebcdic = is_ebcdic
+        self._prober = GroupProber(settings, is_ebcdic, Stop.WHEN_SURE, escapes)
+        self._disputes = 0
+        #: Python's own decoder for the answer so far, once there is more than one window.
+        self._strict: codecs.IncrementalDecoder | None = None
+        self._strict_name = "ascii"
+        #: Whether earlier windows had high bytes, and whether `_strict` has failed to read any.
+        self._has_high_bytes = self._has_failed = False
+
+    def feed(self, data: Window, start: int, is_last: bool) -> Detection | None:
+        """Take a window from `start`. The answer comes with the last one, or with binary data."""
+        if len(data) >= _FIRST_CHECK:
+            self._prober.stop = Stop.WHEN_VERIFIABLE
+        position = self._prober.feed(data, start)
+        answer = self._prober.answer
+        if answer and answer.encoding and is_escaped(answer.encoding):
+            if name := _escaped_name(data, start, answer.encoding):
+                self._prober.answer = answer._replace(encoding=name)
+                return self._end_window(data, len(data), is_last)
+            settings, stop = self._prober.settings, self._prober.stop
+            self._prober = GroupProber(settings, self._is_ebcdic, stop, escapes=False)
+            position = self._prober.feed(data, start)
+        return self._end_window(data, self._settle_disputes(data, position, is_last), is_last)
+
+    def _settle_disputes(self, data: Window, position: int, is_last: bool) -> int:
+        """Check the rest of a window. From the offset returned, the answer is known to read it."""
+        prober = self._prober
+        while (answer := prober.answer) and answer.encoding:
+            dispute = _find_dispute(prober, data, position, is_last)
+            if dispute is None:
+                # A declared encoding is checked as browsers read it, and Python reads less.
+                is_declared = prober.statistics and prober.statistics.codec()[1]
+                return len(data) if is_declared else position
+            position, passed, pending = dispute
+            self._disputes += 1
+            if self._disputes > _tuning.MANY_DISPUTES and answer.confidence <= PARTIAL:
+                # No encoding fits all of this. Samples, ever further apart, show which fits most.
+                position, pending = position + position // 8, b""
+            prober.reopen(passed, pending)
+            position = prober.feed(data, position)
+        return len(data)
+
+    def _end_window(self, data: Window, unchecked: int, is_last: bool) -> Detection | None:
+        prober = self._prober
+        answer = (prober if is_last else prober.copy()).conclude(is_last)
+        if answer.encoding is None:
+            return BINARY if is_last or prober.answer else None
+        if is_last and self._strict is None:
+            is_known = answer.confidence <= PARTIAL or (
+                answer.encoding == "ascii" and not prober.sampler.started
+            )
+            is_sound = is_known or decodes(data[:unchecked], answer.encoding)
+        else:
+            is_sound = self._decodes_so_far(data, answer.encoding)
+        if not is_last:
+            return None
+        return answer if is_sound else as_partial(answer)
+
+    def _decodes_so_far(self, data: Window, name: str) -> bool:
+        if self._strict is None or name != self._strict_name:
+            # Earlier windows are gone, but a single-byte encoding needs only their byte values.
+            statistics = self._prober.statistics
+            if statistics and statistics.is_single_byte():
+                self._has_failed = not decodes(statistics.seen, name)
+            else:
+                self._has_failed = self._has_high_bytes
+            self._strict, self._strict_name = codecs.getincrementaldecoder(name)(), name
+        self._has_high_bytes = self._prober.sampler.started
+        self._has_failed = self._has_failed or not feed_strictly(self._strict, data, name)
+        return not self._has_failed
 
 
-def find_dispute(
-    prober: GroupProber, data: Sliceable, start: int
+def _find_dispute(
+    prober: GroupProber, data: Window, start: int, is_last: bool
 ) -> tuple[int, Unscored, bytes] | None:
     """Read on from `start` under the prober's answer, up to a byte that disputes it.
 
     Returns where scoring must go on, the bytes that passed, and those that the prober had in hand
-    and that have not passed.
+    and that have not passed. If another window follows, scoring goes on at the end of this one.
     """
     statistics = prober.statistics
     read = statistics.checker() if statistics else reader_for("utf-8").read
     unread = in_hand = (statistics.unfinished() if statistics else b"") + prober.sampler.pending
-    position, size = start, FIRST_CHECK
+    position, size = start, _FIRST_CHECK
     while True:
         piece = unread + prober.as_ascii(bytes(data[position : position + size]))
         _, end, is_disputed = read(piece, False)
-        if is_disputed:
+        is_at_end = position + size >= len(data)
+        if is_disputed or (is_at_end and not is_last):
             break
-        position += size
-        if position >= len(data):
+        if is_at_end:
             return None
-        unread, size = piece[end:], min(4 * size, LARGEST_SLICE)
+        unread, position, size = piece[end:], position + size, min(4 * size, LARGEST_SLICE)
 
     # Only in a single-byte encoding is it safe to back up for context.
     if statistics and statistics.is_single_byte():
@@ -50,20 +135,10 @@ def find_dispute(
     return position, passed, unread[end:]
 
 
-def decodes(data: Sliceable, end: int, name: str) -> bool:
-    """Whether Python's own codec reads the data up to `end`, where a character may be cut off."""
-    if end <= LARGEST_SLICE:
-        try:
-            str(data[:end], name)
-        except UnicodeError:
-            pass
-        else:
-            return True
-    decoder = codecs.getincrementaldecoder(name)()
-    try:
-        for piece in slices(data, 0, end):
-            decoder.decode(piece)
-    except UnicodeError:
-        return False
-    # Some codecs keep back bytes that no more bytes could mend.
-    return not reader_for(name).read(decoder.getstate()[0], False)[2]
+def _escaped_name(data: Window, start: int, name: str) -> str | None:
+    """The variant that all of the data needs, or None if it is not 7-bit after all."""
+    for piece in slices(data, start, len(data), overlap=3):
+        if not piece.isascii():
+            return None
+        name = iso2022_jp_variant(piece, name)
+    return name

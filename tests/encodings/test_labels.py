@@ -90,6 +90,13 @@ def test_a_subset_leads_to_a_record():
         ("text/html; charset=\udcff", ("text/html", None)),
         ("charset=gbk", ("", "gb18030")),
         ("", ("", None)),
+        ("text/html; charset=gbk, text/html; charset=gbk", ("text/html", "gb18030")),
+        ("text/html; charset=big5, text/html", ("text/html", "big5hkscs")),
+        ("text/html; charset=big5, text/plain", ("text/plain", None)),
+        ("text/plain, text/html; charset=koi8-r, */*", ("text/html", "koi8-r")),
+        ('text/html; x="a, text/css"; charset=koi8-r', ("text/html", "koi8-r")),
+        ("*/*", ("", None)),
+        ("unknown/unknown", ("", None)),
     ],
 )
 def test_content_type(value, expected):

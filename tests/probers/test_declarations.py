@@ -3,25 +3,28 @@ import pickle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from samples import assert_reads
 
 from stream_detect._probers.declarations import LIMIT, DeclarationScanner
 
 META = b'<meta charset="koi8-r">'
+XML = b'<?xml version="1.0" encoding="big5"?>'
 
 
 def scan(data, media_type, size):
     """The declared encoding, and the offset in the stream just past its declaration."""
     scanner = DeclarationScanner(media_type)
+    found = None
     for start in range(0, len(data), size):
-        chunk = data[start : start + size]
-        if (index := scanner.feed(chunk)) is not None:
+        chunk, offset = data[start : start + size], start
+        while (index := scanner.feed(chunk)) is not None:
             assert 0 < index <= len(chunk)
-            assert scanner.done
-            return scanner.encoding, start + index
+            chunk, offset = chunk[index:], offset + index
+            found = scanner.encoding, offset
         if start < 100:
             scanner = pickle.loads(pickle.dumps(scanner))
-    assert scanner.encoding is None
-    return None
+    assert scanner.encoding == (found and found[0])
+    return found
 
 
 @pytest.mark.parametrize(
@@ -44,6 +47,11 @@ def scan(data, media_type, size):
         (b"# -*- coding: cp1251-dos -*-\r\n", None, "cp1251"),
         (b"#!/usr/bin/python\n# vim: fileencoding=euc_jp\n", "text/x-python", "euc_jp"),
         (b"\n# coding=latin-1\n", None, "cp1252"),
+        (XML + b"<html>" + META, "text/html", "koi8-r"),
+        (XML, "text/html", "big5hkscs"),
+        (b'@charset "windows-1251";', "text/css", "cp1251"),
+        (b'@charset "utf-16";', None, "utf-8"),
+        (b"\xfeCONTROL NO\xfe\x14\xfe", None, "cp1252"),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -65,6 +73,10 @@ def test_a_declaration_is_reported_with_its_last_byte(head, media_type, expected
         (b"#!/bin/sh\n#\n# coding: cp1251\n", None),
         (b"#!/bin/sh\necho coding: cp1251", None),
         (b"# coding: rot13\n", None),
+        (b' @charset "koi8-r";', "text/css"),
+        (b"@charset 'koi8-r';", "text/css"),
+        (b'@charset "koi8-r";', "text/plain"),
+        (b"\xfeetta er gott\n", None),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -76,13 +88,32 @@ def test_nothing_is_declared_and_the_scanner_knows_it(data, media_type):
     assert len(pickle.dumps(scanner)) < 400
 
 
+@pytest.mark.parametrize("media_type", [None, "application/xhtml+xml"])
+def test_outside_html_the_xml_declaration_comes_first(media_type):
+    assert scan(XML + b"<html>" + META, media_type, 1) == ("big5hkscs", len(XML))
+
+
+@pytest.mark.parametrize(
+    ("head", "content_type"),
+    [
+        ('@charset "windows-1251";', "text/css"),
+        ('<?xml version="1.0" encoding="latin1"?><meta charset=cp1251>', "text/html"),
+        ("<html><meta charset=cp1251>", "*/*"),
+        ("", "text/html; charset=cp1251, text/html"),
+    ],
+)
+def test_a_declaration_decides_a_lone_symbol(head, content_type):
+    assert_reads(f'{head} "№ 7"'.encode("cp1251"), f'{head} "№ 7"', content_type=content_type)
+
+
 def test_content_needs_http_equiv():
     assert scan(b"<meta name=x content='charset=koi8-r'>", None, 1) is None
 
 
 PIECES = [
     *b"""< > / = " ' ! - ? # a <a <p <!-- --> <meta <?xml charset=big5 encoding='gbk'""".split(),
-    *(b" ", b"\n", b"<meta ", b" charset=big5>", b"<a b=", b"# coding:gbk", META),
+    *(b" ", b"\n", b"<meta ", b" charset=big5>", b"<a b=", b"# coding:gbk", META, XML),
+    *(b'@charset "', b'gbk";'),
 ]
 
 

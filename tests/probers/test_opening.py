@@ -1,0 +1,157 @@
+import random
+import struct
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import JAPANESE, LOG_LINE, RUSSIAN, TEXTS, assert_reads, decoded, probed
+
+import stream_detect as sd
+from stream_detect._hints import NO_HINTS
+from stream_detect._model import load
+from stream_detect._probers.opening import LONGEST_OPENING, Layout, judge_opening
+
+TELNET = [
+    b"\xff\xfd\x18\xff\xfd\x20\xff\xfd\x23\xff\xfd\x27",
+    b"\xff\xfb\x01\xff\xfb\x03",
+    b"\xff\xfe\x01",
+    b"\xff\xfe\x01\xff\xfb\x03\xff\xfd\x1f",
+    b"\xff\xfd\x18\xff\xfa\x18\x01\xff\xf0",
+]
+SERIAL = [b"\0\xff\xfe\x06\x98\xe0\x12\x05", b"\xf8\x80\x10\xfe\x04\0\xe6\x18\x86\x06\x9e"]
+BANNERS = [
+    ("ascii", "\r\nUser Access Verification\r\n\r\nUsername: "),
+    ("ascii", "login: "),
+    ("utf-8", "Добро пожаловать на сервер\r\n"),
+    ("cp1251", "Добро пожаловать на сервер\r\n"),
+]
+
+
+def judged(head, final=True):
+    load()
+    return judge_opening(head, NO_HINTS, force=False, final=final)
+
+
+@pytest.mark.parametrize("rows", [1, 50])
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("ascii", "7\x011\x010\x01\\N\x013\n"),
+        ("utf-8", "4\x01Köhler\x011\x010\x01\\N\n"),
+        ("cp1252", "4\x01Köhler\x01Düsseldorf\x010\x01\\N\n"),
+        ("utf-8", "9\x01a\x02b\x02c\x01k\x03v\x01東京\n"),
+        ("ascii", "1\x1f2\x1f3\x1e4\x1f5\x1f6\x1e"),
+        ("cp1251", "12\x1fСмирнов\x1fНовгород\x1e"),
+        ("cp932", "12\x1f山田太郎\x1f東京都港区\x1e"),
+        ("ascii", "\x0bMSH|^~\\&|LAB|WARD|20270301||ORU^R01|77|P|2.5\r\x1c\r"),
+        ("ascii", "\x02W 12.5 kg\x03\x02W 13.0 kg\x03"),
+        ("utf-8", "þIDþ\x14þFROMþ\x14þPAGESþ\r\n"),
+        ("cp1252", "þIDþ\x14þFROMþ\x14þPAGESþ\r\nþX7þ\x14þJörgþ\x14þ4þ\r\n"),
+        ("utf-16", "þIDþ\x14þFROMþ\x14þPAGESþ\r\n"),
+    ],
+)
+def test_controls_that_frame_text_are_text(encoding, row, rows):
+    assert_reads((row * rows).encode(encoding), row * rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "GIF89a\nGIF87a\nPNG\n",
+        "GIF89a\n" + LOG_LINE * 9,
+        "%PDF-1.4 is the oldest version that we accept.\n",
+        "%PDF-1.7\nis the line that such a file starts with.\n" + LOG_LINE * 9,
+        "!<arch>\nstarts a static library.\n",
+        "RIFF\nAIFF\nFLAC\n",
+        "bwa mem ~{REFERENCE_GENOME_FASTA} reads.fq\n",
+        "cp ~{INPUT_BAM} ~{OUTPUT_DIRECTORY}/~{SAMPLE}.bam && echo ~{A}~{B}\n",
+        "echo ~{" + "LONG_NAME_" * 12 + "}\n",
+    ],
+)
+def test_text_that_starts_like_something_else(text):
+    assert sd.detect(text.encode()).encoding == probed(text.encode(), 1).encoding == "ascii"
+    assert_reads(text.encode(), text)
+
+
+@pytest.mark.parametrize("noise", TELNET + SERIAL)
+@pytest.mark.parametrize(("encoding", "banner"), BANNERS)
+def test_noise_before_a_banner_is_no_evidence(noise, encoding, banner):
+    data = noise + banner.encode(encoding)
+    result = sd.detect(data)
+    assert result.encoding == probed(data, 1).encoding == encoding
+    assert result.confidence <= 0.5
+    opening = judged(data)
+    assert opening.layout is Layout.ASCII
+    assert data[opening.noise :].decode(encoding).endswith(banner)
+
+
+@pytest.mark.parametrize("text", ["ā ir burts\n", "丁先生今天不在办公室\n", "！注意\r\n", "\n"])
+def test_utf16_that_starts_like_a_telnet_option_keeps_its_bom(text):
+    assert_reads(("\ufeff" + text).encode("utf-16-le"), text)
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "完成",
+        "拒绝访问。",
+        "参数错误。",
+        "操作成功",
+        "找不到檔案。",
+        "エラー",
+        "完了しました。",
+        "오류",
+        "中止",
+    ],
+)
+def test_a_short_cjk_line_in_utf16_without_a_bom(line, form):
+    data = (line + "\r\n").encode(form)
+    assert sd.detect(data).encoding == form
+    assert_reads(data, line + "\r\n")
+
+
+@pytest.mark.parametrize("encoding", ["cp1047", "cp278", "cp1147"])
+def test_a_header_may_name_any_ebcdic_page(encoding):
+    label = {"cp1047": "IBM-1047", "cp278": "IBM278", "cp1147": "IBM01147"}[encoding]
+    assert_reads("[ok]".encode(encoding), "[ok]", content_type=f"text/plain; charset={label}")
+
+
+@pytest.mark.parametrize("nuls", [1020, 1024, 2044, 2048, 5000])
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16-le", "utf-32-be"])
+def test_text_after_any_length_of_padding(encoding, nuls):
+    data = bytes(nuls) + RUSSIAN.encode(encoding)
+    assert sd.detect(data).encoding == probed(data, 100).encoding == encoding
+
+
+def test_noise_with_no_text_after_it_is_binary_by_the_end():
+    data = struct.pack("<100i", *range(100))
+    assert judged(data, final=False) is None
+    assert judged(data).layout is Layout.BINARY
+    with pytest.raises(sd.BinaryDataError):
+        decoded(data)
+
+
+PIECES = [
+    *TELNET,
+    *SERIAL,
+    *b"\0 \0\0\0\0\0\0\0\0\0 \n \r\n \x01 \x1e \xff \xfe \xef\xbb\xbf @@@@ abcd 1".split(b" "),
+    *(b" ", b"GIF89a", b"%PDF-1.4", b"RIFF", b"WAVE", b"BZh91AY&SY", LOG_LINE.encode()),
+    *(RUSSIAN[:9].encode(name) for name in ("utf-8", "cp1251", "utf-16-le", "utf-32-be")),
+    *(JAPANESE[:9].encode(name) for name in ("utf-8", "cp932", "utf-16-be")),
+    TEXTS["de"][:20].encode("cp273"),
+    random.Random(0).randbytes(50),
+]
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map(b"".join))
+def test_an_early_answer_is_the_one_for_the_whole(data):
+    whole = judged(data)
+    for length in range(len(data) + 1):
+        assert judged(data[:length], final=False) in (None, whole)
+
+
+@pytest.mark.parametrize("piece", [b"\0", b"\xff\xfb\x01", b"\x05\x06\x10", b"\xff\xfa"])
+def test_the_wait_is_bounded(piece):
+    assert judged((piece * LONGEST_OPENING)[:LONGEST_OPENING], final=False)
