@@ -22,8 +22,8 @@ _Windows = Iterator[tuple[Window, bool]]
 
 #: Bytes of a file that are in memory at once.
 _WINDOW_SIZE = 1 << 20
-#: Characters that are enough to show most UTF-8 for what it is.
-_GLANCE = 32
+#: Characters that are enough to show most UTF-8 for what it is, and for mostly ASCII letters.
+_GLANCE, _LATIN_GLANCE = 32, 512
 _ESC, _TILDE = b"\x1b~"
 _ASCII, _UTF8 = NO_HINTS.plain_answer(), NO_HINTS.utf8_answer()
 
@@ -76,7 +76,9 @@ def _at_a_glance(data: bytes, settings: Settings) -> Detection | None:
             text = data.decode()
         except UnicodeDecodeError:
             return None
-        if not (utf8.is_convincing(text[:_GLANCE].encode()) or utf8.is_plausible(data)):
+        glance = _GLANCE if 4 * len(data) > 5 * len(text) else _LATIN_GLANCE
+        is_evident = len(text) > glance and utf8.is_convincing(text[:glance].encode())
+        if not (is_evident or utf8.is_plausible(data)):
             return None
     if settings is NO_HINTS and data[0] not in FIRST_BYTES:
         return _ASCII if is_ascii else _UTF8
@@ -121,6 +123,9 @@ def _verify_narrow(
                 answer = answer or verifier.feed(b"", 0, True)
                 assert answer
                 return _commonest(data, settings, _under_bom(answer, bom))
+            # A small binary file may open with a name, and have too few high bytes to score.
+            if len(data) <= LARGEST_SLICE and not bom and binary.is_mostly_junk(piece):
+                return BINARY
         if answer:
             break
         start = 0

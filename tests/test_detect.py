@@ -220,6 +220,11 @@ def test_binary_data_is_refused_early():
             decoded(data)
 
 
+def test_a_table_of_integers_after_a_name_is_binary():
+    data = b"plain terminal with eighty columns\n" + struct.pack("<40h", *range(40, 0, -1))
+    assert sd.detect(data).encoding is None
+
+
 def test_pixels_after_a_text_header_are_binary():
     rows = [bytes(random.Random(row).choices(range(100, 256), k=12)) for row in range(48)]
     assert sd.detect(b"P5\n16 48\n255\n" + bytes(4).join(rows)).encoding is None

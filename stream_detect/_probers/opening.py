@@ -58,11 +58,13 @@ PLAIN = Opening(Layout.ASCII)
 _EBCDIC = Opening(Layout.EBCDIC)
 _BINARY = Opening(Layout.BINARY)
 _MARKED = (_FF, *MARKS)
-#: No signature, BOM or control, and then two spaces, or else ASCII without EBCDIC's space.
-_ORDINARY = (
-    rb"(?s)(?!%b|\xff|\xfe\xff|\xef\xbb\xbf)" % binary.SIGNATURE
-    + rb"(?:(?:[\t\n\r\x1b!-~\x80-\xff]*+ ){2}[\t\n\r\x1b -~\x80-\xff]*+|[\t\n\r -?A-~]++)\Z"
-)
+_TEXT = rb"[\t\n\r\x1b -~\x80-\xff]*+"
+#: No signature, BOM or control, and one of three things that no other layout has.
+_ORDINARY = rb"""(?sx) (?! (?-x:%b) | \xff | \xfe\xff | \xef\xbb\xbf ) (?:
+      (?: [\t\n\r\x1b!-~\x80-\xff]*+ [ ] ){2} %b       # two spaces
+    | [\t\n\r -?A-~]++                                 # ASCII, without the space of EBCDIC
+    | [ -~]*+ (?: [\xe0-\xef] [\x80-\xbf]{2} ){4} %b   # UTF-8 in a script that has no spaces
+) \Z""" % (binary.SIGNATURE, _TEXT, _TEXT)
 
 
 def is_ordinary(head: bytes) -> bool:

@@ -17,7 +17,7 @@ _SWAPPED_LINE_FEED = "\u0a00"
 
 #: CRLF, or LF after two Latin letters, in either byte order. One-letter fields between NULs would
 #: need a field that is only a line end to match.
-_WIDE_LINE_END = rb"\0\n(?:(?<=\r\0\n)|(?<=[^\0]\0[^\0]\0\n))"
+_WIDE_LINE_END = rb"\0\n(?:(?<=\r\0\n)|(?<=[\t -\xff]\0[\t -\xff]\0\n))"
 #: What a line end becomes in UTF-16 that is a byte out of step, or that has 8-bit lines in it:
 #: an unassigned code, or one Gurmukhi letter after what looks like Chinese.
 _MISREAD_LINE_END = (

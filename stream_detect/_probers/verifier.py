@@ -57,12 +57,13 @@ class Verifier:
     def _settle_disputes(self, data: Window, position: int, is_last: bool) -> int:
         """Check the rest of a window. From the offset returned, the answer is known to read it."""
         prober = self._prober
+        # One strict pass leaves a declared encoding nothing to dispute.
+        if is_last and (name := _lenient_name(prober)) and decodes(data, name):
+            return 0
         while (answer := prober.answer) and answer.encoding:
             dispute = _find_dispute(prober, data, position, is_last)
             if dispute is None:
-                # A declared encoding is checked as browsers read it, and Python reads less.
-                is_declared = prober.statistics and prober.statistics.codec()[1]
-                return len(data) if is_declared else position
+                return len(data) if _lenient_name(prober) else position
             position, passed, pending = dispute
             self._disputes += 1
             if self._disputes > _tuning.MANY_DISPUTES and answer.confidence <= PARTIAL:
@@ -100,6 +101,14 @@ class Verifier:
         self._has_high_bytes = self._prober.sampler.started
         self._has_failed = self._has_failed or not feed_strictly(self._strict, data, name)
         return not self._has_failed
+
+
+def _lenient_name(prober: GroupProber) -> str | None:
+    """The answer, if it is multi-byte and declared, and so is checked as browsers read it."""
+    statistics = prober.statistics
+    if not (prober.answer and statistics) or statistics.is_single_byte():
+        return None
+    return prober.answer.encoding if statistics.codec()[1] else None
 
 
 def _find_dispute(
