@@ -13,9 +13,11 @@ import sys
 import tempfile
 from collections import defaultdict
 from functools import partial
+from itertools import product
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 
+import cchardet
 import streams
 from peers import PEERS, ours
 from suites import read_suites
@@ -26,10 +28,10 @@ import stream_detect as sd
 LEGACY_KINDS = ("Western", "Cyrillic", "CJK", "HTML")
 #: Size, inputs timed, rival (None for the fastest peer) and the ratio aimed at.
 DETECT_TARGETS = [
-    (16, 1000, "chardet", 10),
-    (64, 1000, "chardet", 10),
-    (256, 1000, "chardet", 10),
-    (KB, 500, None, 1),
+    (16, 400, "chardet", 20),
+    (64, 400, "chardet", 20),
+    (256, 400, "chardet", 20),
+    (KB, 300, None, 1),
     (4 * KB, 200, None, 2),
     (64 * KB, 76, None, 5),
     (MB, 38, None, 2),
@@ -112,7 +114,7 @@ def detect(suites, plot=None):
     runs = [(size_name(size), by_size[size], *aim) for size, _, *aim in DETECT_TARGETS]
     if suites:
         runs.append(
-            ("real files", time_detectors([case.data for case in suites["files"]]), None, 2)
+            ("real files", time_detectors([case.data for case in suites["files"]]), None, 4)
         )
     rows = [
         [
@@ -126,6 +128,34 @@ def detect(suites, plot=None):
     print_table("detect() on legacy text, µs", ["Input", "ours", *PEERS, "Ratio", "Target"], rows)
     if plot:
         draw(by_size, plot)
+
+
+def short_unicode(suites):
+    """The commonest inputs. A call is too short to time alone, so whole batches are timed."""
+
+    def best_microseconds(call, batches):
+        times = []
+        for batch in batches:
+            start = process_time()
+            for data in batch:
+                call(data)
+            times.append((process_time() - start) / len(batch))
+        return min(times) * 1e6
+
+    makers = {f"{kind} log lines": partial(content, kind) for kind in ("ASCII", "UTF-8")}
+    if suites:
+        texts = [case.text.encode() for case in suites["web-1024"]]
+        makers["UTF-8 sentences"] = lambda size: chance.choice(texts) * (1 + size // 512)
+    rows = []
+    for (name, make), size in product(makers.items(), (256, 4 * KB)):
+        batches = [
+            [make(size)[:size].decode(errors="ignore").encode() for _ in range(400)]
+            for _ in range(5)
+        ]
+        us, them = (best_microseconds(call, batches) for call in (sd.detect, cchardet.detect))
+        rows.append([name, size_name(size), f"{us:.1f}", f"{them:.1f}", f"{them / us:.2f}x"])
+    header = ["Input", "Size", "ours", "cchardet", "Ratio"]
+    print_table("detect() on short ASCII and UTF-8, µs", header, rows)
 
 
 def kinds():
@@ -282,13 +312,15 @@ def async_streams():
 
 def main():
     others = kinds, prober, decoder, cliffs, start_up, command_line, async_streams
-    sections = {section.__name__: section for section in (detect, *others)}
+    sections = {section.__name__: section for section in (detect, short_unicode, *others)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of the suites")
     parser.add_argument("--plot", type=Path, help="draw detect's time against size into this file")
     parser.add_argument("--only", nargs="+", choices=sections, default=sections)
     args = parser.parse_args()
-    sections["detect"] = partial(detect, args.data and read_suites(args.data), args.plot)
+    suites = args.data and read_suites(args.data)
+    sections["detect"] = partial(detect, suites, args.plot)
+    sections["short_unicode"] = partial(short_unicode, suites)
     for name in args.only:
         sections[name]()
 
