@@ -70,6 +70,47 @@ GOOD_DISTRIBUTION_RATIO = 0.1
 #: The share of Negative pairs at which a fit is bad, whatever its ratio.
 BAD_NEGATIVE_SHARE = 0.1
 
+# The opening. Costs and priors are in nats.
+
+#: UTF-16 without a BOM is rare, unless a header declares it.
+WIDE_PRIOR = 4
+DECLARED_WIDE_PRIOR = -20
+#: In favour of UTF-16 that has CRLF in it, which 8-bit text would spell with two NULs.
+WIDE_CRLF = 55
+#: Against UTF-16 of an odd number of bytes.
+ODD_LENGTH = 10
+#: Against EBCDIC without a space: it comes in records, hardly ever as a word or two.
+EBCDIC_WORD = 10
+#: The cost of a byte of binary data.
+RANDOM_BYTE = 5.5
+#: A window that costs more than this for each byte as UTF-16 is something else.
+UNLIKELY_WIDE_BYTE = 4.6
+#: By the number of different odd controls: for binary data, and for noise before text.
+BINARY_PRIORS = (120, 50, 30, 0)
+LEADING_NOISE_PRIORS = (8, 2, -4, -12)
+#: By this much, legacy text after noise must beat more noise.
+TEXT_AFTER_NOISE = 8
+#: Different bytes in a window. Of 64 random bytes, some 56 differ.
+DISTINCT_IN_TEXT = 49
+#: With more, a separator is as likely to be there by chance, and counts as any other control.
+DISTINCT_IN_ROWS = 42
+#: In favour of a BOM that is also a telnet command.
+BOM_OVER_TELNET = 12
+#: Bytes of ASCII without a NUL that overrule a header which declares UTF-16.
+TOO_LONG_FOR_WIDE = 9
+#: Bytes before a line end that may as well be UTF-16.
+TOO_SHORT_FOR_A_LINE = 3
+#: The share of UTF-16 units that must lie in alphabets, and the most blocks of 256 they may span.
+ALPHABETIC_SHARE = 0.6
+MOST_UNICODE_BLOCKS = 4
+#: So many different controls that text lacks are junk. One or two may be any format's separators.
+JUNK_CONTROLS = 3
+#: Binary data has so many different ones besides the separators, and one in so many bytes.
+VARIED_CONTROLS = 6
+BYTES_PER_CONTROL = 32
+#: An unclosed HZ run with a greater share of the bytes of names and paths is ASCII.
+HZ_NAME_SHARE = 0.85
+
 # Verifying an answer
 
 #: Blocks after which only the bytes that rivals dispute can still teach anything: in a single-byte

@@ -1,5 +1,6 @@
 """Signs that bytes are not text: file signatures, and controls that text does not have."""
 
+from stream_detect import _tuning
 from stream_detect._probers.patterns import compiled
 
 #: Text has bells, backspaces, tabs, line ends, form feeds, shift-in, DOS's end of file and escapes.
@@ -9,11 +10,6 @@ _TEXT = b"\a\b\t\n\v\f\r\x0f\x1a\x1b" + bytes(range(32, 127)) + bytes(range(128,
 _USUAL = b"\0" + _TEXT
 #: These frame fields and records: in Hive, FIX and STX/ETX messages, load files, and ASCII's own.
 SEPARATORS = b"\1\2\3\x14\x1c\x1d\x1e\x1f"
-#: So many different odd controls are junk. One or two may be any format's separators.
-_JUNK_CONTROLS = 3
-#: Binary data has so many different ones besides the separators, and one in so many bytes.
-_VARIED_CONTROLS = 6
-_BYTES_PER_CONTROL = 32
 #: Bytes within which binary data must follow a signature that could also be a line of text.
 SIGNATURE_REACH = 256
 
@@ -55,14 +51,14 @@ def is_framed(data: bytes) -> bool:
 
 
 def is_junk(data: bytes) -> bool:
-    return len(set(odd_controls(data))) >= _JUNK_CONTROLS and not is_framed(data)
+    return len(set(odd_controls(data))) >= _tuning.JUNK_CONTROLS and not is_framed(data)
 
 
 def is_mostly_junk(data: bytes) -> bool:
     """Whether odd controls are too many and too varied to be a blot on some text."""
     odd = odd_controls(data)
-    is_varied = len(set(odd).difference(SEPARATORS)) >= _VARIED_CONTROLS
-    return is_varied and _BYTES_PER_CONTROL * len(odd) > len(data) - data.count(0)
+    is_varied = len(set(odd).difference(SEPARATORS)) >= _tuning.VARIED_CONTROLS
+    return is_varied and _tuning.BYTES_PER_CONTROL * len(odd) > len(data) - data.count(0)
 
 
 def has_signature(head: bytes) -> bool | None:

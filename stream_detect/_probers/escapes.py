@@ -6,6 +6,7 @@ run of characters that is closed on the same line, or that is too long to be any
 
 from typing import Self
 
+from stream_detect import _tuning
 from stream_detect._hints import Settings
 from stream_detect._probers.patterns import compiled
 
@@ -30,7 +31,6 @@ _HZ_RUN = (
 _LAST_COMMON_ROW = 0x57
 #: Names and paths are made of these. More than a third of the bytes of Chinese in HZ are not.
 _NAME_BYTES = rb"[\w./{}~-]"
-_NAME_SHARE = 0.85
 
 #: Narrowest first, each with the designators that it adds to plain ISO-2022-JP.
 _JP_VARIANTS: dict[str, set[bytes]] = {
@@ -117,7 +117,9 @@ def _is_chinese(pairs: bytes, closed: bool) -> bool:
     # The closing mark is evidence too, enough to break a tie.
     if 2 * common + closed <= len(rows):
         return False
-    if not closed and len(compiled(_NAME_BYTES).findall(pairs)) > _NAME_SHARE * len(pairs):
+    if not closed and len(compiled(_NAME_BYTES).findall(pairs)) > _tuning.HZ_NAME_SHARE * len(
+        pairs
+    ):
         return False
     return "\ufffd" not in (b"~{" + pairs).decode("hz", "replace")
 

@@ -10,6 +10,7 @@ from functools import partial
 from math import exp
 from typing import NamedTuple
 
+from stream_detect import _tuning
 from stream_detect._encodings.readers import reader_for
 from stream_detect._hints import Settings
 from stream_detect._model import loaded
@@ -24,12 +25,6 @@ LONGEST_OPENING = 2048
 PADDING = bytes(LONGEST_OPENING // 2)
 #: Bytes, not counting runs of NULs.
 _WINDOW = 64
-#: Bytes of ASCII without a NUL that overrule a header which declares UTF-16.
-_TOO_LONG_FOR_WIDE = 9
-#: Bytes before a line end that may as well be UTF-16.
-_TOO_SHORT_FOR_A_LINE = 3
-#: Nats in favour of a BOM that is also a telnet command.
-_BOM_PRIOR = 12
 
 _NUL_RUN = bytes(8)
 _FF = b"\xff"
@@ -102,7 +97,9 @@ def judge_opening(
 
 
 def _is_ascii_line(head: bytes) -> bool:
-    return head.isascii() and len(head[: head.find(b"\n") + 1].strip()) > _TOO_SHORT_FOR_A_LINE
+    return (
+        head.isascii() and len(head[: head.find(b"\n") + 1].strip()) > _tuning.TOO_SHORT_FOR_A_LINE
+    )
 
 
 def _judge_marked(
@@ -147,7 +144,10 @@ def _is_telnet_dont(
     from stream_detect._probers import opening_costs as costs
 
     wide = costs.as_utf16(model, head[2 : noise.OPTION_LENGTH] + window, settings, "utf-16-le")
-    return len(window) > 1 and costs.as_narrow(model, window, settings) < wide - _BOM_PRIOR
+    return (
+        len(window) > 1
+        and costs.as_narrow(model, window, settings) < wide - _tuning.BOM_OVER_TELNET
+    )
 
 
 def _judge_unmarked(
@@ -186,7 +186,7 @@ def _first_line(window: bytes, delimiter: str | None) -> bytes | None:
             return None
         # In UTF-16, 在上 is "(W\nN": a line that short must look more like text than that.
         text = window[:end]
-        is_long = len(text.strip()) > _TOO_SHORT_FOR_A_LINE
+        is_long = len(text.strip()) > _tuning.TOO_SHORT_FOR_A_LINE
         if is_long or text.endswith(b"\r") or (len(text) > 1 and text.isalnum()):
             return window[: end + 1]
     return None
@@ -212,7 +212,7 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         may_be_wide = b"\r\0\n" in window or (
             settings.declares_wide()
             and window.isascii()
-            and (bool(controls) or len(window) < _TOO_LONG_FOR_WIDE)
+            and (bool(controls) or len(window) < _tuning.TOO_LONG_FOR_WIDE)
         )
         is_junk = 4 * len(controls) > len(window) and binary.is_junk(window)
         if is_utf8 and not may_be_wide:

@@ -2,15 +2,13 @@
 
 import re
 
+from stream_detect import _tuning
 from stream_detect._encodings.readers import reader_for
 from stream_detect._hints import Settings
 from stream_detect._probers.binary import odd_controls
 from stream_detect._probers.patterns import compiled
 
 UTF16_FORMS = "utf-16-le", "utf-16-be"
-#: The share of UTF-16 units that must lie in alphabets, and the most blocks of 256 they may span.
-_ALPHABETIC_SHARE = 0.6
-_MOST_BLOCKS = 4
 _KANA_BLOCK = 0x30
 #: An unassigned code: LF in the other byte order.
 _SWAPPED_LINE_FEED = "\u0a00"
@@ -44,9 +42,11 @@ def form_by_shape(window: bytes, settings: Settings) -> str | None:
     for form in UTF16_FORMS if settings.allows("utf-16") else ():
         blocks = [ord(char) >> 8 for char in text_of(window, form)]
         alphabetic = [block for block in blocks if block < 0x20 or block == _KANA_BLOCK]
-        is_mostly_alphabetic = len(alphabetic) > max(1, _ALPHABETIC_SHARE * len(blocks))
+        is_mostly_alphabetic = len(alphabetic) > max(1, _tuning.ALPHABETIC_SHARE * len(blocks))
         spanned = len(set(alphabetic))
-        if is_mostly_alphabetic and spanned <= min(_MOST_BLOCKS, (len(blocks) + 1) // 2):
+        if is_mostly_alphabetic and spanned <= min(
+            _tuning.MOST_UNICODE_BLOCKS, (len(blocks) + 1) // 2
+        ):
             found.append((-len(alphabetic), spanned, form != settings.header, form))
     return min(found, key=lambda shape: shape[:3])[3] if found else None
 
