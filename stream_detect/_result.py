@@ -72,7 +72,6 @@ class Replacements(list[Replacement]):
     LIMIT = 100
     total = 0
 
-    def record(self, replacement: Replacement) -> None:
-        self.total += 1
-        if len(self) < self.LIMIT:
-            self.append(replacement)
+    def record(self, replacements: tuple[Replacement, ...]) -> None:
+        self.total += len(replacements)
+        self += replacements[: self.LIMIT - len(self)]

@@ -123,3 +123,75 @@ MANY_DISPUTES = 24
 #: one in every 66.
 STRAY_WIDE_ERRORS = 4
 BYTES_PER_WIDE_ERROR = 400
+
+# The Decoder: windows and steps, in bytes
+
+#: A longer line is judged a window at a time.
+LINE_WINDOW = 1024
+#: How far a line end of UTF-16 is looked for, in an 8-bit stream.
+UTF16_LOOKAHEAD = 8192
+#: Malformed data is slow to decode, so a step takes no more of it than this.
+MALFORMED_STEP = 2048
+#: With less than this at hand, arrays do not pay for themselves.
+BULK_BYTES = 700
+#: Runs of lines, each from one source, that a step takes at most.
+RUNS_PER_STEP = 256
+#: A source that has been absent for this long is left out of the cheap check.
+ABSENCE_BYTES = 1 << 18
+
+# The Decoder: holding text
+
+#: Held text is let go at this probability, or at the second after so many blocks of evidence.
+SAFE_PROBABILITY, LIKELY_PROBABILITY, HOLD_PATIENCE_BLOCKS = 0.9995, 0.9, 4
+#: UTF-8 characters that show a run of high bytes to be UTF-8, on a line that is.
+RUN_CHARACTERS = 3
+#: UTF-8 lines in a row, after which words of UTF-8 flow again without waiting for a line end.
+UTF8_LINES = 16
+
+# The Decoder: which source wrote a line. In nats, unless stated
+
+#: For a single-byte and a multi-byte source. Its own text costs less than this for each pair with
+#: a high byte in it, and the same bytes from another encoding cost more.
+USUAL_PAIR = (3.4, 4.8)
+#: A line that fits may exceed that by so much in all. One accent in a CJK log is another source.
+FIT_SLACK = (8, 0)
+#: By this much a line must fit one source better than all the others.
+FIT_MARGIN = 6
+#: Added to an unusual pair that is also a common character of UTF-8.
+UTF8_PAIR = 10
+#: A source's cheap check covers the languages that are this close to its best, up to a number.
+LANGUAGE_BEAM, MOST_LANGUAGES = 3, 6
+#: The evidence that it takes to start a source beside others: at first, and once they have written
+#: many lines, by default and under `mixed=True`.
+NEW_SOURCE, NEW_SOURCE_AT_MOST = 11, {False: 22, True: 13}
+#: A second source with a rare encoding is rarer still, so its prior is multiplied by this.
+NEW_SOURCE_PRIOR_FACTOR = 1.5
+#: What a line adds to the case for a new source is at most its lead over noise, plus this.
+ODD_LINE = 5
+#: What each line takes off that case again.
+CASE_DECAY = 1
+#: The weight of a line, against the one after it, in a source's share of the recent lines.
+RECENCY = 0.85
+#: The most that it costs to go to a source for having had a small share of them.
+RARE_SOURCE = 6
+MOST_SOURCES = 8
+#: The prior cost of the best legacy reading of valid UTF-8: after a line of UTF-8, after only
+#: legacy lines, and otherwise. That of UTF-8 is -5.
+LEGACY_AFTER_UTF8, LEGACY_AFTER_LEGACY, LEGACY_OTHERWISE = 2, -8, -4
+#: Of going from UTF-16 to 8-bit text.
+LEAVING_UTF16 = 12
+
+# The Decoder: damage in UTF-8
+
+#: Nats by which a legacy reading may be worse than noise and still be believed, for bytes that are
+#: surely a cut character, that may be one, that stand in a line of UTF-8, and that stand alone.
+SURELY_CUT, PERHAPS_CUT, STRAY_IN_LINE, STRAY_ALONE = -6, 0, 3, 8
+#: Legacy lines that are searched for UTF-8 words, after one that had both.
+WATCHED_LINES = 64
+
+# The Decoder: rations of costly work, as bytes of the stream for each use and bytes that are lent
+
+FULL_SCORING_PRICE, FULL_SCORING_BURST = 400, 64 * 400
+CLOSE_LOOK_PRICE, CLOSE_LOOK_BURST = 24, 1024 * 24
+#: Once close looks have run out, so many bytes are judged by the window, not by the line.
+COARSE_BYTES = 8192

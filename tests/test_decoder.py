@@ -34,7 +34,7 @@ def test_a_first_line_of_ascii_or_utf8_does_not_wait(line):
 def test_an_opening_waits_until_flushed():
     decoder = sd.Decoder()
     assert decoder.feed(b"login: ") == ""
-    assert (decoder.held, decoder.in_opening, decoder.holds_line) == (7, True, False)
+    assert (decoder.held, decoder.holds_line) == (7, False)
     assert decoder.flush() == "login: "
     assert decoder.feed(b"x") == "x"
 

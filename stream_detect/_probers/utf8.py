@@ -58,6 +58,14 @@ def high_bytes(data: bytes) -> bytes:
     return data.translate(None, _ASCII)
 
 
+def is_valid(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def count_characters(valid: bytes) -> int:
     """The characters beyond ASCII in valid UTF-8."""
     return len(valid.translate(None, _NOT_LEAD))

@@ -1,0 +1,61 @@
+"""The bytes that have arrived and are not yet decided, with a little of their line before them."""
+
+#: Bytes before the position that are kept, if they are on the same line.
+CONTEXT = 32
+_LF = 10
+
+
+class Buffer:
+    __slots__ = ("base", "data", "floor", "is_final", "is_forced", "line_ends", "position")
+
+    def __init__(self, delimiter: str | None) -> None:
+        self.data = b""
+        #: The stream offset of `data[0]`.
+        self.base = 0
+        #: The index of the first undecided byte.
+        self.position = 0
+        #: An index that is known to start a line. Nothing before it is context.
+        self.floor = 0
+        #: Forced: decide on what is here. Final: and no more bytes will finish it.
+        self.is_forced = self.is_final = False
+        self.line_ends = b"\n\r"
+        # A printable byte may be part of a character, so only a control can end a line here.
+        if delimiter and (last := delimiter[-1]) < " " and last not in "\n\r":
+            self.line_ends += last.encode()
+
+    @property
+    def offset(self) -> int:
+        return self.base + self.position
+
+    def trim(self) -> None:
+        """Let go of what is decided."""
+        position = keep = self.position
+        if position and self.data[position - 1] != _LF:
+            keep = max(position - CONTEXT, self.floor)
+        self.data = self.data[keep:]
+        self.base += keep
+        self.position, self.floor = position - keep, 0
+
+    def next_line(self, start: int, stop: int) -> int:
+        """The index just past the first line end in the range, or 0."""
+        data, end = self.data, 0
+        for byte in self.line_ends:
+            if (index := data.find(byte, start, stop)) >= 0:
+                end = stop = index + 1
+        return end
+
+    def last_line(self, start: int, stop: int) -> int:
+        """The index just past the last line end in the range, or 0."""
+        data, end = self.data, 0
+        for byte in self.line_ends:
+            if (index := data.rfind(byte, start, stop)) >= 0:
+                end = start = index + 1
+        return end
+
+    def starts_line(self, index: int) -> bool:
+        return index == self.floor or self.data[index - 1] in self.line_ends
+
+    def before(self, index: int) -> bytes:
+        """What precedes `index` on its line. If that is less than CONTEXT bytes, it is all."""
+        start = max(index - CONTEXT, self.floor)
+        return self.data[self.last_line(start, index) or start : index]

@@ -1,0 +1,256 @@
+"""Which source wrote a legacy line: one that the stream has shown, or a new one.
+
+Nearly every line fits one known source, by the cheap check. The others are scored under all the
+hypotheses, each starting from the price of its being this line's encoding. A new source is dear,
+so one odd line overturns nothing; but what such lines say in its favour adds up.
+"""
+
+import re
+from math import exp, log
+
+import numpy as np
+
+from stream_detect import _tuning
+from stream_detect._decoding.cheap_check import CheapCheck
+from stream_detect._decoding.modes import Stream
+from stream_detect._decoding.ration import Ration
+from stream_detect._decoding.sources import Source
+from stream_detect._encodings.readers import reader_for
+from stream_detect._model import load
+from stream_detect._model.format import UNIT, Array
+from stream_detect._model.pairs import NOISE
+from stream_detect._probers.fresh import new_statistics
+from stream_detect._probers.priors import RULED_OUT
+from stream_detect._probers.repeats import without_echoes
+from stream_detect._probers.statistics import Statistics
+from stream_detect._probers.utf8 import high_bytes, without_context
+
+#: UTF-8 is the first record, and the model's first hypothesis.
+_UTF8 = 0
+_NEVER = 1 << 62
+_HIGH_WORDS = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*+")
+_REMEMBERED_LINES = 64
+
+
+class Classifier:
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._sources: list[Source] = []
+        #: Those that have not long been absent, in the order in which `check` numbers them.
+        self.active: list[Source] = []
+        #: None until one of them has settled.
+        self.check: CheapCheck | None = None
+        #: The source of the latest legacy line.
+        self.latest: Source | None = None
+        #: The offset at which `review` has something to do.
+        self.review_at = self._roll_call_at = _NEVER
+        self._scoring = Ration(_tuning.FULL_SCORING_BURST)
+        #: For each hypothesis, what lines that fitted it better than any source have said for it.
+        self._case: Array | int = 0
+        #: Repetition is no new evidence, so lines that were scored keep their source.
+        self._choices: dict[bytes, tuple[Source, float]] = {}
+
+    def choose(self, evidence: bytes) -> tuple[Source, float]:
+        """A line's source, and the probability that no new source would read it better."""
+        if not self._sources:
+            return self._new_source(), 1.0
+        likeliest, is_clear = self._cheap_choice(evidence)
+        if is_clear:
+            return likeliest, 1.0
+        words = b" ".join(_HIGH_WORDS.findall(evidence[: _tuning.BLOCK_BYTES]))
+        if words in self._choices:
+            return self._choices[words]
+        if not self._may_score():
+            return likeliest, _tuning.LIKELY_PROBABILITY
+        choice = self._scored_choice(evidence)
+        if len(self._choices) == _REMEMBERED_LINES:
+            self._choices.clear()
+        if choice[0].is_settled:
+            self._choices[words] = choice
+        return choice
+
+    def give(
+        self, source: Source, end: int, evidence: bytes, is_open: bool, confidence: float = 1.0
+    ) -> None:
+        """The buffer up to `end` is this source's."""
+        self.latest = source
+        source.lines += 1
+        if source.take(end, is_open, confidence):
+            source.add_evidence(evidence)
+            if not source.languages or self._may_score():
+                source.weigh()
+        if source not in self.active:
+            self.active.append(source)
+        self._update()
+
+    def review(self, has_utf8: bool) -> None:
+        """Release what has been held for too long, and stop checking for absent sources."""
+        offset = self._stream.buffer.offset
+        for source in self._sources:
+            if source.held and offset >= source.held[0].offset + self._stream.hold_limit:
+                source.release(settle=True)
+        if offset >= self._roll_call_at:
+            present = [source for source in self.active if source.answers_roll_call()]
+            self.active = present if present or has_utf8 else self.active
+            self._roll_call_at = _NEVER
+        self._update()
+
+    def flush(self) -> None:
+        self._scoring.refill()
+        for source in self._sources:
+            if source.held:
+                source.release(settle=False)
+        self._update()
+
+    def declare(self) -> None:
+        for source in self._sources:
+            source.declare(self._stream.settings)
+
+    def admit_utf8(self) -> None:
+        """The stream has shown UTF-8. So what is held is UTF-8 too, if all of it is valid."""
+        for source in [source for source in self._sources if source.held]:
+            if source.is_all_utf8() and (detection := self._stream.settings.utf8_answer()):
+                source.read_held_as(reader_for("utf-8"), detection)
+                self._forget(source)
+                self._update()
+
+    def prefers_utf8(self, valid: bytes, legacy_prior: int) -> bool:
+        """Whether valid UTF-8 is likelier meant as that than as legacy text."""
+        if not self._may_score():
+            return legacy_prior > _tuning.LEGACY_AFTER_LEGACY
+        start = self._any_source(_tuning.NEW_SOURCE if self._sources else 0) + legacy_prior * UNIT
+        start[_UTF8] = load().priors[_UTF8]
+        return self._scored(without_context(valid), start).readings[0].record == _UTF8
+
+    def lead_over_noise(self, evidence: bytes, *, known_only: bool = False) -> float:
+        """By how many nats the high bytes are likelier legacy text than random.
+
+        With `known_only`, the encoding must be a source's or the fallback.
+        """
+        model, sample = load(), b" " + evidence[: _tuning.BLOCK_BYTES]
+        is_high = np.frombuffer(sample, np.int8) < 0
+        sums = model.pairs.costs(sample)[0][is_high[:-1] | is_high[1:]].sum(axis=0, dtype=np.int64)
+        start = self._any_source(RULED_OUT // UNIT if known_only else 0)
+        first, last = model.span_of[new_statistics(self._stream.settings, False).priors.fallback]
+        start[first:last] = np.minimum(start[first:last], self._newcomer()[first:last])
+        if len(high_bytes(sample)) == 1 and not self.has_multi_byte_source():
+            start[: model.multi_byte] = RULED_OUT
+        return float(sums[NOISE] - (start + sums[:NOISE])[_UTF8 + 1 :].min()) / UNIT
+
+    def has_multi_byte_source(self) -> bool:
+        return any(each.is_settled and not each.statistics.is_single_byte() for each in self.active)
+
+    def _may_score(self) -> bool:
+        return self._scoring.take(self._stream.buffer.offset, _tuning.FULL_SCORING_PRICE)
+
+    def _cheap_choice(self, evidence: bytes) -> tuple[Source, bool]:
+        """The source that fits best, and whether it fits and all its close rivals read alike."""
+        if not self.check:
+            return self.latest or self._sources[-1], False
+        excesses = self.check.excesses(b" " + evidence)
+        least = min(excesses)
+        best = self.active[excesses.index(least)]
+        close = least + _tuning.FIT_MARGIN * UNIT
+        rivals = [
+            each for each, excess in zip(self.active, excesses, strict=True) if excess < close
+        ]
+        if least > 0 or not all(rival.is_settled for rival in rivals):
+            return best, False
+        return best, len({rival.reader.read(evidence, True) for rival in rivals}) == 1
+
+    def _scored_choice(self, evidence: bytes) -> tuple[Source, float]:
+        sources, mixed = self._sources, self._stream.mixed
+        lines = self._update_shares()
+        self._case = np.maximum(self._case - _tuning.CASE_DECAY * UNIT * lines, 0)
+        most_lines = max(source.lines * source.is_settled for source in sources)
+        price = min(_tuning.NEW_SOURCE + most_lines, _tuning.NEW_SOURCE_AT_MOST[mixed])
+        offers = [source.leads() + self._price_of(source, price) for source in sources]
+        newcomer = self._newcomer() + price * UNIT - self._case
+        start = np.minimum.reduce([*offers, newcomer])
+        scored = self._scored(evidence, start)
+
+        costs = scored.totals - start
+        totals = [int((offer + costs).min()) for offer in offers]
+        total = min(totals)
+        known = sources[totals.index(total)]
+        hypothesis = int((known.leads() + costs).argmin())
+        if not mixed:
+            # A line that fits nothing is odd, whichever encoding it fits least badly.
+            noise = scored.noise - new_statistics(self._stream.settings, False).noise
+            total = min(total, noise + _tuning.ODD_LINE * UNIT)
+        lead = (total - int((newcomer + costs).min())) / UNIT
+        self._case = np.maximum(self._case + min(total, int(costs[hypothesis])) - costs, 0)
+
+        alike = [each for each in (known, *sources) if each.reads_like(scored)]
+        if alike and (alike[0] is known or lead > 0):
+            if alike[0].is_settled and costs[hypothesis] == costs.min():
+                alike[0].learn_language(hypothesis)
+            return alike[0], 1 / (1 + exp(min(lead, 0))) if lead < 0 else 1.0
+        if lead > 0 and not scored.is_noise():
+            return self._new_source(), 1.0
+        return known, 1 / (1 + exp(min(lead, 0)))
+
+    def _update_shares(self) -> int:
+        """Bring each source's share of the recent lines up to date; return how many those were."""
+        counts = [source.lines - source.lines_in_share for source in self._sources]
+        lines = sum(counts)
+        kept = _tuning.RECENCY**lines
+        for source, count in zip(self._sources, counts, strict=True):
+            source.share = kept * source.share + (1 - kept) * count / max(lines, 1)
+            source.lines_in_share = source.lines
+        return lines
+
+    def _price_of(self, source: Source, new_price: int) -> int:
+        """Of going to a known source. One that has written little still pays for being new."""
+        top = max(self._sources, key=lambda other: other.share)
+        rarity = min(log((top.share + 1e-9) / (source.share + 1e-9)), _tuning.RARE_SOURCE)
+        is_newcomer = source.lines < top.lines and not self._stream.mixed
+        return round(UNIT * (rarity + is_newcomer * new_price * 0.5**source.lines))
+
+    def _newcomer(self) -> Array:
+        """The prior of each hypothesis as a new source, against that of the commonest."""
+        priors = new_statistics(self._stream.settings, False).totals
+        factor = _tuning.NEW_SOURCE_PRIOR_FACTOR if self._sources else 1
+        newcomer: Array = ((priors - priors[_UTF8 + 1 :].min()) * factor).astype(np.int64)
+        newcomer[_UTF8] = RULED_OUT
+        return newcomer
+
+    def _any_source(self, new_price: int) -> Array:
+        offers = [source.leads() for source in self._sources]
+        start: Array = np.minimum.reduce([self._newcomer() + new_price * UNIT, *offers])
+        return start
+
+    def _scored(self, evidence: bytes, start: Array) -> Statistics:
+        statistics = new_statistics(self._stream.settings, False).starting_at(start)
+        return statistics.extended(without_echoes(evidence[: _tuning.BLOCK_BYTES]))
+
+    def _new_source(self) -> Source:
+        if len(self._sources) == _tuning.MOST_SOURCES:
+            rarest = min(self._sources, key=lambda source: source.share)
+            if rarest.held:
+                rarest.release(settle=False)
+            self._forget(rarest)
+        self._sources.append(Source(self._stream))
+        self._case = 0
+        self._choices.clear()
+        return self._sources[-1]
+
+    def _forget(self, source: Source) -> None:
+        self._sources.remove(source)
+        self.active = [other for other in self.active if other is not source]
+        self.latest = None if self.latest is source else self.latest
+        self._choices.clear()
+
+    def _update(self) -> None:
+        """Bring `check` and `review_at` into line with the sources."""
+        stream = self._stream
+        languages = tuple(source.languages for source in self.active)
+        if not any(source.is_settled for source in self.active):
+            self.check = None
+        elif not self.check or self.check.languages != languages:
+            self.check = CheapCheck(languages)
+        if self._roll_call_at == _NEVER and self.active:
+            interval = _tuning.ABSENCE_BYTES
+            self._roll_call_at = (stream.buffer.offset // interval + 2) * interval
+        deadlines = [each.held[0].offset + stream.hold_limit for each in self._sources if each.held]
+        self.review_at = min([self._roll_call_at, *deadlines])

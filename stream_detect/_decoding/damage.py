@@ -1,0 +1,151 @@
+"""A line that is not valid UTF-8 may be damaged UTF-8, legacy text, or some of each."""
+
+import re
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from stream_detect import _tuning
+from stream_detect._encodings.readers import reader_for
+from stream_detect._probers import utf8
+
+if TYPE_CHECKING:
+    from stream_detect._decoding.classifier import Classifier
+
+#: A character beyond the BMP as Java and MySQL may spell it: each surrogate in three bytes.
+SURROGATE_PAIR = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
+#: The start of a UTF-8 character, without its end.
+CUT_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})(?![\x80-\xff])"
+)
+#: High bytes, and the ASCII bytes among and after them that could be trail bytes.
+_CLUSTER = re.compile(rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+[@-~]?")
+_ASCII_RUN = re.compile(rb"[\0-\x7f]{0,%d}" % _tuning.CONTEXT_BYTES)
+_LETTER = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]")
+#: Malformed sequences that one accident can leave in a word.
+_FEW_FAULTS = 2
+
+Part = tuple[int, int]
+
+
+class _Kind(Enum):
+    UTF8 = "valid and plausible, or so but for a little damage"
+    LOOKALIKE = "valid, but more likely by luck"
+    OTHER = "legacy text, or damage"
+
+
+def without_surrogates(line: bytes) -> bytes:
+    """The line as evidence: each pair of surrogates counts as two sure characters."""
+    return SURROGATE_PAIR.sub("——".encode(), line) if 0xED in line else line
+
+
+def spell_surrogates(pair: bytes) -> str:
+    units = pair.decode("utf-8", "surrogatepass").encode("utf-16-le", "surrogatepass")
+    return units.decode("utf-16-le")
+
+
+def legacy_parts(
+    line: bytes, start: int, classifier: "Classifier", *, has_utf8: bool, follows_utf8: bool
+) -> list[Part]:
+    """Which parts of `line[start:]` are legacy text. The rest is UTF-8, damaged or not.
+
+    `has_utf8` says that the stream has shown UTF-8, and `follows_utf8` that this line has.
+    """
+    clusters = _clusters(line, start, follows_utf8)
+    valid = b" ".join(_with_neighbours(line, part) for part, kind in clusters if kind is _Kind.UTF8)
+    valid = valid.decode(errors="ignore").encode()
+    is_utf8_line = follows_utf8 or (bool(valid) and _is_meant(valid, classifier, has_utf8))
+    if not (is_utf8_line or has_utf8):
+        return [(start, len(line))]
+    parts = _others(clusters) if is_utf8_line else [(start, len(line))]
+    if parts and _is_damage(line, parts, classifier, is_utf8_line):
+        return []
+    if len(utf8.high_bytes(line[start:])) == 1 and not classifier.has_multi_byte_source():
+        # One stray byte never takes the ASCII after it for its second half.
+        return [(start, start + 1)]
+    return parts
+
+
+def evidence_of(line: bytes, parts: list[Part]) -> bytes:
+    """The parts, each with the ASCII around it."""
+    pieces = []
+    for start, end in parts:
+        before = _ASCII_RUN.match(line[max(start - _tuning.CONTEXT_BYTES, 0) : start][::-1])
+        after = _ASCII_RUN.match(line, end)
+        assert before and after
+        pieces.append(line[start - before.end() : after.end()])
+    return b" ".join(pieces)
+
+
+def _clusters(line: bytes, start: int, follows_utf8: bool) -> list[tuple[Part, _Kind]]:
+    clusters = []
+    for match in _CLUSTER.finditer(line, start):
+        begin, end = match.span()
+        valid, faults = utf8.survey(match[0])
+        if not faults:
+            is_plausible = utf8.is_plausible(_with_neighbours(line, match.span(), valid))
+            clusters.append(((begin, end), _Kind.UTF8 if is_plausible else _Kind.LOOKALIKE))
+            continue
+        length = reader_for("utf-8").read(match[0], False)[1]
+        is_glued = follows_utf8 and begin == start > 0 and line[start - 1] > 127
+        if faults > _FEW_FAULTS and utf8.is_convincing(match[0][:length]):
+            clusters.append(((begin, begin + length), _Kind.UTF8))
+            begin += length
+        is_damaged = (is_glued and faults <= _FEW_FAULTS) or (
+            utf8.count_characters(valid) >= faults * (1 if faults <= _FEW_FAULTS else 4)
+            and utf8.is_plausible(_with_neighbours(line, match.span(), valid))
+        )
+        clusters.append(((begin, end), _Kind.UTF8 if is_damaged else _Kind.OTHER))
+    return clusters
+
+
+def _with_neighbours(line: bytes, part: Part, middle: bytes | None = None) -> bytes:
+    """A cluster, or `middle` in its place, with the ASCII byte on either side."""
+    start, end = part
+    before, after = line[max(start - 1, 0) : start], line[end : end + 1]
+    middle = line[start:end] if middle is None else middle
+    return before * before.isascii() + middle + after * after.isascii()
+
+
+def _is_meant(valid: bytes, classifier: "Classifier", has_utf8: bool) -> bool:
+    if utf8.is_convincing(valid):
+        return True
+    is_only_utf8 = has_utf8 and not classifier.active
+    prior = _tuning.LEGACY_AFTER_UTF8 if is_only_utf8 else _tuning.LEGACY_AFTER_LEGACY
+    is_worth_asking = is_only_utf8 or utf8.count_telling(valid) or utf8.count_characters(valid) > 2
+    return bool(is_worth_asking) and classifier.prefers_utf8(valid, prior)
+
+
+def _others(clusters: list[tuple[Part, _Kind]]) -> list[Part]:
+    """The stretches between clusters of UTF-8 that have something else in them."""
+    parts: list[Part] = []
+    first: int | None = None
+    is_other = False
+    for (start, end), kind in clusters:
+        if kind is _Kind.UTF8:
+            first, is_other = None, False
+            continue
+        first = start if first is None else first
+        if is_other:
+            parts.pop()
+        if is_other := is_other or kind is _Kind.OTHER:
+            parts.append((first, end))
+    return parts
+
+
+def _is_damage(line: bytes, parts: list[Part], classifier: "Classifier", in_utf8: bool) -> bool:
+    """Damage is a hypothesis like any other: it makes the bytes noise, and has a prior."""
+    others = b" ".join(line[start:end] for start, end in parts)
+    rest = CUT_CHARACTER.sub(b"", others)
+    high = utf8.high_bytes(others)
+    if not rest.isascii() or re.search(rb"[\x80-\xff][A-Za-z]", others):
+        if not in_utf8 and len(high) > _FEW_FAULTS:
+            return False
+        allowance = _tuning.STRAY_IN_LINE if in_utf8 else _tuning.STRAY_ALONE
+    elif re.search(rb"[\x80-\xbf]", high) or line.count(high[0]) > others.count(high[0]):
+        # It has some of its continuation bytes, or starts as other characters on the line do.
+        allowance = _tuning.SURELY_CUT
+    else:
+        allowance = _tuning.PERHAPS_CUT
+    evidence = evidence_of(line, parts)
+    is_lone = in_utf8 and len(high) == 1 and not _LETTER.search(evidence)
+    return classifier.lead_over_noise(evidence, known_only=is_lone) + allowance * (not is_lone) < 0

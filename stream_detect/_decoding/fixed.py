@@ -1,0 +1,74 @@
+"""The mode for one named encoding: the caller's, which is an order, or UTF-32."""
+
+from stream_detect import _tuning
+from stream_detect._decoding.modes import Mode, Stream, Switch
+from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.stateless import MARKED_FORMS
+from stream_detect._result import Detection, Evidence
+
+_BOM = "\ufeff"
+
+
+class FixedMode:
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+
+    def enter(self, switch: Switch) -> None:
+        assert switch.detection and switch.form
+        self._result = switch.detection
+        self._is_order = switch.detection.evidence is Evidence.CALLER
+        #: The forms that a BOM has yet to choose among.
+        self._forms = MARKED_FORMS.get(switch.form, ())
+        self._starts_line = True
+        self._use(self._forms[0] if self._forms else switch.form)
+
+    def step(self) -> bool | Switch:
+        stream, buffer = self._stream, self._stream.buffer
+        if self._forms:
+            return self._read_bom()
+        data, start = buffer.data, buffer.position
+        text, end, is_malformed = self._reader.read_from(data, start, False)
+        if not self._is_order:
+            if self._starts_line and text.startswith(_BOM):
+                return stream.drop_bom(4, self._detection)
+            if self._starts_line and is_malformed and not text:
+                buffer.floor = start
+                return Switch(Mode.EIGHT_BIT)
+            if length := text.find("\n" + _BOM) + 1:
+                text, end = text[:length], start + 4 * length
+            self._starts_line = text.endswith("\n") if text else self._starts_line
+        if end > start:
+            return stream.emit(end, text, self._detection)
+        if not (is_malformed or buffer.is_final):
+            return False
+        piece = data[start : start + (_tuning.MALFORMED_STEP if self._is_order else 4)]
+        is_last = buffer.is_final and start + len(piece) == len(data)
+        taken = stream.queue.add_bytes(buffer.offset, piece, self._reader, self._detection, is_last)
+        buffer.position += taken
+        return taken > 0
+
+    def flush(self) -> None:
+        self._starts_line |= self._stream.buffer.is_final
+
+    def result(self) -> Detection:
+        return self._result
+
+    def may_hold_prompt(self) -> bool:
+        return False
+
+    def _use(self, form: str) -> None:
+        self._reader, self._detection = reader_for(form), self._result._replace(encoding=form)
+
+    def _read_bom(self) -> bool:
+        buffer = self._stream.buffer
+        for form in self._forms:
+            mark = _BOM.encode(form)
+            head = buffer.data[buffer.position : buffer.position + len(mark)]
+            if head == mark:
+                self._use(form)
+                self._stream.drop_bom(len(mark), self._detection)
+                break
+            if mark.startswith(head) and not buffer.is_final:
+                return False
+        self._forms = ()
+        return True

@@ -1,0 +1,144 @@
+"""Finds the bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
+
+import re
+
+from stream_detect import _tuning
+from stream_detect._decoding.escaped import DESIGNATING_ONCE
+from stream_detect._decoding.modes import Mode, Stream, Switch
+from stream_detect._decoding.ration import Ration
+from stream_detect._decoding.utf16 import BOMS
+from stream_detect._decoding.utf16_switches import LITTLE, find_utf16
+from stream_detect._probers.escapes import find_escape
+from stream_detect._result import SURE, Evidence
+
+_ESC, _SHIFT_OUT, _TILDE = 0x1B, 0x0E, 0x7E
+#: The high bytes of Greek, Cyrillic, Hebrew, Arabic, Thai and Georgian in UTF-16.
+_ALPHABETS = b"\3\4\5\6\x0e\x10"
+#: Two letters of one of them, or as much of that as has come. The high byte is the sign.
+_LETTERS = re.compile(rb"(?s)[^\0\r\n]??([%b])(?:.?\Z|.\1|.\0)" % _ALPHABETS)
+_FAR = 1 << 62
+
+
+class Signs:
+    def __init__(self, stream: Stream) -> None:
+        self._stream, self._buffer = stream, stream.buffer
+        settings = stream.settings
+        self.allows_hz = settings.allows("hz")
+        allows_utf16 = settings.allows("utf-16") and stream.delimiter != "\0"
+        #: Offsets before which each kind of sign has been ruled out.
+        self._escape_from = 0
+        self.utf16_from = 0 if allows_utf16 else _FAR
+        self._looks = Ration(_tuning.CLOSE_LOOK_BURST)
+        #: The encoding that the stream has designated, for a later shift to return to.
+        self._designated: str | None = None
+        #: The next escape's offset, and how far the data went when it was found.
+        self._escape = self._searched = -1
+
+    def next_sign(self, start: int) -> int:
+        """The index of the next byte that `judge` must see, or else the length of the data."""
+        data = self._buffer.data
+        sign = len(data)
+        if _ESC in data or (self.allows_hz and _TILDE in data) or self._designated:
+            sign = self._next_escape(start)
+        if 0 in data or data[-1] > 13 or data[-1] < 10 or data[-2:-1] in _ALPHABETS:
+            sign = min(sign, self._next_utf16(start))
+        return sign
+
+    def judge(self) -> bool | Switch:
+        """The buffer has reached a sign. Either switch, or rule it out, or wait."""
+        buffer, settings = self._buffer, self._stream.settings
+        data, start = buffer.data, buffer.position
+        if self._next_utf16(start) == start:
+            may_be_utf16 = self._may_be_utf16(start)
+            if may_be_utf16 is None and not buffer.is_forced:
+                return False
+            if may_be_utf16:
+                return self.look_for_utf16()
+            self.utf16_from = buffer.offset + 1
+            return True
+        if self._designated and data[start] == _SHIFT_OUT:
+            return Switch(Mode.ESCAPED, None, self._designated)
+        is_last = buffer.is_final or (buffer.is_forced and data[start] == _TILDE)
+        reach = data[start : start + self._stream.window]
+        is_last = is_last or len(reach) == self._stream.window
+        index, name = find_escape(reach, 0, hz=self.allows_hz, final=is_last)
+        if index == 0 and not name:
+            return False
+        if index == 0 and name and settings.allows(name):
+            self._designated = name if name in DESIGNATING_ONCE else None
+            return Switch(Mode.ESCAPED, None, name)
+        self._escape_from = buffer.offset + 1
+        return True
+
+    def look_for_utf16(self) -> bool | Switch:
+        """True if no UTF-16 starts here, and False if that is not known yet."""
+        stream, buffer = self._stream, self._buffer
+        found = find_utf16(stream, buffer.position)
+        if not found:
+            return False
+        form, start = found
+        if not form:
+            self.utf16_from = buffer.base + start
+            if not self._looks.take(buffer.offset, _tuning.CLOSE_LOOK_PRICE):
+                self.utf16_from += _tuning.COARSE_BYTES
+            return True
+        detection = stream.settings.answer(form, SURE, Evidence.CODING_SCHEME)
+        unit = buffer.data[start : start + 2]
+        if start < buffer.position:
+            # Its first byte has gone out as ASCII, which was right if the character is Latin.
+            is_latin = form == LITTLE and not buffer.data[buffer.position]
+            stream.emit(start + 2, "" if is_latin else unit.decode(form, "replace"), detection)
+        elif BOMS.get(unit) == form:
+            stream.drop_bom(2, detection)
+        return Switch(Mode.UTF16, detection, form)
+
+    def _may_be_utf16(self, sign: int) -> bool | None:
+        """A NUL always may. Letters must have one by the end of their line; None until that."""
+        buffer = self._buffer
+        data, stop = buffer.data, sign + self._stream.window
+        if not data[sign]:
+            return True
+        end = buffer.next_line(sign, stop)
+        if 0 in data[sign : end or stop]:
+            return True
+        if not end:
+            return None if len(data) < stop else False
+        if data[end - 2] not in _ALPHABETS:
+            return False
+        return data[end] == 0 if end < len(data) else None
+
+    def _next_escape(self, start: int) -> int:
+        buffer = self._buffer
+        data, base = buffer.data, buffer.base
+        begin = max(start, self._escape_from - base)
+        if self._searched != base + len(data) or self._escape < base + begin:
+            index, _ = find_escape(data, begin, hz=self.allows_hz, final=False)
+            if self._designated and (shift := data.find(_SHIFT_OUT, begin, index)) >= 0:
+                index = shift
+            self._escape, self._searched = base + index, base + len(data)
+        index = self._escape - base
+        if index < len(data) and data[index] == _TILDE and not data[start:index].isascii():
+            # HZ has no high bytes.
+            self.allows_hz, self._searched = False, -1
+            return self._next_escape(start)
+        return index
+
+    def _next_utf16(self, start: int) -> int:
+        """The first NUL, or else the start of an alphabet on a line that has one or may yet."""
+        buffer = self._buffer
+        data = buffer.data
+        begin = max(start, self.utf16_from - buffer.base)
+        if begin >= len(data):
+            return len(data)
+        nul = data.find(0, begin)
+        end = len(data) if nul < 0 else nul
+        earliest = max(start - 1, buffer.floor)
+        last = buffer.last_line(earliest, end)
+        lines = [last or earliest]
+        if last == end and end > earliest:
+            lines.insert(0, buffer.last_line(earliest, end - 1) or earliest)
+        for line in lines:
+            match = _LETTERS.match(data, line)
+            if match and begin <= match.start(1) < end and buffer.starts_line(line):
+                return match.start(1)
+        return end

@@ -1,0 +1,63 @@
+"""`Span`: what the core emits."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from stream_detect._encodings.readers import reader_for
+from stream_detect._probers.bom import MARKS
+from stream_detect._result import Detection, Replacement
+
+
+class Span(NamedTuple):
+    """Contiguous bytes in one encoding, and their text. It may hold many lines, or part of one."""
+
+    offset: int
+    data: bytes
+    text: str
+    #: Its encoding states the byte order.
+    detection: Detection
+    faults: tuple[Replacement, ...] = ()
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.data)
+
+    @property
+    def is_bom(self) -> bool:
+        return not self.text and self.data in MARKS
+
+    def ends(self, characters: str) -> list[int]:
+        """The stream offsets just past each of these characters in the text."""
+        offset, data, text = self[:3]
+        present = [character for character in characters if character in text]
+        if not present:
+            return []
+        if len(text) == len(data):
+            pattern = f"[{re.escape(''.join(present))}]"
+            return [offset + match.end() for match in re.finditer(pattern, text)]
+        encoding = self.detection.encoding or "ascii"
+        spellings = (character.encode(encoding, "replace") for character in present)
+        matches = re.finditer(b"|".join(map(re.escape, spellings)), data)
+        ends = [offset + match.end() for match in matches]
+        count = sum(map(text.count, present))
+        if len(ends) != count:
+            ends = self._true_ends(ends, characters)
+        # A character that was cut between spans, or came from an error handler, has no bytes here.
+        return ends[:count] + [self.end] * (count - len(ends))
+
+    def _true_ends(self, candidates: list[int], characters: str) -> list[int]:
+        """Leave out the matches that are part of some other character."""
+        reader = reader_for(self.detection.encoding or "ascii")
+        position, ends = self.offset, []
+        for end in candidates:
+            piece = self.data[position - self.offset : end - self.offset]
+            text, consumed, _ = reader.decode(piece, False)
+            position += consumed
+            if position == end and text.endswith(tuple(characters)):
+                ends.append(end)
+        return ends
+
+
+#: Takes a tuple of all five fields. Span's own constructor costs as much as decoding a line.
+new_span = partial(tuple.__new__, Span)

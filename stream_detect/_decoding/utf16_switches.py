@@ -1,0 +1,131 @@
+"""Where a stream goes from 8-bit text to UTF-16, and back. Each test returns None to wait."""
+
+import re
+from typing import NamedTuple
+
+from stream_detect import _tuning
+from stream_detect._decoding.buffer import CONTEXT
+from stream_detect._decoding.modes import Stream
+from stream_detect._model import loaded
+from stream_detect._probers import binary, utf8, utf1632
+
+LITTLE, BIG = utf1632.UTF16_FORMS
+#: The bytes of a line that the model sees.
+_SAMPLE = 64
+_CR, _LF = 13, 10
+
+#: An LF beside a NUL, or else what UTF-16 hardly has: a run of one kind of byte, or a line end.
+_TELLING = re.compile(
+    rb"(?P<wide>\n(?:(?<=\0\n)|(?=\0)))"
+    rb"|[ -~]{24}|[\x80-\xff]{16}|[ -~]\r\n|[ -~]\n(?:[ -~]\0|\xff\xfe|\xfe\xff)"
+)
+_WORDS = re.compile(rb"(?=.{12})(?:[!-~]*+ ){2}[ -~\t]*+\n?")
+
+
+class Found(NamedTuple):
+    """UTF-16 in `form` starts at `start`; or, with no form, none starts before it."""
+
+    form: str | None
+    start: int
+
+
+def find_utf16(stream: Stream, sign: int) -> Found | None:
+    """Look for a line of UTF-16 with a byte at `sign` that 8-bit text seldom has.
+
+    What is before `sign` has gone out as ASCII, so the first unit may start one byte earlier.
+    """
+    buffer = stream.buffer
+    data, stop = buffer.data, sign + stream.lookahead
+    is_whole = buffer.is_forced or len(data) >= stop
+    before = buffer.before(sign)
+    line_start = sign - len(before) if len(before) < CONTEXT else None
+    for match in _TELLING.finditer(data, sign, stop):
+        if not match["wide"]:
+            return Found(None, max(match.start(), sign + 1))
+        lf = match.start()
+        form = _form_ending_at(data, lf, sign, line_start)
+        is_sure = form == BIG and line_start is not None and (line_start == sign or data[sign])
+        if lf + 1 == len(data) and not (is_sure or is_whole):
+            return None
+        if form and not is_sure and data.startswith(b"\r\0\n\0", lf - 2):
+            form = LITTLE
+        if form:
+            end = lf + 1 + (form == LITTLE)
+            start = sign - (end - sign) % 2
+            line = data[start + 2 * (start < sign and not before) : end]
+            if (before or start == sign or not data[sign]) and _is_utf16(stream, line, form):
+                return Found(form, start)
+            return Found(None, max(buffer.last_line(sign, lf - 2), sign + 1))
+    if not is_whole:
+        return None
+    return Found(None, len(data) if len(data) < stop else sign + stream.lookahead // 2)
+
+
+def _form_ending_at(data: bytes, lf: int, sign: int, line_start: int | None) -> str | None:
+    """A CRLF shows where units start. A lone LF counts only if it is in step with the line."""
+    is_crlf = lf > sign and data[lf - 2 : lf] == b"\r\0"
+    is_odd = line_start is not None and (lf - line_start) % 2 == 1
+    if is_odd and lf > sign and not data[lf - 1] and not (is_crlf and lf - 2 < sign):
+        return BIG
+    # A NUL that starts a line may be the second half of the line end before it.
+    is_in_step = line_start is not None and (not is_odd or (line_start == sign and not data[sign]))
+    return LITTLE if data[lf + 1 : lf + 2] == b"\0" and (is_crlf or is_in_step) else None
+
+
+def _is_utf16(stream: Stream, line: bytes, form: str) -> bool:
+    settings, sample = stream.settings, line[-_SAMPLE:]
+    if not utf1632.text_of(line, form):
+        return False
+    if (
+        utf1632.form_by_shape(sample, settings._replace(candidates=("utf-16",), header=form))
+        == form
+    ):
+        return True
+    if line.isascii() and not line.endswith("\r\n".encode(form)) and not binary.odd_controls(line):
+        return False
+    model = loaded()
+    from stream_detect._probers.opening_costs import as_narrow, as_utf16
+
+    return as_utf16(model, sample, settings, form) < as_narrow(model, sample, settings)
+
+
+def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
+    """Whether a line, where UTF-16 is expected, is 8-bit text: it would have LF before any NUL."""
+    buffer = stream.buffer
+    data, stop = buffer.data, start + stream.lookahead
+    nul = data.find(0, start, stop)
+    lf = data.find(_LF, start, stop if nul < 0 else nul)
+    if lf < 0 <= nul:
+        return False
+    line = data[start : lf + 1 or stop]
+    if binary.odd_controls(line):
+        return False
+    if (line.endswith(b"\r\n") and len(line) != 3) or (lf >= 0 and _is_plainly_text(line)):
+        return True
+    end = lf + 2 if lf >= 0 else stop
+    if end > len(data) and not buffer.is_forced:
+        return None
+    if lf < 0 and len(line) < _SAMPLE // 4 and not buffer.is_forced:
+        return False
+    if form == LITTLE and lf >= 0 and (lf - start) % 2 == 0 and data[lf + 1 : end] == b"\0":
+        return False
+    if len(line) < 2 and lf < 0:
+        return False if buffer.is_final else None
+    if lf + 1 == len(data) and form == LITTLE and (lf - start) % 2 == 0 and not buffer.is_final:
+        # Half of a line end, unless the rest is ASCII.
+        return True if line.isascii() else None
+    model = loaded()
+    from stream_detect._probers.opening_costs import as_narrow, as_utf16
+
+    sample, settings = data[start : min(end, start + _SAMPLE)], stream.settings
+    if lf >= 0:
+        sample = sample[: max(len(sample) // 2 * 2, min(len(line), _SAMPLE))]
+    wide = as_utf16(model, sample, settings._replace(header=None), form)
+    return as_narrow(model, sample, settings) + _tuning.LEAVING_UTF16 < wide
+
+
+def _is_plainly_text(line: bytes) -> bool:
+    if line.isascii():
+        return _WORDS.fullmatch(line) is not None
+    valid, faults = utf8.survey(line)
+    return not faults and utf8.is_convincing(valid)
