@@ -17,40 +17,54 @@ from stream_detect._errors import (
     StreamDetectError,
     UnknownEncodingError,
 )
-from stream_detect._iter_decode import TextIterator, iter_decode
 from stream_detect._prober import Prober
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
 
-# The async names load on first use, so that importing the package does not import anyio.
-_ASYNC_MODULES = {
-    "LineStream": "streams",
-    "TailStream": "tail",
-    "TextStream": "streams",
-    "aiohttp_charset_resolver": "http",
-    "decode": "streams",
-    "httpx_default_encoding": "http",
-    "lines": "streams",
-    "tail": "tail",
-    "follow": "tail",
-    "FollowStream": "tail",
+# These load on first use, so that importing the package is quick and brings in no anyio.
+_LAZY = {
+    "Line": "_lines",
+    "LineIterator": "_sync.iterators",
+    "LineStream": "_aio.streams",
+    "TailStream": "_aio.tail",
+    "TextFile": "_sync.files",
+    "TextIterator": "_sync.iterators",
+    "TextStream": "_aio.streams",
+    "aiohttp_charset_resolver": "_http_hooks",
+    "decode": "_aio.streams",
+    "httpx_default_encoding": "_http_hooks",
+    "iter_decode": "_sync.iterators",
+    "iter_lines": "_sync.iterators",
+    "lines": "_aio.streams",
+    "open": "_sync.files",
+    "preload": "_loading",
+    "tail": "_aio.tail",
 }
 
 if TYPE_CHECKING:
-    from stream_detect._aio.http import aiohttp_charset_resolver, httpx_default_encoding
+    from stream_detect import compat as compat
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
     from stream_detect._aio.tail import TailStream, tail
+    from stream_detect._http_hooks import aiohttp_charset_resolver, httpx_default_encoding
+    from stream_detect._lines import Line
+    from stream_detect._loading import preload
+    from stream_detect._sync.files import TextFile
+    from stream_detect._sync.files import open as open
+    from stream_detect._sync.iterators import LineIterator, TextIterator, iter_decode, iter_lines
 else:
 
     def __getattr__(name):
-        if name not in _ASYNC_MODULES:
+        if name == "compat":
+            return import_module(f"{__name__}.compat")
+        if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = import_module(f"{__name__}._aio.{_ASYNC_MODULES[name]}")
+        module = import_module(f"{__name__}.{_LAZY[name]}")
         return globals().setdefault(name, getattr(module, name))
 
     def __dir__():
-        return sorted({*globals(), *__all__})
+        return sorted({*globals(), *_LAZY, "compat"})
 
 
+# Without `open`, so that `import *` does not hide the built-in one.
 __all__ = [
     "BinaryDataError",
     "ClosedError",
@@ -60,6 +74,8 @@ __all__ = [
     "Evidence",
     "Explanation",
     "GapError",
+    "Line",
+    "LineIterator",
     "LineStream",
     "LineTooLongError",
     "ModelError",
@@ -69,6 +85,7 @@ __all__ = [
     "Replacement",
     "StreamDetectError",
     "TailStream",
+    "TextFile",
     "TextIterator",
     "TextStream",
     "UnknownEncodingError",
@@ -77,6 +94,8 @@ __all__ = [
     "detect",
     "httpx_default_encoding",
     "iter_decode",
+    "iter_lines",
     "lines",
+    "preload",
     "tail",
 ]

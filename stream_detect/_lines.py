@@ -1,24 +1,142 @@
-"""Text to lines, without I/O.
+"""Spans to lines, without I/O.
 
-Only LF, CRLF and CR end a line. `str.splitlines` would also break at form feeds, U+0085 and
-U+2028, which are ordinary content in a log.
+Only LF, CRLF and CR end a line, unless the caller names a delimiter. `str.splitlines` would also
+break at form feeds, U+0085 and U+2028, which are ordinary content in a log.
+
+Lines are cut from a span's text in bulk. Their offsets are worked out only if somebody asks.
 """
 
 import re
 from collections import deque
+from functools import partial
 from io import StringIO
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
-from stream_detect._errors import LineTooLongError
+from stream_detect._decoding.spans import Span
+from stream_detect._encodings.records import keeps_ascii
+from stream_detect._errors import DecodeError, LineTooLongError
+from stream_detect._result import Detection, Evidence
 
 DEFAULT_MAX_LINE = 16 * 1024 * 1024
 
+#: The most lines in a batch, so that making their records is a short step.
+_LARGEST_BATCH = 2048
+#: An unfinished line is kept in pieces of about this many characters, so that adding stays cheap.
+_PIECE = 4096
 _LINE_END = re.compile(r"\r\n?|\n")
+_ASCII = Detection("ascii", 1.0, None, Evidence.CODING_SCHEME)
+
+
+class Line(NamedTuple):
+    """A line and where it came from. `offset` and `end` count bytes, its ending included."""
+
+    text: str
+    offset: int
+    end: int
+    encoding: str
+    confidence: float
+    path: str | None = None
+
+
+# Line's own constructor takes three times as long.
+_new_line = partial(tuple.__new__, Line)
+
+
+def applies_to_ascii(detection: Detection) -> bool:
+    """Whether even ASCII text is to be called by this encoding's name."""
+    return detection.evidence is Evidence.CALLER or not keeps_ascii(detection.encoding or "")
+
+
+class _LineEnds:
+    """The stream offsets just past the `count` line ends in one span."""
+
+    __slots__ = ("_carried", "_count", "_delimiter", "_offsets", "span")
+
+    def __init__(self, span: Span, count: int, delimiter: str | None, carried: str) -> None:
+        self.span = span
+        self._count, self._delimiter, self._carried = count, delimiter, carried
+        self._offsets: list[int] | None = None
+
+    def offsets(self) -> list[int]:
+        if self._offsets is None:
+            self._offsets = self._find()
+        return self._offsets
+
+    def _find(self) -> list[int]:
+        text, delimiter = self.span.text, self._delimiter
+        last_characters = delimiter[-1] if delimiter else "\r\n"
+        offsets = self.span.ends(last_characters)
+        if len(offsets) == self._count:
+            return offsets
+        if not delimiter and len(offsets) == 2 * self._count:
+            return offsets[1::2]
+        # Only some of those characters end a line.
+        indexes = (match.end() for match in re.finditer(f"[{re.escape(last_characters)}]", text))
+        offset_at = dict(zip(indexes, offsets, strict=True))
+        endings = re.finditer(
+            re.escape(delimiter) if delimiter else _LINE_END, self._carried + text
+        )
+        return [offset_at[ending.end() - len(self._carried)] for ending in endings]
+
+
+#: A place in the stream: an offset, or one of a span's line ends.
+_Place: TypeAlias = int | tuple[_LineEnds, int]
+
+
+def _offset_of(place: _Place) -> int:
+    return place if isinstance(place, int) else place[0].offsets()[place[1]]
+
+
+class Batch:
+    """Lines that follow each other. All but the first lie wholly in one span."""
+
+    __slots__ = ("_bounds", "_first_detection", "_start", "end", "lines")
+
+    def __init__(
+        self, lines: list[str], start: _Place, end: _Place, first_detection: Detection = _ASCII
+    ) -> None:
+        self.lines, self._start, self.end = lines, start, end
+        self._first_detection = first_detection
+        self._bounds: list[int] | None = None
+
+    def bounds(self) -> list[int]:
+        """Where each line starts, and then where the last one ends."""
+        if self._bounds is None:
+            count = len(self.lines)
+            self._bounds = [_offset_of(self._start)] if count else []
+            if isinstance(self.end, int):
+                self._bounds.append(self.end)
+            else:
+                ends, last = self.end
+                self._bounds += ends.offsets()[last + 1 - max(count, 1) : last + 1]
+        return self._bounds
+
+    def records(self, path: str | None, ascii_delimiter: bool) -> list[Line]:
+        lines, bounds = self.lines, self.bounds()
+        first = _new_line((lines[0], *bounds[:2], *self._first_detection[:2], path))
+        if isinstance(self.end, int) or len(lines) == 1:
+            return [first]
+        detection = self.end[0].span.detection
+        encoding, confidence = detection[:2]
+        may_be_ascii = ascii_delimiter and not applies_to_ascii(detection)
+        records = [
+            _new_line(
+                (text, start, end, "ascii", 1.0, path)
+                if may_be_ascii and text.isascii()
+                else (text, start, end, encoding, confidence, path)
+            )
+            for text, start, end in zip(lines, bounds, bounds[1:], strict=False)
+        ]
+        records[0] = first
+        return records
 
 
 class LineSplitter:
-    """`feed` it text, then `take` lines until there are none.
+    """`feed` it a span, then `take` lines until there are none.
 
-    `after_cr` and `skipping` describe the text before the first `feed`, to join in mid-stream.
+    To join a stream at `offset`, say whether the text before it ended in CR, and whether the line
+    that starts there is to be skipped.
     """
 
     def __init__(
@@ -26,122 +144,200 @@ class LineSplitter:
         *,
         keepends: bool = False,
         max_line: int = DEFAULT_MAX_LINE,
+        delimiter: str | None = None,
+        offset: int = 0,
         after_cr: bool = False,
         skipping: bool = False,
     ) -> None:
         if max_line < 1:
             raise ValueError(f"max_line must be at least 1, not {max_line!r}")
-        self._keepends = keepends
-        self._max_line = max_line
-        self._after_cr = after_cr
-        self._dropping = skipping
-        self._unfinished = StringIO()
-        # An empty list stands for the end of a line that was too long.
-        self._batches: deque[list[str] | LineTooLongError] = deque()
-        #: With `keepends`, a line has ended in CR and the next character may still belong to it.
+        if delimiter is not None and not isinstance(delimiter, str):
+            raise TypeError(f"delimiter must be a str, not {type(delimiter).__name__}")
+        if delimiter == "":
+            raise ValueError("delimiter is empty: pass None for LF, CRLF and CR")
+        self._keepends, self._max_line, self._delimiter = keepends, max_line, delimiter
+        self._ascii_delimiter = not delimiter or delimiter.isascii()
+        #: Whether a line that ends in CR waits to see if an LF belongs to it.
+        self.waits_for_lf = keepends
+        #: Whether the last line in the queue is waiting so.
         self.awaits_lf = False
-        #: How many lines have been taken or skipped.
-        self.passed = 0
-        #: The line after those has been reported as too long, and its end is still to come.
+        self._after_cr = after_cr and not delimiter
+        self._queue: deque[Batch | Exception] = deque()
+
+        # The unfinished line. Its text is the pieces, the rest, and what may start a delimiter.
+        self._pieces: list[str] = []
+        self._rest = self._carried = ""
+        self._length = 0
+        self._start: _Place = offset
+        self._end = offset
+        self._detection = _ASCII
+        self._dropping = skipping
+
+        #: The batch that was taken last.
+        self.batch = Batch([], offset, offset)
+        #: The line after that batch has been reported as too long.
         self.skipping = skipping
 
-    def feed(self, text: str) -> None:
+    def feed(self, span: Span) -> None:
+        text = span.text
+        self._end = span.offset + len(span.data)
         if not text:
+            if span.is_bom and not (self._length or self._carried):
+                self._start = self._end
             return
-        if self._after_cr:
-            self._after_cr = False
-            text = text.removeprefix("\n")
-        elif self.awaits_lf:
-            self.awaits_lf = False
-            text = "\r" + text
-        if text.endswith("\r"):
-            if self._keepends:
-                self.awaits_lf = True
-                text = text[:-1]
-            else:
-                self._after_cr = True
-        self._add(text)
+        lines = self._split(self._carried + text)
+        rest = lines.pop()
+        was_awaiting, self.awaits_lf = self.awaits_lf, False
+        ends_in_cr = text[-1] == "\r" and not self._delimiter
+        if lines:
+            self._add_lines(span, lines, was_awaiting, ends_in_cr and self.waits_for_lf)
+            self._carried = ""
+        self._after_cr = ends_in_cr
+        if rest:
+            self._note_encoding(span, rest if lines else text)
+            self._add_to_unfinished(rest)
 
-    def take(self) -> list[str]:
-        """The next lines, if any. Raises `LineTooLongError` in the place of each such line."""
-        self._pass_skipped_line()
-        if not self._batches:
-            return []
-        batch = self._batches.popleft()
-        if isinstance(batch, LineTooLongError):
-            self.skipping = True
-            self._pass_skipped_line()
-            raise batch
-        self.passed += len(batch)
-        return batch
+    def take(self) -> list[str] | None:
+        """The next lines, if any. Raises each error in its place."""
+        queue = self._queue
+        while len(queue) > self.awaits_lf:
+            batch = queue.popleft()
+            if isinstance(batch, Exception):
+                self.skipping = self.skipping or isinstance(batch, LineTooLongError)
+                raise batch
+            self.batch, self.skipping = batch, False
+            if batch.lines:
+                return batch.lines
+        return None
 
-    def interrupt(self) -> str:
-        """Something other than text comes next. Gives up the unfinished line's text so far."""
-        self._after_cr = False
-        if self.awaits_lf:
-            self.awaits_lf = False
-            self._add("\r")
-        return self._take_unfinished()
+    def records(self, path: str | None) -> list[Line]:
+        """The lines that were taken last."""
+        return self.batch.records(path, self._ascii_delimiter)
+
+    def interrupt(self, error: DecodeError) -> None:
+        """The error takes the text of its line so far, and the rest of the line comes after it."""
+        error.text = self.abandon()
+        self._start = self._end = error.offset + len(error.object)
+        self._queue.append(error)
+
+    def abandon(self) -> str:
+        """Give up the unfinished line, and return its text."""
+        self._after_cr = self.awaits_lf = False
+        text = "" if self._dropping else self._take_unfinished() + self._carried
+        self._carried, self._detection = "", _ASCII
+        return text
 
     def close(self) -> None:
-        if last_line := self.interrupt():
-            self._batches.append([last_line])
-
-    def _add(self, text: str) -> None:
-        lines = self._split(text)
-        rest = lines.pop()
-        if lines:
-            may_overflow = self._unfinished.tell() + len(text) > self._max_line
-            if self._dropping:
-                self._dropping = False
-                self._batches.append([])
-                del lines[0]
-            elif self._unfinished.tell():
-                self._unfinished.write(lines[0])
-                lines[0] = self._take_unfinished()
-            if may_overflow:
-                self._queue_each(lines)
-            elif lines:
-                self._batches.append(lines)
-        if rest and not self._dropping:
-            self._unfinished.write(rest)
-            if self._unfinished.tell() > self._max_line:
-                self._unfinished = StringIO()
-                self._dropping = True
-                self._batches.append(self._too_long())
+        """The last line needs no ending."""
+        detection = self._detection
+        if text := self.abandon():
+            if len(text) > self._max_line:
+                self._queue.append(self._too_long())
+            else:
+                self._queue.append(Batch([text], self._start, self._end, detection))
 
     def _split(self, text: str) -> list[str]:
         """The complete lines, and last whatever follows them."""
+        if delimiter := self._delimiter:
+            lines = text.split(delimiter)
+            if self._keepends:
+                lines[:-1] = [line + delimiter for line in lines[:-1]]
+            return lines
         if self._keepends:
             lines = StringIO(text, newline="").readlines()
-            return [*lines, ""] if not text or text[-1] in "\r\n" else lines
-        if "\r" not in text:
-            return text.split("\n")
-        lines = text.split("\r\n")
-        if text.count("\r") == text.count("\n") == len(lines) - 1:
-            return lines
-        return _LINE_END.split(text)
+            return [*lines, ""] if text[-1] in "\r\n" else lines
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return text.split("\n")
 
-    def _queue_each(self, lines: list[str]) -> None:
-        start = 0
-        for index, line in enumerate(lines):
-            if len(line) > self._max_line and len(line.rstrip("\r\n")) > self._max_line:
-                if start < index:
-                    self._batches.append(lines[start:index])
-                self._batches.extend((self._too_long(), []))
-                start = index + 1
-        if start < len(lines):
-            self._batches.append(lines[start:])
+    def _add_lines(
+        self, span: Span, lines: list[str], was_awaiting: bool, last_must_wait: bool
+    ) -> None:
+        count = len(lines)
+        ends = _LineEnds(span, count, self._delimiter, self._carried)
+        first = 0
+        if self._after_cr and span.text[0] == "\n":
+            first, self._start = 1, (ends, 0)
+            if was_awaiting:
+                self._extend_last_line(ends)
+        if self._dropping and first < count:
+            self._dropping = False
+            self._queue_batch([], ends, first)
+            first += 1
+        if first == count:
+            return
+        self._note_encoding(span, lines[first][len(self._carried) :])
+        may_overflow = self._length + len(self._carried) + len(span.text) > self._max_line
+        if self._length:
+            lines[first] = self._take_unfinished() + lines[first]
+        may_overflow = may_overflow and max(map(len, lines)) > self._max_line
+        if first or may_overflow or last_must_wait or count > _LARGEST_BATCH:
+            too_long = self._find_too_long(lines, first) if may_overflow else set()
+            self._queue_in_parts(lines, first, ends, too_long, last_must_wait)
+        else:
+            self._queue_batch(lines, ends, count - 1)
+        self.awaits_lf = last_must_wait
 
-    def _pass_skipped_line(self) -> None:
-        if self.skipping and self._batches:
-            self._batches.popleft()
-            self.skipping = False
-            self.passed += 1
+    def _extend_last_line(self, ends: _LineEnds) -> None:
+        batch = self._queue[-1]
+        assert isinstance(batch, Batch)
+        batch.end = ends, 0
+        if self._keepends and batch.lines:
+            batch.lines[0] += "\n"
+
+    def _find_too_long(self, lines: list[str], first: int) -> set[int]:
+        def without_ending(line: str) -> str:
+            if not self._keepends:
+                return line
+            return line.removesuffix(self._delimiter) if self._delimiter else line.rstrip("\r\n")
+
+        numbered = enumerate(lines[first:], first)
+        return {index for index, line in numbered if len(without_ending(line)) > self._max_line}
+
+    def _queue_in_parts(
+        self, lines: list[str], first: int, ends: _LineEnds, too_long: set[int], last_alone: bool
+    ) -> None:
+        count = len(lines)
+        cuts = {*range(first, count, _LARGEST_BATCH), count - last_alone, count}
+        cuts.update(too_long, (index + 1 for index in too_long))
+        for start, stop in pairwise(sorted(cuts)):
+            if start > first:
+                self._note_encoding(ends.span, lines[start])
+            if start in too_long:
+                self._queue.append(self._too_long())
+            self._queue_batch([] if start in too_long else lines[start:stop], ends, stop - 1)
+
+    def _queue_batch(self, lines: list[str], ends: _LineEnds, last: int) -> None:
+        """One with no lines stands for the end of a line that is skipped."""
+        end = ends, last
+        self._queue.append(Batch(lines, self._start, end, self._detection))
+        self._start, self._detection = end, _ASCII
+
+    def _note_encoding(self, span: Span, part: str) -> None:
+        """A line is named for the last of its parts that is not plain ASCII."""
+        if not (part.isascii() and self._ascii_delimiter) or applies_to_ascii(span.detection):
+            self._detection = span.detection
+
+    def _add_to_unfinished(self, text: str) -> None:
+        if self._delimiter and (carry := len(self._delimiter) - 1):
+            text, self._carried = text[:-carry], text[-carry:]
+        if self._dropping:
+            return
+        self._rest += text
+        self._length += len(text)
+        if self._length > self._max_line:
+            self._pieces, self._rest, self._length = [], "", 0
+            self._dropping = True
+            self._queue.append(self._too_long())
+        elif len(self._rest) > _PIECE:
+            self._pieces.append(self._rest)
+            self._rest = ""
 
     def _take_unfinished(self) -> str:
-        text = self._unfinished.getvalue()
-        self._unfinished = StringIO()
+        text = self._rest
+        if self._pieces:
+            text, self._pieces = "".join([*self._pieces, text]), []
+        self._rest, self._length = "", 0
         return text
 
     def _too_long(self) -> LineTooLongError:

@@ -1,44 +1,92 @@
 """HTTP bodies, recognised by their shape so that no HTTP library is imported."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from functools import partial
+from inspect import iscoroutinefunction
 from typing import Any
 
-from stream_detect._detect import detect
+from stream_detect._aio.readers import ChunkReadAhead, DirectReader, ReaderFactory
+
+_PART_CHUNK = 64 * 1024
 
 
-def body_reader(message: Any) -> Callable[[], AsyncIterable[bytes]] | None:
-    """What reads the body of an httpx, aiohttp or Starlette message; None for anything else."""
-    if not hasattr(message, "headers"):
-        return None
+def body_reader(message: Any) -> ReaderFactory[bytes] | None:
+    """How to read a message that has headers; None if it is no kind that we know."""
     if hasattr(message, "aiter_bytes"):
-        return partial(message.aiter_bytes)
-    if callable(getattr(message, "stream", None)):
-        return partial(message.stream)
-    if hasattr(getattr(message, "content", None), "iter_any"):
-        return partial(_aiohttp_body, message)
+        return _httpx_reader(message)
+    if hasattr(message, "iter_content"):
+        return _niquests_reader(message)
+    if hasattr(message, "read_chunk"):
+        return partial(ChunkReadAhead, partial(_aiohttp_part, message))
+    if hasattr(getattr(message, "content", None), "readany"):
+        return partial(_aiohttp_reader, message)
+    if hasattr(message, "receive") and callable(getattr(message, "stream", None)):
+        return partial(ChunkReadAhead, message.stream)
     return None
 
 
-async def _aiohttp_body(response: Any) -> AsyncIterator[bytes]:
-    if response.content.at_eof():
-        # After `read()` the stream is empty, and the body is kept on the response.
-        yield await response.read()
-    else:
-        async for chunk in response.content.iter_any():
-            yield chunk
+def _blocking_response() -> TypeError:
+    return TypeError(
+        "this response comes from a blocking client: use iter_decode or iter_lines, "
+        "or an async client"
+    )
 
 
-def httpx_default_encoding(body: bytes) -> str:
-    """For `httpx.Client(default_encoding=...)`: the encoding of a body that has no charset."""
-    return _codec_name(body, None)
+def _once(get_body: Callable[[], Awaitable[bytes]]) -> DirectReader[bytes]:
+    """For a body that is in memory already."""
+    is_taken = False
+
+    async def read() -> bytes | None:
+        nonlocal is_taken
+        body = None if is_taken else await get_body()
+        is_taken = True
+        return body
+
+    return DirectReader(read, may_wait=False)
 
 
-def aiohttp_charset_resolver(response: Any, body: bytes) -> str:
-    """For `aiohttp.ClientSession(fallback_charset_resolver=...)`."""
-    return _codec_name(body, response.headers.get("content-type"))
+def _httpx_reader(response: Any) -> ReaderFactory[bytes]:
+    if response.is_closed:
+        return lambda _: _once(response.aread)
+    if not isinstance(response.stream, AsyncIterable):
+        raise _blocking_response()
+    return partial(ChunkReadAhead, response.aiter_bytes)
 
 
-def _codec_name(body: bytes, content_type: str | None) -> str:
-    # Both libraries need a name even for binary data; UTF-8 is their own default.
-    return detect(body, content_type=content_type).encoding or "utf-8"
+def _niquests_reader(response: Any) -> ReaderFactory[bytes]:
+    async def streamed() -> AsyncIterator[bytes]:
+        async with aclosing(await response.iter_content()) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def content() -> bytes:
+        return response.content or b""
+
+    if iscoroutinefunction(response.iter_content):
+        return partial(ChunkReadAhead, streamed)
+    # Without stream=True, even an async session gives the blocking class, with its body read.
+    if getattr(response, "_content_consumed", False):
+        return lambda _: _once(content)
+    raise _blocking_response()
+
+
+def _aiohttp_reader(message: Any, _owner: object) -> DirectReader[bytes]:
+    async def read() -> bytes | None:
+        return await message.content.readany() or None
+
+    async def kept_body() -> bytes:
+        if not hasattr(message, "get_encoding"):
+            return bytes(await message.read())
+        # Once a response is released, `read` refuses to give the body that `text` still gives.
+        return str(await message.text("latin-1")).encode("latin-1")
+
+    return _once(kept_body) if message.content.at_eof() else DirectReader(read)
+
+
+async def _aiohttp_part(part: Any) -> AsyncIterator[bytes]:
+    if "content-encoding" in part.headers or "content-transfer-encoding" in part.headers:
+        # aiohttp can undo these only for a whole part.
+        yield await part.read(decode=True)
+    while not part.at_eof():
+        yield await part.read_chunk(_PART_CHUNK)

@@ -1,74 +1,19 @@
-"""The few things that anyio does not do for us, written for asyncio and for trio.
+"""The two things that anyio does not do for us, written for asyncio and for trio."""
 
-Neither library is imported before it is seen running: an import would stall the other's loop.
-"""
-
-import sys
-from collections.abc import Awaitable, Callable, Coroutine
+import asyncio
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from contextvars import copy_context
-from functools import partial
-from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 
-from stream_detect._aio.importing import import_in_thread
-
-T = TypeVar("T")
-
-#: Seconds of work after which other tasks get a turn.
-_TURN = 0.002
-
-_warm_backends: set[str] = set()
 # asyncio holds its tasks only weakly.
 _detached_tasks: set[object] = set()
 
 
-class Turns:
-    """Shares the loop when neither the source nor the consumer ever has to wait."""
-
-    def __init__(self) -> None:
-        self.due_at = perf_counter() + _TURN
-
-    async def give(self) -> None:
-        try:
-            await anyio.lowlevel.checkpoint()
-        finally:
-            self.due_at = perf_counter() + _TURN
-
-
-def backend() -> str:
-    if "asyncio" in sys.modules:
-        with suppress(RuntimeError):
-            if sys.modules["asyncio"].current_task():
-                return "asyncio"
-    return "trio"
-
-
-async def warm_up() -> None:
-    """Have anyio import its backend in a thread, because that takes longer than a turn."""
-    name = backend()
-    if name in _warm_backends:
-        return
-    await import_in_thread(name, partial(_import_backend, name), sys.modules[name].sleep)
-    _warm_backends.add(name)
-
-
-def _import_backend(name: str) -> None:
-    anyio.run(anyio.lowlevel.checkpoint, backend=name)
-    if name == "asyncio":
-        import aiofiles.os  # noqa: F401
-
-
-def file_work(function: Callable[[], T]) -> Awaitable[T]:
-    """Run blocking file calls off the loop. aiofiles works on asyncio only."""
-    if backend() == "trio":
-        return anyio.to_thread.run_sync(function)
-    import aiofiles.os
-
-    work: Awaitable[T] = aiofiles.os.wrap(function)()
-    return work
+def _is_asyncio() -> bool:
+    return anyio.get_cancelled_exc_class() is asyncio.CancelledError
 
 
 def spawn_detached(function: Callable[[], Coroutine[Any, Any, None]]) -> Callable[[], object]:
@@ -76,9 +21,7 @@ def spawn_detached(function: Callable[[], Coroutine[Any, Any, None]]) -> Callabl
 
     Returns what cancels it: natively, so that on asyncio a `finally` block can still await.
     """
-    if backend() == "asyncio":
-        import asyncio
-
+    if _is_asyncio():
         task = asyncio.create_task(function())
         _detached_tasks.add(task)
         task.add_done_callback(_detached_tasks.discard)
@@ -98,10 +41,13 @@ def spawn_detached(function: Callable[[], Coroutine[Any, Any, None]]) -> Callabl
 
 def threadsafe(callback: Callable[[], None]) -> Callable[[], None]:
     """A function for finalizers: from any thread, it runs `callback` on the current loop."""
-    if backend() == "trio":
-        schedule = sys.modules["trio"].lowlevel.current_trio_token().run_sync_soon
+    schedule: Callable[[Callable[[], None]], object]
+    if _is_asyncio():
+        schedule = asyncio.get_running_loop().call_soon_threadsafe
     else:
-        schedule = sys.modules["asyncio"].get_running_loop().call_soon_threadsafe
+        import trio
+
+        schedule = trio.lowlevel.current_trio_token().run_sync_soon
 
     def call_soon() -> None:
         # A loop that has ended has cancelled its tasks already.

@@ -1,89 +1,50 @@
-"""Every kind of source behind one `read` that loses nothing when it is cancelled."""
+"""Every kind of async source of bytes, and the Reader that suits it."""
 
-from __future__ import annotations
-
-import sys
-import weakref
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 from functools import partial
-from inspect import isawaitable, iscoroutinefunction
+from inspect import iscoroutinefunction, signature
 from typing import Any
 
-import anyio
+from anyio.abc import SocketStream
 
-from stream_detect._aio.http import body_reader
-from stream_detect._aio.loops import threadsafe, warm_up
-from stream_detect._aio.readahead import READ_AHEAD, ReadAhead
+from stream_detect._aio.readers import READ_AHEAD, ChunkReadAhead, DirectReader, ReaderFactory
 
 
-class Source:
-    def __init__(self, source: Any) -> None:
-        self._source = source
-        self._read_ahead: ReadAhead | None = None
-        body = body_reader(source)
-        self.is_http = body is not None
-        self.content_type: str | None = source.headers.get("content-type") if body else None
-        self._open_chunks = body or _chunk_reader(source)
-        self._read: Callable[[], Awaitable[bytes]] | None = None
-
-    @property
-    def extra_attributes(self) -> Mapping[Any, Callable[[], Any]]:
-        """An anyio stream's typed attributes, such as the peer's address."""
-        return getattr(self._source, "extra_attributes", {})
-
-    async def read(self) -> bytes:
-        """The next bytes; empty at the end."""
-        if not self._read:
-            await warm_up()
-            self._read = self._start()
-        try:
-            return await self._read()
-        except anyio.EndOfStream:
-            if self._read_ahead:
-                raise
-            return b""
-
-    def _start(self) -> Callable[[], Awaitable[bytes]]:
-        # These two survive a cancelled read, so they need no task of ours.
-        if isinstance(self._source, anyio.abc.SocketStream):
-            return partial(self._source.receive, READ_AHEAD)
-        if "asyncio" in sys.modules and isinstance(
-            self._source, sys.modules["asyncio"].StreamReader
-        ):
-            return partial(self._source.read, READ_AHEAD)
-        self._read_ahead = ReadAhead(self._open_chunks)
-        # The task does not refer to us, so dropping the stream, as `break` does, stops it.
-        weakref.finalize(self, threadsafe(self._read_ahead.stop))
-        return self._read_ahead.read
-
-    def stop_reading(self) -> None:
-        if self._read_ahead:
-            self._read_ahead.stop()
-
-    async def aclose(self) -> None:
-        with anyio.CancelScope(shield=True):
-            if self._read_ahead:
-                await self._read_ahead.aclose()
-            close = getattr(self._source, "aclose", None) or getattr(self._source, "close", None)
-            if close and isawaitable(closing := close()):
-                await closing
-
-
-def _chunk_reader(source: Any) -> Callable[[], AsyncIterable[bytes]]:
-    # Iterating over a file or a StreamReader gives lines, which may stall or be endless.
-    if iscoroutinefunction(getattr(source, "read", None)) and (
-        hasattr(source, "readline") or hasattr(source, "seek")
-    ):
+def chunk_reader(source: Any) -> ReaderFactory[bytes]:
+    if isinstance(source, SocketStream):
+        return lambda _: DirectReader(partial(source.receive, READ_AHEAD))
+    if isinstance(source, asyncio.StreamReader):
+        return lambda _: DirectReader(partial(_read_or_none, source))
+    is_iterable = isinstance(source, AsyncIterable)
+    if iscoroutinefunction(getattr(source, "read", None)):
         if isinstance(getattr(source, "encoding", None), str):
             raise TypeError('the file is open in text mode; open it with mode "rb"')
-        return partial(_file_chunks, source)
-    if isinstance(source, AsyncIterable):
-        return partial(aiter, source)
+        # Iterating over a file gives lines, which may stall or be endless.
+        is_file = hasattr(source, "readline") or hasattr(source, "seek") or not is_iterable
+        if is_file and _takes_a_size(source.read):
+            return partial(ChunkReadAhead, partial(_file_chunks, source))
+    if is_iterable:
+        return partial(ChunkReadAhead, partial(aiter, source))
     raise TypeError(
         f"cannot read bytes from {type(source).__name__}: expected an async iterable of bytes, "
         "a byte stream, an async file, or an HTTP response or request; "
-        "for data in memory or a blocking source, use Decoder or iter_decode"
+        "for data in memory or a blocking source, use iter_decode, iter_lines or Decoder"
     )
+
+
+def _takes_a_size(read: Callable[..., object]) -> bool:
+    try:
+        signature(read).bind(READ_AHEAD)
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # It wraps a built-in file's method, which has no signature.
+    return True
+
+
+async def _read_or_none(reader: asyncio.StreamReader) -> bytes | None:
+    return await reader.read(READ_AHEAD) or None
 
 
 async def _file_chunks(file: Any) -> AsyncIterator[bytes]:

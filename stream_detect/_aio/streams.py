@@ -1,110 +1,149 @@
-"""`decode` and `lines`: a source joined to a Decoder."""
-
-from __future__ import annotations
+"""`decode` and `lines`: an async source joined to a pipeline."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
+from inspect import isawaitable
+from types import TracebackType
 from typing import Any, Generic, TypeVar, Unpack
 
 import anyio
+from anyio.abc import ByteReceiveStream
 
-from stream_detect._aio.batched import BatchedStream
-from stream_detect._aio.decoding import (
+from stream_detect._aio.batched import BatchedLines, BatchedStream
+from stream_detect._aio.driving import Steps, Turns, next_batch
+from stream_detect._aio.http import body_reader
+from stream_detect._aio.readers import Reader, ReaderFactory
+from stream_detect._aio.sources import chunk_reader
+from stream_detect._decoding.engine import END
+from stream_detect._errors import BinaryDataError
+from stream_detect._headers import add_content_type, has_headers
+from stream_detect._hints import DecoderOptions
+from stream_detect._lines import DEFAULT_MAX_LINE, Line
+from stream_detect._pipeline import (
     LINE_DELAY,
     TEXT_DELAY,
-    Decoding,
-    LineDecoding,
+    LinePipeline,
+    Pipeline,
+    Reporting,
+    TextPipeline,
     checked_delay,
 )
-from stream_detect._aio.sources import Source
-from stream_detect._decoder import Decoder
-from stream_detect._errors import BinaryDataError
-from stream_detect._hints import DecoderOptions
-from stream_detect._lines import DEFAULT_MAX_LINE, LineSplitter
-from stream_detect._result import Detection, Replacements
 
-_D = TypeVar("_D", bound=Decoding)
+T = TypeVar("T")
 
 
-class _SourceStream(BatchedStream, Generic[_D]):
-    def __init__(self, source: Source, decoding: _D) -> None:
+class SourceStream(BatchedStream[str], Reporting, Generic[T]):
+    """Owns a source's reads, and closes it on request."""
+
+    def __init__(self, source: Any, open_reader: ReaderFactory[T], steps: Steps) -> None:
         super().__init__()
-        self._source = source
-        self._decoding = decoding
-        self._source_error: Exception | None = None
-
-    @property
-    def result(self) -> Detection:
-        """The best answer for the bytes decoded so far."""
-        return self._decoding.decoder.result
-
-    @property
-    def replacements(self) -> Replacements:
-        """The bytes that came out as U+FFFD."""
-        return self._decoding.decoder.replacements
+        self._source, self._open_reader, self._steps = source, open_reader, steps
+        self._reader: Reader[T] | None = None
+        self._turns = Turns()
 
     @property
     def extra_attributes(self) -> Mapping[Any, Callable[[], Any]]:
-        return self._source.extra_attributes
+        """An anyio stream's typed attributes, such as the peer's address."""
+        return getattr(self._source, "extra_attributes", {})
 
     async def aclose(self) -> None:
         """Stop reading and close the source."""
-        if not self._closed:
-            self._closed = True
-            self._ready = []
-            await self._source.aclose()
+        if self._closed:
+            return
+        self._closed, self._ready = True, []
+        try:
+            if self._reader:
+                await self._reader.aclose()
+        finally:
+            await self._close_source()
+
+    async def __aexit__(
+        self,
+        exc_type: type[BaseException] | None,
+        exc_val: BaseException | None,
+        exc_tb: TracebackType | None,
+    ) -> None:
+        is_cancelled = exc_val and isinstance(exc_val, anyio.get_cancelled_exc_class())
+        if is_cancelled and isinstance(self._source, ByteReceiveStream):
+            # asyncio cancels only once, and a TLS stream would then wait for a silent peer.
+            await anyio.aclose_forcefully(self)
+        else:
+            await self.aclose()
+
+    async def _close_source(self) -> None:
+        source = self._source
+        if self._reader and isinstance(source, AsyncGenerator):
+            return  # Only the task that runs a generator can close it, and it does.
+        close = getattr(source, "aclose", None) or getattr(source, "close", None)
+        if close and isawaitable(closing := close()):
+            await closing
 
     async def _next_batch(self) -> list[str]:
+        reader = self._reader = self._reader or self._open_reader(self)
         try:
-            while not (batch := await self._decoded()) and not self._decoding.finished:
-                await self._read()
+            while not isinstance(event := await next_batch(self._steps, self._turns), list):
+                if event is END:
+                    return []
+                self._check_open()
+                await self._read(reader)
+                self._check_open()
         except BinaryDataError:
-            self._source.stop_reading()
+            reader.stop()
             raise
-        if not batch and (error := self._source_error):
-            self._source_error = None
-            raise error
-        return batch
-
-    async def _read(self) -> None:
-        decoding = self._decoding
-        data = None
-        try:
-            if not decoding.is_on_the_clock:
-                data = await self._source.read()
-            elif not decoding.is_overdue:
-                with anyio.CancelScope(deadline=decoding.deadline()):
-                    data = await self._source.read()
-        except Exception as error:
-            self._source_error = error
-            decoding.end(cut_short=True)
-        else:
-            if data is None:
-                decoding.flush()
-            elif data:
-                decoding.push(data)
-            else:
-                decoding.end()
-        self._check_open()
+        return event
 
     @abstractmethod
-    async def _decoded(self) -> list[str]:
-        """What can be delivered without more bytes."""
+    async def _read(self, reader: Reader[T]) -> None:
+        """Wait for the source, and tell the pipeline what came of it."""
 
 
-class TextStream(_SourceStream[Decoding]):
+class _ByteSourceStream(SourceStream[bytes]):
+    _pipeline: Pipeline
+
+    def __init__(self, source: Any, open_reader: ReaderFactory[bytes], pipeline: Pipeline) -> None:
+        super().__init__(source, open_reader, pipeline)
+        self._pipeline = pipeline
+
+    async def _read(self, reader: Reader[bytes]) -> None:
+        pipeline = self._pipeline
+        try:
+            data = await (self._read_in_time(reader) if pipeline.is_on_the_clock else reader.read())
+        except Exception as error:
+            pipeline.fail(error)
+            return
+        if data is None:
+            pipeline.end()
+        elif data:
+            pipeline.receive(data)
+
+    async def _read_in_time(self, reader: Reader[bytes]) -> bytes | None:
+        now = anyio.current_time()
+        if (deadline := self._pipeline.deadline(now)) > now:
+            with anyio.CancelScope(deadline=deadline):
+                return await reader.read()
+        self._pipeline.flush()
+        return b""
+
+
+class TextStream(_ByteSourceStream):
     """What `decode` returns: pieces of text, never empty."""
 
-    async def _decoded(self) -> list[str]:
-        text = await self._decoding.next_text()
-        return [text] if text else []
 
-
-class LineStream(_SourceStream[LineDecoding]):
+class LineStream(_ByteSourceStream, BatchedLines):
     """What `lines` returns."""
 
-    async def _decoded(self) -> list[str]:
-        return await self._decoding.next_lines()
+    _pipeline: LinePipeline
+
+    @property
+    def unfinished(self) -> str:
+        """The line that a failing source cut short; empty if there is none."""
+        return self._pipeline.unfinished
+
+    def _want_records(self) -> None:
+        self._pipeline.wants_records = True
+
+    def _batch_records(self) -> list[Line]:
+        return self._pipeline.records()
 
 
 def decode(
@@ -113,34 +152,38 @@ def decode(
     """Decode an async source of bytes, giving each piece of text as soon as it is safe.
 
     `source` is an async iterable of bytes, an anyio byte stream, an `asyncio.StreamReader`, an
-    aiofiles or anyio file, an httpx or aiohttp response, or a Starlette request. Text that needs
-    more evidence waits `max_delay` seconds at most (2 by default). The options are `Decoder`'s.
+    async file, or an HTTP response, request or upload. Text that needs more evidence waits
+    `max_delay` seconds at most (2 by default). The options are `Decoder`'s.
     """
-    reader = Source(source)
-    delay = checked_delay(max_delay, TEXT_DELAY)
-    return TextStream(reader, Decoding(_decoder_for(reader, options), delay))
+    reader = _reader_for(source, options)
+    pipeline = TextPipeline(max_delay=checked_delay(max_delay, TEXT_DELAY), **options)
+    return TextStream(source, reader, pipeline)
 
 
 def lines(
     source: object,
     *,
     keepends: bool = False,
+    delimiter: str | None = None,
     max_line: int = DEFAULT_MAX_LINE,
     max_delay: float | None = None,
     **options: Unpack[DecoderOptions],
 ) -> LineStream:
-    """Like `decode`, but give lines, which end at LF, CRLF or CR.
+    """Like `decode`, but give lines, which end at LF, CRLF and CR, or else at `delimiter`.
 
     A complete line waits `max_delay` seconds at most (0.1 by default, 2 in an HTTP body). One of
     over `max_line` characters raises `LineTooLongError` once and is skipped.
     """
-    reader = Source(source)
-    delay = checked_delay(max_delay, TEXT_DELAY if reader.is_http else LINE_DELAY)
-    splitter = LineSplitter(keepends=keepends, max_line=max_line)
-    return LineStream(reader, LineDecoding(_decoder_for(reader, options), delay, splitter))
+    reader = _reader_for(source, options)
+    delay = checked_delay(max_delay, TEXT_DELAY if has_headers(source) else LINE_DELAY)
+    pipeline = LinePipeline(
+        max_delay=delay, keepends=keepends, delimiter=delimiter, max_line=max_line, **options
+    )
+    return LineStream(source, reader, pipeline)
 
 
-def _decoder_for(source: Source, options: DecoderOptions) -> Decoder:
-    if options.get("content_type") is None:
-        options["content_type"] = source.content_type
-    return Decoder(**options)
+def _reader_for(source: object, options: DecoderOptions) -> ReaderFactory[bytes]:
+    if not has_headers(source):
+        return chunk_reader(source)
+    add_content_type(options, source)
+    return body_reader(source) or chunk_reader(source)

@@ -13,7 +13,7 @@ from stream_detect._cli.output import replacing
 from stream_detect._cli.reports import Reporter
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
-from stream_detect._iter_decode import TextIterator, iter_decode
+from stream_detect._sync.iterators import TextIterator, iter_decode
 
 if TYPE_CHECKING:
     from stream_detect._aio.streams import TextStream

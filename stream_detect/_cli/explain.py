@@ -11,9 +11,9 @@ from stream_detect._cli.inputs import CHUNK_SIZE, contents
 from stream_detect._cli.reports import Reporter, percent, printable
 from stream_detect._detect import detect
 from stream_detect._hints import Hints
-from stream_detect._iter_decode import iter_decode
 from stream_detect._prober import Prober
 from stream_detect._result import Explanation
+from stream_detect._sync.iterators import iter_decode
 
 _HEADINGS = "encoding", "probability", "language", "machine", "ratio", "frequent", "neg/low/med/pos"
 #: Characters shown before the first difference, and from it on.

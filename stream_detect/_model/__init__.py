@@ -1,13 +1,19 @@
 """The trained model. Importing this package is free; `load` brings in NumPy and the tables."""
 
-from _thread import allocate_lock
+import os
+from threading import RLock
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from stream_detect._model.model import Model
 
 _model: "Model | None" = None
-_loading = allocate_lock()
+loading = RLock()
+if hasattr(os, "register_at_fork"):
+    # A fork waits for a load in another thread: the child could never finish half an import.
+    os.register_at_fork(
+        before=loading.acquire, after_in_parent=loading.release, after_in_child=loading.release
+    )
 
 
 class ModelNotLoaded(Exception):
@@ -28,7 +34,7 @@ def loaded() -> "Model":
 def load() -> "Model":
     global _model
     if _model is None:
-        with _loading:
+        with loading:
             if _model is None:
                 from stream_detect._model import format, model
 

@@ -1,113 +1,20 @@
-"""Bodies from real servers, aiohttp's and uvicorn, each on a loop of its own."""
+"""Bodies from real servers, through real clients."""
 
-import asyncio
 import gzip
-import socket
 from contextlib import asynccontextmanager
-from urllib.parse import urlencode
 
 import aiohttp
 import httpx
+import niquests
 import pytest
-import uvicorn
-from aio_support import (
-    CHINESE,
-    FRENCH,
-    JAPANESE,
-    RUSSIAN,
-    collect,
-    cut,
-    eventually,
-    generate,
-    running_tasks,
-    take,
-)
-from aiohttp import web
-from anyio.from_thread import start_blocking_portal
-from starlette.applications import Starlette
-from starlette.responses import JSONResponse, StreamingResponse
-from starlette.routing import Route
+from aio_support import JAPANESE, RUSSIAN, collect, cut, eventually, generate, running_tasks, take
+from http_support import BODIES, address
 
 import stream_detect as sd
 
 pytestmark = pytest.mark.anyio
 asyncio_only = pytest.mark.parametrize("anyio_backend", ["asyncio"])
-
-# Text, its encoding, the header, and whether that lies.
-BODIES = {
-    "right": (RUSSIAN, "koi8-r", "text/plain; charset=KOI8-R", False),
-    "browser label": (CHINESE + "𠀀", "gb18030", 'text/plain; charset="gb2312"', False),
-    "missing": (JAPANESE, "cp932", "text/plain", False),
-    "unknown label": (RUSSIAN, "cp1251", "text/plain; charset=rot13", False),
-    "meta": (f'<meta charset="koi8-r">{RUSSIAN}', "koi8-r", "text/html", False),
-    "utf-8 as latin-1": (FRENCH, "utf-8", "text/plain; charset=iso-8859-1", True),
-    "cp1251 as utf-8": (RUSSIAN, "cp1251", "text/plain; charset=utf-8", True),
-    "cp1251 as latin-1": (RUSSIAN, "cp1251", "text/plain; charset=iso-8859-1", True),
-}
-
-
-def reply(query):
-    text, encoding, content_type, _ = BODIES[query["body"]]
-    body = f"{text}\n".encode(encoding) * 4
-    headers = {"Content-Type": content_type}
-    if query["how"] == "gzipped":
-        body, headers["Content-Encoding"] = gzip.compress(body), "gzip"
-    pause = {"dripped": 0.0005, "stalled": 0.3}.get(query["how"], 0.0)
-    chunks = [body[:2], body[2:]] if query["how"] == "stalled" else cut(body, 13)
-    return headers, generate(*(step for chunk in chunks for step in (chunk, pause)))
-
-
-@asynccontextmanager
-async def aiohttp_server(listener):
-    async def download(request):
-        headers, chunks = reply(request.query)
-        response = web.StreamResponse(headers=headers)
-        await response.prepare(request)
-        async for chunk in chunks:
-            await response.write(chunk)
-        return response
-
-    runner = web.ServerRunner(web.Server(download))
-    await runner.setup()
-    await web.SockSite(runner, listener).start()
-    yield
-    await runner.cleanup()
-
-
-@asynccontextmanager
-async def uvicorn_server(listener):
-    async def download(request):
-        headers, chunks = reply(request.query_params)
-        return StreamingResponse(chunks, headers=headers)
-
-    async def upload(request):
-        async with sd.lines(request) as stream:
-            lines = await collect(stream)
-        return JSONResponse({"lines": lines, "overruled": stream.result.overruled})
-
-    app = Starlette(routes=[Route("/", download), Route("/upload", upload, methods=["POST"])])
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-    serving = asyncio.create_task(server.serve([listener]))
-    yield
-    server.should_exit = True
-    await serving
-
-
-@pytest.fixture(scope="module")
-def urls():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as first,
-        socket.create_server(("127.0.0.1", 0)) as second,
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(aiohttp_server(first)),
-        portal.wrap_async_context_manager(uvicorn_server(second)),
-    ):
-        ports = {"aiohttp": first.getsockname()[1], "uvicorn": second.getsockname()[1]}
-        yield {name: f"http://127.0.0.1:{port}/" for name, port in ports.items()}
-
-
-def address(urls, body, how="chunked", server="aiohttp"):
-    return f"{urls[server]}?{urlencode({'body': body, 'how': how})}"
+each_server = pytest.mark.parametrize("server", ["aiohttp", "uvicorn"])
 
 
 def httpx_client(**options):
@@ -134,7 +41,7 @@ each_client = pytest.mark.parametrize(
 
 
 @each_client
-@pytest.mark.parametrize("server", ["aiohttp", "uvicorn"])
+@each_server
 @pytest.mark.parametrize("how", ["chunked", "gzipped", "dripped"])
 async def test_bodies_come_out_exact(urls, get, server, how):
     for body, (text, _, _, lies) in BODIES.items():
@@ -179,13 +86,87 @@ async def test_async_with_closes_an_unfinished_response(urls, get):
         await eventually(lambda: running_tasks() <= before)
 
 
+@each_server
 @pytest.mark.parametrize("body", BODIES)
-async def test_a_starlette_upload(urls, body):
+async def test_the_body_of_a_request(urls, server, body):
     text, encoding, content_type, lies = BODIES[body]
     content = generate(*cut(f"{text}\r\n".encode(encoding) * 3, 11))
     async with httpx_client(headers={"Content-Type": content_type}) as client:
-        answer = (await client.post(urls["uvicorn"] + "upload", content=content)).json()
+        answer = (await client.post(urls[server] + "upload", content=content)).json()
     assert (answer["lines"], bool(answer["overruled"])) == ([text] * 3, lies)
+
+
+@each_server
+async def test_uploaded_files_each_have_their_own_charset(urls, server):
+    files = {
+        "first": ("a.txt", f"{RUSSIAN}\n".encode("koi8-r") * 2000, "text/plain; charset=koi8-r"),
+        "second": ("b.txt", JAPANESE.encode("cp932"), "text/plain"),
+    }
+    async with httpx_client() as client:
+        first, second = (await client.post(urls[server] + "form", files=files)).json()
+    assert (first["lines"], first["evidence"]) == ([RUSSIAN] * 2000, "header")
+    assert (second["lines"], second["evidence"]) == ([JAPANESE], "statistics")
+
+
+@asyncio_only
+async def test_a_part_in_base64(urls):
+    with aiohttp.MultipartWriter("mixed") as parts:
+        parts.append(RUSSIAN.encode("cp1251"), {"Content-Transfer-Encoding": "base64"})
+    async with (
+        aiohttp.ClientSession() as session,
+        session.post(urls["aiohttp"] + "form", data=parts) as response,
+    ):
+        assert (await response.json())[0]["lines"] == [RUSSIAN]
+
+
+@each_client
+async def test_a_truncated_body_withholds_its_last_line(urls, get):
+    async with get(urls["aiohttp"] + "truncated") as response:
+        stream = sd.lines(response)
+        assert await take(stream, 1) == ["ann,67890"]
+        with pytest.raises((httpx.RemoteProtocolError, aiohttp.ClientPayloadError)):
+            await take(stream, 1)
+    assert stream.unfinished == "bob,12"
+
+
+@each_client
+async def test_a_body_that_was_read_and_released_is_not_lost(urls, get):
+    async with get(address(urls, "missing")) as response:
+        await (response.aread() if get is httpx_get else response.read())
+    assert await collect(sd.lines(response)) == [JAPANESE] * 4
+
+
+@each_client
+async def test_a_body_that_was_released_unread_is_not_taken_for_empty(urls, get):
+    async with get(address(urls, "missing")) as response:
+        pass
+    with pytest.raises((httpx.StreamClosed, aiohttp.ClientConnectionError)):
+        await collect(sd.lines(response))
+
+
+@asyncio_only
+@pytest.mark.parametrize("stream", [False, True])
+async def test_niquests(urls, stream):
+    async with niquests.AsyncSession() as session:
+        session.trust_env = False
+        response = await session.get(address(urls, "right", "gzipped"), stream=stream)
+        async with sd.lines(response) as lines:
+            assert await collect(lines) == [RUSSIAN] * 4
+    assert lines.result.evidence == "header"
+
+
+def test_a_blocking_response_is_refused_at_the_call(urls):
+    with (
+        httpx.stream("GET", address(urls, "right"), verify=False, trust_env=False) as response,
+        pytest.raises(TypeError, match="iter_lines"),
+    ):
+        sd.lines(response)
+
+
+async def test_detect_as_the_encoding_of_an_httpx_response(urls):
+    async with httpx_get(address(urls, "cp1251 as utf-8")) as response:
+        response.encoding = "detect"
+        assert await collect(response.aiter_lines()) == [RUSSIAN] * 4
 
 
 async def test_httpx_default_encoding(urls):

@@ -1,9 +1,14 @@
 import asyncio
 import os
+import socket
+import ssl
+import struct
 
 import aiofiles
 import anyio
 import pytest
+import trio
+import trustme
 from aio_support import (
     JAPANESE,
     PATIENCE,
@@ -15,6 +20,7 @@ from aio_support import (
     take,
 )
 from anyio.abc import ObjectReceiveStream, SocketAttribute
+from anyio.streams.tls import TLSStream
 
 import stream_detect as sd
 
@@ -93,7 +99,12 @@ async def test_a_stream_reader_is_read_by_chunk_not_by_line():
 @pytest.mark.parametrize("buffering", [-1, 0])
 @pytest.mark.parametrize(
     ("anyio_backend", "open_file"),
-    [("asyncio", aiofiles.open), ("asyncio", anyio.open_file), ("trio", anyio.open_file)],
+    [
+        ("asyncio", aiofiles.open),
+        ("asyncio", anyio.open_file),
+        ("trio", anyio.open_file),
+        ("trio", trio.open_file),
+    ],
 )
 async def test_files_lose_nothing_to_cancelled_reads(tmp_path, open_file, buffering):
     expected = [f"{number} {RUSSIAN}" for number in range(10_000)]
@@ -122,3 +133,80 @@ async def test_a_text_file_is_refused(tmp_path):
     async with await anyio.open_file(tmp_path / "text", "w+", encoding="utf-8") as file:
         with pytest.raises(TypeError, match='"rb"'):
             sd.lines(file)
+
+
+async def test_an_iterable_whose_read_takes_no_size_is_iterated():
+    class Download:
+        async def read(self):
+            raise AssertionError("this would read it all")
+
+        async def readline(self):
+            raise AssertionError("this could stall")
+
+        async def __aiter__(self):
+            yield RUSSIAN.encode("cp1251")
+
+    assert await collect(sd.lines(Download())) == [RUSSIAN]
+
+
+async def test_a_reset_withholds_the_line_that_it_cut():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        async with sd.lines(await anyio.connect_tcp(*server.getsockname())) as stream:
+            with server.accept()[0] as peer:
+                peer.sendall(b"ann,67890\nbob,12")
+                assert await take(stream, 1) == ["ann,67890"]
+                peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            with pytest.raises(anyio.BrokenResourceError):
+                await take(stream, 1)
+    assert stream.unfinished == "bob,12"
+
+
+@asyncio_only
+async def test_closing_wakes_the_reader_of_a_stream_reader():
+    stream = sd.lines(asyncio.StreamReader())
+    waiting = asyncio.create_task(take(stream, 1))
+    await anyio.wait_all_tasks_blocked()
+    await stream.aclose()
+    with pytest.raises(anyio.ClosedResourceError):
+        await waiting
+
+
+async def shake_hands(near, far):
+    authority = trustme.CA()
+    server = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("localhost").configure_cert(server)
+    client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    authority.configure_trust(client)
+
+    async def greet():
+        peer = await TLSStream.wrap(far, server_side=True, ssl_context=server)
+        await peer.send(b"first line\n")
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(greet)
+        return await TLSStream.wrap(near, hostname="localhost", ssl_context=client)
+
+
+@pytest.mark.parametrize("keeps_reading", [False, True])
+async def test_a_silent_tls_peer_cannot_defeat_a_timeout(keeps_reading):
+    async with socket_pair() as (near, far):
+        stream = sd.lines(await shake_hands(near, far))
+        assert await take(stream, 1) == ["first line"]
+        with anyio.move_on_after(0.05) as scope:
+            async with stream:
+                if keeps_reading:
+                    await anext(stream)
+        assert scope.cancelled_caught
+        with pytest.raises(anyio.ClosedResourceError):
+            await near.send(b"more")
+
+
+@asyncio_only
+async def test_a_silent_tls_peer_cannot_defeat_asyncios_timeout():
+    async with socket_pair() as (near, far):
+        stream = sd.lines(await shake_hands(near, far))
+        with pytest.raises(TimeoutError):
+            async with asyncio.timeout(0.05), stream:
+                await take(stream, 2)
+        with pytest.raises(anyio.ClosedResourceError):
+            await near.send(b"more")

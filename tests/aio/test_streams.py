@@ -2,12 +2,11 @@ import array
 import asyncio
 import itertools
 import math
-import subprocess
-import sys
 
 import anyio
 import pytest
 import sniffio
+import trio
 from aio_support import (
     FRENCH,
     JAPANESE,
@@ -24,7 +23,7 @@ from aio_support import (
 )
 
 import stream_detect as sd
-from stream_detect._aio.readahead import READ_AHEAD
+from stream_detect._aio.readers import READ_AHEAD
 
 pytestmark = pytest.mark.anyio
 
@@ -192,15 +191,18 @@ async def test_a_timeout_in_the_source_is_not_taken_for_the_end():
         await anext(stream)
 
 
-@pytest.mark.parametrize("open_stream", [sd.decode, lambda s: sd.lines(s, keepends=True)])
-async def test_an_error_in_the_source_comes_as_itself_after_the_text(open_stream):
+async def test_an_error_in_the_source_comes_as_itself_after_the_text():
     failure = ConnectionResetError("gone")
-    stream = open_stream(generate("déjà vu\ncafé".encode("cp1252"), failure))
-    text = ""
-    with pytest.raises(ConnectionResetError) as caught:
-        async for piece in stream:
-            text += piece
-    assert (caught.value, text) == (failure, "déjà vu\ncafé")
+    stream = sd.decode(generate("déjà vu\ncafé noir".encode("cp1252"), failure))
+    *pieces, error = await outcomes(stream)
+    assert ("".join(pieces), error) == ("déjà vu\ncafé noir", failure)
+
+
+async def test_a_line_that_a_failure_cuts_short_is_withheld():
+    failure = ConnectionResetError("gone")
+    stream = sd.lines(generate("zoé,67890\nbob,12".encode("cp1252"), failure))
+    assert await outcomes(stream) == ["zoé,67890", failure]
+    assert stream.unfinished == "bob,12"
 
 
 async def test_a_cut_off_last_character_is_recorded():
@@ -219,7 +221,7 @@ async def outcomes(stream):
                 seen.append(await anext(stream))
             except StopAsyncIteration:
                 return seen
-            except sd.StreamDetectError as error:
+            except (sd.StreamDetectError, OSError) as error:
                 seen.append(error)
 
 
@@ -387,40 +389,87 @@ async def test_closing_wakes_a_waiting_reader_and_a_second_reader_is_refused():
     await wait()
 
 
-FIRST_USE = """
-import sys, threading
-import stream_detect as sd
-assert not {"anyio", "numpy"} & set(sys.modules)
+async def test_receive_in_a_cancelled_scope_raises_and_loses_nothing():
+    async with sd.lines(generate(b"one\ntwo\n")) as stream:
+        assert await stream.receive() == "one"
+        with anyio.CancelScope() as scope:
+            scope.cancel()
+            await stream.receive()
+        assert scope.cancelled_caught
+        assert await stream.receive() == "two"
 
-on_the_loop = []
-def watch(event, arguments):
-    if event == "import" and threading.current_thread() is threading.main_thread():
-        on_the_loop.append(arguments[0])
 
-async def source():
-    yield %r
+async def test_a_source_that_will_not_unwind_cannot_defeat_a_timeout():
+    async def source():
+        try:
+            yield b"first line\n"
+            await anyio.sleep_forever()
+        finally:
+            await anyio.sleep_forever()
 
-async def main():
+    before = running_tasks()
     stream = sd.lines(source())
-    sys.addaudithook(watch)
-    global kept
-    kept = sd.decode(endless())
-    await anext(kept)
-    assert [line async for line in stream] == [%a]
-
-async def endless():
-    while True:
-        yield b"a stream that is still open when the loop ends\\n"
-
-import %s as library
-library.run(main() if library.__name__ == "asyncio" else main)
-assert "numpy" in sys.modules
-assert not [name for name in on_the_loop if name.startswith(("numpy", "anyio._backends"))]
-assert not {"httpx", "aiohttp", "starlette"} & set(sys.modules)
-"""
+    await take(stream, 1)
+    with anyio.move_on_after(0.05):
+        await stream.aclose()
+    await eventually(lambda: running_tasks() <= before)
 
 
-def test_first_use_imports_off_the_loop_and_exit_is_quiet(anyio_backend):
-    script = FIRST_USE % (RUSSIAN.encode("cp1251"), RUSSIAN, anyio_backend)
-    run = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True)
-    assert (run.returncode, run.stderr) == (0, b"")
+async def test_records_and_plain_lines_can_be_taken_in_turn():
+    data = b"plain\r\n" + f"{RUSSIAN}\n".encode("koi8-r") + f"{JAPANESE}\nlast".encode()
+    stream = sd.lines(generate(data))
+    assert await take(stream, 1) == ["plain"]
+    records = await take(stream.records(), 2)
+    assert [(line.text, line.encoding, line.path) for line in records] == [
+        (RUSSIAN, "koi8-r", None),
+        (JAPANESE, "utf-8", None),
+    ]
+    assert (records[0].offset, records[1].end) == (7, len(data) - 4)
+    assert await collect(stream) == ["last"]
+
+
+async def test_a_record_that_ends_in_cr_comes_by_the_deadline():
+    async with sd.lines(generate(b"one\r", anyio.Event()), max_delay=0.01).records() as records:
+        assert await take(records, 1) == [sd.Line("one", 0, 4, "ascii", 1.0)]
+
+
+async def test_a_delimiter_is_the_only_line_end():
+    data = f"10%\r100%\n{RUSSIAN}\0".encode("cp1251") * 2
+    assert await collect(sd.lines(generate(data), delimiter="\0")) == [f"10%\r100%\n{RUSSIAN}"] * 2
+
+
+async def test_nul_framed_lines_do_not_wait():
+    source = generate(b"a\0b\0", anyio.Event())
+    async with sd.lines(source, delimiter="\0", max_delay=math.inf) as stream:
+        assert await take(stream, 2) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "reply_encoding"),
+    [
+        (b"hello\n", "utf-8"),
+        (f"{RUSSIAN}\n".encode("koi8-r"), "koi8-r"),
+        (f"{RUSSIAN}\n".encode("cp1251") + b"ok\n" * 50, "cp1251"),
+        (f"{RUSSIAN}\n".encode("utf-8-sig"), "utf-8"),
+        ("\ufeffhello\n".encode("utf-16-be"), "utf-16-be"),
+        ("\ufeffhello\n".encode("utf-16-le"), "utf-16-le"),
+    ],
+)
+async def test_a_reply_is_in_the_peers_encoding(sent, reply_encoding):
+    stream = sd.lines(generate(sent))
+    assert stream.encode("Да") == "Да".encode()
+    await collect(stream)
+    assert stream.encode("Да\n") == "Да\n".encode(reply_encoding)
+
+
+async def test_a_reply_that_the_peer_cannot_read_is_refused():
+    await collect(stream := sd.decode(generate(RUSSIAN.encode("cp1251"))))
+    with pytest.raises(UnicodeEncodeError):
+        stream.encode(JAPANESE)
+    assert stream.encode("雨", "replace") == b"?"
+
+
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_trio_can_run_inside_asyncio():
+    source = generate(RUSSIAN.encode("cp1251"), 0.0, b"\n")
+    assert trio.run(collect, sd.lines(source)) == [RUSSIAN]

@@ -53,8 +53,16 @@ def test_errors_are_strict_as_open_has_them():
     with pytest.raises(UnicodeDecodeError):
         list(io.TextIOWrapper(io.BytesIO(DAMAGED), "detect"))
     assert DAMAGED.decode("detect", "replace") == DAMAGED.decode(errors="replace")
-    with pytest.raises(ValueError, match="errors must be"):
-        io.TextIOWrapper(io.BytesIO(DAMAGED), "detect", "ignore")
+
+
+@pytest.mark.parametrize("errors", ["ignore", "surrogateescape", "backslashreplace"])
+def test_pythons_error_handlers_work_everywhere(errors):
+    expected = DAMAGED.decode(errors=errors)
+    assert DAMAGED.decode("detect", errors) == expected
+    assert sd.open(io.BytesIO(DAMAGED), errors=errors).read() == expected
+    assert "".join(sd.iter_decode([DAMAGED], errors=errors)) == expected
+    assert list(sd.iter_lines([DAMAGED], errors=errors, keepends=True)) == [expected]
+    assert sd.decode_each([DAMAGED], errors=errors) == [expected]
 
 
 def test_what_it_cannot_do_is_refused(table):
@@ -75,42 +83,55 @@ def test_what_it_cannot_do_is_refused(table):
             file.read()
 
 
-def test_iter_decode_gives_text_and_its_result():
-    texts = sd.iter_decode(bytes([byte]) for byte in TABLE.encode("cp866"))
-    pieces = list(texts)
-    assert all(pieces)
-    assert "".join(pieces) == TABLE
-    assert (texts.result.encoding, texts.replacements) == ("cp866", [])
+def test_our_open_reads_in_every_way_and_says_what_it_found(table):
+    text = TABLE.replace("\r\n", "\n")
+    with sd.open(table) as file:
+        assert file.read(3) + file.readline() + "".join(file) + file.read() == text
+        assert table.read_bytes().decode(file.result.encoding) == TABLE
+        assert (file.replacements, str(file.name)) == ([], str(table))
+    with sd.open(table, newline="") as file:
+        assert list(csv.reader(file)) == list(csv.reader(io.StringIO(TABLE, newline="")))
+    with sd.open(table) as file:
+        assert list(pandas.read_csv(file).columns) == ["город", "примечание"]
 
 
-def test_iter_decode_reads_no_further_than_it_must():
-    chunks = iter([b"first line\n", b"second line\n"])
-    assert next(sd.iter_decode(chunks)) == "first line\n"
-    assert list(chunks) == [b"second line\n"]
+def test_our_open_takes_hints():
+    file = sd.open(io.BytesIO("да".encode("cp855")), candidates=iter(["utf-8", "cp855"]))
+    assert (file.read(), file.result.encoding) == ("да", "cp855")
 
 
-@pytest.mark.parametrize("size", [1, 1000])
-def test_iter_decode_raises_after_the_text_before_a_fault(size):
-    chunks = [DAMAGED[start : start + size] for start in range(0, len(DAMAGED), size)]
-    pieces = []
+def test_our_open_can_tell_and_seek():
+    rows = [f"{number} Тверь, закрыто на ремонт\n" for number in range(9000)]
+    binary = io.BytesIO(b"skipped" + "".join(rows).encode("cp1251"))
+    binary.seek(7)
+    with sd.open(binary) as file:
+        places = [(file.tell(), file.readline()) for _ in rows]
+        for place, row in places[::-2999] + places[::2999]:
+            file.seek(place)
+            assert file.readline() == row
+        file.seek(0, io.SEEK_END)
+        assert file.read() == ""
+        file.seek(0)
+        assert list(file) == rows
+    assert not binary.closed
+
+
+def test_our_open_replaces_by_default_and_loses_nothing_when_strict():
+    file = sd.open(io.BytesIO(DAMAGED))
+    assert file.read() == DAMAGED.decode(errors="replace")
+    assert file.replacements == [(DAMAGED.index(b"\xff"), b"\xff")]
+    file = sd.open(io.BytesIO(DAMAGED), errors="strict")
     with pytest.raises(sd.DecodeError):
-        pieces.extend(sd.iter_decode(chunks, errors="strict"))
-    assert "".join(pieces) == DAMAGED.partition(b"\xff")[0].decode()
+        file.read()
+    assert file.read() == DAMAGED.decode(errors="ignore")
 
 
-def test_iter_decode_gives_held_text_before_the_sources_error():
-    def chunks():
-        yield "Un café, s'il vous plaît".encode("cp1252")
-        raise ConnectionResetError
-
-    pieces = []
-    with pytest.raises(ConnectionResetError):
-        pieces.extend(sd.iter_decode(chunks()))
-    assert "".join(pieces) == "Un café, s'il vous plaît"
-
-
-def test_iter_decode_refuses_bad_arguments_at_once():
-    with pytest.raises(TypeError, match="iterable of chunks"):
-        sd.iter_decode(b"bytes")
+def test_our_open_refuses_bad_arguments_at_once(table):
     with pytest.raises(sd.UnknownEncodingError):
-        sd.iter_decode([], encoding="klingon")
+        sd.open(table, encoding="klingon")
+    with pytest.raises(ValueError, match="newline"):
+        sd.open(table, newline="x")
+    with pytest.raises(FileNotFoundError):
+        sd.open(table.with_name("missing"))
+    with pytest.raises(TypeError, match='"rb"'):
+        sd.open(io.StringIO())

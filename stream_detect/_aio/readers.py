@@ -1,0 +1,211 @@
+"""Two ways to read a source so that a cancelled wait loses nothing.
+
+A socket survives a cancelled read, and is read directly. But cancelling `anext()` kills a
+generator, and a cancelled file read loses its bytes. There the read stays in flight in a task of
+its own, and only the wait for its outcome is ever cancelled. One task does every read, because a
+source may hold a cancel scope across `yield`. It reads ahead up to a bound, so that the cost of
+the hand-over is paid once per batch.
+"""
+
+import weakref
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
+from time import perf_counter
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import anyio
+
+from stream_detect._aio.driving import Turns
+from stream_detect._aio.loops import spawn_detached, threadsafe
+from stream_detect._hints import as_view
+
+T = TypeVar("T")
+
+READ_AHEAD = 256 * 1024
+#: A chunk this large is handed over as it is; smaller ones are joined.
+_LARGE = 32 * 1024
+#: What an item weighs apart from its bytes.
+_ITEM_OVERHEAD = 64
+_SLICE = 64 * 1024
+#: Seconds that a source gets to unwind when whoever closes it is cancelled.
+_GRACE = 0.05
+
+
+class Reader(ABC, Generic[T]):
+    @abstractmethod
+    async def read(self) -> T | None:
+        """The next item, waiting if there is none yet; None at the end."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Give up the read in flight, so that whoever waits for it wakes."""
+
+    async def aclose(self) -> None:
+        self.stop()
+
+
+#: Called at the first read, with an object whose death is to stop the reader.
+ReaderFactory: TypeAlias = Callable[[object], Reader[T]]
+
+
+class DirectReader(Reader[T]):
+    def __init__(self, read: Callable[[], Awaitable[T | None]], *, may_wait: bool = True) -> None:
+        self._read, self._may_wait = read, may_wait
+        self._scope: anyio.CancelScope | None = None
+
+    async def read(self) -> T | None:
+        if not self._may_wait:
+            return await self._read()
+        try:
+            with anyio.CancelScope() as self._scope:
+                return await self._read()
+        except anyio.EndOfStream:
+            pass
+        finally:
+            self._scope = None
+        return None
+
+    def stop(self) -> None:
+        if self._scope:
+            self._scope.cancel()
+
+
+class ReadAhead(Reader[T]):
+    def __init__(self, open_items: Callable[[], AsyncIterable[Any]], owner: object) -> None:
+        self._open_items = open_items
+        self._items: deque[T] = deque()
+        self._weight = 0
+        self._error: BaseException | None = None
+        self._stopping = self._reading = self._done = False
+        # Each exists only while somebody waits for it.
+        self._news: anyio.Event | None = None
+        self._drained: anyio.Event | None = None
+        # The task does not refer to the owner, so dropping a stream, as `break` does, stops it.
+        self._finalizer = weakref.finalize(owner, threadsafe(self.stop))
+        self._cancel = spawn_detached(self._run)
+
+    async def read(self) -> T | None:
+        if not (self._items or self._done or self._stopping):
+            await self._wait_for_news()
+        if not self._items:
+            if self._error:
+                raise self._error
+            return None
+        item = self._take()
+        if not self._items:
+            self._weight = 0
+            if self._drained:
+                self._drained.set()
+        return item
+
+    def stop(self) -> None:
+        if self._reading and not self._stopping:
+            self._cancel()
+        self._stopping = True
+        self._announce()
+        if self._drained:
+            self._drained.set()
+
+    async def aclose(self) -> None:
+        self.stop()
+        try:
+            await self._wait_until_done()
+        except anyio.get_cancelled_exc_class():
+            with anyio.move_on_after(_GRACE, shield=True):
+                await self._wait_until_done()
+            self._cancel()
+            raise
+
+    @abstractmethod
+    async def _keep(self, item: Any) -> None:
+        """`_add` what the source gave, and `_wait_until_drained` if that says so."""
+
+    def _take(self) -> T:
+        return self._items.popleft()
+
+    async def _run(self) -> None:
+        try:
+            await self._read_source()
+        except Exception as error:
+            self._error = error
+        except BaseException as error:
+            # Raised here it would crash trio; in the consumer it would cancel the wrong task.
+            self._error = anyio.BrokenResourceError("the source's read was interrupted")
+            self._error.__cause__ = error
+        finally:
+            self._done = True
+            self._finalizer.detach()
+            self._announce()
+
+    async def _read_source(self) -> None:
+        items = aiter(self._open_items())
+        turns = Turns()
+        try:
+            while not self._stopping:
+                self._reading = True
+                item = await anext(items)
+                self._reading = False
+                await self._keep(item)
+                if perf_counter() > turns.due_at:
+                    await turns.give()
+        except StopAsyncIteration:
+            pass
+        finally:
+            self._reading = False
+            # Any other iterator may be the caller's own socket, which is not ours to close.
+            if isinstance(items, AsyncGenerator):
+                await items.aclose()
+
+    def _add(self, item: T, size: int) -> bool:
+        """Say whether that is as far ahead as we may read."""
+        self._items.append(item)
+        self._weight += size + _ITEM_OVERHEAD
+        if self._news:
+            self._announce()
+        return self._weight >= READ_AHEAD
+
+    async def _wait_until_drained(self) -> None:
+        if not self._stopping:
+            self._drained = anyio.Event()
+            await self._drained.wait()
+            self._drained = None
+
+    async def _wait_until_done(self) -> None:
+        while not self._done:
+            await self._wait_for_news()
+
+    def _wait_for_news(self) -> Awaitable[None]:
+        self._news = self._news or anyio.Event()
+        return self._news.wait()
+
+    def _announce(self) -> None:
+        if self._news:
+            self._news.set()
+            self._news = None
+
+
+class ChunkReadAhead(ReadAhead[bytes]):
+    async def _keep(self, item: Any) -> None:
+        if type(item) is not bytes or len(item) > READ_AHEAD:
+            await self._keep_in_slices(item)
+        elif item and self._add(item, len(item)):
+            await self._wait_until_drained()
+
+    async def _keep_in_slices(self, chunk: Any) -> None:
+        """Copied, because the source may reuse its buffer, but never all in one step."""
+        with as_view(chunk) as view:
+            for start in range(0, len(view), _SLICE):
+                if self._stopping:
+                    break
+                piece = view[start : start + _SLICE].tobytes()
+                if self._add(piece, len(piece)):
+                    await self._wait_until_drained()
+
+    def _take(self) -> bytes:
+        chunks = self._items
+        if len(chunks[0]) >= _LARGE:
+            return chunks.popleft()
+        data = b"".join(chunks)
+        chunks.clear()
+        return data

@@ -1,0 +1,254 @@
+"""An Engine, a fold over its spans, and the rules of waiting. No I/O, and no clock of its own.
+
+A driver calls `next_event` until it says NEED_DATA, waits for bytes until `deadline`, and reports
+what happened: `receive`, `flush` if time ran out, `end`, or `fail`. Text and errors then come out
+in the order of the stream.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Protocol
+
+from stream_detect._decoding.engine import BUSY, END, NEED_DATA, Engine, Event
+from stream_detect._decoding.spans import Span
+from stream_detect._errors import BinaryDataError, DecodeError
+from stream_detect._hints import DecoderOptions
+from stream_detect._lines import DEFAULT_MAX_LINE, Line, LineSplitter
+from stream_detect._replies import PeerEncoding
+from stream_detect._result import Detection, Replacements
+
+#: Default `max_delay`s, in seconds. A network stall should not force a guess; a line is awaited.
+TEXT_DELAY = 2.0
+LINE_DELAY = 0.1
+_PROMPT_DELAY = 0.1
+#: When time ran out while nobody was reading, the bytes that came meanwhile still get this long.
+_LAST_LOOK = 0.005
+
+
+def checked_delay(max_delay: float | None, default: float) -> float:
+    if max_delay is None:
+        return default
+    if not max_delay >= 0:
+        raise ValueError(f"max_delay must be zero or more seconds, not {max_delay!r}")
+    return max_delay
+
+
+def reusable(options: DecoderOptions) -> DecoderOptions:
+    """Options that can serve several Engines, though `candidates` came as an iterator."""
+    candidates = options.get("candidates")
+    if isinstance(candidates, Iterator):
+        options["candidates"] = tuple(candidates)
+    return options
+
+
+class _Decoding(Protocol):
+    engine: Engine
+    peer_encoding: PeerEncoding
+
+
+class Reporting:
+    """What every stream, async or not, can say of the bytes behind it."""
+
+    _pipeline: _Decoding
+
+    @property
+    def result(self) -> Detection:
+        """The best answer for the bytes decoded so far."""
+        return self._pipeline.engine.result
+
+    @property
+    def replacements(self) -> Replacements:
+        """The bytes that came out as U+FFFD."""
+        return self._pipeline.engine.replacements
+
+    def encode(self, text: str, errors: str = "strict") -> bytes:
+        """A reply in the peer's encoding, with no BOM; UTF-8 if it has sent only ASCII."""
+        return self._pipeline.peer_encoding.encode(text, errors, self._pipeline.engine)
+
+
+class Pipeline(ABC):
+    def __init__(self, engine: Engine, max_delay: float) -> None:
+        self.engine = engine
+        self.peer_encoding = PeerEncoding()
+        self._max_delay = max_delay
+        self._held_since: float | None = None
+        self._last_look_until: float | None = None
+        self._has_news = self._ended = False
+        self._failure: Exception | None = None
+
+    def receive(self, data: bytes) -> None:
+        self._has_news = True
+        self.engine.receive(data)
+
+    def flush(self) -> None:
+        """Stop waiting for evidence."""
+        self._held_since = None
+        self.engine.flush()
+
+    def end(self) -> None:
+        self.engine.end()
+
+    def fail(self, error: Exception) -> None:
+        """The source raised `error`. It comes out after the text that is held."""
+        self._failure = error
+        self.engine.flush()
+
+    @abstractmethod
+    def next_event(self) -> list[str] | Event:
+        """Take one short step. A list is never empty. After an error, call again to go on."""
+
+    @property
+    @abstractmethod
+    def is_on_the_clock(self) -> bool:
+        """Whether something is held that must come out by a deadline."""
+
+    def deadline(self, now: float) -> float:
+        """Until when to wait for bytes. The first call after a hold begins starts the clock."""
+        has_news, self._has_news = self._has_news, False
+        if not self.is_on_the_clock:
+            return math.inf
+        if self._held_since is None:
+            self._held_since, self._last_look_until = now, None
+        delay = min(self._max_delay, _PROMPT_DELAY) if self.engine.holds_prompt else self._max_delay
+        deadline = self._held_since + delay
+        if deadline > now or has_news:
+            return deadline
+        if self._last_look_until is None:
+            self._last_look_until = now + _LAST_LOOK
+        return self._last_look_until
+
+    def _next_span(self) -> Span | Event:
+        if self._ended:
+            return END
+        try:
+            event = self.engine.next_event()
+        except BinaryDataError:
+            self._ended = True
+            raise
+        if isinstance(event, Span):
+            self._held_since = None
+            self.peer_encoding.note(event)
+        elif event is NEED_DATA:
+            if self._failure:
+                self._ended = True
+                return END
+            if self._held_since is not None and not self.is_on_the_clock:
+                self._held_since = None
+        return event
+
+    def _raise_failure(self) -> None:
+        if failure := self._failure:
+            self._failure = None
+            raise failure
+
+
+class TextPipeline(Pipeline):
+    """Gives each piece of text as soon as it is safe."""
+
+    def __init__(self, *, max_delay: float, **options: Any) -> None:
+        super().__init__(Engine(**options), max_delay)
+
+    def next_event(self) -> list[str] | Event:
+        event = self._next_span()
+        if isinstance(event, Span):
+            return [event.text] if event.text else BUSY
+        if event is END:
+            self._raise_failure()
+        return event
+
+    @property
+    def is_on_the_clock(self) -> bool:
+        return self.engine.held > 0
+
+
+class FilePipeline(TextPipeline):
+    """Text for a reader that cuts its own lines, so that half a line need not be hurried."""
+
+    @property
+    def is_on_the_clock(self) -> bool:
+        return self.engine.holds_line or self.engine.holds_prompt
+
+
+class LinePipeline(Pipeline):
+    """Gives batches of lines, and can say where those of the latest batch lie."""
+
+    def __init__(
+        self,
+        *,
+        max_delay: float,
+        keepends: bool = False,
+        max_line: int = DEFAULT_MAX_LINE,
+        delimiter: str | None = None,
+        path: str | None = None,
+        **options: Any,
+    ) -> None:
+        self._new_splitter = partial(
+            LineSplitter, keepends=keepends, max_line=max_line, delimiter=delimiter
+        )
+        self._splitter = self._new_splitter()
+        super().__init__(Engine(delimiter=delimiter, **options), max_delay)
+        self._keepends = keepends
+        self.path = path
+        #: A line that ends in CR waits for its LF, up to `max_delay`, so that `Line.end` is right.
+        self.wants_records = False
+        #: The line that a failing source cut short.
+        self.unfinished = ""
+
+    def next_event(self) -> list[str] | Event:
+        splitter = self._splitter
+        if lines := splitter.take():
+            return lines
+        try:
+            event = self._next_span()
+        except DecodeError as error:
+            splitter.interrupt(error)
+            return BUSY
+        if isinstance(event, Span):
+            splitter.waits_for_lf = self._keepends or self.wants_records
+            splitter.feed(event)
+            return splitter.take() or BUSY
+        return self._finish() if event is END else event
+
+    def flush(self) -> None:
+        if self.engine.holds_line:
+            super().flush()
+        elif self.wants_records:
+            self._held_since, self._splitter.awaits_lf = None, False
+
+    @property
+    def is_on_the_clock(self) -> bool:
+        return self.engine.holds_line or (self.wants_records and self._splitter.awaits_lf)
+
+    def skip_to(self, offset: int, *, after_cr: bool = False, skipping: bool = False) -> None:
+        """Drop all that is undelivered but keep what was learnt. The next byte is at `offset`.
+
+        `after_cr` swallows a first LF, and `skipping` drops the first line.
+        """
+        self.engine.skip_to(offset)
+        self._splitter = self._new_splitter(offset=offset, after_cr=after_cr, skipping=skipping)
+        self._held_since = None
+
+    def records(self) -> list[Line]:
+        """The latest batch."""
+        return self._splitter.records(self.path)
+
+    def offset(self, undelivered: int = 0) -> int:
+        """Just past the last line delivered, if so many of the latest batch are still to come."""
+        return self._splitter.batch.bounds()[-1 - undelivered]
+
+    @property
+    def skipping(self) -> bool:
+        """Whether the line at `offset()` has been reported as too long."""
+        return self._splitter.skipping
+
+    def _finish(self) -> list[str] | Event:
+        if self._failure:
+            self.unfinished += self._splitter.abandon()
+        else:
+            self._splitter.close()
+        if lines := self._splitter.take():
+            return lines
+        self._raise_failure()
+        return END

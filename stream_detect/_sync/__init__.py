@@ -1,0 +1,1 @@
+"""The drivers for code that has no event loop."""
