@@ -25,16 +25,19 @@ _LAZY = {
     "Line": "_lines",
     "LineIterator": "_sync.iterators",
     "LineStream": "_aio.streams",
+    "MessageStream": "_aio.messages",
     "TailStream": "_aio.tail",
     "TextFile": "_sync.files",
     "TextIterator": "_sync.iterators",
     "TextStream": "_aio.streams",
     "aiohttp_charset_resolver": "_http_hooks",
     "decode": "_aio.streams",
+    "decode_each": "_decode_each",
     "httpx_default_encoding": "_http_hooks",
     "iter_decode": "_sync.iterators",
     "iter_lines": "_sync.iterators",
     "lines": "_aio.streams",
+    "messages": "_aio.messages",
     "open": "_sync.files",
     "preload": "_loading",
     "tail": "_aio.tail",
@@ -42,8 +45,10 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from stream_detect import compat as compat
+    from stream_detect._aio.messages import MessageStream, messages
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
     from stream_detect._aio.tail import TailStream, tail
+    from stream_detect._decode_each import decode_each
     from stream_detect._http_hooks import aiohttp_charset_resolver, httpx_default_encoding
     from stream_detect._lines import Line
     from stream_detect._loading import preload
@@ -78,6 +83,7 @@ __all__ = [
     "LineIterator",
     "LineStream",
     "LineTooLongError",
+    "MessageStream",
     "ModelError",
     "PositionError",
     "Prober",
@@ -91,11 +97,13 @@ __all__ = [
     "UnknownEncodingError",
     "aiohttp_charset_resolver",
     "decode",
+    "decode_each",
     "detect",
     "httpx_default_encoding",
     "iter_decode",
     "iter_lines",
     "lines",
+    "messages",
     "preload",
     "tail",
 ]

@@ -1,0 +1,99 @@
+"""`messages`: one str for each datagram, websocket frame or queue item."""
+
+import asyncio
+from collections.abc import AsyncIterable, Hashable
+from functools import partial
+from typing import Any, TypeAlias, Unpack
+
+from anyio.abc import ConnectedUDPSocket, UDPSocket
+
+from stream_detect._aio.readers import DirectReader, ReadAhead, Reader, ReaderFactory
+from stream_detect._aio.streams import SourceStream
+from stream_detect._hints import DecoderOptions, as_view
+from stream_detect._messages import DEFAULT_MAX_PEERS, MessagePipeline
+
+#: A payload and its sender.
+_Message: TypeAlias = tuple[bytes | str, Hashable]
+
+# Python 3.13 added it.
+_QUEUE_SHUT_DOWN = getattr(asyncio, "QueueShutDown", ())
+
+
+class MessageStream(SourceStream[_Message]):
+    """What `messages` returns. `result`, `replacements` and `encode` are those of `peer`."""
+
+    _pipeline: MessagePipeline
+
+    def __init__(self, source: Any, pipeline: MessagePipeline) -> None:
+        super().__init__(source, _message_reader(source), pipeline)
+        self._pipeline = pipeline
+
+    @property
+    def peer(self) -> Any:
+        """Who sent the latest message, if the source says: on a UDP socket, its address."""
+        return self._pipeline.peer
+
+    async def _read(self, reader: Reader[_Message]) -> None:
+        try:
+            message = await reader.read()
+        except Exception as error:
+            self._pipeline.end(error)
+            return
+        if message:
+            self._pipeline.receive(*message)
+        else:
+            self._pipeline.end()
+
+
+def messages(
+    source: object, *, max_peers: int = DEFAULT_MAX_PEERS, **options: Unpack[DecoderOptions]
+) -> MessageStream:
+    """Decode each message of `source` at once, with the evidence of its sender's earlier ones.
+
+    `source` is an anyio UDP socket, a websocket, an `asyncio.Queue`, or any async iterable of
+    payloads or of `(payload, sender)` pairs. The `max_peers` latest senders are remembered.
+    """
+    return MessageStream(source, MessagePipeline(max_peers=max_peers, **options))
+
+
+def _message_reader(source: Any) -> ReaderFactory[_Message]:
+    if isinstance(source, UDPSocket | ConnectedUDPSocket):
+        return lambda _: DirectReader(partial(_next_datagram, source))
+    if isinstance(source, asyncio.Queue):
+        return lambda _: DirectReader(partial(_next_queue_item, source))
+    if isinstance(source, AsyncIterable):
+        return partial(_MessageReadAhead, partial(aiter, source))
+    raise TypeError(
+        f"cannot read messages from {type(source).__name__}: expected an anyio UDP socket, a "
+        "websocket, an asyncio.Queue or an async iterable; for values in memory, use decode_each"
+    )
+
+
+async def _next_datagram(socket: UDPSocket | ConnectedUDPSocket) -> _Message:
+    return _as_message(await socket.receive())
+
+
+async def _next_queue_item(queue: asyncio.Queue[Any]) -> _Message | None:
+    try:
+        item = await queue.get()
+    except _QUEUE_SHUT_DOWN:
+        return None
+    return None if item is None else _as_message(item)
+
+
+class _MessageReadAhead(ReadAhead[_Message]):
+    async def _keep(self, item: Any) -> None:
+        if hasattr(item, "extra"):  # aiohttp wraps each frame in a WSMessage.
+            if isinstance(item.data, Exception):
+                raise item.data
+            if item.type.name not in ("TEXT", "BINARY"):
+                return
+            item = item.data
+        message = _as_message(item)
+        if self._add(message, len(message[0])):
+            await self._wait_until_drained()
+
+
+def _as_message(item: Any) -> _Message:
+    payload, peer = item if isinstance(item, tuple) else (item, None)
+    return payload if isinstance(payload, bytes | str) else as_view(payload).tobytes(), peer

@@ -1,0 +1,89 @@
+"""Messages to text, one for one, with what is learnt kept apart for each peer. No I/O."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from functools import partial
+from typing import Unpack
+
+from stream_detect._decoding.engine import BUSY, END, NEED_DATA, Engine, Event
+from stream_detect._decoding.spans import Span
+from stream_detect._errors import DecodeError
+from stream_detect._hints import DecoderOptions
+from stream_detect._pipeline import reusable
+from stream_detect._replies import PeerEncoding
+
+DEFAULT_MAX_PEERS = 1024
+
+
+class MessagePipeline:
+    """`receive` a message, then call `next_event` until it gives the text."""
+
+    def __init__(
+        self, *, max_peers: int = DEFAULT_MAX_PEERS, **options: Unpack[DecoderOptions]
+    ) -> None:
+        if max_peers < 1:
+            raise ValueError(f"max_peers must be at least 1, not {max_peers!r}")
+        # One stray packet must not end a server's stream.
+        self._new_engine = partial(Engine, refuse_binary=False, **reusable(options))
+        self._max_peers = max_peers
+        #: The sender of the latest message, and what is known of it.
+        self.peer: Hashable = None
+        self.engine, self.peer_encoding = self._new_engine(), PeerEncoding()
+        #: The least recently heard comes first.
+        self._peers: OrderedDict[Hashable, tuple[Engine, PeerEncoding]] = OrderedDict()
+        self._peers[None] = self.engine, self.peer_encoding
+        #: The text of the message in hand, if there is one.
+        self._pieces: list[str] | None = None
+        self._error: DecodeError | None = None
+        self._failure: Exception | None = None
+        self._ended = False
+
+    def receive(self, message: bytes | str, peer: Hashable = None) -> None:
+        if peer != self.peer:
+            self._turn_to(peer)
+        if isinstance(message, str):
+            self._pieces = [message]
+        else:
+            self._pieces = []
+            self.engine.receive(message)
+            self.engine.boundary()
+
+    def end(self, failure: Exception | None = None) -> None:
+        self._ended, self._failure = True, failure
+
+    def next_event(self) -> list[str] | Event:
+        if (pieces := self._pieces) is None:
+            failure, self._failure = self._failure, None
+            if failure:
+                raise failure
+            return END if self._ended else NEED_DATA
+        try:
+            event = self.engine.next_event()
+        except DecodeError as error:
+            self._error = self._error or error
+            pieces.append("\ufffd")
+            return BUSY
+        if isinstance(event, Span):
+            pieces.append(event.text)
+            self.peer_encoding.note(event)
+            return BUSY
+        return self._finish("".join(pieces)) if event is NEED_DATA else event
+
+    def _finish(self, text: str) -> list[str]:
+        """A message's first error takes its place, and carries all of its text."""
+        error, self._error, self._pieces = self._error, None, None
+        if error:
+            error.text = text
+            raise error
+        return [text]
+
+    def _turn_to(self, peer: Hashable) -> None:
+        peers = self._peers
+        if peer in peers:
+            peers.move_to_end(peer)
+        else:
+            peers[peer] = self._new_engine(), PeerEncoding()
+            if len(peers) > self._max_peers:
+                peers.popitem(last=False)
+        self.peer = peer
+        self.engine, self.peer_encoding = peers[peer]
