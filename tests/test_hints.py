@@ -31,7 +31,7 @@ def test_other_bad_options():
     with pytest.raises(TypeError, match="content_type must be a str"):
         sd.Prober(content_type=b"text/plain")
     with pytest.raises(ValueError, match="errors"):
-        sd.Decoder(errors="ignore")
+        sd.Decoder(errors="no such handler")
     with pytest.raises(ValueError, match="max_hold"):
         sd.Decoder(max_hold=-1)
 

@@ -25,6 +25,9 @@ _CUT_COMMAND = rb"(?s)(?:\xff(?:[\xfb-\xfe]|\xfa.{0,65})?)?\Z"
 #: Free of odd controls and NULs.
 _RUN = rb"[\a-\r\x0f\x1a\x1b -~\x80-\xff]+"
 _LINE = rb"[A-Za-z]{3}[ -~]{7,80}?[\r\n]|[ -~]{16}[\r\n]"
+#: The last few bytes of noise, between its last control and a line end.
+_STUB = rb"(?=[ -~]{0,2}[\x80-\xff])[^\r\n]{1,3}(?=[\r\n])"
+_LINE_END = rb"\r?\n"
 _WORDS = rb"[ -~\t\r\n\x1b]{6,}"
 _WORD = rb"[A-Za-z][a-z]{3}|[A-Z]{4}|[ -~]{12}|\w\w\r\n"
 
@@ -70,6 +73,9 @@ def is_endless(head: bytes) -> bool:
 
 def _text_offset(run: bytes, is_legacy_text: Callable[[bytes], bool]) -> int | None:
     """Where the text starts in a run whose first high bytes may still be noise."""
+    stub = compiled(_STUB).match(run)
+    if stub and (offset := _text_offset(run[stub.end() :], is_legacy_text)) is not None:
+        return stub.end() + offset
     stretches = compiled(_WORDS).finditer(run)
     words = next((match for match in stretches if compiled(_WORD).search(match[0])), None)
     lead = run[: words.start()] if words else run
@@ -82,4 +88,9 @@ def _text_offset(run: bytes, is_legacy_text: Callable[[bytes], bool]) -> int | N
         return lead.rindex(tail)
     if is_legacy_text(run):
         return 0
+    # Text that starts on a line of its own keeps its first word, whatever letters that has.
+    if end := compiled(_LINE_END).search(lead):
+        rest = run[end.end() :]
+        if _text_offset(rest, is_legacy_text) is not None:
+            return end.start()
     return len(lead) if words else None

@@ -4,7 +4,7 @@ import struct
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import JAPANESE, LOG_LINE, RUSSIAN, TEXTS, assert_reads, decoded, probed
+from samples import JAPANESE, LOG_LINE, RUSSIAN, TEXTS, assert_reads, cut, decoded, probed
 
 import stream_detect as sd
 from stream_detect._hints import NO_HINTS
@@ -83,6 +83,42 @@ def test_noise_before_a_banner_is_no_evidence(noise, encoding, banner):
     opening = judged(data)
     assert opening.layout is Layout.ASCII
     assert data[opening.noise :].decode(encoding).endswith(banner)
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+@pytest.mark.parametrize("noise", TELNET + SERIAL)
+@pytest.mark.parametrize(("encoding", "banner"), BANNERS)
+def test_a_decoder_replaces_noise_and_gives_the_banner_without_waiting_for_the_end(
+    noise, encoding, banner, size
+):
+    decoder = sd.Decoder()
+    text = "".join(map(decoder.feed, cut(noise + banner.encode(encoding), size))) + decoder.flush()
+    assert text.endswith(banner)
+    assert decoder.replacements.total == text.count("\ufffd") > 0
+    assert decoder.replacements[0].offset == 0
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("start", "encoding", "rows"),
+    [
+        (TELNET[2], "ascii", ["", "Welcome to the router", "login: "]),
+        (SERIAL[1] + b"\r\n", "cp1251", ["Загрузка системы завершена", "Введите пароль"]),
+        (SERIAL[0] + b"\xea\xd1\x8b\xa3G\r\n", "cp1252", ["Gerät ist bereit, bitte anmelden"]),
+        (b"", "cp1252", ["4\x01Köhler\x011\x01\\N", "5\x01Düsseldorf\x010\x01\\N"]),
+        (b"", "cp1252", ["þIDþ\x14þFROMþ", "þX7þ\x14þJörgþ"]),
+        (b"", "ascii", ["GIF89a", "bwa mem ~{REFERENCE_GENOME_FASTA} reads.fq"]),
+        (b"", "utf-16-le", ["拒绝访问。"]),
+        (b"", "hz", ["subject", TEXTS["zh-Hans"]]),
+    ],
+)
+async def test_lines_come_after_any_opening_that_is_text(start, encoding, rows):
+    async def source():
+        for chunk in cut(start + "".join(row + "\r\n" for row in rows).encode(encoding), 5):
+            yield chunk
+
+    lines = [line.lstrip("\ufffd") async for line in sd.lines(source())]
+    assert lines == [""] * start.count(b"\n") + rows
 
 
 @pytest.mark.parametrize("text", ["ā ir burts\n", "丁先生今天不在办公室\n", "！注意\r\n", "\n"])
