@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from stream_detect._model.model import Model
 
 _model: "Model | None" = None
+#: Held while the model loads, and while code that needs NumPy is imported.
 loading = RLock()
 if hasattr(os, "register_at_fork"):
     # A fork waits for a load in another thread: the child could never finish half an import.

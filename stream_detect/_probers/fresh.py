@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from stream_detect._hints import Settings
+from stream_detect._model import loading
 
 if TYPE_CHECKING:
     from stream_detect._probers.statistics import Statistics
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 @lru_cache(maxsize=128)
 def new_statistics(settings: Settings, ebcdic: bool) -> "Statistics":
     """Statistics with no evidence yet. They are immutable, so streams can share them."""
-    from stream_detect._probers.statistics import Statistics
+    with loading:
+        from stream_detect._probers.statistics import Statistics
 
     return Statistics(settings, ebcdic)
