@@ -1,6 +1,6 @@
-"""The speed of decode, lines, tail and the HTTP adapters, beside code that is told the encoding.
+"""The speed of the streams, the files and the short values, beside what a user would write.
 
-    python benchmarks/streams.py [--cpu] [targets|kinds|steps|linearity|idle ...]
+    python benchmarks/streams.py [--cpu] [bodies|large|small|kinds|steps|linearity ...]
 
 Each figure is the best of a few runs in which the two sides take turns. `--cpu` counts this
 process's CPU time in place of wall time, for a busy machine.
@@ -9,6 +9,7 @@ process's CPU time in place of wall time, for a busy machine.
 import argparse
 import asyncio
 import codecs
+import io
 import multiprocessing
 import os
 import random
@@ -17,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
@@ -26,9 +27,10 @@ from pathlib import Path
 import aiofiles
 import aiohttp
 import anyio
+import cchardet
 import httpx
 from anyio.streams.text import TextReceiveStream
-from workloads import KB, KINDS, MB, content, cut, generate, line, print_table
+from workloads import KB, KINDS, MB, SENTENCES, content, cut, generate, line, print_table
 
 import stream_detect as sd
 
@@ -66,61 +68,28 @@ async def by_hand(chunks: list[bytes], encoding: str) -> None:
         decoder.decode(chunk)
 
 
-class BareLines:
-    """The least that any iterator class can do: no detection, no CR, no limit.
-
-    An async generator, such as httpx's, is cheaper per item, but a cancelled read ends it.
-    """
-
-    def __init__(self, source: AsyncIterable[bytes]) -> None:
-        self.chunks, self.decoder = aiter(source), codecs.getincrementaldecoder("utf-8")()
-        self.ready, self.rest = [], ""
-
-    def __aiter__(self) -> "BareLines":
-        return self
-
-    async def __anext__(self) -> str:
-        while not self.ready:
-            self.ready = self.decoder.decode(await anext(self.chunks)).split("\n")
-            self.ready[0] = self.rest + self.ready[0]
-            self.rest = self.ready.pop()
-            self.ready.reverse()
-        return self.ready.pop()
+async def httpx_lines(source: AsyncIterable[bytes], encoding: str) -> None:
+    await drain(httpx.Response(200, content=source, default_encoding=encoding).aiter_lines())
 
 
-async def httpx_lines(source: AsyncIterable[bytes]) -> None:
-    await drain(httpx.Response(200, content=source).aiter_lines())
-
-
-async def tail_all(path: Path, size: int) -> None:
-    """The file ends in an empty line, because a tail has no end of its own."""
-    async with sd.tail(path) as stream:
-        async for text in stream:
-            if not text:
-                break
-    assert stream.position["files"][0]["offset"] == size
-
-
-def write_log(folder: str, data: bytes, encoding: str = "ascii") -> Job:
-    path = Path(folder, "app.log")
-    return partial(tail_all, path, path.write_bytes(data + "\n".encode(encoding)))
-
-
-def _serve(listener: socket.socket, data: bytes, http: bool) -> None:
+def _serve(listener: socket.socket, data: bytes, content_type: str | None) -> None:
+    head = f"HTTP/1.1 200 OK\r\nContent-Type: {content_type}\r\nContent-Length: {len(data)}\r\n\r\n"
+    response = head.encode() + data
     while True:
-        connection, _ = listener.accept()
-        with connection:
-            if http:
-                connection.recv(64 * KB)
-                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(data))
-            connection.sendall(data)
+        with listener.accept()[0] as connection:
+            if not content_type:
+                connection.sendall(data)
+            while content_type and connection.recv(64 * KB):
+                connection.sendall(response)
 
 
 @contextmanager
-def server(data: bytes, *, http: bool = False) -> Iterator[int]:
-    """Another process that sends `data` to whoever connects; gives its port."""
+def server(data: bytes, content_type: str | None = None) -> Iterator[int]:
+    """Another process that sends `data` to whoever connects, by HTTP if typed; gives its port."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        process = multiprocessing.Process(target=_serve, args=(listener, data, http), daemon=True)
+        process = multiprocessing.Process(
+            target=_serve, args=(listener, data, content_type), daemon=True
+        )
         process.start()
         yield listener.getsockname()[1]
         process.terminate()
@@ -132,24 +101,22 @@ async def from_socket(port: int, wrap: Callable[..., AsyncIterable[str]]) -> Non
         await drain(wrap(connection))
 
 
-async def from_httpx(port: int, wrap: Callable[..., AsyncIterable[str]]) -> None:
-    async with (
-        httpx.AsyncClient(verify=False, trust_env=False) as client,
-        client.stream("GET", f"http://127.0.0.1:{port}/") as response,
-    ):
-        await drain(wrap(response))
+async def from_httpx(port: int, wrap: Callable[..., AsyncIterable[str]], times: int = 1) -> None:
+    async with httpx.AsyncClient(verify=False, trust_env=False) as client:
+        for _ in range(times):
+            async with client.stream("GET", f"http://127.0.0.1:{port}/") as response:
+                await drain(wrap(response))
 
 
-async def from_aiohttp(port: int, wrap: Callable[..., AsyncIterable[str]]) -> None:
-    async with (
-        aiohttp.ClientSession() as session,
-        session.get(f"http://127.0.0.1:{port}/") as response,
-    ):
-        await drain(wrap(response))
+async def from_aiohttp(port: int, wrap: Callable[..., AsyncIterable[str]], times: int = 1) -> None:
+    async with aiohttp.ClientSession() as session:
+        for _ in range(times):
+            async with session.get(f"http://127.0.0.1:{port}/") as response:
+                await drain(wrap(response))
 
 
 async def aiohttp_by_hand(response: aiohttp.ClientResponse) -> AsyncIterable[str]:
-    decoder = codecs.getincrementaldecoder("utf-8")()
+    decoder = codecs.getincrementaldecoder(response.charset)()
     async for chunk in response.content.iter_any():
         yield decoder.decode(chunk)
 
@@ -160,73 +127,205 @@ async def file_chunks(path: Path) -> AsyncIterable[bytes]:
             yield chunk
 
 
-async def aiofiles_lines(path: Path) -> None:
-    async with aiofiles.open(path, encoding="utf-8") as file:
-        await drain(file)
-
-
 async def file_lines(path: Path) -> None:
     async with sd.lines(await aiofiles.open(path, "rb")) as stream:
         await drain(stream)
 
 
-def target_rows() -> Iterator[tuple[str, ...]]:
-    def row(name: str, rival: str, target: str, ours: Job, theirs: Job, share: float = 1):
-        """The rival reads only `share` of the data when it is too slow for all of it."""
-        our_time, their_time = best_seconds(ours, theirs)
-        speeds = len(data) / our_time / MB, share * len(data) / their_time / MB
-        return (
-            name,
-            f"{speeds[0]:.0f}",
-            rival,
-            f"{speeds[1]:.1f}",
-            f"{speeds[0] / speeds[1]:.2f}x",
-            target,
-        )
+def blocking(function: Callable[..., object], *arguments: object, **options: object) -> Job:
+    async def job() -> None:
+        function(*arguments, **options)
 
-    data = content("UTF-8", 24 * MB)
+    return job
+
+
+def repeated(job: Job, times: int) -> Job:
+    async def run() -> None:
+        for _ in range(times):
+            await job()
+
+    return run
+
+
+def exhaust(items: Iterable[object]) -> None:
+    for _ in items:
+        pass
+
+
+def read_file(opener: Callable[..., io.TextIOBase], path: Path, **options: str) -> None:
+    with opener(path, **options) as file:
+        exhaust(file)
+
+
+def read_binary(reader: Callable[..., Iterable[object]], path: Path) -> None:
+    with open(path, "rb") as file:
+        exhaust(reader(file))
+
+
+def records(source: object) -> AsyncIterable[sd.Line]:
+    return sd.lines(source).records()
+
+
+async def records_by_hand(chunks: list[bytes], encoding: str) -> AsyncIterable[sd.Line]:
+    offset, rest = 0, b""
+    async for chunk in generate(chunks):
+        *lines, rest = (rest + chunk).split(b"\n")
+        for data in lines:
+            yield sd.Line(data.decode(encoding), offset, offset + len(data) + 1, encoding, 1.0)
+            offset += len(data) + 1
+
+
+async def result_after_each_line(chunks: list[bytes]) -> None:
+    stream = sd.lines(generate(chunks))
+    async for _ in stream:
+        assert stream.result.encoding
+
+
+def guess(data: bytes) -> str:
+    """The usual glue: try UTF-8, and otherwise ask the fastest detector."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(cchardet.detect(data)["encoding"] or "cp1252", "replace")
+
+
+async def guess_each(source: AsyncIterable[bytes]) -> AsyncIterable[str]:
+    async for message in source:
+        yield guess(message)
+
+
+def guess_together(values: list[bytes]) -> list[str]:
+    encoding = cchardet.detect(b"\n".join(values))["encoding"] or "cp1252"
+    return [value.decode(encoding, "replace") for value in values]
+
+
+#: What is timed, what it stands beside, and a job for each.
+Pair = tuple[str, str, Job, Job]
+ENCODINGS = {"UTF-8": "utf-8", "Cyrillic": "cp1251"}
+
+
+def pairs(data: bytes, encoding: str, path: Path) -> Iterator[Pair]:
+    """Every interface on the same data. All rivals but cchardet are told the encoding."""
+
+    def httpx_job(chunks: list[bytes]) -> Job:
+        return lambda: httpx_lines(generate(chunks), encoding)
+
+    path.write_bytes(data)
+    packets, blocks, lines = cut(data, 1460), cut(data, 64 * KB), data.splitlines()[:20_000]
+    jobs = partial(read, sd.decode, packets), partial(by_hand, packets, encoding)
+    yield "`decode`, 1,460-byte chunks", "a loop over the codec", *jobs
+    for size, chunks in {"1,460-byte": packets, "64 KB": blocks}.items():
+        jobs = partial(read, sd.lines, chunks), httpx_job(chunks)
+        yield f"`lines`, {size} chunks", "httpx `aiter_lines`", *jobs
+    jobs = partial(file_lines, path), lambda: httpx_lines(file_chunks(path), encoding)
+    yield "`lines`, aiofiles", "httpx `aiter_lines`", *jobs
+    jobs = partial(read, records, blocks), lambda: drain(records_by_hand(blocks, encoding))
+    yield "`records`", "a generator that counts bytes", *jobs
+    jobs = partial(result_after_each_line, blocks), partial(read, sd.lines, blocks)
+    yield "`lines` with `result` after each", "`lines`", *jobs
+    jobs = partial(read, sd.messages, lines), partial(read, guess_each, lines)
+    yield "`messages`", "UTF-8, else cchardet", *jobs
+    jobs = blocking(sd.decode_each, lines), blocking(guess_together, lines)
+    yield "`decode_each`", "cchardet on them all", *jobs
+    loop = blocking(lambda: exhaust(codecs.iterdecode(blocks, encoding)))
+    yield (
+        "`iter_decode`",
+        "`codecs.iterdecode`",
+        blocking(lambda: exhaust(sd.iter_decode(blocks))),
+        loop,
+    )
+    for name, job in {
+        "`iter_lines`, file": blocking(read_binary, sd.iter_lines, path),
+        "`sd.open`, by lines": blocking(read_file, sd.open, path),
+        '`open(encoding="detect")`, by lines': blocking(read_file, open, path, encoding="detect"),
+    }.items():
+        yield name, "`open`", job, blocking(read_file, open, path, encoding=encoding)
+    guessed = blocking(lambda: exhaust(guess(path.read_bytes()).splitlines()))
+    yield "`sd.open`, by lines", "UTF-8, else cchardet", blocking(read_file, sd.open, path), guessed
+
+
+def network_pairs(data: bytes, encoding: str) -> Iterator[Pair]:
     with server(data) as port:
-        jobs = partial(from_socket, port, sd.decode), partial(from_socket, port, TextReceiveStream)
-        yield row("`decode`, socket", "anyio `TextReceiveStream`", "0.7x", *jobs)
-    packets, blocks = cut(data, 1460), cut(data, 64 * KB)
-    jobs = partial(read, sd.decode, packets), partial(by_hand, packets, "utf-8")
-    yield row("`decode`, 1,460-byte chunks", "a loop over the standard decoder", "0.3x", *jobs)
-    for label, chunks in ("1,460-byte", packets), ("64 KB", blocks):
-        jobs = partial(read, sd.lines, chunks), lambda chunks=chunks: httpx_lines(generate(chunks))
-        yield row(f"`lines`, {label} chunks", "httpx `aiter_lines`", "1x", *jobs)
-    name = "The limit: a bare iterator class, told the encoding, 64 KB chunks"
-    yield row(name, "httpx `aiter_lines`", "", partial(read, BareLines, blocks), jobs[1])
-    with tempfile.TemporaryDirectory() as folder:
-        path, small = Path(folder, "app.log"), Path(folder, "small")
-        share = small.write_bytes(content("UTF-8", 256 * KB)) / len(data)
-        for name, job in (
-            ("`lines`, file", partial(file_lines, path)),
-            ("`tail`", write_log(folder, data)),
-        ):
-            rival = "httpx `aiter_lines` over the same file"
-            yield row(name, rival, "1x", job, lambda: httpx_lines(file_chunks(path)))
-            yield row(name, "aiofiles text file", "10x", job, partial(aiofiles_lines, small), share)
-    with server(data, http=True) as port:
+        theirs = partial(from_socket, port, partial(TextReceiveStream, encoding=encoding))
+        ours = partial(from_socket, port, sd.decode)
+        yield "`decode`, socket", "anyio `TextReceiveStream`", ours, theirs
+    with server(data, f"text/plain; charset={encoding}") as port:
         for name, rival, get, ours, theirs in [
             ("`decode`, httpx", "`aiter_text`", from_httpx, sd.decode, httpx.Response.aiter_text),
             ("`lines`, httpx", "`aiter_lines`", from_httpx, sd.lines, httpx.Response.aiter_lines),
-            (
-                "`decode`, aiohttp",
-                "`iter_any` and a decoder",
-                from_aiohttp,
-                sd.decode,
-                aiohttp_by_hand,
-            ),
+            ("`decode`, aiohttp", "`iter_any`", from_aiohttp, sd.decode, aiohttp_by_hand),
         ]:
-            yield row(name, rival, "", partial(get, port, ours), partial(get, port, theirs))
+            yield name, rival, partial(get, port, ours), partial(get, port, theirs)
 
 
-def targets() -> None:
-    header = "Ours", "MB/s", "Beside", "MB/s", "Ratio", "Target"
-    print_table("A UTF-8 log", header, target_rows())
+def large_rows() -> Iterator[tuple[str, ...]]:
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, encoding in ENCODINGS.items():
+            data = content(kind, 4 * MB)
+            for group in network_pairs(data, encoding), pairs(data, encoding, Path(folder, "log")):
+                for name, rival, *jobs in group:
+                    ours, theirs = best_seconds(*jobs, runs=3)
+                    yield name, encoding, f"{ours * 1000:.1f}", rival, f"{theirs / ours:.2f}x"
 
 
-CHUNK_SIZES = {1: 32 * KB, 64: MB, 1460: 2 * MB, 64 * KB: 2 * MB}
+def large() -> None:
+    print_table("A log of 4 MB", ["Ours", "Encoding", "ms", "Beside", "Speed"], large_rows())
+
+
+def small_row(name: str, encoding: str, rival: str, jobs: Iterable[Job], times: int):
+    ours, theirs = best_seconds(*jobs)
+    return name, encoding, f"{ours / times * 1e6:.0f}", rival, f"{theirs / ours:.2f}x"
+
+
+def small_rows() -> Iterator[tuple[str, ...]]:
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, encoding in ENCODINGS.items():
+            for name, rival, *jobs in pairs(content(kind, 1500), encoding, Path(folder, "log")):
+                yield small_row(name, encoding, rival, [repeated(job, 50) for job in jobs], 50)
+            words = SENTENCES["ru"].encode(encoding).split()
+            jobs = blocking(sd.decode_each, words), blocking(guess_together, words)
+            jobs = [repeated(job, 50) for job in jobs]
+            yield small_row("`decode_each`, a dozen words", encoding, "cchardet", jobs, 50)
+
+
+def small() -> None:
+    print_table("A log of 1.5 KB", ["Ours", "Encoding", "µs", "Beside", "Speed"], small_rows())
+
+
+async def from_memory(make_body: Callable[[], object], content_type: str, wrap, times: int) -> None:
+    for _ in range(times):
+        await drain(
+            wrap(httpx.Response(200, content=make_body(), headers={"content-type": content_type}))
+        )
+
+
+def body_rows(times: int = 200) -> Iterator[tuple[str, ...]]:
+    for kind, encoding in ENCODINGS.items():
+        data, content_type = content(kind, 1500), f"text/plain; charset={encoding}"
+        with server(data, content_type) as port:
+            for name, get in {
+                "httpx, read already": partial(from_memory, partial(bytes, data), content_type),
+                "httpx, streamed from memory": partial(
+                    from_memory, partial(generate, [data]), content_type
+                ),
+                "httpx, on loopback": partial(from_httpx, port),
+            }.items():
+                jobs = [
+                    partial(get, wrap, times) for wrap in (sd.decode, httpx.Response.aiter_text)
+                ]
+                yield small_row(name, encoding, "`aiter_text`", jobs, times)
+            jobs = [
+                partial(from_aiohttp, port, wrap, times) for wrap in (sd.decode, aiohttp_by_hand)
+            ]
+            yield small_row("aiohttp, on loopback", encoding, "`iter_any`", jobs, times)
+
+
+def bodies() -> None:
+    title = "`decode(response)`, a rightly declared body of 1.5 KB, with the making of the response"
+    print_table(title, ["Response", "Encoding", "µs", "Beside", "Speed"], body_rows())
+
+
+CHUNK_SIZES = {1: 16 * KB, 64: 256 * KB, 1460: 2 * MB, 64 * KB: 2 * MB}
 
 
 def kind_row(kind: str) -> Iterator[str]:
@@ -242,15 +341,14 @@ def kind_row(kind: str) -> Iterator[str]:
             runs=3,
         )
         yield f"{len(data) / ours / MB:.1f} ({theirs / ours:.2f}x)"
-    with tempfile.TemporaryDirectory() as folder:
-        jobs = partial(read, sd.lines, chunks, mixed=mixed), write_log(folder, data, encoding)
-        yield from (f"{len(data) / seconds / MB:.1f}" for seconds in best_seconds(*jobs, runs=3))
+    (seconds,) = best_seconds(partial(read, sd.lines, chunks, mixed=mixed), runs=3)
+    yield f"{len(data) / seconds / MB:.1f}"
 
 
 def kinds() -> None:
     print_table(
         "MB/s by content and chunk size (and the ratio to a loop over the standard decoder)",
-        ["Content", *(f"`decode`, {size:,} B" for size in CHUNK_SIZES), "`lines`", "`tail`"],
+        ["Content", *(f"`decode`, {size:,} B" for size in CHUNK_SIZES), "`lines`"],
         (list(kind_row(kind)) for kind in KINDS),
     )
 
@@ -314,11 +412,13 @@ def step_rows() -> Iterator[tuple[str, str, str]]:
         yield row(f"First use, {kind}", first_use_steps(kind, "from stream_detect import lines"))
     whole = first_use_steps("Cyrillic", "", "time.perf_counter() - began")
     yield row("Not a step: a whole first use, Cyrillic, on this always busy loop", whole)
-    asyncio.run(read(sd.decode, [content("Cyrillic", KB)]))
+    sd.preload()
     for kind in "ASCII", "UTF-8", "Cyrillic", "CJK":
-        yield in_one_chunk(f"One 100 MB chunk, {kind}", content(kind, 100 * MB))
+        yield in_one_chunk(f"One 30 MB chunk, {kind}", content(kind, 30 * MB))
     yield in_one_chunk("`lines`, one 20 MB chunk, UTF-8", content("UTF-8", 20 * MB), sd.lines)
     yield in_one_chunk("`lines`, 1 MB of empty lines", b"\n" * MB, sd.lines)
+    yield in_one_chunk("`records`, 256 KB of empty lines", b"\n" * 256 * KB, records)
+    yield in_one_chunk("`lines`, E9 0A repeated", b"\xe9\n" * 128 * KB, sd.lines)
     yield in_one_chunk("`lines`, one line of 15 MB", b"word " * 3 * MB, sd.lines)
     turning = content("UTF-8", 2 * MB) + content("mixed log", 256 * KB)
     yield in_one_chunk("UTF-8 that turns into a mixed log", turning, mixed=True)
@@ -368,26 +468,8 @@ def linearity() -> None:
     print_table("`lines(mixed=True)` on hard inputs", header, linearity_rows())
 
 
-async def idle_share(path: Path, seconds: float = 3) -> float:
-    async with sd.tail(path) as stream:
-        with anyio.move_on_after(0.5):
-            await drain(stream)
-        start = time.process_time()
-        with anyio.move_on_after(seconds):
-            await drain(stream)
-        return (time.process_time() - start) / seconds
-
-
-def idle() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "app.log")
-        path.write_bytes(content("UTF-8", KB))
-        share = asyncio.run(idle_share(path))
-    print_table("An idle `tail`", ["Share of one core"], [[f"{share:.2%}"]])
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, kinds, steps, linearity, idle)}
+    parts = {part.__name__: part for part in (bodies, large, small, kinds, steps, linearity)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, not wall time")
