@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Unpack
+from typing import Unpack, cast
 
 from stream_detect import _model
 from stream_detect._decoding.engine import NEED_MODEL
@@ -13,9 +13,11 @@ from stream_detect._errors import DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view
 from stream_detect._messages import MessagePipeline
 from stream_detect._pipeline import reusable
+from stream_detect._probers.utf8 import is_valid
 
 #: Bytes of the values that are enough to learn their encoding from.
 _SAMPLE = 16 * 1024
+_HINTS = Hints.__optional_keys__
 _BOMS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
 
 
@@ -29,43 +31,48 @@ def decode_each(values: Iterable[BytesLike], **options: Unpack[DecoderOptions]) 
     options = reusable(options)
     pipeline = MessagePipeline(**options)
     encoded = [value if type(value) is bytes else as_view(value).tobytes() for value in values]
-    unmarked = [value for value in encoded if not value.startswith(_BOMS)]
-    hints: Hints = {name: options[name] for name in Hints.__annotations__ if name in options}  # type: ignore
+    hints = cast(Hints, {name: value for name, value in options.items() if name in _HINTS})
 
-    evidence, encoding = _shared_encoding(unmarked, hints)
-    if encoding and len(unmarked) == len(encoded) and not _may_mix(unmarked, encoding):
+    # Those that the shared encoding is not for, or may not be for.
+    exceptions = {value for value in encoded if value.startswith(_BOMS)}
+    evidence, encoding = _shared_encoding(encoded, exceptions, hints)
+    if encoding and encoding != "utf-8" and keeps_ascii(encoding) and not hints.get("encoding"):
+        valid = {value for value in encoded if not value.isascii() and is_valid(value)}
+        if valid and not is_valid(evidence):
+            exceptions |= valid
+            evidence, encoding = _shared_encoding(encoded, exceptions, hints)
+    if encoding and not exceptions:
         with suppress(UnicodeError):
             return [value.decode(encoding) for value in encoded]
 
+    def decode(value: bytes) -> str:
+        if encoding and value not in exceptions:
+            with suppress(UnicodeError):
+                return value.decode(encoding)
+        return _decode(MessagePipeline(**options) if value.startswith(_BOMS) else pipeline, value)
+
+    # The engine judges the odd ones, once it has read a sample of the rest.
     with suppress(DecodeError):
         _decode(pipeline, evidence[: evidence.find(b"\n", _SAMPLE) + 1 or None])
-    return [
-        _decode(MessagePipeline(**options) if value.startswith(_BOMS) else pipeline, value)
-        for value in encoded
-    ]
+    return list(map(decode, encoded))
 
 
-def _shared_encoding(values: list[bytes], hints: Hints) -> tuple[bytes, str | None]:
+def _shared_encoding(
+    values: list[bytes], exceptions: set[bytes], hints: Hints
+) -> tuple[bytes, str | None]:
     """The values as one document, and its encoding."""
-    # A line feed between values would throw UTF-16 out of step.
-    evidence = b"".join(values)
-    encoding = detect(evidence[:_SAMPLE], **hints).encoding
+    if exceptions:
+        values = [value for value in values if value not in exceptions]
+    unpadded = [value.rstrip(b"\0") for value in values]
+    lines = b"\n".join(unpadded) + b"\n"
+    # Line feeds would throw UTF-16 out of step, and padding would make 8-bit text look like it.
+    whole = b"".join(values)
+    if b"\0\0" in whole and b"\0" not in lines:
+        whole = b"".join(unpadded)
+    encoding = detect(whole[:_SAMPLE], **hints).encoding
     if encoding and not keeps_ascii(encoding):
-        return evidence, encoding
-    evidence = b"\n".join([value.rstrip(b"\0") for value in values]) + b"\n"
-    return evidence, detect(evidence, **hints).encoding
-
-
-def _may_mix(values: list[bytes], encoding: str) -> bool:
-    """Whether some values may be UTF-8, though the rest are not."""
-    return (
-        encoding != "utf-8"
-        and keeps_ascii(encoding)
-        and any(
-            not value.isascii() and "\ufffd" not in value.decode(errors="replace")
-            for value in values
-        )
-    )
+        return whole, encoding
+    return lines, detect(lines, **hints).encoding
 
 
 def _decode(pipeline: MessagePipeline, value: bytes) -> str:

@@ -69,3 +69,15 @@ def test_hints_and_bad_arguments():
     for values in b"one value", ["text"]:
         with pytest.raises(TypeError, match="expected"):
             sd.decode_each(values)
+
+
+def test_nul_padding_is_not_taken_for_utf16():
+    fields = [word.ljust(12, "\0") for word in ["für", "gültig", "größer", "Änderung", "über"]]
+    for encoding in "cp1252", "utf-16-le", "utf-16-be":
+        assert sd.decode_each(field.encode(encoding) for field in fields) == fields
+
+
+def test_utf8_values_are_no_evidence_of_the_others_encoding():
+    words = ["ネット・ユーザー", "行の切り詰め", "モーション", "文書の形式", "大人", "ホーム"]
+    values = [word.encode(encoding) for word in words for encoding in ("utf-8", "euc_jp")]
+    assert sd.decode_each(values) == [word for word in words for _ in range(2)]
