@@ -73,9 +73,19 @@ def is_endless(head: bytes) -> bool:
 
 def _text_offset(run: bytes, is_legacy_text: Callable[[bytes], bool]) -> int | None:
     """Where the text starts in a run whose first high bytes may still be noise."""
-    stub = compiled(_STUB).match(run)
-    if stub and (offset := _text_offset(run[stub.end() :], is_legacy_text)) is not None:
-        return stub.end() + offset
+    offset = _first_text(run, is_legacy_text)
+    end = compiled(_LINE_END).search(run)
+    if end is None or (offset is not None and offset <= end.start() and not _is_stub(run)):
+        return offset
+    # Text that starts on a line of its own keeps its first word, whatever letters that has.
+    return offset if _first_text(run[end.end() :], is_legacy_text) is None else end.start()
+
+
+def _is_stub(run: bytes) -> bool:
+    return compiled(_STUB).match(run) is not None
+
+
+def _first_text(run: bytes, is_legacy_text: Callable[[bytes], bool]) -> int | None:
     stretches = compiled(_WORDS).finditer(run)
     words = next((match for match in stretches if compiled(_WORD).search(match[0])), None)
     lead = run[: words.start()] if words else run
@@ -88,9 +98,4 @@ def _text_offset(run: bytes, is_legacy_text: Callable[[bytes], bool]) -> int | N
         return lead.rindex(tail)
     if is_legacy_text(run):
         return 0
-    # Text that starts on a line of its own keeps its first word, whatever letters that has.
-    if end := compiled(_LINE_END).search(lead):
-        rest = run[end.end() :]
-        if _text_offset(rest, is_legacy_text) is not None:
-            return end.start()
     return len(lead) if words else None

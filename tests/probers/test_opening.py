@@ -191,3 +191,7 @@ def test_an_early_answer_is_the_one_for_the_whole(data):
 @pytest.mark.parametrize("piece", [b"\0", b"\xff\xfb\x01", b"\x05\x06\x10", b"\xff\xfa"])
 def test_the_wait_is_bounded(piece):
     assert judged((piece * LONGEST_OPENING)[:LONGEST_OPENING], final=False)
+
+
+def test_noise_that_is_full_of_line_ends_is_judged_at_once():
+    assert judged(SERIAL[0] * 8 + b"\x05" + b"\x81\n" * 48)
