@@ -190,6 +190,7 @@ class LinePipeline(Pipeline):
         self._splitter = self._new_splitter()
         super().__init__(Engine(delimiter=delimiter, **options), max_delay)
         self._keepends = keepends
+        self._ascii_delimiter = not delimiter or delimiter.isascii()
         self.path = path
         #: A line that ends in CR waits for its LF, up to `max_delay`, so that `Line.end` is right.
         self.wants_records = False
@@ -212,14 +213,14 @@ class LinePipeline(Pipeline):
         return self._finish() if event is END else event
 
     def flush(self) -> None:
-        if self.engine.holds_line:
+        if self._may_hold_line():
             super().flush()
         elif self.wants_records:
             self._held_since, self._splitter.awaits_lf = None, False
 
     @property
     def is_on_the_clock(self) -> bool:
-        return self.engine.holds_line or (self.wants_records and self._splitter.awaits_lf)
+        return self._may_hold_line() or (self.wants_records and self._splitter.awaits_lf)
 
     def skip_to(self, offset: int, *, after_cr: bool = False, skipping: bool = False) -> None:
         """Drop all that is undelivered but keep what was learnt. The next byte is at `offset`.
@@ -242,6 +243,10 @@ class LinePipeline(Pipeline):
     def skipping(self) -> bool:
         """Whether the line at `offset()` has been reported as too long."""
         return self._splitter.skipping
+
+    def _may_hold_line(self) -> bool:
+        # Which bytes spell any other delimiter is not known until the encoding is.
+        return self.engine.holds_line if self._ascii_delimiter else self.engine.held > 0
 
     def _finish(self) -> list[str] | Event:
         if self._failure:

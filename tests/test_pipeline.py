@@ -160,3 +160,10 @@ def test_a_flush_stops_the_clock(kind, data):
     pipeline.flush()
     drain(pipeline)
     assert pipeline.deadline(0) == math.inf
+
+
+def test_a_line_that_ends_in_a_legacy_delimiter_is_on_the_clock():
+    pipeline = LinePipeline(max_delay=2, delimiter="€")
+    assert (feed(pipeline, "coûte 12 €".encode("cp1252")), pipeline.deadline(0)) == ([], 2)
+    pipeline.flush()
+    assert drain(pipeline) == ["coûte 12 "]
