@@ -61,6 +61,9 @@ class EscapeProber:
 
     def feed(self, chunk: bytes) -> None:
         data = self._unread + chunk
+        if _ESC not in data and _TILDE not in data:
+            self.done = not data.isascii()
+            return
         start, name = find_escape(data, 0, hz=self._settings.allows("hz"), final=False)
         is_seven_bit = data[:start].isascii()
         self.done = bool(name) or not is_seven_bit

@@ -79,9 +79,7 @@ class Verifier:
         if answer.encoding is None:
             return BINARY if is_last or prober.answer else None
         if is_last and self._strict is None:
-            is_known = answer.confidence <= PARTIAL or (
-                answer.encoding == "ascii" and not prober.sampler.started
-            )
+            is_known = answer.confidence <= PARTIAL or _is_fully_checked(prober, answer)
             is_sound = is_known or decodes(data[:unchecked], answer.encoding)
         else:
             is_sound = self._decodes_so_far(data, answer.encoding)
@@ -101,6 +99,14 @@ class Verifier:
         self._has_high_bytes = self._prober.sampler.started
         self._has_failed = self._has_failed or not feed_strictly(self._strict, data, name)
         return not self._has_failed
+
+
+def _is_fully_checked(prober: GroupProber, answer: Detection) -> bool:
+    """Whether scoring has shown that Python decodes every byte, so that no more need be done."""
+    statistics = prober.statistics
+    if statistics is None:
+        return answer.encoding == "ascii" and not prober.sampler.started
+    return statistics.is_single_byte() and not statistics.priors.claimed
 
 
 def _lenient_name(prober: GroupProber) -> str | None:
