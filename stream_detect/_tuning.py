@@ -195,3 +195,35 @@ FULL_SCORING_PRICE, FULL_SCORING_BURST = 400, 64 * 400
 CLOSE_LOOK_PRICE, CLOSE_LOOK_BURST = 24, 1024 * 24
 #: Once close looks have run out, so many bytes are judged by the window, not by the line.
 COARSE_BYTES = 8192
+
+# Following logs
+
+#: Bytes read from one file before the next has its turn.
+READ_SIZE = 256 * 1024
+#: Bytes that are decoded, at a file's start and before the place where it is joined.
+JOIN_SAMPLE = 16 * 1024
+#: Seconds of silence after which a rotated file is closed, and how many such a log keeps open.
+LINGER = 5.0
+MOST_LINGERING = 4
+#: Finished rotations of a log whose fingerprints are kept. The watermark covers older ones.
+REMEMBERED_ROTATIONS = 4
+#: Seconds. Halfway through a rotation files seem to be missing too, so a gap must last this long.
+GAP_PATIENCE = 1.0
+#: Seconds for which a file that cannot be opened, or is not complete, is retried in silence.
+FILE_PATIENCE = 5.0
+#: Seconds for which NULs in a file are given to turn into data.
+HOLE_PATIENCE = 0.5
+#: Seconds after which a multi-line event ends although no other has begun.
+EVENT_TIMEOUT = 1.0
+#: Characters. A line that would make an event longer begins another.
+LONGEST_EVENT = 1024 * 1024
+#: Seconds between saves of the state, and between polls for changes that nothing announces.
+SAVE_INTERVAL = 1.0
+POLL_INTERVAL = 0.5
+LONGEST_POLL_INTERVAL = 15.0
+#: The shares of a core that saving and polling may take. With many files they happen less often.
+SAVE_SHARE = 0.05
+POLL_SHARE = 0.002
+#: Logs hold at most this share of the process's descriptors open, and never more than this many.
+DESCRIPTOR_SHARE = 0.25
+MOST_OPEN_FILES = 1024

@@ -1,0 +1,104 @@
+"""What rotators call a log's old files. A name only makes a file a candidate. No I/O."""
+
+import os
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+_SEPARATORS = "._-"
+_WORDS = (
+    "(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun|"
+    "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+)
+_STAMP = re.compile(
+    rf"(?:[0-9]|{_WORDS})(?:[._:+ -]?(?:[0-9]|{_WORDS}|T(?=[0-9])|[AP]M|Z))*", re.IGNORECASE
+)
+_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|lzo|lzma|lz|br|7z|zip|Z)\Z")
+_DATE = re.compile(r"(?:19|20)[0-9]{2}[._-]?[01][0-9]|[0-3][0-9][._-][0-9]+[._-][0-9]{2}")
+
+
+def is_compressed(path: str) -> bool:
+    return _COMPRESSED.search(path) is not None
+
+
+def uncompressed(path: str) -> str:
+    return _COMPRESSED.sub("", path)
+
+
+class Certainty(Enum):
+    """How sure a name makes us that it is not another writer's log."""
+
+    #: `app.log.1`, `app.log-20270101.gz`
+    SURE = auto()
+    #: `app.1.log`, `app-2027-01-01.log`, `app-2.log.gz`
+    LIKELY = auto()
+    #: `app-2.log`
+    DOUBTFUL = auto()
+
+
+class Stamp(NamedTuple):
+    #: The name with `#` for each number. One rotator's files share it.
+    style: str
+    numbers: tuple[int, ...]
+    certainty: Certainty
+
+    @property
+    def counter(self) -> int | None:
+        """The number of a rotation that is numbered and not dated."""
+        return self.numbers[0] if len(self.numbers) == 1 and self.numbers[0] < 10_000 else None
+
+
+class Naming(NamedTuple):
+    """`app.log` has the stem `app`."""
+
+    stem: str
+    extension: str
+
+    @classmethod
+    def of(cls, name: str) -> "Naming":
+        return cls(*os.path.splitext(name))
+
+    def without_stamp(self) -> "Naming | None":
+        """`app.log` for `app-2027-01-01.log`, which a link called `current` may lead to."""
+        name = self.stem + self.extension
+        for stem in _stems(name):
+            rest = name[len(stem) + bool(stem) :]
+            if (stamp := _STAMP.match(rest)) and rest[stamp.end() :] in ("", self.extension):
+                return Naming(stem, rest[stamp.end() :])
+        return None
+
+    def prefixes(self) -> list[str]:
+        return [self.stem + separator for separator in _SEPARATORS] if self.stem else [""]
+
+    def stamp(self, name: str) -> Stamp | None:
+        """None unless `name` could be that of a rotation."""
+        plain, whole = uncompressed(name), self.stem + self.extension
+        if plain == whole:
+            return Stamp(whole, (), Certainty.SURE)
+        for start, end in (whole, ""), (self.stem, self.extension), (self.stem, ""):
+            if not (plain.startswith(start) and plain.endswith(end)):
+                continue
+            middle = plain[len(start) : len(plain) - len(end)]
+            separator, text = (middle[:1], middle[1:]) if start else ("", middle)
+            if separator in _SEPARATORS and _STAMP.fullmatch(text):
+                numbers = tuple(map(int, re.findall("[0-9]+", text)))
+                if start == whole and (self.extension or separator == "." or _DATE.match(text)):
+                    certainty = Certainty.SURE
+                elif plain != name or _DATE.match(text) or (separator == "." and len(text) < 4):
+                    certainty = Certainty.LIKELY
+                else:
+                    certainty = Certainty.DOUBTFUL
+                return Stamp(f"{start}{separator}{'#' * len(numbers)}{end}", numbers, certainty)
+        return None
+
+
+def _stems(name: str) -> Iterator[str]:
+    yield ""
+    for separator in re.finditer(f"[{_SEPARATORS}]", name):
+        yield name[: separator.start()]
+
+
+def possible_stems(name: str) -> set[str]:
+    """The stems of all logs of which `name` could be the name, or a rotation's."""
+    return {*_stems(name), name}
