@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from stream_detect._errors import PositionError
+from stream_detect._follow.position import dump, load
+
+# As each version stored it. Later releases must go on reading this very text.
+LOG = b"first line\nsecond line\n"
+VERSION_1 = """{"version": 1, "watermark": 1700000000000000, "files": [{"inode": "9007199254740993",
+"offset": 11, "head_size": 23, "fingerprint": "2d1f5f67981942b2", "skipping": false}]}"""
+VERSION_1_EMPTY = """{"version": 1, "watermark": 1700000000000000, "files": [{"inode": "INODE",
+"offset": 0, "head_size": 0, "fingerprint": "e4a6a0577479b2b4", "skipping": false}]}"""
+VERSION_2 = """{"version": 2, "watermark": 1700000000000000, "files": [{"inode": "9007199254740993",
+"size": 23, "modified": 1700000001000000, "head_size": 23, "head": "168e9366ea7f7b72",
+"offset": 11, "before": 3186621456, "skipping": false}], "finished": [{"inode": "7", "size": 4,
+"modified": 1700000000000000, "head_size": 4, "head": "1db124671f2f36e1", "offset": 4,
+"before": 3800583600, "skipping": false}]}"""
+
+
+def test_version_2_is_written_as_it_is_read():
+    assert dump(load(json.loads(VERSION_2))) == json.loads(VERSION_2)
+
+
+def test_version_1_survives_being_written_before_its_file_is_found():
+    position = load(json.loads(VERSION_1))
+    assert load(dump(position)) == position
+
+
+def test_another_version_is_named():
+    with pytest.raises(PositionError, match="version 3"):
+        load({"version": 3})
+
+
+@pytest.mark.parametrize("stored", [VERSION_2, 11, [], {}, {"version": True}])
+def test_what_is_no_position_is_refused(stored):
+    with pytest.raises(PositionError, match="damaged"):
+        load(stored)
+
+
+@pytest.mark.parametrize("text", [VERSION_1, VERSION_2])
+@pytest.mark.parametrize("value", [-1, 2**70, 1.5, "", "x", "1" * 5000, [1], {}], ids=type)
+def test_every_damaged_field_is_refused(text, value):
+    whole = json.loads(text)
+    for key in [*whole, *whole["files"][0]][1:]:
+        stored = json.loads(text)
+        (stored if key in stored else stored["files"][0])[key] = value
+        with pytest.raises(PositionError, match="damaged"):
+            load(stored)
