@@ -22,11 +22,13 @@ class LineTooLongError(StreamDetectError, ValueError):
 
 
 class PositionError(StreamDetectError, ValueError):
-    """A saved `tail` position is damaged, or is of a version that this release cannot read."""
+    """A saved position or a state file is damaged, of an unknown version, or in use."""
 
 
 class GapError(StreamDetectError):
-    """`tail` cannot find lines that rotation took away. Iteration can go on after them."""
+    """Lines of the log at `path` may be missing. Iteration can go on after them."""
+
+    path: str = ""
 
 
 class ModelError(StreamDetectError):
