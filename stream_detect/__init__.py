@@ -25,6 +25,7 @@ _LAZY = {
     "Line": "_lines",
     "LineIterator": "_sync.iterators",
     "LineStream": "_aio.streams",
+    "FollowStream": "_aio.tail",
     "MessageStream": "_aio.messages",
     "TailStream": "_aio.tail",
     "TextFile": "_sync.files",
@@ -39,6 +40,7 @@ _LAZY = {
     "lines": "_aio.streams",
     "messages": "_aio.messages",
     "open": "_sync.files",
+    "follow": "_aio.tail",
     "preload": "_loading",
     "tail": "_aio.tail",
 }
@@ -47,7 +49,7 @@ if TYPE_CHECKING:
     from stream_detect import compat as compat
     from stream_detect._aio.messages import MessageStream, messages
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
-    from stream_detect._aio.tail import TailStream, tail
+    from stream_detect._aio.tail import FollowStream, TailStream, follow, tail
     from stream_detect._decode_each import decode_each
     from stream_detect._http_hooks import aiohttp_charset_resolver, httpx_default_encoding
     from stream_detect._lines import Line
@@ -78,6 +80,7 @@ __all__ = [
     "Detection",
     "Evidence",
     "Explanation",
+    "FollowStream",
     "GapError",
     "Line",
     "LineIterator",
@@ -99,6 +102,7 @@ __all__ = [
     "decode",
     "decode_each",
     "detect",
+    "follow",
     "httpx_default_encoding",
     "iter_decode",
     "iter_lines",

@@ -1,7 +1,10 @@
+import json
 import os
 import signal
+from pathlib import Path
 
-from cli_support import DAMAGED, JAPANESE, RUSSIAN, TIMEOUT, started
+import pytest
+from cli_support import DAMAGED, JAPANESE, RUSSIAN, TIMEOUT, finished, started
 
 
 def test_tail_follows_several_files_through_rotation():
@@ -22,3 +25,50 @@ def test_tail_ends_when_nothing_can_be_followed(cli):
     code, out, err = cli("tail", ".")
     assert (code, out) == (1, "")
     assert err.startswith("stream-detect: .: ")
+
+
+def output_of(count, *arguments, stop=signal.SIGINT):
+    """So many lines, which must be all that there are."""
+    with started("tail", *arguments) as process:
+        lines = [process.stdout.readline().decode().removesuffix("\n") for _ in range(count)]
+        process.send_signal(stop)
+        assert (process.wait(TIMEOUT), process.stdout.read()) == (128 + stop, b"")
+    return lines
+
+
+def test_tail_takes_globs_and_gives_events_as_json():
+    os.makedirs("logs/a")
+    Path("logs/a/app.log").write_bytes(f"1 {RUSSIAN}  at \x1b[1m\n2 next\n".encode("cp1251"))
+    Path("logs/skipped.log").write_bytes(b"1\n2\n")
+    arguments = "--json", "--multiline", r"\d", "--exclude", "skip*", "logs/**/*.log"
+    record = json.loads(output_of(1, *arguments)[0])
+    assert record.pop("confidence") > 0.9
+    assert record == {
+        "text": f"1 {RUSSIAN.rstrip()}\n  at \x1b[1m",
+        "offset": 0,
+        "end": len(RUSSIAN) + 12,
+        "encoding": "cp1251",
+        "path": "logs/a/app.log",
+    }
+
+
+def test_tail_starts_with_the_last_lines_and_goes_on_from_its_state():
+    log = Path("app[1].log")
+    log.write_bytes("".join(f"{number} {JAPANESE}" for number in range(2000)).encode("utf-16"))
+    arguments = "-n", "700", "--state", "state", log
+    with started("tail", *arguments) as process:
+        lines = [process.stdout.readline().decode() for _ in range(700)]
+        assert lines == [f"{number} {JAPANESE}" for number in range(1300, 2000)]
+        refused = finished("tail", *arguments)
+        assert (refused.returncode, b"in use" in refused.stderr) == (1, True)
+        process.send_signal(signal.SIGINT)
+        process.wait(TIMEOUT)
+    with log.open("ab") as file:
+        file.write("new line\n".encode("utf-16-le"))
+    assert output_of(1, *arguments) == ["new line"]
+
+
+@pytest.mark.parametrize("option", [["-n", "x"], ["-n", "1", "--from-end"], ["--multiline", "("]])
+def test_tail_refuses_bad_options(cli, option):
+    with pytest.raises(SystemExit, match="2"):
+        cli("tail", *option, "ru.txt")

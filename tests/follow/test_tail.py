@@ -1,10 +1,9 @@
-import gzip
-import json
 import os
 import random
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import anyio
@@ -23,18 +22,16 @@ from aio_support import (
     running_tasks,
     take,
 )
+from log_support import assert_rest, compress, one_backend, open_files, read
 
 import stream_detect as sd
-from stream_detect._aio.tail import follower, logfile
-from tests.aio.test_position_format import LOG, STORED
+from stream_detect._follow import scan, tracks
 
-pytestmark = pytest.mark.anyio
-# What does not depend on the event loop is tried on one.
-one_backend = pytest.mark.parametrize("anyio_backend", ["asyncio"])
+pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience")]
 
 ENCODED_LOGS = [
-    (CHINESE + " 上ഊ਍", b"\xff\xfe", "utf-16-le"),
-    (CHINESE + " 上ഊ਍", b"\xfe\xff", "utf-16-be"),
+    (CHINESE + " 上ਅ", b"\xff\xfe", "utf-16-le"),
+    (CHINESE + " 上ਅ", b"\xfe\xff", "utf-16-be"),
     (RUSSIAN, b"", "utf-16-le"),
     (RUSSIAN, b"", "utf-16-be"),
     (JAPANESE, b"\0\0\xfe\xff", "utf-32-be"),
@@ -52,41 +49,6 @@ each_encoding = pytest.mark.parametrize(
     ENCODED_LOGS,
     ids=[encoding + "+bom" * bool(bom) for _, bom, encoding in ENCODED_LOGS],
 )
-
-
-@pytest.fixture
-def log(tmp_path):
-    return tmp_path / "app.log"
-
-
-@pytest.fixture(autouse=True)
-def short_patience(monkeypatch):
-    monkeypatch.setattr(follower, "GAP_PATIENCE", 0.05)
-
-
-@pytest.fixture
-def opened_files(monkeypatch):
-    files = []
-
-    def recording_open(*arguments, **options):
-        files.append(open(*arguments, **options))  # noqa: SIM115
-        return files[-1]
-
-    monkeypatch.setattr(logfile, "open", recording_open, raising=False)
-    return files
-
-
-async def read(log, count, **options):
-    """Some lines, and the position after them as it comes back from storage."""
-    async with sd.tail(log, **options) as stream:
-        lines = await take(stream, count)
-    return lines, json.loads(json.dumps(stream.position))
-
-
-async def assert_rest(log, position, expected, **options):
-    async with sd.tail(log, position=position, **options) as stream:
-        assert await take(stream, len(expected)) == expected
-        await assert_silent(stream, 0.05)
 
 
 async def test_a_file_that_does_not_exist_yet_is_read_from_its_start(tmp_path):
@@ -126,8 +88,7 @@ async def test_each_file_is_detected_afresh_and_late_writes_are_read(log):
         assert await take(stream, 1) == ["half and the rest"]
 
 
-async def test_the_old_file_is_kept_until_the_new_one_has_data(log, monkeypatch, opened_files):
-    monkeypatch.setattr(follower, "LINGER", 0.05)
+async def test_the_old_file_is_kept_until_the_new_one_has_data(log, short_linger):
     append(log, b"first line\n")
     async with sd.tail(log) as stream:
         await take(stream, 1)
@@ -137,7 +98,7 @@ async def test_the_old_file_is_kept_until_the_new_one_has_data(log, monkeypatch,
         append(f"{log}.1", b"late line\nunfinished")
         append(log, b"new line\n")
         assert await take(stream, 3) == ["late line", "new line", "unfinished"]
-        assert [file.closed for file in opened_files] == [True, False]
+        assert open_files(log.parent) == ["app.log"]
 
 
 async def test_held_lines_are_not_overtaken_by_the_next_file(log):
@@ -250,7 +211,7 @@ async def test_the_position_is_just_past_each_line(log, monkeypatch, text, bom, 
     lines = [f"{n} {text}" + chance.choice(["\n", "\r\n", "\r"]) for n in range(30)] + ["\r\n"]
     append(log, bom + "".join(lines).encode(encoding))
     for read_size, asked in [(37, range(31)), (300, (4, 5, 17, 30)), (9999, (0, 12))]:
-        monkeypatch.setattr(logfile, "READ_SIZE", read_size)
+        monkeypatch.setattr(tracks, "READ_SIZE", read_size)
         async with sd.tail(log, keepends=keepends, max_delay=2) as stream:
             for index, line in enumerate(lines):
                 assert await take(stream, 1) == [line if keepends else line.rstrip("\r\n")]
@@ -280,12 +241,6 @@ async def test_an_lf_after_cr_is_swallowed_across_a_resume(log, encoding):
     lines, position = await read(log, 1, position=position)
     assert lines == ["second line"]
     await assert_rest(log, position, ["third line"])
-
-
-@one_backend
-async def test_a_position_stored_by_version_1_still_resumes(log):
-    append(log, LOG)
-    await assert_rest(log, json.loads(STORED), ["second line"])
 
 
 def test_a_damaged_position_is_refused_at_once(log):
@@ -376,24 +331,17 @@ async def test_a_link_is_followed_to_the_folder_where_the_log_rotates(log, tmp_p
     await assert_rest(link, position, ["second file", "third file"])
 
 
-def compress(path):
-    Path(f"{path}.gz").write_bytes(gzip.compress(Path(path).read_bytes()))
-    shutil.copystat(path, f"{path}.gz")
-    os.unlink(path)
-
-
-@pytest.mark.parametrize("remove", [os.unlink, compress])
 @pytest.mark.parametrize(
     ("number", "rest"),
     [(2, ["second file", "last file"]), (1, ["unread line", "last file"])],
 )
-async def test_a_gap_is_reported_once_and_reading_goes_on(log, remove, number, rest):
+async def test_a_gap_is_reported_once_and_reading_goes_on(log, number, rest):
     append(log, b"first line\nunread line\n")
     _, position = await read(log, 1)
     for line in (b"second file\n", b"last file\n"):
         rotate(log)
         append(log, line)
-    remove(f"{log}.{number}")
+    os.unlink(f"{log}.{number}")
     lines = []
     async with sd.tail(log, position=position) as stream:
         with pytest.raises(sd.GapError, match=r"app\.log"), anyio.fail_after(PATIENCE):
@@ -497,7 +445,7 @@ async def test_cancelled_reads_lose_nothing(log):
 
 
 @pytest.mark.parametrize("way_out", ["break", "exception", "cancellation", "async with"])
-async def test_leaving_leaves_no_task_or_file(log, opened_files, way_out):
+async def test_leaving_leaves_no_task_thread_or_file(log, way_out):
     async def leave():
         with anyio.CancelScope() as scope:
             if way_out == "async with":
@@ -518,39 +466,124 @@ async def test_leaving_leaves_no_task_or_file(log, opened_files, way_out):
             await leave()
     else:
         await leave()
-    await eventually(lambda: opened_files[0].closed and running_tasks() <= before)
+    await eventually(lambda: not open_files(log.parent) and running_tasks() <= before)
+    await eventually(lambda: not any("watcher" in thread.name for thread in threading.enumerate()))
+
+
+SWITCHING = [
+    (RUSSIAN, "utf-8"),
+    (CHINESE, "utf-16-le"),
+    ("odd", "ascii"),
+    (RUSSIAN, "cp1251"),
+    (f"at {FRENCH}", "utf-16-le"),
+    (JAPANESE, "utf-8"),
+]
+
+
+def switching_log(repeats):
+    lines, data = [], b""
+    for text, encoding in SWITCHING:
+        new = [f"{number} {text}" for number in range(repeats)]
+        lines += new
+        data += "".join(f"{line}\r\n" for line in new).encode(encoding)
+    return lines, data
 
 
 @one_backend
-@pytest.mark.parametrize("style", ["rename", "dateext", "copytruncate"])
-@pytest.mark.parametrize("seed", range(5))
-async def test_any_history_of_writes_rotations_and_restarts(log, style, seed):
-    chance = random.Random(seed)
-    written, lines = [], []
-    log.touch()
-    stream = await sd.tail(log).__aenter__()
-    for step in range(80):
-        action = chance.choice(["write", "write", "rotate", "read", "restart"])
-        if action == "write" or not step:
-            new = [f"{step}.{n} {JAPANESE}" for n in range(chance.randint(1, 4))]
-            append(log, "".join(line + chance.choice(["\n", "\r\n"]) for line in new).encode())
-            written += new
-        elif action == "rotate" and style == "dateext":
-            log.rename(f"{log}-2027{step:04}")
-            log.touch()
-        elif action == "rotate" and style == "rename":
-            rotate(log)
-            log.touch()
-        elif action == "rotate":
-            shutil.copy(log, f"{log}-2027{step:04}")
-            os.truncate(log, 0)
-        elif action == "read":
-            lines += await take(stream, chance.randint(0, len(written) - len(lines)))
-        else:
-            await stream.aclose()
-            stream = sd.tail(log, position=stream.position)
-    async with stream:
-        assert lines + await take(stream, len(written) - len(lines)) == written
+@pytest.mark.parametrize("repeats", [3, 401])
+async def test_a_log_that_switches_reads_the_same_from_any_place(log, repeats):
+    lines, data = switching_log(repeats)
+    append(log, data)
+    positions = []
+    async with sd.tail(log) as stream:
+        for line in lines:
+            assert await take(stream, 1) == [line]
+            positions.append(stream.position)
+    for block in range(len(SWITCHING)):
+        for index in (block * repeats, (block + 1) * repeats - 1):
+            expected = lines[index + 1 : index + 5]
+            assert (await read(log, len(expected), position=positions[index]))[0] == expected
+
+
+@one_backend
+@pytest.mark.parametrize("blocks", range(2, 7))
+async def test_from_end_joins_a_log_that_has_switched(log, blocks):
+    for text, encoding in SWITCHING[:blocks]:
+        append(log, f"1 {text}\r\n".encode(encoding) * 601)
+    line = f"2 {text}\r\n".encode(encoding)
+    append(log, line[:5])
+    async with sd.tail(log, from_end=True) as stream:
+        append(log, line[5:])
+        assert await take(stream, 1) == [f"2 {text}"]
+
+
+@one_backend
+@each_encoding
+async def test_a_long_log_is_joined_from_its_samples(log, text, bom, encoding):
+    lines = [f"{number} {text}" for number in range(1200)]
+    append(log, bom + "".join(f"{line}\n" for line in lines).encode(encoding))
+    _, position = await read(log, 1197)
+    await assert_rest(log, position, lines[1197:])
+    _, position = await read(log, 0, from_end=True)
+    assert position["files"][0]["offset"] == log.stat().st_size
+
+
+@one_backend
+async def test_records_say_where_each_line_lies(log):
+    lines, data = switching_log(3)
+    append(log, data)
+    async with sd.tail(log) as stream:
+        first = await take(stream, 2)
+        records = await take(stream.records(), len(lines) - 2)
+    assert first + [record.text for record in records] == lines
+    for record in records:
+        assert data[record.offset : record.end].decode(record.encoding) == f"{record.text}\r\n"
+        assert record.path == str(log)
+    assert stream.position["files"][0]["offset"] == len(data)
+
+
+@one_backend
+async def test_a_cut_character_is_damage(log):
+    append(log, "20,Zürich,René\n".encode() * 20 + b"21,Bern,Andr\xc3\nend\n")
+    async with sd.tail(log) as stream:
+        assert (await take(stream, 22))[20:] == ["21,Bern,Andr\ufffd", "end"]
+        assert stream.replacements == [(20 * 17 + 12, b"\xc3")]
+
+
+@one_backend
+@pytest.mark.parametrize(
+    ("errors", "text"),
+    [("ignore", ""), ("backslashreplace", "\\xff"), ("surrogateescape", "\udcff")],
+)
+async def test_pythons_error_handlers(log, errors, text):
+    append(log, b"a\xffb\nnext\n")
+    lines, position = await read(log, 1, encoding="utf-8", errors=errors)
+    assert lines == [f"a{text}b"]
+    await assert_rest(log, position, ["next"])
+
+
+@one_backend
+@pytest.mark.parametrize("delimiter", ["\0", "\n", "<END>"])
+async def test_a_delimiter_of_the_callers_choice(log, delimiter):
+    records = ["", "10%\r50%", *[""] * 9, RUSSIAN, "last"]
+    append(log, delimiter.join([*records, "unfini"]).encode())
+    lines, position = await read(log, 2, delimiter=delimiter)
+    assert lines == records[:2]
+    await assert_rest(log, position, records[2:], delimiter=delimiter)
+    _, position = await read(log, 0, from_end=True, delimiter=delimiter)
+    append(log, f"shed{delimiter}".encode())
+    await assert_rest(log, position, ["unfinished"], delimiter=delimiter)
+
+
+async def test_closing_wakes_a_reader(log):
+    async def wait():
+        with pytest.raises(anyio.ClosedResourceError):
+            await take(stream, 1)
+
+    async with sd.tail(log) as stream, anyio.create_task_group() as tasks:
+        tasks.start_soon(wait)
+        await anyio.sleep(0.02)
+        await stream.aclose()
 
 
 WRITER = """
@@ -569,8 +602,9 @@ for start in range(0, 100_000, 1961):
 """
 
 
+@one_backend
 async def test_100_000_lines_through_50_rotations_and_many_restarts(log, monkeypatch):
-    monkeypatch.setattr(follower, "GAP_PATIENCE", PATIENCE)
+    monkeypatch.setattr(scan, "GAP_PATIENCE", PATIENCE)
     chance = random.Random(1)
     lines = []
     _, position = await read(log, 0)

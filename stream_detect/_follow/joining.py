@@ -1,0 +1,170 @@
+"""Starting in the middle of a file: what the decoder has missed, and where its last lines begin.
+
+Offsets that are handed on come from the pipeline. Raw bytes are searched only for a place from
+which to start decoding.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from typing import NamedTuple
+
+from stream_detect._decoding.engine import NEED_DATA, NEED_MODEL, Event
+from stream_detect._errors import LineTooLongError
+from stream_detect._follow.files import LogFile
+from stream_detect._follow.tracks import text_start
+from stream_detect._loading import preload
+from stream_detect._pipeline import LinePipeline
+from stream_detect._tuning import JOIN_SAMPLE, READ_SIZE
+
+
+class Sample(NamedTuple):
+    """A file's first bytes, and those before `offset` unless the first reach that far."""
+
+    start: int
+    opening: bytes
+    recent: bytes
+    offset: int
+
+    @classmethod
+    def of(cls, file: LogFile, offset: int, *, nuls_are_text: bool) -> "Sample":
+        start = min(0 if nuls_are_text else text_start(file), offset)
+        if offset - start <= 2 * JOIN_SAMPLE:
+            return cls(start, file.read_at(start, offset - start), b"", offset)
+        opening = file.read_at(start, JOIN_SAMPLE)
+        return cls(start, opening, file.read_before(offset, JOIN_SAMPLE), offset)
+
+
+def join(
+    pipeline: LinePipeline, sample: Sample, delimiter: str | None, *, skipping: bool
+) -> Iterator[Event]:
+    """Teach `pipeline` from the sample, step by step, and leave it ready for what follows."""
+    start, opening, recent, offset = sample
+    encoding = yield from _learn(pipeline, start, opening, "ascii")
+    base = offset - len(recent)
+    if index := _line_start(recent, base - start, encoding, delimiter):
+        encoding = yield from _learn(pipeline, base + index, recent[index:], encoding)
+    after_cr = (recent or opening).endswith(_spelled("\r", encoding))
+    pipeline.skip_to(offset, after_cr=after_cr, skipping=skipping)
+    # Those were reported long ago, or are not wanted.
+    pipeline.engine.replacements.clear()
+    pipeline.engine.replacements.total = 0
+
+
+def _learn(
+    pipeline: LinePipeline, offset: int, data: bytes, encoding: str
+) -> Generator[Event, None, str]:
+    """Returns the encoding of the last line."""
+    pipeline.skip_to(offset)
+    pipeline.receive(data)
+    for event in _steps(pipeline, flush=True):
+        if isinstance(event, list):
+            encoding = pipeline.records()[-1].encoding
+        else:
+            yield event
+    return encoding
+
+
+def _steps(pipeline: LinePipeline, *, flush: bool) -> Iterator[list[str] | Event]:
+    """Until more bytes are needed. Errors in these lines are nobody's concern."""
+    while True:
+        try:
+            event = pipeline.next_event()
+        except (UnicodeError, LineTooLongError):
+            continue
+        if event is not NEED_DATA:
+            yield event
+        elif flush and pipeline.is_on_the_clock:
+            pipeline.flush()
+        else:
+            return
+
+
+def _spelled(text: str, encoding: str) -> bytes:
+    """Without the announcement that some encodings put first."""
+    return (text * 2).encode(encoding, "replace")[len(text.encode(encoding, "replace")) :]
+
+
+def _line_start(data: bytes, distance: int, encoding: str, delimiter: str | None) -> int | None:
+    """Past the first line end in `data`, which lies `distance` bytes into the text."""
+    endings = [delimiter] if delimiter else ["\n", "\r"]
+    unit = len(_spelled("\n", encoding))
+    own = [(_spelled(ending, encoding), unit) for ending in endings]
+    # The log may have switched since its opening, at an offset of either parity.
+    wide = "utf-16-be" if data.endswith(_spelled(endings[0], "utf-16-be")) else "utf-16-le"
+    switched = [(_spelled(endings[0], name), 1) for name in (wide, "utf-8")]
+    in_order = [*own, *switched] if unit > 1 or delimiter else [switched[0], *own, switched[1]]
+    for ending, alignment in in_order:
+        index = data.find(ending)
+        while index >= 0 and (distance + index) % alignment:
+            index = data.find(ending, index + 1)
+        if index >= 0:
+            return index + len(ending)
+    return None
+
+
+class LastLines(NamedTuple):
+    """Finds where a file's last complete `lines` begin. It blocks."""
+
+    lines: int
+    new_pipeline: Callable[[], LinePipeline]
+    delimiter: str | None
+
+    def find(self, file: LogFile) -> int:
+        start = 0 if "\0" in (self.delimiter or "") else text_start(file)
+        size = file.size()
+        opening, last = file.read_at(start, JOIN_SAMPLE), file.read_before(size, JOIN_SAMPLE)
+        if not (self.lines or self.delimiter) and _ends_plainly(opening, last):
+            return size
+        pipeline = self.new_pipeline()
+        encoding = _run(_learn(pipeline, start, opening, "ascii"))
+        if not encoding.endswith("-be") and _ends_in_half_a_unit(last):
+            size -= 1
+        reach = JOIN_SAMPLE
+        while (base := size - reach) > start + JOIN_SAMPLE:
+            block = file.read_at(base, min(reach, READ_SIZE))
+            if index := _line_start(block, base - start, encoding, self.delimiter):
+                starts = self._line_starts(pipeline, file, base + index, size)
+                if len(starts) > self.lines:
+                    return starts[0]
+            reach *= 2
+        return self._line_starts(self.new_pipeline(), file, start, size)[0]
+
+    def _line_starts(
+        self, pipeline: LinePipeline, file: LogFile, start: int, end: int
+    ) -> deque[int]:
+        starts = deque([start], maxlen=self.lines + 1)
+        pipeline.skip_to(start)
+        for offset in range(start, end, READ_SIZE):
+            pipeline.receive(file.read_at(offset, min(READ_SIZE, end - offset)))
+            for event in _steps(pipeline, flush=offset + READ_SIZE >= end):
+                if event is NEED_MODEL:
+                    preload()
+                elif isinstance(event, list):
+                    wanted = min(len(event), self.lines + 1)
+                    starts.extend(map(pipeline.offset, reversed(range(wanted))))
+        # A line that is too long comes in no batch.
+        starts[-1] = max(starts[-1], pipeline.offset())
+        return starts
+
+
+def _ends_plainly(opening: bytes, last: bytes) -> bool:
+    """In an LF that cannot be half of a wide character, or HZ's sign that the line goes on."""
+    is_wide = b"\0" in opening or b"\0" in last or opening.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return last.endswith(b"\n") and not last.endswith(b"~\n") and not is_wide
+
+
+def _ends_in_half_a_unit(last: bytes) -> bool:
+    """The first byte of 上 in UTF-16LE is an LF."""
+    _, wide_ending, rest = last.rpartition(b"\n\0")
+    is_wide = bool(wide_ending) and (len(rest) == 1 or b"\0" in rest)
+    return is_wide and len(rest) % 2 == 1 and rest.endswith(b"\n")
+
+
+def _run(steps: Generator[Event, None, str]) -> str:
+    try:
+        while True:
+            if next(steps) is NEED_MODEL:
+                preload()
+    except StopIteration as stop:
+        encoding: str = stop.value
+        return encoding

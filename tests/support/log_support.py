@@ -1,0 +1,54 @@
+"""What the tests of `tail` and `follow` share."""
+
+import bz2
+import gzip
+import json
+import lzma
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from aio_support import assert_silent, take
+
+import stream_detect as sd
+
+COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+
+# What does not depend on the event loop is tried on one.
+one_backend = pytest.mark.parametrize("anyio_backend", ["asyncio"])
+
+
+async def read(log, count, **options):
+    """Some lines, and the position after them as it comes back from storage."""
+    async with sd.tail(log, **options) as stream:
+        lines = await take(stream, count)
+    return lines, json.loads(json.dumps(stream.position))
+
+
+async def assert_rest(log, position, expected, **options):
+    async with sd.tail(log, position=position, **options) as stream:
+        assert await take(stream, len(expected)) == expected
+        await assert_silent(stream, 0.02)
+
+
+def compress(path, suffix=".gz", *, keep_time=True):
+    packed = Path(f"{path}{suffix}")
+    packed.write_bytes(COMPRESSORS[suffix](Path(path).read_bytes()))
+    if keep_time:
+        shutil.copystat(path, packed)
+    os.unlink(path)
+    return packed
+
+
+def open_files(folder):
+    """The names under which this process has files in `folder` open, deleted ones included."""
+    names = []
+    for descriptor in os.listdir("/proc/self/fd"):
+        try:
+            target = os.readlink(f"/proc/self/fd/{descriptor}")
+        except FileNotFoundError:
+            continue
+        if target.startswith(f"{folder}/"):
+            names.append(os.path.basename(target))
+    return sorted(names)
