@@ -3,6 +3,7 @@
 import os
 import select
 import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from inspect import iscoroutinefunction
@@ -108,7 +109,7 @@ def _waiter(file: Any) -> Wait | None:
 
 def _becomes_readable(descriptor: int, seconds: float) -> bool:
     seconds = min(seconds, _LONGEST_WAIT)
-    if hasattr(select, "poll"):
+    if sys.platform != "win32":
         poll = select.poll()
         poll.register(descriptor, select.POLLIN)
         return bool(poll.poll(seconds * 1000))
