@@ -72,6 +72,13 @@ async def tail_endless_line() -> str:
     raise AssertionError("the line was not refused")
 
 
+async def from_new_peers(count: int) -> AsyncIterator[tuple[bytes, int]]:
+    message, peer = line("ru").encode("cp1251"), 0
+    async for _ in repeat(b".", count):
+        peer += 1
+        yield message, peer
+
+
 def undecided() -> bytes:
     return "".join(line("en") for _ in range(700)).encode() + b"\xa4"
 
@@ -88,6 +95,7 @@ CASES = {
     "`max_hold`: 64 MB that never settles": lambda: consume(
         sd.decode(repeat(undecided(), 64 * MB), max_delay=float("inf"))
     ),
+    "`max_peers`: cp1251 from 20,000 senders": lambda: consume(sd.messages(from_new_peers(20_000))),
     "Prescan: an HTML comment of 1 GB": lambda: consume(
         sd.decode(repeat(content("ASCII", 64 * KB), GB, b"<!--"), content_type="text/html")
     ),
