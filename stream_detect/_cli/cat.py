@@ -4,23 +4,18 @@ import os
 import stat
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import AsyncIterator, Iterator
-from typing import TYPE_CHECKING, BinaryIO, cast
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import BinaryIO, cast
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import CHUNK_SIZE, open_input
-from stream_detect._cli.output import replacing
-from stream_detect._cli.reports import Reporter
+from stream_detect._cli.drafts import drafting, exiting_on_signals
+from stream_detect._cli.inputs import add_decompress_option, chunks_of, open_input
+from stream_detect._cli.reports import OVERRIDE, Reporter
+from stream_detect._cli.transcoding import Transcoder
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
-from stream_detect._sync.iterators import TextIterator, iter_decode
-
-if TYPE_CHECKING:
-    from stream_detect._aio.streams import TextStream
-
-
-class _OutputError(Exception):
-    """Carries a failed write past the handler for failed reads, since it ends the whole command."""
+from stream_detect._sync.sources import Source, open_source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,102 +23,80 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("files", nargs="*", metavar="FILE", help="default: standard input")
     add("-o", "--output", metavar="FILE", help="replace FILE, if all goes well")
     add("--strict", action="store_true", help="fail at a byte that nothing explains")
-    add("--mixed", action="store_true", help="follow moves between legacy encodings")
+    add("--mixed", action="store_true", help="expect lines in several legacy encodings")
+    add_decompress_option(parser)
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
-    if arguments.output == "":
+    path = arguments.output
+    if path == "":
         arguments.usage_error("-o needs a file name")
-    errors = "strict" if arguments.strict else "replace"
-    options = cast(DecoderOptions, {**hints, "errors": errors, "mixed": arguments.mixed})
-    paths = arguments.files or [STANDARD_STREAM]
-    target = arguments.output
-    if target in (None, STANDARD_STREAM):
-        _Copier(sys.stdout.buffer, None, options, reporter).copy_all(paths)
-        return
-    replaced = os.stat(target) if os.path.isfile(target) else None
-    with replacing(target, succeeded=lambda: not reporter.failed) as output:
-        _Copier(output, replaced, options, reporter).copy_all(paths)
-    if reporter.failed:
-        reporter.warn(target, "not written")
+    copier = _Copier(arguments, hints, reporter)
+    if path in (None, STANDARD_STREAM):
+        copier.copy_all(sys.stdout.buffer)
+    elif os.path.exists(path) and not os.path.isfile(path):
+        # A device or a pipe is to be written to, not replaced.
+        with open(path, "wb") as device:
+            copier.copy_all(device)
+    else:
+        copier.replace(os.path.realpath(path))
+        if reporter.failed:
+            reporter.warn(path, "not written")
 
 
 class _Copier:
-    def __init__(
-        self,
-        output: BinaryIO,
-        replaced: os.stat_result | None,
-        options: DecoderOptions,
-        reporter: Reporter,
-    ) -> None:
-        self._output = output
-        self._replaced = replaced
-        self._options = options
+    def __init__(self, arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
+        self._paths = arguments.files or [STANDARD_STREAM]
+        self._decompress = arguments.decompress
+        errors = "strict" if arguments.strict else "replace"
+        self._options = cast(DecoderOptions, {**hints, "errors": errors, "mixed": arguments.mixed})
         self._reporter = reporter
+        #: The file that the output will take the place of.
+        self._replaced: os.stat_result | None = None
 
-    def copy_all(self, paths: list[str]) -> None:
-        total = sum(map(os.path.getsize, paths)) if all(map(os.path.isfile, paths)) else None
-        with self._reporter.progress(total, "B", wanted=not self._output.isatty()):
-            for path in paths:
-                try:
-                    with open_input(path, buffering=0) as file:
-                        self._copy(path, file)
-                except (OSError, BinaryDataError, DecodeError) as error:
-                    self._reporter.fail(path, error)
-                except _OutputError as error:
-                    raise error.args[0] from None
+    def replace(self, target: str) -> None:
+        old = self._replaced = os.stat(target) if os.path.exists(target) else None
+        with exiting_on_signals(), drafting(target, private=old is not None) as draft:
+            self.copy_all(draft.file)
+            if self._reporter.failed:
+                return
+            if old:
+                draft.take_attributes(target, old)
+                os.utime(draft.path)
+            draft.commit(over=old)
 
-    def _copy(self, path: str, file: BinaryIO) -> None:
-        status = os.fstat(file.fileno())
-        if stat.S_ISREG(status.st_mode) and os.path.sameopenfile(
-            file.fileno(), self._output.fileno()
-        ):
-            self._reporter.fail(path, "is also the output; use -o to convert a file in place")
+    def copy_all(self, output: BinaryIO) -> None:
+        is_measurable = not self._decompress and all(map(os.path.isfile, self._paths))
+        total = sum(map(os.path.getsize, self._paths)) if is_measurable else None
+        with self._reporter.progress(total, "B", wanted=not output.isatty()):
+            for path in self._paths:
+                for piece in self._pieces(path, output):
+                    output.write(piece)
+                    output.flush()
+
+    def _pieces(self, path: str, output: BinaryIO) -> Iterator[bytes]:
+        """One input as UTF-8. Its failure is reported here, and does not end the command."""
+        try:
+            with open_input(path) as file:
+                status = os.fstat(file.fileno())
+                is_regular = stat.S_ISREG(status.st_mode)
+                if is_regular and os.path.sameopenfile(file.fileno(), output.fileno()):
+                    raise OSError("is also the output; use -o to convert a file in place")
+                transcoder = Transcoder(path, self._options)
+                yield from transcoder.transcode(Source(self._chunks(file), open_source(file).wait))
+        except (OSError, BinaryDataError, DecodeError) as error:
+            self._reporter.fail(path, error)
             return
-        stream: TextIterator | TextStream
-        if _can_stall(file, status):
-            import asyncio
+        is_only_copy = self._replaced and os.path.samestat(status, self._replaced)
+        if is_only_copy and (doubt := transcoder.doubt()):
+            self._reporter.fail(path, f"{doubt}, so the original is kept; {OVERRIDE}")
+            return
+        self._reporter.doubt(path, transcoder.weakest)
+        self._reporter.replaced(path, transcoder.replacements)
+        if len(transcoder.encodings) > 1:
+            self._reporter.warn(path, f"has parts in {', '.join(transcoder.encodings)}")
 
-            stream = asyncio.run(self._copy_with_deadline(file))
-        else:
-            stream = iter_decode(self._chunks(file), **self._options)
-            for text in stream:
-                self._write(text)
-        self._reporter.doubt(path, stream.result)
-        self._reporter.replaced(path, stream.replacements)
-        if stream.replacements and self._replaced and os.path.samestat(status, self._replaced):
-            self._reporter.fail(path, "converting it in place would lose those bytes")
-
-    async def _copy_with_deadline(self, file: BinaryIO) -> "TextStream":
-        import anyio
-
-        from stream_detect._aio.streams import decode
-
-        async def chunks() -> AsyncIterator[bytes]:
-            await anyio.wait_readable(file)
-            for chunk in self._chunks(file):
-                yield chunk
-                await anyio.wait_readable(file)
-
-        async with decode(chunks(), **self._options) as stream:
-            async for text in stream:
-                self._write(text)
-        return stream
-
-    def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
-        while chunk := file.read(CHUNK_SIZE):
+    def _chunks(self, file: BufferedReader) -> Iterator[bytes]:
+        for chunk in chunks_of(file, decompress=self._decompress):
             self._reporter.advance(len(chunk))
             yield chunk
-
-    def _write(self, text: str) -> None:
-        try:
-            self._output.write(text.encode())
-            self._output.flush()
-        except OSError as error:
-            raise _OutputError(error) from None
-
-
-def _can_stall(file: BinaryIO, status: os.stat_result) -> bool:
-    """Whether this is a pipe, socket or terminal, on a system that can wait on those."""
-    is_live = stat.S_ISFIFO(status.st_mode) or stat.S_ISSOCK(status.st_mode) or file.isatty()
-    return is_live and os.name == "posix"

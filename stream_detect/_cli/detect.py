@@ -4,9 +4,9 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import contents, files_in
+from stream_detect._cli.inputs import add_decompress_option, chunks_of, files_in, open_input
 from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
-from stream_detect._detect import detect
+from stream_detect._detect import detect_chunks
 from stream_detect._hints import Hints
 from stream_detect._result import Detection
 
@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     style = parser.add_mutually_exclusive_group()
     style.add_argument("--json", action="store_true", help="one JSON object for each file")
     style.add_argument("--minimal", action="store_true", help="only the encodings' names")
+    add_decompress_option(parser)
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
@@ -32,7 +33,9 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     with reporter.progress(len(paths), "file"):
         for path in paths:
             try:
-                result = detect(contents(path), **hints)
+                with open_input(path) as file:
+                    chunks = chunks_of(file, decompress=arguments.decompress)
+                    result = detect_chunks(chunks, **hints)
             except OSError as error:
                 reporter.fail(path, error)
             else:

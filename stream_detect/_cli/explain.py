@@ -1,15 +1,19 @@
 """`stream-detect explain`"""
 
 import os
+import shutil
+import tempfile
 import unicodedata
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from mmap import mmap
+from contextlib import contextmanager
+from typing import IO
 
+from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.detect import summary
-from stream_detect._cli.inputs import CHUNK_SIZE, contents
+from stream_detect._cli.inputs import CHUNK_SIZE, open_input
 from stream_detect._cli.reports import Reporter, percent, printable
-from stream_detect._detect import detect
+from stream_detect._detect import detect_chunks
 from stream_detect._hints import Hints
 from stream_detect._prober import Prober
 from stream_detect._result import Explanation
@@ -26,34 +30,64 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     try:
-        data = contents(arguments.file)
+        with _seekable_input(arguments.file) as file:
+            lines = list(_report(arguments.file, file, hints))
     except OSError as error:
         reporter.fail(arguments.file, error)
-        return
-    result = detect(data, **hints)
-    print(summary(arguments.file, result))
+    else:
+        print(*lines, sep="\n")
+
+
+@contextmanager
+def _seekable_input(path: str) -> Iterator[IO[bytes]]:
+    with open_input(path) as file:
+        if path != STANDARD_STREAM and file.seekable():
+            yield file
+            return
+        with tempfile.SpooledTemporaryFile(CHUNK_SIZE) as copy:
+            shutil.copyfileobj(file, copy)
+            yield copy
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    """All of the file, whatever else reads it meanwhile."""
+    file.seek(0)
+    while chunk := file.read(CHUNK_SIZE):
+        position = file.tell()
+        yield chunk
+        file.seek(position)
+
+
+def _report(path: str, file: IO[bytes], hints: Hints) -> Iterator[str]:
+    result = detect_chunks(_chunks(file), **hints)
+    yield summary(path, result)
     if result.encoding is None:
-        print("\nNo encoding makes text of it. If you know better, pass --encoding to cat.")
+        yield "\nNo encoding makes text of it. If you know better, pass --encoding to cat."
         return
     if result.overruled:
-        print(f"It is declared as {result.overruled}, which its bytes contradict.")
+        yield f"It is declared as {result.overruled}, which its bytes contradict."
     prober = Prober(**hints)
-    prober.feed(data)
+    for chunk in _chunks(file):
+        prober.feed(chunk)
+        if prober.done:
+            break
     if prober.close().encoding != result.encoding:
-        print("Later bytes changed the answer; these are the candidates for its opening.")
+        yield "Later bytes changed the answer; these are the candidates for its opening."
     explanations = prober.explain()
-    _print_table([_HEADINGS, *map(_row, explanations)])
+    yield from _table([_HEADINGS, *map(_row, explanations)])
 
     rivals = [one.detection.encoding for one in explanations]
     differences = [
         (rival, *difference)
         for rival in dict.fromkeys(rivals)
         if rival and rival != result.encoding
-        if (difference := _first_difference(data, result.encoding, rival))
+        if (difference := _first_difference(file, result.encoding, rival))
     ]
     if differences:
-        _print_table([("rival", "line", f"as {result.encoding}", "as the rival"), *differences])
-        print("\nTo choose another: stream-detect cat --encoding NAME FILE")
+        yield from _table(
+            [("rival", "line", f"as {result.encoding}", "as the rival"), *differences]
+        )
+        yield "\nTo choose another: stream-detect cat --encoding NAME FILE"
 
 
 def _row(explanation: Explanation) -> tuple[str, ...]:
@@ -69,14 +103,9 @@ def _row(explanation: Explanation) -> tuple[str, ...]:
     )
 
 
-def _texts(data: bytes | mmap, encoding: str) -> Iterator[str]:
-    chunks = (data[start : start + CHUNK_SIZE] for start in range(0, len(data), CHUNK_SIZE))
-    return iter_decode(chunks, encoding=encoding)
-
-
-def _first_difference(data: bytes | mmap, ours: str, theirs: str) -> tuple[str, str, str] | None:
+def _first_difference(file: IO[bytes], ours: str, theirs: str) -> tuple[str, str, str] | None:
     """The number of the first line that two encodings read differently, and both readings."""
-    sources = _texts(data, ours), _texts(data, theirs)
+    sources = [iter_decode(_chunks(file), encoding=name) for name in (ours, theirs)]
     texts = ["", ""]
     line, before = 1, ""
     while True:
@@ -101,9 +130,9 @@ def _width(text: str) -> int:
     )
 
 
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    print()
+    yield ""
     for row in rows:
         cells = zip(row, widths, strict=True)
-        print("  ".join(cell + " " * (width - _width(cell)) for cell, width in cells).rstrip())
+        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells).rstrip()

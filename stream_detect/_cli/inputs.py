@@ -1,37 +1,47 @@
 """Finding and opening what the commands read."""
 
-import mmap
 import os
-import shutil
-import tempfile
+import re
+import zlib
+from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from importlib import import_module
+from io import BufferedReader
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter
 
-CHUNK_SIZE = 1 << 16
-LARGEST_READ_WHOLE = 1 << 24
+CHUNK_SIZE = 1 << 18
+
+#: Each group is named after the module that reads such a file.
+_COMPRESSED = rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ\0)"
 
 
-def open_input(path: str, buffering: int = -1) -> BinaryIO:
+def add_decompress_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-z", "--decompress", action="store_true", help="look inside gzip, bzip2 and xz files"
+    )
+
+
+def open_input(path: str) -> BufferedReader:
     is_named = path != STANDARD_STREAM
-    return open(path if is_named else 0, "rb", buffering, closefd=is_named)
+    return open(path if is_named else 0, "rb", closefd=is_named)
 
 
-def contents(path: str) -> bytes | mmap.mmap:
-    """All of an input. A large one is mapped, from a temporary copy if it is not a file."""
-    with open_input(path) as file:
-        if path != STANDARD_STREAM and os.fstat(file.fileno()).st_size > LARGEST_READ_WHOLE:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        head = file.read(LARGEST_READ_WHOLE)
-        if len(head) < LARGEST_READ_WHOLE:
-            return head
-        with tempfile.TemporaryFile() as copy:
-            copy.write(head)
-            shutil.copyfileobj(file, copy)
-            copy.flush()
-            return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+def chunks_of(file: BufferedReader, *, decompress: bool = False) -> Iterator[bytes]:
+    """The file's bytes as they come. With `decompress`, what it holds if it is compressed."""
+    if decompress and (match := re.match(_COMPRESSED, file.peek())):
+        return _decompressed(file, str(match.lastgroup))
+    return iter(lambda: file.read1(CHUNK_SIZE), b"")
+
+
+def _decompressed(file: BufferedReader, module: str) -> Iterator[bytes]:
+    library = import_module(module)
+    try:
+        with library.open(file) as archive:
+            yield from chunks_of(archive)
+    except (OSError, EOFError, zlib.error, getattr(library, "LZMAError", OSError)) as error:
+        raise OSError(f"cannot be decompressed: {error}") from None
 
 
 def files_in(paths: Iterable[str], reporter: Reporter) -> Iterator[str]:

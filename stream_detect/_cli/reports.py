@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 LOW_CONFIDENCE = 0.9
-_OVERRIDE = "compare with `stream-detect explain`, and override with --encoding"
+OVERRIDE = "compare with `stream-detect explain`, and override with --encoding"
 _SECONDS_BEFORE_A_BAR = 1
 
 
@@ -36,12 +36,18 @@ def percent(probability: float) -> str:
     return f"{int(probability * 1000) / 10:g}%"
 
 
-def _cause(error: Exception) -> str:
+def places_of(replacements: Replacements) -> str:
+    offset, value = replacements[0]
+    places = "1 place" if replacements.total == 1 else f"{replacements.total} places"
+    return f"in {places}, first {value.hex(' ')} at byte {offset}"
+
+
+def cause(error: Exception) -> str:
     if isinstance(error, BinaryDataError):
-        return "binary data, not text; if it is text, name its encoding with --encoding"
+        return "binary data, not text; pass -z if it is compressed, or --encoding if it is text"
     if isinstance(error, DecodeError):
         place = f"{error.object.hex(' ')} at byte {error.offset}"
-        return f"{place} is not valid {error.encoding}; {_OVERRIDE}"
+        return f"{place} is not valid {error.encoding}; {OVERRIDE}"
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
@@ -63,26 +69,23 @@ class Reporter:
 
     def fail(self, path: str, error: Exception | str) -> None:
         self.failed = True
-        self.warn(path, error if isinstance(error, str) else _cause(error))
+        self.warn(path, error if isinstance(error, str) else cause(error))
 
     def doubt(self, path: str, result: Detection) -> bool:
         """Warn of an answer that may well be wrong, and return whether it was one."""
         if result.encoding and result.confidence < LOW_CONFIDENCE:
             sure = percent(result.confidence)
-            self.warn(path, f"only {sure} sure of {result.encoding}; {_OVERRIDE}")
+            self.warn(path, f"only {sure} sure of {result.encoding}; {OVERRIDE}")
         elif result.encoding and result.overruled:
             claim = f"declared as {result.overruled}, but its bytes are {result.encoding}"
-            self.warn(path, f"{claim}; {_OVERRIDE}")
+            self.warn(path, f"{claim}; {OVERRIDE}")
         else:
             return False
         return True
 
     def replaced(self, path: str, replacements: Replacements) -> None:
         if replacements:
-            offset, value = replacements[0]
-            places = "1 place" if replacements.total == 1 else f"{replacements.total} places"
-            first = f"first {value.hex(' ')} at byte {offset}"
-            self.warn(path, f"bytes replaced with U+FFFD in {places}, {first}; {_OVERRIDE}")
+            self.warn(path, f"bytes replaced with U+FFFD {places_of(replacements)}; {OVERRIDE}")
 
     @contextmanager
     def progress(self, total: int | None, unit: str, wanted: bool = True) -> Iterator[None]:

@@ -1,3 +1,6 @@
+import bz2
+import gzip
+import lzma
 import os
 import pty
 import signal
@@ -5,7 +8,19 @@ import termios
 from pathlib import Path
 
 import pytest
-from cli_support import DAMAGED, JAPANESE, RUSSIAN, TIMEOUT, finished, started
+from cli_support import (
+    DAMAGED,
+    JAPANESE,
+    RUSSIAN,
+    TIMEOUT,
+    drafts,
+    files_under,
+    finished,
+    started,
+    wait_until,
+)
+from lxml import etree
+from samples import FRENCH
 
 
 def test_cat_detects_each_file_and_goes_on_after_failures(cli):
@@ -38,6 +53,9 @@ def test_cat_converts_in_place_through_a_link_and_keeps_permissions(cli):
     "arguments",
     [
         ["damaged.txt", "-o", "damaged.txt"],
+        ["damaged.txt", "-e", "utf-8", "-o", "damaged.txt"],
+        ["short.txt", "-o", "short.txt"],
+        ["ru.txt", "short.txt", "-o", "./short.txt"],
         ["damaged.txt", "--strict", "-o", "new"],
         ["ru.txt", "missing", "-o", "ru.txt"],
         ["image.png", "-o", "image.png"],
@@ -89,3 +107,73 @@ def test_long_work_shows_a_bar_on_a_terminal():
             assert process.stdout.readline() == b"one more line\n"
             shown += display.read(1000) or b""
     os.close(terminal)
+
+
+def test_a_guess_may_go_to_another_file_and_an_order_may_overwrite(cli):
+    assert cli("cat", "short.txt", "-o", "ja.txt")[0] == 0
+    assert len(Path("ja.txt").read_text("utf-8")) in (1, 2)
+    assert cli("cat", "-e", "cp1253", "short.txt", "-o", "short.txt") == (0, "", "")
+    assert Path("short.txt").read_text("utf-8") == "ΰα"
+
+
+def test_the_only_copy_is_known_on_standard_input_too():
+    with open("short.txt", "rb") as file:
+        assert finished("cat", "-o", "short.txt", stdin=file).returncode == 1
+    assert Path("short.txt").read_bytes() == b"\xe0\xe1"
+
+
+def test_two_legacy_encodings_are_both_read_and_named(cli):
+    first, second = RUSSIAN * 20, f"{FRENCH}\n" * 5
+    Path("both").write_bytes(first.encode("cp1251") + second.encode("cp1252"))
+    code, _, err = cli("cat", "both", "-o", "both")
+    assert (code, Path("both").read_bytes().decode()) == (0, first + second)
+    assert "cp1251, cp1252" in err
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_the_owner_is_kept(cli):
+    os.chown("ru.txt", 1234, 4321)
+    assert cli("cat", "ru.txt", "-o", "ru.txt")[0] == 0
+    assert (os.stat("ru.txt").st_uid, os.stat("ru.txt").st_gid) == (1234, 4321)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_leaves_no_draft(number):
+    before = files_under()
+    with started("cat", "-o", "ru.txt") as process:
+        wait_until(drafts)
+        process.send_signal(number)
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (128 + number, b"")
+    assert files_under() == before
+
+
+def test_what_is_written_meanwhile_is_not_overwritten():
+    with started("cat", "ru.txt", "-", "-o", "ru.txt") as process:
+        wait_until(drafts)
+        with open("ru.txt", "ab") as log:
+            log.write(b"late\n")
+        assert b"changed by something else" in process.communicate(timeout=TIMEOUT)[1]
+    assert Path("ru.txt").read_bytes() == RUSSIAN.encode("cp1251") + b"late\n"
+
+
+@pytest.mark.parametrize("encoding", ["windows-1251", "utf-16", "koi8-r"])
+def test_a_parser_reads_the_feed_that_cat_writes(cli, encoding):
+    feed = f'<?xml version="1.0" encoding="{encoding}"?><rss><title>{RUSSIAN.strip()}</title></rss>'
+    Path("feed").write_bytes(feed.encode(encoding))
+    assert etree.fromstring(cli("cat", "feed")[1].encode()).findtext("title") == RUSSIAN.strip()
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+def test_compressed_files_are_read_when_asked(cli, library):
+    packed = library.compress(RUSSIAN.encode("cp1251") * 40)
+    Path("packed").write_bytes(packed * 2)
+    assert cli("cat", "-z", "packed", "ja.txt") == (0, RUSSIAN * 80 + JAPANESE, "")
+    assert cli("detect", "-z", "--minimal", "packed", "ja.txt") == (0, "cp1251\neuc_jp\n", "")
+    assert finished("cat", "-z", input=packed).stdout.decode() == RUSSIAN * 40
+    assert "pass -z" in cli("cat", "packed")[2]
+
+    for damaged in packed[:-20], packed[:20] + bytes(20) + packed[40:]:
+        Path("packed").write_bytes(damaged)
+        for command in "cat", "detect":
+            code, _, err = cli(command, "-z", "packed")
+            assert (code, "packed: cannot be decompressed" in err) == (1, True)

@@ -34,7 +34,19 @@ def test_detect_as_json_with_an_overruled_header(cli):
 
 
 def test_a_large_file_and_a_large_pipe_are_read_to_their_end(cli):
-    data = b"plain line here\n" * (inputs.LARGEST_READ_WHOLE // 16) + RUSSIAN.encode("cp1251")
+    data = b"plain line here\n" * inputs.CHUNK_SIZE + RUSSIAN.encode("cp1251")
     Path("large").write_bytes(data)
     assert cli("detect", "--minimal", "large") == (0, "cp1251\n", "")
     assert finished("detect", "--minimal", input=data).stdout == b"cp1251\n"
+
+
+def test_a_log_that_is_truncated_meanwhile_still_gets_an_answer(cli, monkeypatch):
+    def truncating(file, **options):
+        for chunk in inputs.chunks_of(file, **options):
+            yield chunk
+            os.truncate("log", 0)
+
+    Path("log").write_bytes(RUSSIAN.encode("cp1251") * inputs.CHUNK_SIZE)
+    monkeypatch.setattr("stream_detect._cli.detect.chunks_of", truncating)
+    assert cli("detect", "--minimal", "log") == (0, "cp1251\n", "")
+    assert os.path.getsize("log") == 0

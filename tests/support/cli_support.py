@@ -1,8 +1,11 @@
 """Sample files for the commands, and a way to run one as a process."""
 
+import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
+from pathlib import Path
 from subprocess import PIPE
 
 COMMAND = [sys.executable, "-m", "stream_detect"]
@@ -28,3 +31,20 @@ def finished(*arguments, stdout=PIPE, **options):
     return subprocess.run(
         [*COMMAND, *arguments], stdout=stdout, stderr=PIPE, timeout=TIMEOUT, **options
     )
+
+
+def files_under(folder="."):
+    """Each file's bytes, hidden ones included."""
+    paths = Path(folder).rglob("*")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths if path.is_file()}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def drafts(folder="."):
+    return [name for name in os.listdir(folder) if name.endswith(".draft")]
