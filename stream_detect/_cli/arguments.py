@@ -12,12 +12,13 @@ STANDARD_STREAM = "-"
 _COMMANDS = {
     "detect": "name the encoding of each file",
     "cat": "write files as UTF-8",
+    "convert": "turn files and folder trees into UTF-8, leaving what is in doubt",
     "tail": "follow logs through rotation, as UTF-8",
     "explain": "show the leading candidates and where their texts differ",
 }
 _EXIT_CODES = (
-    "exit codes: 0 done, 1 an input or the output failed, 2 bad usage, "
-    "130 interrupted, 141 output pipe closed"
+    "exit codes: 0 done, 1 an input failed or was left in doubt, or the output failed, "
+    "2 bad usage, 130 interrupted, 141 output pipe closed"
 )
 
 
