@@ -20,7 +20,7 @@ from cli_support import (
     wait_until,
 )
 from lxml import etree
-from samples import FRENCH
+from samples import FRENCH, TEXTS
 
 
 def test_cat_detects_each_file_and_goes_on_after_failures(cli):
@@ -128,6 +128,12 @@ def test_two_legacy_encodings_are_both_read_and_named(cli):
     code, _, err = cli("cat", "both", "-o", "both")
     assert (code, Path("both").read_bytes().decode()) == (0, first + second)
     assert "cp1251, cp1252" in err
+
+
+def test_a_name_that_later_letters_refine_is_no_second_encoding(cli):
+    text = f"{TEXTS['de']}\n" * 30 + f"{TEXTS['pl']}\n" * 5
+    Path("letters").write_bytes(text.encode("cp1250"))
+    assert cli("cat", "letters") == (0, text, "")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
