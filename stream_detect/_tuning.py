@@ -15,13 +15,15 @@ BLOCK_BYTES = 320
 LONGEST_WORD = 40
 #: Words remembered, so that a repeat is not counted again.
 REMEMBERED_WORDS = 128
+#: Words that count, of those in a block that differ only in their one high byte.
+TABLE_ENTRIES = 2
 
 # Priors, in nats. Those of the encodings and languages are part of the model.
 
 #: For the language that the caller names.
-LANGUAGE_HINT = 5
-#: A fallback starts ahead of even cp1252, so that it wins when evidence is weak.
-FALLBACK_PRIOR = 9
+LANGUAGE_HINT = 7
+#: A fallback starts this far ahead of cp1252, so that it wins when evidence is weak.
+FALLBACK_LEAD = 6
 #: For the encoding that a header or declaration names, and for a second one that disagrees.
 DECLARED = 14
 SECOND_DECLARED = 8
@@ -41,10 +43,16 @@ VALID_UTF8 = 15
 VALID_UTF8_PER_BYTE = 4
 #: A multi-byte character that the end of the data cuts off.
 CUT_OFF = 14
+#: Kana in Big5 where Python's cp950 has them. Real files nearly always follow ETEN.
+NOT_ETEN = 6
+#: An ideograph with no letter on either side, which its two pairs alone make too likely.
+LONE_IDEOGRAPH = 2
 #: A malformed sequence, where it is estimated and not scored as U+FFFD.
 MALFORMED = 25
 #: A change of language between two blocks.
 CHANGE_OF_LANGUAGE = 8
+#: The lag on ASCII words up to which a hypothesis pays in full; beyond it, by its logarithm.
+CONTEXT_NATS = 4
 #: An English word in another language's text.
 BORROWED_WORD = 2
 #: What a high byte that fits a settled answer costs each encoding that reads it otherwise.

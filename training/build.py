@@ -2,52 +2,62 @@
 
 import argparse
 import hashlib
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from stream_detect._encodings.records import ENCODINGS, INDEX, Encoding, Kind
+from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._model import format
 from stream_detect._model.characters import ANY_LANGUAGE as ANY
-from stream_detect._model.format import FOREIGN, MAX_COST, UNIT
-from training import characters, lexicon
+from stream_detect._model.format import FOREIGN, MAX_COST, SURPRISING, UNIT
+from training import character_pairs, characters, kinds, lexicon, neighbours, priors
 from training.characters import Characters
 from training.languages import (
     CJK,
     LANGUAGES,
-    POINTED_HEBREW,
-    VISUAL_HEBREW,
     count_words,
+    is_word_part,
     read_lines,
     spellings,
-    tag_of,
 )
 from training.letters import Letters
+from training.marks import CLASSES, Marks
+from training.neighbours import DRAWING, TABLE, TEXT, Counts, File
+from training.priors import Hypothesis
 from training.repertoires import EBCDIC_TO_ASCII, repertoire
+from training.wordless import Wordless
 
-#: Priors, in nats, for what is less usual than an encoding's own languages in ordinary case.
-_UNLISTED_LANGUAGE = -3.0
-_CAPITALS = -3.0
-_SPELLINGS = {VISUAL_HEBREW: -1.0, POINTED_HEBREW: -4.0}
-#: Romanian letters have the same bytes here as in cp1250, which is what files nearly always are.
-#: No amount of text could settle that doubt, so only ISO-8859-16's own quotation marks raise it.
-_LOOKALIKES = {("iso8859-16", "ro"): -8.0}
-#: Rarer encodings do without an all-capitals variant, which keeps the pair table narrow.
+#: Slots in the lexicons of words and of CJK pairs.
+_WORDS, _PAIRS = 3 << 18, 3 << 17
+
+_HALF_WIDTH, _AMOUNTS = "half-width", "amounts"
+_PROSE = ("sentences", "interface")
+#: What each model's own files lack, and the share of it that is mixed in.
+_MIXTURES = {
+    TEXT: {_AMOUNTS: 0.004, TABLE: 0.02, DRAWING: 0.005},
+    TABLE: {TEXT: 0.05, DRAWING: 0.02},
+    DRAWING: {TABLE: 0.05},
+    ANY: {_AMOUNTS: 0.004, TABLE: 0.2, DRAWING: 0.02},
+    "ja": {_HALF_WIDTH: 0.02, TABLE: 0.02, DRAWING: 0.02},
+    "ko": {"zh-Hant": 0.01, TABLE: 0.02, DRAWING: 0.02},
+    "zh-Hans": {"ja": 0.005, TABLE: 0.02, DRAWING: 0.02},
+    "zh-Hant": {"ja": 0.005, TABLE: 0.02, DRAWING: 0.02},
+}
+
+#: Rarer encodings do without capitals and tables, which keeps the pair table narrow.
 _CAPITALS_FROM_PRIOR = -1.0
+_TABLES_FROM_PRIOR = -1.5
+#: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
+_TWIN = 4.0
+_ASCII = kinds.PLANE[:128]
 
 #: The chance of a capital after a caseless, a small and a capital letter: ordinary text, then
 #: text in capitals, whose ASCII surroundings may still be small.
 _CAPITAL_AFTER = np.array([[0.2, 0.002, 0.4], [0.85, 0.002, 0.99]])
-
-
-class Hypothesis(NamedTuple):
-    encoding: Encoding
-    spelling: str
-    prior: float
-    capitals: bool = False
 
 
 def quantize(nats: np.ndarray, step: int = 1) -> np.ndarray:
@@ -61,39 +71,33 @@ def unsigned(costs: np.ndarray) -> np.ndarray:
 
 def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
     """Multi-byte hypotheses first; within each part, those of one encoding together."""
-    found = [Hypothesis(ENCODINGS[INDEX["utf-8"]], ANY, 0)]
+    found = [Hypothesis(ENCODINGS[INDEX["utf-8"]], ANY)]
     layouts = set()
     for encoding in sorted(ENCODINGS, key=lambda encoding: encoding.kind != Kind.MULTI_BYTE):
         listed = encoding.languages.split()
         if encoding.kind == Kind.MULTI_BYTE:
-            found += [Hypothesis(encoding, tag, -3 * rank) for rank, tag in enumerate(listed)]
+            found += [Hypothesis(encoding, tag) for tag in listed]
             continue
         chars = repertoire(encoding)
         for tag in LANGUAGES:
             for spelling in spellings(tag, encoding.name) if tag not in CJK else []:
-                prior = LANGUAGES[tag] + _SPELLINGS.get(spelling, 0)
                 shares = letters[spelling].shares
                 needed = [c for c in sorted(shares) if shares[c] > 3e-4 and not c.isascii()]
                 layout = (spelling, tuple(chars.find(char) for char in needed))
-                if tag in listed:
-                    prior += _LOOKALIKES.get((encoding.name, tag), 0)
-                    found.append(Hypothesis(encoding, spelling, prior))
-                    if encoding.prior >= _CAPITALS_FROM_PRIOR or tag == "en":
-                        has_case = any(char.upper() != char for char in needed or "a")
-                        if has_case and LANGUAGES[tag] > -2:
-                            found.append(Hypothesis(encoding, spelling, prior + _CAPITALS, True))
-                elif (
-                    encoding.kind == Kind.SINGLE_BYTE
-                    and needed
-                    and -1 not in layout[1]
-                    and layout not in layouts
-                    and LANGUAGES[tag] > -2
-                ):
-                    # It can spell the language, and differently from every commoner encoding.
-                    found.append(Hypothesis(encoding, spelling, prior + _UNLISTED_LANGUAGE))
-                else:
-                    continue
-                layouts.add(layout)
+                is_big = LANGUAGES[tag] > -2
+                # It can spell the language, and differently from every commoner encoding.
+                is_new = needed and -1 not in layout[1] and layout not in layouts
+                if tag in listed or (is_new and is_big and encoding.kind == Kind.SINGLE_BYTE):
+                    found.append(Hypothesis(encoding, spelling))
+                    layouts.add(layout)
+                is_common = encoding.prior >= _CAPITALS_FROM_PRIOR or tag == "en"
+                has_case = any(char.upper() != char for char in needed or "a")
+                if tag in listed and is_big and is_common and has_case:
+                    found.append(Hypothesis(encoding, spelling, capitals=True))
+        if encoding.kind == Kind.SINGLE_BYTE and encoding.prior >= _TABLES_FROM_PRIOR:
+            found.append(Hypothesis(encoding, TABLE))
+        if "─" in chars:
+            found.append(Hypothesis(encoding, DRAWING))
     return found
 
 
@@ -118,21 +122,53 @@ def hash_keys(spelling: str, size: int) -> np.ndarray:
     return keys
 
 
-def learn(corpus: Path) -> tuple[dict[str, Letters], dict[str, np.ndarray]]:
-    """The letters of each spelling, and each language's use of characters beyond ASCII."""
-    letters: dict[str, Letters] = {}
-    usages = {}
+class Learnt(NamedTuple):
+    letters: dict[str, Letters]
+    #: By language: its use of the characters beyond ASCII, and the lines of the CJK ones.
+    usages: dict[str, np.ndarray]
+    lines: dict[str, list[tuple[str, float]]]
+    #: By genre and by language.
+    counts: dict[str, Counts]
+
+
+def count_files(corpus: Path) -> dict[str, Counts]:
+    files = [File(*row) for row in json.loads((corpus / "files.json").read_bytes())]
+    groups = defaultdict(list)
+    for file in files:
+        genre = TEXT if file.package.startswith(_PROSE) else neighbours.genre(file)
+        groups[genre].append(file)
+        if genre != DRAWING and file.language in LANGUAGES:
+            groups[file.language].append(file)
+    groups[DRAWING] = neighbours.in_every_weight(groups[DRAWING])
+    groups[_AMOUNTS] = list(map(neighbours.with_amounts, groups[TEXT]))
+    groups[_HALF_WIDTH] = [
+        file._replace(evidence=characters.half_width(file.evidence)) for file in groups["ja"]
+    ]
+    return {name: neighbours.count(group) for name, group in groups.items()}
+
+
+def learn(corpus: Path) -> Learnt:
+    learnt = Learnt({}, {}, {}, count_files(corpus))
     for tag in LANGUAGES:
         lines = read_lines(corpus, tag)
-        usages[tag] = characters.usage(lines)
-        if tag not in CJK:
+        if tag == "ja":
+            lines += [(characters.half_width(text), 0.1 * count) for text, count in lines]
+        learnt.usages[tag] = characters.usage(lines)
+        if tag in CJK:
+            learnt.lines[tag] = lines
+        else:
             for spelling in sorted({s for e in ENCODINGS for s in spellings(tag, e.name)}):
-                letters[spelling] = Letters(spelling, count_words(lines, spelling))
-    for language in letters.values():
-        language.blend(letters["en"])
+                learnt.letters[spelling] = Letters(spelling, count_words(lines, spelling))
     weights = [np.exp(prior) * (3 if tag in CJK else 1) for tag, prior in LANGUAGES.items()]
-    usages[ANY] = np.average(list(usages.values()), axis=0, weights=weights)
-    return letters, usages
+    learnt.usages[ANY] = np.average(list(learnt.usages.values()), axis=0, weights=weights)
+    return learnt
+
+
+def mixed(counts: dict[str, Counts], name: str) -> Counts:
+    total = counts[TEXT if name == ANY else name]
+    for other, share in _MIXTURES[name].items():
+        total = total.plus(counts[other], share)
+    return total
 
 
 def pooled_shares(letters: dict[str, Letters]) -> Counter[str]:
@@ -162,28 +198,56 @@ def word_arrays(letters: dict[str, Letters]) -> dict[str, np.ndarray]:
     return {
         "symbol_keys": np.hstack(symbol_keys),
         "triple_costs": np.concatenate([table.ravel() for table in triple_costs]),
-        "lexicon": lexicon.pack(*map(np.concatenate, zip(*words, strict=True))),
+        "lexicon": lexicon.pack(*map(np.concatenate, zip(*words, strict=True)), _WORDS),
     }
 
 
-def byte_arrays(letters: dict[str, Letters], everything: list[Hypothesis]) -> dict[str, np.ndarray]:
+def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.ndarray]:
     """What each byte means under each single-byte hypothesis."""
+    letters = learnt.letters
     english, pooled = letters["en"], pooled_shares(letters)
-    tables = {spelling: quantize(one.pair_costs(english)) for spelling, one in letters.items()}
+    spelled = set("".join(map(repertoire, ENCODINGS)))
+    genres = {name: Marks(mixed(learnt.counts, name), spelled) for name in (TEXT, TABLE, DRAWING)}
+    wordless = {
+        TABLE: Wordless(genres[TABLE], english, []),
+        DRAWING: Wordless(
+            genres[DRAWING], english, [*filter(CLASSES.__contains__, kinds.DRAWING), "shape"]
+        ),
+    }
+    tables = {name: one.pair_costs(english, genres[TEXT]) for name, one in letters.items()}
+    tables |= {name: one.pair_costs(genres[TEXT], genres[TABLE]) for name, one in wordless.items()}
+    habits_of = {
+        tag: genres[TEXT].habits(learnt.counts[tag].plus(learnt.counts[_AMOUNTS], 0.004))
+        for tag in LANGUAGES
+    }
     row_start = starts({spelling: len(table) for spelling, table in tables.items()})
     symbol_start = starts({spelling: one.size for spelling, one in letters.items()})
     rows, columns, cases, roles = np.zeros((4, len(everything), 256), np.int32)
     symbols = np.full(rows.shape, symbol_start["en"] + FOREIGN)
     byte_costs = np.zeros((len(everything), 3, 256))
-    for h, (encoding, spelling, _, capitals) in enumerate(everything):
-        if encoding.kind != Kind.MULTI_BYTE:
-            language, chars = letters[spelling], repertoire(encoding)
-            places = [language.place(char, english, pooled) for char in chars]
-            columns[h], symbols[h], shares = zip(*places, strict=True)
-            rows[h] = row_start[spelling] + columns[h]
-            symbols[h] += symbol_start[spelling]
-            cases[h], roles[h] = list(map(case_of, chars)), list(map(language.role, chars))
-            byte_costs[h] = case_costs()[int(capitals)][:, cases[h]] + shares
+    repeat_costs = np.full(rows.shape, np.inf)
+    for h, (encoding, spelling, capitals) in enumerate(everything):
+        if encoding.kind == Kind.MULTI_BYTE:
+            continue
+        chars, marks = repertoire(encoding), genres.get(spelling, genres[TEXT])
+        # A page with a mark of its own in ASCII's place must not win on ASCII.
+        chars = [chr(b) if b < 128 and not c.isalpha() else c for b, c in enumerate(chars)]
+        language = letters.get(spelling, english)
+        habits = habits_of[language.tag]
+        places = [language.place(c, english, pooled, genres[TEXT].cost(c, habits)) for c in chars]
+        cases[h], roles[h] = list(map(case_of, chars)), list(map(language.role, chars))
+        if spelling in wordless:
+            places[128:] = map(wordless[spelling].place, chars[128:])
+            places[:128] = [english.place(c, english, pooled, genres[TEXT].cost(c)) for c in _ASCII]
+            cases[h, 128:], roles[h, 128:] = 0, SURPRISING
+        columns[h], symbols[h], shares = zip(*places, strict=True)
+        rows[h] = row_start[spelling] + columns[h]
+        symbols[h] += symbol_start.get(spelling, symbol_start["en"])
+        byte_costs[h] = case_costs()[int(capitals)][:, cases[h]] + shares
+        if encoding.kind == Kind.SINGLE_BYTE:
+            byte_costs[h, :, 128:] += [_TWIN * char.isascii() for char in chars[128:]]
+        is_mark = [not is_word_part(char, "en") for char in chars]
+        repeat_costs[h] = np.where(is_mark, list(map(marks.repeat_cost, chars)), np.inf)
     width = max(map(len, tables.values()))
     padded = [np.pad(table, ((0, 0), (0, width - len(table)))) for table in tables.values()]
     return {
@@ -191,19 +255,27 @@ def byte_arrays(letters: dict[str, Letters], everything: list[Hypothesis]) -> di
         "symbols": symbols.astype(np.uint16),
         "pair_rows": np.ascontiguousarray(rows.T, np.int16),
         "pair_columns": columns.astype(np.uint8),
-        "pair_costs": unsigned(np.vstack(padded)),
+        "pair_costs": unsigned(quantize(np.vstack(padded))),
         "cases": np.ascontiguousarray(cases.T, np.uint8),
-        "byte_costs": unsigned(quantize(byte_costs)),
+        "byte_costs": quantize(byte_costs),
+        "repeat_costs": np.ascontiguousarray(unsigned(quantize(repeat_costs)).T),
     }
 
 
 def character_arrays(
-    usages: dict[str, np.ndarray], everything: list[Hypothesis], english: np.ndarray
+    learnt: Learnt, everything: list[Hypothesis], english: np.ndarray
 ) -> dict[str, np.ndarray]:
     """`english` has the probability of each ASCII character after each other."""
-    models = {tag: Characters(tag, usages[tag], english) for tag in (ANY, *CJK)}
+    models, back_off, pairs = {}, np.zeros((1 + len(CJK), len(kinds.IDS))), []
+    for index, tag in enumerate((ANY, *CJK)):
+        borrowed = {other: share for other, share in _MIXTURES[tag].items() if other in CJK}
+        usage = learnt.usages[tag] + sum(learnt.usages[o] * share for o, share in borrowed.items())
+        models[tag] = Characters(tag, usage, mixed(learnt.counts, tag), english)
+        if tag != ANY:
+            back_off[index], known = character_pairs.learn(learnt.lines[tag], models[tag], index)
+            pairs.append(known)
     estimates = [
-        models[spelling].byte_pairs(encoding.name, english)
+        models[spelling].byte_pairs(encoding.name)
         for encoding, spelling, *_ in everything
         if encoding.kind == Kind.MULTI_BYTE
     ]
@@ -211,31 +283,36 @@ def character_arrays(
     return {
         "estimates": unsigned(quantize(-np.log(estimates), step=2)),
         "character_languages": np.array(list(models)),
-        "scripts": characters.SCRIPT_IDS,
+        "scripts": kinds.IDS,
         "character_costs": unsigned(quantize(-np.log([model.within for model in each]))),
         "script_costs": unsigned(quantize(-np.log([model.moves for model in each]))),
+        "cjk_letters": character_pairs.IS_LETTER,
+        "back_off_costs": unsigned(quantize(back_off)),
+        "character_pairs": lexicon.pack(*map(np.concatenate, zip(*pairs, strict=True)), _PAIRS),
         "frequent_characters": np.array([model.frequent for model in each], np.uint16),
         "typical_ratios": np.round([model.typical_ratio for model in each], 2),
     }
 
 
-def train(corpus: Path) -> format.Arrays:
-    letters, usages = learn(corpus)
-    everything = hypotheses(letters)
-    arrays = byte_arrays(letters, everything)
+def train(learnt: Learnt) -> format.Arrays:
+    learnt.letters["en"].add_code(learnt.counts["en"].pairs)
+    for language in learnt.letters.values():
+        language.blend(learnt.letters["en"])
+    everything = hypotheses(learnt.letters)
+    arrays = byte_arrays(learnt, everything)
     h = [hypothesis.spelling for hypothesis in everything].index("en")
     english = arrays["pair_costs"][arrays["pair_rows"][:128, h]][:, arrays["pair_columns"][h, :128]]
-    english += arrays["byte_costs"][h, arrays["cases"][:128, h], :128]
-    priors = [-UNIT * (one.prior + one.encoding.prior) for one in everything]
+    english = english + arrays["byte_costs"][h, arrays["cases"][:128, h], :128]
     return format.Arrays(
         encodings=np.array([one.encoding.name for one in everything]),
-        languages=np.array([tag_of(one.spelling) for one in everything]),
-        priors=np.rint(priors).astype(np.int32),
+        languages=np.array([one.language for one in everything]),
+        priors=priors.costs(everything),
+        variants=np.array([json.dumps(one[1:]) for one in everything]),
         repertoires=np.array([list(map(ord, repertoire(e))) for e in ENCODINGS], "<u2"),
         ebcdic_to_ascii=np.array(EBCDIC_TO_ASCII, np.uint8),
         **arrays,
-        **word_arrays(letters),
-        **character_arrays(usages, everything, np.exp(english / -UNIT)),
+        **word_arrays(learnt.letters),
+        **character_arrays(learnt, everything, np.exp(english / -UNIT)),
     )
 
 
@@ -244,7 +321,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--output", type=Path, default=format.PATH)
     args = parser.parse_args()
-    format.write(train(args.corpus), args.output)
+    format.write(train(learn(args.corpus)), args.output)
 
 
 if __name__ == "__main__":

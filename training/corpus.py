@@ -1,17 +1,19 @@
-"""Gather the three sources into one text file per language.
+"""Gather the sources into one text file per language, and a sample of real files.
 
-A line of the result is some text, then optionally a tab and how many times it counts.
+A line of TAG.txt is some text, then optionally a tab and how many times it counts. files.json has
+the package, language and evidence of each file.
 """
 
 import argparse
+import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import wordfreq
 
-from training import debian
+from training import debian, sources
 from training.languages import LANGUAGES
 
 #: A word list stands for this many words of running text.
@@ -19,6 +21,7 @@ WORD_LIST_TOKENS = 1_000_000
 WORD_LIST_SIZE = 200_000
 #: Menus and dialogs have a narrow vocabulary, so they count for less than sentences.
 INTERFACE_WEIGHT = 0.3
+_LINES_A_FILE = 200
 
 WORDFREQ_CODES = {"hr": "sh", "sr": "sh", "zh-Hans": "zh"}
 LIBREOFFICE_CODES = {"en": "en_GB", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
@@ -62,18 +65,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path, help="Common Voice sentences, as TAG.txt")
     parser.add_argument("corpus", type=Path, help="the folder to write")
+    parser.add_argument("--without-wordfreq", action="store_true", help="leave its data out")
     args = parser.parse_args()
     args.corpus.mkdir(parents=True, exist_ok=True)
     sentences = {path.stem: path.read_text("utf-8") for path in args.sentences.glob("*.txt")}
     if not sentences:
         parser.error(f"{args.sentences} holds no .txt files")
+    files, phrases = [], defaultdict(set)
+    for package in sources.FILES:
+        for path, text in sources.without_boilerplate(sources.texts(package)):
+            files.append([package, sources.language_of(path), sources.evidence(text)])
+            phrases[sources.language_of(path)].update(sources.phrases(package, path, text))
     for tag in LANGUAGES:
         lines = sentences.get(tag, "").replace("\t", " ").split("\n")
         interface = translations(debian.CACHE, tag)
-        words = list(word_list(tag, lines + interface))
-        lines += [f"{message}\t{INTERFACE_WEIGHT}" for message in interface]
+        for source, texts in ("sentences", lines), ("interface", interface):
+            for start in range(0, len(texts), _LINES_A_FILE):
+                text = "\n".join(texts[start : start + _LINES_A_FILE])
+                files += (
+                    [] if text.isascii() else [[f"{source} {tag}", tag, sources.evidence(text)]]
+                )
+        words = [] if args.without_wordfreq else list(word_list(tag, lines + interface))
+        lines += [f"{text}\t{INTERFACE_WEIGHT}" for text in interface + sorted(phrases[tag])]
         lines += [f"{word}\t{count:.4g}" for word, count in words]
         (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
+    (args.corpus / "files.json").write_text(json.dumps(files, ensure_ascii=False), "utf-8")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,22 @@ _BY_PRIOR = {
 #: Each language's prior in nats, added to that of the encoding.
 LANGUAGES = {tag: prior for prior, tags in _BY_PRIOR.items() for tag in tags.split()}
 CJK = ("ja", "ko", "zh-Hans", "zh-Hant")
+OTHER_ALPHABETS = (
+    "ar",
+    "be",
+    "bg",
+    "el",
+    "fa",
+    "he",
+    "kk",
+    "mk",
+    "ru",
+    "sr",
+    "tg",
+    "th",
+    "uk",
+    "ur",
+)
 
 #: Second ways to write a language, each with letter statistics of its own.
 VISUAL_HEBREW = "he/visual"

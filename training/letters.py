@@ -18,6 +18,7 @@ from stream_detect._model.format import (
 )
 from training import marks
 from training.languages import UNICODE, fold, is_word_part, script_of, tag_of
+from training.marks import Marks
 
 _MARKS = len(marks.CLASSES)
 #: A letter rarer than this is foreign to the language.
@@ -30,14 +31,17 @@ _SMOOTHING = 2.0
 #: Markup, names and quotations: the share of English among a Latin language's ASCII pairs.
 _ENGLISH_PAIRS = 0.15
 _ENGLISH_WORDS = 0.2
+#: The share of English pairs that are those of markup and source code.
+_CODE_PAIRS = 0.2
 _ABBREVIATIONS = 0.005
 #: The share of triples that follow no rule, as in names.
 _UNRULY = 0.02
-_CHANGE_OF_SCRIPT = 1e-4
 _UNSEEN_LETTER = 1e-6
 #: The share of a Latin text's letters that come from any other Latin language.
-_BORROWED = 0.005
+_BORROWED = 0.02
 _MARK_INSIDE_WORD = 5.0
+#: Nats for an acute accent in place of an apostrophe.
+_ACUTE = 1.0
 _LATIN_BASES = dict(zip("ßæœþðıŋĸ", "saotdink", strict=True))
 
 
@@ -93,31 +97,53 @@ class Letters:
             self.pairs[ours] *= 1 - _ENGLISH_PAIRS
             self.pairs[np.ix_(ours, ours)] += _ENGLISH_PAIRS * english.pairs[np.ix_(theirs, theirs)]
 
-    def pair_costs(self, english: "Letters") -> np.ndarray:
+    def add_code(self, counts: np.ndarray) -> None:
+        """Let the letter pairs of markup and source code show through. `counts` is by kind."""
+        symbols = [self.symbols.get(char.lower(), BOUNDARY) for char in map(chr, range(128))]
+        symbols[ord("'")] = BOUNDARY
+        membership = np.eye(self.size)[symbols]
+        pairs = membership.T @ counts[:128, :128] @ membership
+        pairs[BOUNDARY, BOUNDARY] = 0
+        seen = pairs.any(axis=1)
+        pairs = np.sqrt(pairs[seen])
+        self.pairs[seen] *= 1 - _CODE_PAIRS
+        self.pairs[seen] += _CODE_PAIRS * pairs / pairs.sum(axis=1, keepdims=True)
+
+    def pair_costs(self, english: "Letters", text: Marks) -> np.ndarray:
         """Nats from class to class: the marks, our letters and, outside Latin, English ones."""
         parts = [(self, 1.0)]
         if self.script != "LATIN":
             parts = [(self, 1 - _ENGLISH_WORDS), (english, _ENGLISH_WORDS)]
         size = _MARKS + sum(len(part.alphabet) for part, _ in parts)
-        odds = np.full((size, size), _CHANGE_OF_SCRIPT / 30)
-        after_mark = np.array([marks.followers(name) for name in marks.CLASSES])
-        odds[:_MARKS, :_MARKS] = after_mark[:, :-1]
+        odds = np.zeros((size, size))
+        around = text.around_words()
+        odds[:_MARKS, :_MARKS] = around[:-1, :-1]
         start = _MARKS
         for part, share in parts:
             span = slice(start, start + len(part.alphabet))
             first = part.pairs[BOUNDARY, FIRST_LETTER:]
-            odds[:_MARKS, span] = np.outer(after_mark[:, -1], share * first)
-            last = part.pairs[FIRST_LETTER:, BOUNDARY]
-            odds[span, :_MARKS] = np.outer(last, marks.followers(marks.LETTER)[:-1])
+            odds[_MARKS:, span] = text.change_of_script() * first
+            odds[:_MARKS, span] = np.outer(around[:-1, -1], share * first)
+            odds[span, :_MARKS] = np.outer(part.pairs[FIRST_LETTER:, BOUNDARY], around[-1, :-1])
             odds[span, span] = part.pairs[FIRST_LETTER:, FIRST_LETTER:]
+            # An apostrophe is a mark, unless it is part of a word.
+            for mark, form in marks.APOSTROPHES.items() if "'" in part.symbols else ():
+                odds[span, mark] += form * part.pairs[FIRST_LETTER:, part.symbols["'"]]
+                inside = 0.5 * part.pairs[part.symbols["'"], FIRST_LETTER:]
+                odds[mark, span] = np.maximum(odds[mark, span], share * inside)
             start = span.stop
-        return -np.log(odds)
+        return -np.log(np.maximum(odds, 1e-12))
 
     def triple_costs(self) -> np.ndarray:
         """Nats to add to a pair's cost when the symbol before it is known too."""
         pairs = np.maximum(self.pairs, 1e-12)
         costs = -np.log(_UNRULY + (1 - _UNRULY) * _smooth(self.triples, pairs[None]) / pairs)
         costs[:, :FIRST_LETTER] = costs[FOREIGN] = costs[:, :, FOREIGN] = 0
+        if "'" in self.symbols:
+            # At the edge of a word it is a quotation mark, which says nothing of the language.
+            apostrophe = self.symbols["'"]
+            costs[BOUNDARY, apostrophe] = costs[:, apostrophe, BOUNDARY] = 0
+            costs[apostrophe, :, BOUNDARY] = 0
         costs[INSIDE_WORD] = costs[BOUNDARY]
         costs[:, :, INSIDE_WORD] = costs[:, :, BOUNDARY]
         costs[FIRST_LETTER:, INSIDE_WORD, FIRST_LETTER:] = _MARK_INSIDE_WORD
@@ -132,19 +158,19 @@ class Letters:
         return np.logaddexp(0, spelled + np.log(2 * self.counts / self.counts.sum()))
 
     def place(
-        self, char: str, english: "Letters", pooled: dict[str, float]
+        self, char: str, english: "Letters", pooled: dict[str, float], mark_cost: float
     ) -> tuple[int, int, float]:
         """A character's class among the pairs, its symbol, and its cost within the class."""
         letter = fold(char, self.tag)
-        if letter == "'" and letter not in self.symbols and char != "'":
-            letter = char
+        if letter == "'":
+            mark = marks.class_of("’" if char == "´" else char)
+            return mark, self.symbols.get(letter, BOUNDARY), mark_cost + _ACUTE * (char == "´")
         if not is_word_part(letter, self.tag):
-            mark, cost = marks.classify(char, self.tag)
-            return mark, INSIDE_WORD if mark in marks.EDGE_ONLY else BOUNDARY, cost
+            mark = marks.class_of(char)
+            return mark, INSIDE_WORD if mark in marks.EDGE_ONLY else BOUNDARY, mark_cost
         if letter in self.symbols:
-            cost = {"'": 0.5, "’": 1.0, "´": 3.5}.get(char, 0.0)
             # Only one of an Arabic letter's forms suits its place in the word.
-            cost += 0.8 * ("\ufb50" <= char <= "\ufefc")
+            cost = 0.8 * ("\ufb50" <= char <= "\ufefc")
             return self._class(letter), self.symbols[letter], cost
         # A foreign letter stands where its base letter would, and pays for being foreign.
         share = max(self.shares.get(letter, 0), _BORROWED * pooled.get(letter, 0), _UNSEEN_LETTER)
@@ -165,7 +191,7 @@ class Letters:
         if self.script == script_of(char) != "LATIN" and is_word_part(letter, self.tag):
             return UNSURPRISING
         is_odd = letter != "'" and (
-            is_word_part(letter, self.tag) or marks.classify(char, self.tag)[0] in marks.ODD
+            is_word_part(letter, self.tag) or marks.class_of(char) in marks.ODD
         )
         return SURPRISING if is_odd and not char.isascii() else UNSURPRISING
 

@@ -7,11 +7,11 @@ its bonus, so that any other word fails the check.
 import numpy as np
 
 from stream_detect._model.format import BONUS_LEVELS, BONUS_STEP, UNIT
-from stream_detect._model.words import LEXICON_SLOTS, lexicon_probes
+from stream_detect._model.lexicon import lexicon_probes
 from training.letters import Letters
 
 #: An XOR filter can be solved up to a load of about 0.81.
-_CAPACITY = int(LEXICON_SLOTS * 0.8)
+_LOAD = 0.8
 #: ASCII words only tell the language, and other scripts are seldom in doubt.
 _WORTH = {"ascii": 0.12, "other script": 0.1}
 
@@ -32,23 +32,24 @@ def candidates(
     return hashes, levels, worth
 
 
-def pack(hashes: np.ndarray, levels: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    best = np.argsort(-worth, kind="stable")[: min(_CAPACITY, np.count_nonzero(worth))]
+def pack(hashes: np.ndarray, levels: np.ndarray, worth: np.ndarray, size: int) -> np.ndarray:
+    """`size` is three times a power of two."""
+    best = np.argsort(-worth, kind="stable")[: min(int(_LOAD * size), np.count_nonzero(worth))]
     best = best[np.unique(hashes[best], return_index=True)[1]]
-    slots, checks = lexicon_probes(hashes[best])
+    slots, checks = lexicon_probes(hashes[best], size)
     values = (checks ^ (levels[best] - 1)).astype(np.uint16)
 
     # Peel off words that have a slot to themselves, then fill those slots in reverse.
     rounds = []
     left = np.arange(len(best))
     while len(left):
-        alone = np.bincount(slots[:, left].ravel(), minlength=LEXICON_SLOTS)[slots[:, left]] == 1
+        alone = np.bincount(slots[:, left].ravel(), minlength=size)[slots[:, left]] == 1
         free = alone.any(axis=0)
         if not free.any():
             raise ValueError("the lexicon is too full to solve; lower its capacity")
         rounds.append((left[free], slots[alone.argmax(axis=0)[free], left[free]]))
         left = left[~free]
-    table = np.zeros(LEXICON_SLOTS, np.uint16)
+    table = np.zeros(size, np.uint16)
     for words, own_slots in reversed(rounds):
         table[own_slots] = values[words] ^ np.bitwise_xor.reduce(table[slots[:, words]])
     return table

@@ -148,6 +148,8 @@ class Source:
             if statistics.is_single_byte():
                 doubtful = as_received(statistics.doubtful_bytes(), statistics.ebcdic)
                 self.reader = single_byte_reader(name, browser, doubtful)
+            else:
+                self.reader = statistics.multi_byte_reader()
 
     def read_held_as(self, reader: Reader, detection: Detection) -> None:
         buffer = self._stream.buffer

@@ -1,13 +1,25 @@
 """What decoded text costs, for the encodings whose characters span several bytes."""
 
+import re
 from functools import cached_property
 
 import numpy as np
 
-from stream_detect._model.format import Array, Arrays
+from stream_detect._model import lexicon
+from stream_detect._model.format import UNIT, Array, Arrays
+from stream_detect._tuning import LONE_IDEOGRAPH
 
 ANY_LANGUAGE = "any"
 _UNIT = np.dtype("<u2")
+_LONE_IDEOGRAPH = re.compile("[\0-\x7f][\u4e00-\u9fff](?![^\0-\x7f])")
+
+
+def pair_hashes(before: Array, after: Array, language: int) -> Array:
+    """For pairs of UTF-16 units, as 64-bit numbers."""
+    pairs = before << 16 | after | language << 32
+    # Multiplying alone, as the lexicon does, would leave neighbouring pairs in step.
+    hashes: Array = pairs * (pairs >> 7 | 1) + pairs
+    return hashes
 
 
 class Characters:
@@ -15,6 +27,9 @@ class Characters:
         self._scripts = arrays.scripts
         self._moves = arrays.script_costs[index]
         self._costs = arrays.character_costs[index]
+        self._index, self._pairs = index, arrays.character_pairs
+        self._back_off = arrays.back_off_costs[index]
+        self._letters = arrays.cjk_letters
         self.frequent = frozenset(map(chr, arrays.frequent_characters[index].tolist()))
         self.typical_ratio = float(arrays.typical_ratios[index])
 
@@ -35,3 +50,12 @@ class Characters:
         moves = self._moves[scripts[:-1], scripts[1:]]
         # No cost is negative, and Python adds up a short `bytes` sooner than NumPy gets started.
         return sum(moves.tobytes()) + sum(self._costs.take(units[1:]).tobytes())
+
+    def correction(self, text: str) -> int:
+        """What to add to `cost` for which letters stand together, or at the edge of a word."""
+        units = np.frombuffer(text.encode("utf-16-le"), _UNIT)
+        letters = np.multiply(units, self._letters.take(units), dtype=np.int64)
+        before, after = letters[:-1], letters[1:]
+        bonuses = lexicon.bonuses(self._pairs, pair_hashes(before, after, self._index))
+        pairs = int((self._back_off.take(before) - bonuses) @ ((before | after) > 0))
+        return pairs + len(_LONE_IDEOGRAPH.findall(text)) * LONE_IDEOGRAPH * UNIT

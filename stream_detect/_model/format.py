@@ -33,10 +33,12 @@ BONUS_STEP = 6
 class Arrays(NamedTuple):
     """H is the number of hypotheses, the first M of them multi-byte."""
 
-    #: [H] each hypothesis's encoding, language and prior cost.
+    #: [H] each hypothesis's encoding, language (empty for tables and drawings) and prior cost.
     encodings: Array
     languages: Array
     priors: Array
+    #: [H] its spelling and whether it is in capitals, as JSON, for refitting the priors.
+    variants: Array
 
     #: [H, 256] how surprising each byte is.
     roles: Array
@@ -53,6 +55,8 @@ class Arrays(NamedTuple):
     pair_costs: Array
     cases: Array
     byte_costs: Array
+    #: [a, H] the most that a byte costs after itself, since marks come in runs.
+    repeat_costs: Array
     #: [M, a, b] an estimate of the same for the multi-byte hypotheses.
     estimates: Array
 
@@ -65,10 +69,16 @@ class Arrays(NamedTuple):
 
     #: [C] the languages that are modelled by code point.
     character_languages: Array
-    #: [65536] each UTF-16 unit's script; [C, 65536] its cost in it; [C, script, next script].
+    #: [65536] each UTF-16 unit's script or kind of mark; [C, 65536] its cost within that; and
+    #: [C, script, next script].
     scripts: Array
     character_costs: Array
     script_costs: Array
+    #: [65536] which units are CJK letters; [C, 65536] what a pair that starts with one costs
+    #: more, before its bonus in the lexicon of such pairs.
+    cjk_letters: Array
+    back_off_costs: Array
+    character_pairs: Array
     #: [C, 512] the commonest characters, and [C] how many times they outnumber the rest.
     frequent_characters: Array
     typical_ratios: Array

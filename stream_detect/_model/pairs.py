@@ -38,12 +38,17 @@ class Pairs:
             np.take(arrays.pair_costs[start:stop], columns, 1, rows, "clip")
         self._cases = arrays.cases + np.arange(count) * arrays.byte_costs.shape[1]
         self._byte_costs = arrays.byte_costs.reshape(-1, 256)
+        self._repeat_costs = arrays.repeat_costs
 
-    def costs(self, sample: bytes) -> tuple[Array, Array]:
-        """A row of costs for each byte after the first, and their sums: exact up to 516 rows."""
+    def rows(self, sample: bytes) -> Array:
+        """A row of costs for each byte after the first."""
         if new := sample.translate(None, self._known):
             self._fill(new)
-        rows = self._table.take(overlapping_pairs(sample), 0)
+        return self._table.take(overlapping_pairs(sample), 0)
+
+    def costs(self, sample: bytes) -> tuple[Array, Array]:
+        """The rows, and their sums: exact up to 516 rows."""
+        rows = self.rows(sample)
         return rows, np.add.reduce(rows, 0, np.uint16)
 
     def column(self, sample: bytes, hypothesis: int) -> bytes:
@@ -57,11 +62,14 @@ class Pairs:
         """One hypothesis's cost for every pair."""
         if hypothesis < len(self._estimates):
             return self._estimates[hypothesis].ravel()  # type: ignore[no-any-return]
-        return self._work_out(self._rows[:, hypothesis], self._cases[:, hypothesis]).ravel()
+        costs = self._work_out(self._rows[:, hypothesis], self._cases[:, hypothesis])
+        np.fill_diagonal(costs, np.minimum(costs.diagonal(), self._repeat_costs[:, hypothesis]))
+        return costs.ravel()
 
     def _fill(self, first_bytes: bytes) -> None:
         for first in set(first_bytes):
             costs = self._work_out(self._rows[first], self._cases[first])
+            costs[:, first] = np.minimum(costs[:, first], self._repeat_costs[first])
             costs[: len(self._estimates)] = self._estimates[:, first]
             rows = self._table[first << 8 : first + 1 << 8]
             rows[:, :NOISE] = costs.T
@@ -72,6 +80,5 @@ class Pairs:
             self._known += bytes([first])
 
     def _work_out(self, rows: Array, cases: Array) -> Array:
-        costs: Array = self._pair_costs.take(rows, 0)
-        costs += self._byte_costs.take(cases, 0)
-        return np.minimum(costs, MAX_COST, out=costs)
+        costs: Array = self._pair_costs.take(rows, 0) + self._byte_costs.take(cases, 0)
+        return costs.clip(0, MAX_COST, out=costs).astype(np.uint8)

@@ -7,7 +7,6 @@ import numpy as np
 
 from stream_detect._encodings.records import INDEX
 from stream_detect._model import load
-from stream_detect._model.pairs import NOISE
 
 #: Between them, these spell all the languages of the model.
 _SPELLINGS = (
@@ -39,9 +38,11 @@ def language_of(text: str) -> str | None:
         if start < model.multi_byte:
             hypothesis, cost = start, model.characters[model.languages[start]].cost(spelled)
         else:
-            pair_costs, sums = model.pairs.costs(encoded)
-            costs = sums[:NOISE][start:stop] + model.priors[start:stop]
-            costs = costs + model.words.corrections(encoded, pair_costs, np.arange(start, stop))
+            *_, costs = model.words.costs(
+                encoded, model.pairs.rows(encoded), np.arange(start, stop)
+            )
+            costs = costs[:-1].sum(axis=1) + model.priors[start:stop]
+            costs[[not language for language in model.languages[start:stop]]] = costs.max() + 1
             hypothesis, cost = start + int(costs.argmin()), int(costs.min())
         ranked.append((cost + _UNSPELLABLE * lost, model.languages[hypothesis]))
     return min(ranked)[1] if ranked else None

@@ -45,9 +45,8 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
 
     fallback = INDEX.get(superset(settings.fallback or ""))
     if fallback is not None and settings.fallback and settings.allows(settings.fallback):
-        bonuses[fallback] = max(
-            bonuses[fallback], _tuning.FALLBACK_PRIOR - ENCODINGS[fallback].prior
-        )
+        lag = model.priors[slice(*model.span_of[fallback])].min() - model.priors[1:].min()
+        bonuses[fallback] = max(bonuses[fallback], _tuning.FALLBACK_LEAD + lag / UNIT)
         names.setdefault(fallback, settings.fallback)
 
     # The caller's own name for a record stands, unless a wider one is allowed too.

@@ -21,6 +21,7 @@ from stream_detect._model.format import UNIT, Array
 from stream_detect._model.model import Model
 from stream_detect._model.pairs import NOISE
 from stream_detect._probers import distribution, sequences
+from stream_detect._probers.context import damped
 from stream_detect._probers.priors import priors_for
 from stream_detect._probers.repeats import Words, drop_repeats
 from stream_detect._probers.state_machine import START, MachineState
@@ -111,19 +112,27 @@ class Scores:
             twin.seen = bytes(set(self.seen + twin.seen))
         twin.is_utf8 = self.is_utf8 and block.decode(errors="ignore").encode() == block
         continues = bool(self.machines) and any(state.partial for state in self.machines.values())
-        sample, open_ended, twin.words = drop_repeats(
+        context, words, open_ended, twin.words = drop_repeats(
             without_context(block) if twin.is_utf8 else block, self.words, keep_first=continues
         )
-        twin.sample = sample
-        pair_costs, sums = model.pairs.costs(sample)
+        twin.sample = b" " + context + words
+        pair_costs = model.pairs.rows(twin.sample)
+        context_costs = None
+        if context:
+            context_costs = damped(np.add.reduce(pair_costs[: len(context)], 0, np.uint16))
+            before = before + context_costs[:NOISE]
+            twin.noise += context_costs.item(NOISE)
+        sums = np.add.reduce(pair_costs[len(context) :], 0, np.uint16)
         totals = twin.totals = before + sums[:NOISE]
         twin.noise += sums.item(NOISE)
-        twin.machines = distribution.rescore(
-            model, sample, before, totals, twin.noise, self.machines, self.priors.claimed,
+        twin.machines, texts = distribution.rescore(
+            model, words, before, totals, twin.noise, self.machines, self.priors.claimed,
             open_ended, final,
         )  # fmt: skip
         if not twin.rank(unless_rivals=True):
-            sequences.rescore(model, sample, pair_costs, totals)
+            sequences.rescore(
+                model, twin.sample, pair_costs, totals, texts, len(context), context_costs
+            )
             twin.rank()
         return twin
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_detect import _tuning
-from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.doubting import BIG5_EXTENSIONS, IDEOGRAPHS, DoubtingReader
+from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._encodings.records import ENCODINGS, INDEX
 from stream_detect._model import load
 from stream_detect._model.characters import ANY_LANGUAGE
@@ -97,8 +98,17 @@ class Statistics(Scores):
             if len(self.readings) > 1:
                 doubtful += _doubts(self.best_hypothesis(), self._plausible()).disputed
             return partial(_check, _ALL_BYTES.translate(None, doubtful))
-        name, browser = self.codec()
-        return reader_for(name, browser=browser).read
+        return self.multi_byte_reader().read
+
+    def multi_byte_reader(self) -> Reader:
+        """A reader for the answer that also stops at a character which would reopen it."""
+        name, is_claimed = self.codec()
+        if not is_claimed and name != "utf-8":
+            if len({ENCODINGS[record].languages[:2] for record in self._alike()}) > 1:
+                return DoubtingReader(name, IDEOGRAPHS)
+            if name == "cp950" and INDEX["big5hkscs"] in self._alike():
+                return DoubtingReader(name, BIG5_EXTENSIONS)
+        return reader_for(name, browser=is_claimed)
 
     def credited(self, count: int, values: bytes = b"") -> "Statistics":
         """Count high bytes that fitted the answer, or UTF-8, and were not scored.
@@ -162,12 +172,16 @@ class Statistics(Scores):
             priors.names[record],
             confidence,
             Evidence.FALLBACK if is_fallback else Evidence.STATISTICS,
-            None if language == ANY_LANGUAGE else language,
+            None if language in (ANY_LANGUAGE, "") else language,
         )
 
     def _named_record(self, reading: Reading) -> int:
         """The claimed, or else the commonest, of the encodings that give this text."""
         model, (_, likeliest, text) = load(), reading
+        if IS_MULTI_BYTE[likeliest] or not model.languages[self.hypothesis(likeliest)]:
+            # Kana or a drawing is the same in encodings that have little else in common.
+            alike = (record for record in self.priors.claimed if self.text(record, model) == text)
+            return next(filter(self.priors.names.__contains__, alike), likeliest)
         # Most encodings already differ on one byte.
         byte, repertoires = self.seen[0] if self.seen else 0, model.repertoires
         char = repertoires[likeliest][byte]
@@ -177,6 +191,10 @@ class Statistics(Scores):
             ):
                 return record
         return likeliest
+
+    def _alike(self) -> list[int]:
+        """The encodings in the running that have read everything as the answer has."""
+        return list(filter(self.reads_alike, self.running))
 
     def _plausible(self) -> frozenset[int]:
         return frozenset([self.record(), *self.running])

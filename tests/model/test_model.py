@@ -7,7 +7,7 @@ import pytest
 import stream_detect as sd
 from stream_detect._encodings.records import ENCODINGS
 from stream_detect._model import format, load
-from stream_detect._model.words import lexicon_probes
+from stream_detect._model.lexicon import lexicon_probes
 from training import lexicon
 from training.repertoires import repertoire
 
@@ -17,7 +17,7 @@ def run_fresh(code):
 
 
 def test_the_model_is_small_and_matches_the_records():
-    assert format.PATH.stat().st_size <= 3_000_000
+    assert format.PATH.stat().st_size <= 4_000_000
     model = load()
     assert set(model.records) == set(range(len(ENCODINGS)))
     assert model.repertoires == [repertoire(encoding) for encoding in ENCODINGS]
@@ -70,10 +70,10 @@ def test_the_lexicon_returns_what_was_packed_and_little_else():
     rng = np.random.default_rng(0)
     known, unknown = rng.integers(-(2**63), 2**63 - 1, (2, 200_000))
     levels = rng.integers(1, format.BONUS_LEVELS + 1, len(known))
-    table = lexicon.pack(known, levels, np.ones(len(known)))
+    table = lexicon.pack(known, levels, np.ones(len(known)), 3 << 17)
 
     def look_up(hashes):
-        slots, checks = lexicon_probes(hashes)
+        slots, checks = lexicon_probes(hashes, len(table))
         return (np.bitwise_xor.reduce(table[slots]) ^ checks) + 1
 
     assert (look_up(known) == levels).all()

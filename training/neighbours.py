@@ -1,0 +1,109 @@
+"""Learns from real files which kinds of character follow which: punctuation, symbols, drawings.
+
+Files fall into three genres. Text has words. A drawing is mostly lines and blocks. A table is
+mostly symbols and letters that stand alone, as in alphabets, key maps and source code.
+"""
+
+import random
+import re
+import string
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from training import kinds
+from training.kinds import IDS, NAMES
+
+TEXT, DRAWING, TABLE = "text", "drawing", "table"
+
+_SIZE = len(NAMES)
+_IS_LETTER = np.array([name in kinds.SCRIPTS or name in string.ascii_letters for name in NAMES])
+_AMOUNTS = "€#|# €|# €|#€|€ #|£#|£#|#°|# °C|# m²|# µs|© #|§ #".split("|")  # noqa: SIM905
+#: A longer file counts as if it had this many characters.
+_LONGEST_FILE = 2000
+#: Witten-Bell's weight on the shorter context.
+_SMOOTHING = 0.2
+
+
+class File(NamedTuple):
+    package: str
+    language: str
+    #: What the engine would score: the new words around each character beyond ASCII.
+    evidence: str
+
+
+class Counts(NamedTuple):
+    #: [kind, next kind]
+    pairs: np.ndarray
+    #: [65536] how often each UTF-16 unit occurs, and [kind] how often one follows itself.
+    characters: np.ndarray
+    repeats: np.ndarray
+
+    def plus(self, other: "Counts", share: float) -> "Counts":
+        """With the other's counts added, scaled to `share` of ours."""
+        scale = share * self.pairs.sum() / other.pairs.sum()
+        return Counts(*(ours + scale * theirs for ours, theirs in zip(self, other, strict=True)))
+
+
+def genre(file: File) -> str:
+    found = IDS[kinds.units(file.evidence)]
+    beyond_ascii = np.count_nonzero(found >= 128)
+    if np.isin(found, kinds.ids(*kinds.DRAWING)).sum() > beyond_ascii / 2:
+        return DRAWING
+    starts_word = np.convolve(_IS_LETTER[found], np.ones(3), "same") == 3
+    in_words = np.convolve(starts_word, np.ones(3), "same") > 0
+    in_words |= np.isin(found, kinds.ids(*kinds.CJK_SCRIPTS))
+    return TEXT if np.count_nonzero(in_words[found >= 128]) > beyond_ascii / 3 else TABLE
+
+
+def in_every_weight(drawings: list[File]) -> list[File]:
+    """Today's drawings have light lines; those of DOS were often double, and CJK ones heavy."""
+    tables = {}, kinds.redrawn("DOUBLE"), kinds.redrawn("HEAVY")
+    return [file._replace(evidence=file.evidence.translate(t)) for file in drawings for t in tables]
+
+
+def with_amounts(file: File) -> File:
+    """Its numbers as prices and measures, which are common in data and rare in manuals."""
+    chance = random.Random(file.evidence)
+    numbers = re.findall(r"(\S?)(?<![\w.])(\d+)(\.?)(?= )", file.evidence)
+    words = [
+        before + chance.choice(_AMOUNTS).replace("#", number) + after
+        for before, number, after in numbers
+    ]
+    return file._replace(evidence=f" {' '.join(words)} ")
+
+
+def count(files: Iterable[File]) -> Counts:
+    """A package counts by the square root of its size, so that none outvotes the rest."""
+    packages = defaultdict(list)
+    for file in files:
+        packages[file.package].append(kinds.units(file.evidence))
+    total = Counts(np.zeros((_SIZE, _SIZE)), np.zeros(len(IDS)), np.zeros(_SIZE))
+    for texts in packages.values():
+        sizes = np.array(list(map(len, texts)))
+        weights = np.repeat(np.minimum(1, _LONGEST_FILE / sizes), sizes)
+        weights *= min(1, np.sqrt(10 * _LONGEST_FILE / weights.sum()))
+        units = np.concatenate(texts)
+        found = IDS[units].astype(np.intp)
+        # The spaces where two files meet are no pair, and nor are neighbours in a code chart.
+        weights[:-1] *= (units[:-1] != 32) | (units[1:] != 32)
+        weights[:-1] *= (units[1:] != units[:-1] + 1) | _IS_LETTER[found[1:]] | (units[1:] < 128)
+        pairs = np.bincount(found[:-1] * _SIZE + found[1:], weights[:-1], _SIZE**2)
+        total.pairs[:] += pairs.reshape(_SIZE, _SIZE)
+        total.characters[:] += np.bincount(units, weights, len(IDS))
+        total.repeats[:] += np.bincount(found[1:], weights[:-1] * (units[1:] == units[:-1]), _SIZE)
+    return total
+
+
+def following(pairs: np.ndarray) -> np.ndarray:
+    """Counts as the probability of each column after each row, with a little for the unseen."""
+    overall = pairs.sum(axis=0) + 1
+    novelty = _SMOOTHING * np.minimum(pairs, 1).sum(axis=1, keepdims=True) + 1
+    return (pairs + novelty * overall / overall.sum()) / (pairs.sum(1, keepdims=True) + novelty)
+
+
+def shares(weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each weight's share of its group."""
+    return weights / np.maximum(np.bincount(groups, weights), 1e-30)[groups]

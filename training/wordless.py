@@ -1,0 +1,72 @@
+"""The model of text that is in no language: a table or a drawing.
+
+Beyond ASCII it knows how the pieces of a drawing join, and takes all other characters alike. So
+where no language fits, the priors decide among the encodings, and the confidence is low.
+"""
+
+import math
+
+import numpy as np
+
+from stream_detect._model.format import BOUNDARY, FIRST_LETTER, FOREIGN
+from training import marks, neighbours
+from training.languages import is_word_part, script_of
+from training.letters import Letters
+from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER, Marks
+
+#: Any one character is one in so many.
+_CHARACTERS = 192
+#: How much rarer the other characters are in a drawing than in a table.
+_STRAY = 0.1
+_QUOTED = 0.5
+#: How much rarer a letter of another alphabet is beside an ASCII one.
+_APART = 0.05
+
+
+class Wordless:
+    """Its classes are those of English, then any character, and a letter of another alphabet."""
+
+    def __init__(self, genre: Marks, english: Letters, known: list[str]) -> None:
+        """`known` names the classes beyond ASCII that it tells from the rest."""
+        self._marks, self._english = genre, english
+        self._known = [*marks.ASCII_MARKS, *map(CLASSES.index, [*known, "invalid"])]
+        self._any = len(CLASSES) + len(english.alphabet)
+
+    def pair_costs(self, text: Marks, table: Marks) -> np.ndarray:
+        kept = [*self._known, ASCII_LETTER]
+        pooled = [one if one in kept else ACCENTED_LETTER for one in range(OTHER_LETTER + 1)]
+        membership = np.eye(len(pooled))[pooled]
+        odds = neighbours.following(membership.T @ self._marks.counts @ membership)
+        if table is not self._marks:
+            # Drawings are too few to say how other characters stand, and must not win on those.
+            elsewhere = neighbours.following(membership.T @ table.counts @ membership)
+            outside = np.ix_(*[[*marks.ASCII_MARKS, ASCII_LETTER, ACCENTED_LETTER]] * 2)
+            odds[outside] = _STRAY * elsewhere[outside]
+            # Programs that draw have each piece in quotes or brackets, as a table has a letter.
+            pieces = self._known[len(marks.ASCII_MARKS) : -1]
+            usage = np.sqrt(self._marks.counts.sum(axis=0)[pieces])
+            entering = np.outer(elsewhere[marks.ASCII_MARKS, ACCENTED_LETTER], usage / usage.sum())
+            odds[np.ix_(marks.ASCII_MARKS, pieces)] += entering
+            odds[np.ix_(pieces, marks.ASCII_MARKS)] += (
+                _QUOTED * elsewhere[ACCENTED_LETTER, marks.ASCII_MARKS]
+            )
+
+        pairs, letters = self._english.pairs, slice(len(CLASSES), self._any)
+        classes = [*pooled[:ASCII_LETTER], *[ASCII_LETTER] * len(self._english.alphabet)]
+        spread = odds[np.ix_(*[[*classes, ACCENTED_LETTER, ACCENTED_LETTER]] * 2)]
+        spread[letters, -1] *= _APART
+        spread[-1, letters] *= _APART
+        spread[:, letters] *= pairs[BOUNDARY, FIRST_LETTER:]
+        costs = -np.log(np.maximum(spread, 1e-12))
+        # ASCII costs what it does in English, or markup would choose between the two.
+        in_ascii = np.ix_(*[[*marks.ASCII_MARKS, *range(letters.start, letters.stop)]] * 2)
+        costs[in_ascii] = self._english.pair_costs(self._english, text)[in_ascii]
+        return costs
+
+    def place(self, char: str) -> tuple[int, int, float]:
+        """For a character beyond ASCII: its class, its symbol in English, its cost in the class."""
+        if is_word_part(char, "en"):
+            return self._any + (script_of(char) != "LATIN"), FOREIGN, math.log(_CHARACTERS)
+        if marks.class_of(char) in self._known:
+            return marks.class_of(char), BOUNDARY, self._marks.cost(char)
+        return self._any, BOUNDARY, math.log(_CHARACTERS)
