@@ -160,9 +160,12 @@ UTF8_LINES = 16
 
 #: For a single-byte and a multi-byte source. Its own text costs less than this for each pair with
 #: a high byte in it, and the same bytes from another encoding cost more.
-USUAL_PAIR = (3.4, 4.8)
+USUAL_PAIR = (6, 4.2)
+#: The most that a cheaper single-byte pair takes off, so that a long line cannot hide a shock.
+MOST_PAIR_CREDIT = 0.2
 #: A line that fits may exceed that by so much in all. One accent in a CJK log is another source.
-FIT_SLACK = (8, 0)
+FIT_SLACK = (4, 0)
+LENIENT_FIT_SLACK = (12, 0)
 #: By this much a line must fit one source better than all the others.
 FIT_MARGIN = 6
 #: Added to an unusual pair that is also a common character of UTF-8.
@@ -176,12 +179,18 @@ NEW_SOURCE, NEW_SOURCE_AT_MOST = 11, {False: 22, True: 13}
 NEW_SOURCE_PRIOR_FACTOR = 1.5
 #: What a line adds to the case for a new source is at most its lead over noise, plus this.
 ODD_LINE = 5
-#: What each line takes off that case again.
-CASE_DECAY = 1
+#: The case keeps one part in so many of that, and each line takes this much off it again.
+CASE_DIVISOR, CASE_DECAY = 2, 1
+#: While the case beats the new source's prior by this much, every line is scored.
+CONTEST = 3
+#: So is every line of a new source, until its high bytes, and so many more for each line, are this.
+LINE_SUPPORT, ENOUGH_SUPPORT = 6, 36
 #: The weight of a line, against the one after it, in a source's share of the recent lines.
 RECENCY = 0.85
 #: The most that it costs to go to a source for having had a small share of them.
 RARE_SOURCE = 6
+#: Without `mixed=True`, a source whose share is less than this is left out of the cheap check.
+RETIRING_SHARE = 0.005
 MOST_SOURCES = 8
 #: The prior cost of the best legacy reading of valid UTF-8: after a line of UTF-8, after only
 #: legacy lines, and otherwise. That of UTF-8 is -5.
@@ -196,12 +205,17 @@ LEAVING_UTF16 = 12
 SURELY_CUT, PERHAPS_CUT, STRAY_IN_LINE, STRAY_ALONE = -6, 0, 3, 8
 #: Legacy lines that are searched for UTF-8 words, after one that had both.
 WATCHED_LINES = 64
+#: Bytes after binary junk in which more of it is expected.
+JUNK_BYTES = 512
 
 # The Decoder: rations of costly work, as bytes of the stream for each use and bytes that are lent
 
 FULL_SCORING_PRICE, FULL_SCORING_BURST = 400, 64 * 400
-CLOSE_LOOK_PRICE, CLOSE_LOOK_BURST = 24, 1024 * 24
-#: Once close looks have run out, so many bytes are judged by the window, not by the line.
+#: Scoring a line that failed the cheap check, only to find that it had no better reading.
+FALSE_ALARM_PRICE, FALSE_ALARM_BURST = 1 << 15, 1 << 19
+#: Judging a line that the cheap check has not, and a word in such a line.
+LINE_EFFORT, WORD_EFFORT, EFFORT_BURST = 24, 4, 1 << 15
+#: Once effort has run out, so many bytes are judged by the window, not by the line.
 COARSE_BYTES = 8192
 
 # Following logs

@@ -3,6 +3,12 @@
 #: Bytes before the position that are kept, if they are on the same line.
 CONTEXT = 32
 _LF = 10
+_ASCII = bytes(range(128))
+
+
+def ends_character(byte: int) -> bool:
+    """After ASCII other than a digit, every 8-bit encoding is between two characters."""
+    return byte < 128 and not 0x30 <= byte <= 0x39
 
 
 class Buffer:
@@ -54,6 +60,19 @@ class Buffer:
 
     def starts_line(self, index: int) -> bool:
         return index == self.floor or self.data[index - 1] in self.line_ends
+
+    def is_open(self, end: int) -> bool:
+        """Whether the line goes on after `end`."""
+        is_last = self.is_final and end == len(self.data)
+        return not is_last and self.data[end - 1] not in self.line_ends
+
+    def with_context(self, start: int, end: int) -> bytes:
+        """A range of bytes, after the one before them or else a space."""
+        return self.data[start - 1 : end] if start > self.floor else b" " + self.data[start:end]
+
+    def ascii_before(self, index: int) -> bytes:
+        before = self.before(index)
+        return before[len(before.rstrip(_ASCII)) :]
 
     def before(self, index: int) -> bytes:
         """What precedes `index` on its line. If that is less than CONTEXT bytes, it is all."""

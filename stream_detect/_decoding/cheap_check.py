@@ -1,11 +1,13 @@
 """Whether a line fits a source that the stream has shown, at one table lookup for each byte.
 
-Each source has a table of what every pair of bytes costs beyond the usual. A line's sum is the
-same integer whether it is taken alone, in `recognise`, or with a chunk's other lines, in `survey`.
+A table has one 64-bit entry for each pair of bytes. Its fields count high bytes and pairs that
+UTF-8 never has, and say what the pair costs beyond the usual under each of two sources. Adding up a
+line's entries adds up all the fields at once, and gives the same integer whether the line is taken
+alone, in `verdict`, or with a chunk's other lines, in `survey`.
 """
 
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,129 +16,156 @@ from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
 from stream_detect._probers.sampler import TO_SPACE
 
-#: Verdicts other than the number of a source.
-UTF8, UNKNOWN = -1, -2
+#: The verdicts. Any other is FIRST_SOURCE plus the number of a source.
+UNKNOWN, UTF8, FIRST_SOURCE = range(3)
 
-#: Added to each entry, so that none is negative.
-_BIAS = 32
+#: The hypotheses that one source covers.
+Languages: TypeAlias = tuple[int, ...]
+#: An integer, or an array with one for each line.
+_Sums: TypeAlias = Any
+
+# Where each field starts. They are wide enough for a window of 1,024 bytes.
+_BOMS, _MALFORMED, _FIRST_COST, _SECOND_COST = 11, 19, 30, 47
+_BOMS_MASK = (1 << _MALFORMED) - (1 << _BOMS)
+_MALFORMED_MASK = (1 << _FIRST_COST) - (1 << _MALFORMED)
+_COST_MASK = (1 << _SECOND_COST - _FIRST_COST) - 1
+_LEAST_EXCESS, _MOST_EXCESS = -30, 63
+#: Keeps the first cost from borrowing from the second.
+_OFFSET = 1 << 15
+
 _MARGIN = _tuning.FIT_MARGIN * UNIT
 _PAIR = np.dtype("<u2")
 _COMMON_UTF8_LEADS = [0xC2, 0xC3, 0xC4, 0xC5, 0xCE, 0xCF, 0xD0, 0xD1, 0xD7, 0xD8, 0xD9]
-_BOM_STARTS = [int.from_bytes(pair, "little") for pair in (b"\xef\xbb", b"\xff\xfe", b"\xfe\xff")]
-_Excess = TypeVar("_Excess", int, Array)
+_CR, _LF = 13, 10
+_sum = np.add.reduce
 
 
-class _Table(NamedTuple):
-    costs: Array
-    slack: int
+@cache
+def _flags() -> Array:
+    first, second = np.ogrid[:256, :256]
+    continues = second >> 6 == 2
+    is_malformed = ((first >= 0xC0) & ~continues) | ((first < 0x80) & continues)
+    flags: Array = (second >= 0x80) + (is_malformed.astype(np.int64) << _MALFORMED)
+    flags[[0xEF, 0xFF, 0xFE], [0xBB, 0xFE, 0xFF]] += 1 << _BOMS
+    return flags
 
 
-@lru_cache(maxsize=64)
-def _table(hypotheses: tuple[int, ...]) -> _Table:
-    """For one encoding, in any of these languages."""
-    model = load()
-    is_multi_byte = hypotheses[0] < model.multi_byte
-    costs = np.minimum.reduce([model.pairs.all_costs(each) for each in hypotheses])
-    spaced = np.frombuffer(bytes(max(byte, 32) for byte in TO_SPACE), np.uint8)
-    costs = costs.reshape(256, 256).take(spaced, 0).take(spaced, 1).astype(np.int16)
-    excess = costs - round(_tuning.USUAL_PAIR[is_multi_byte] * UNIT)
+def _is_multi_byte(languages: Languages) -> bool:
+    return languages[0] < load().multi_byte
+
+
+def _excess(languages: Languages) -> Array:
+    """What each pair costs beyond the usual, in the cheapest of the languages."""
+    is_multi_byte = _is_multi_byte(languages)
+    costs = np.minimum.reduce([load().pairs.all_costs(hypothesis) for hypothesis in languages])
+    spaced = np.frombuffer(TO_SPACE, np.uint8).clip(32)
+    costs = costs.reshape(256, 256).take(spaced, 0).take(spaced, 1)
+    excess: Array = costs.astype(np.int16) - round(_tuning.USUAL_PAIR[is_multi_byte] * UNIT)
+    least = _LEAST_EXCESS
     if not is_multi_byte:
+        least = -round(_tuning.MOST_PAIR_CREDIT * UNIT)
         pairs = excess[_COMMON_UTF8_LEADS, 0x80:0xC0]
-        excess[_COMMON_UTF8_LEADS, 0x80:0xC0] += (pairs > 2 * UNIT) * _tuning.UTF8_PAIR * UNIT
+        excess[_COMMON_UTF8_LEADS, 0x80:0xC0] += (pairs > 0) * _tuning.UTF8_PAIR * UNIT
     excess[:128, :128] = 0
-    biased = (excess.T + _BIAS).clip(0, 255).astype(np.uint8).ravel()
-    return _Table(biased, _tuning.FIT_SLACK[is_multi_byte] * UNIT)
+    return excess.clip(least, _MOST_EXCESS).astype(np.int64)
 
 
-def _wins(excesses: list[_Excess], index: int) -> "bool | Array":
-    """Whether a source fits, and fits clearly better than all the others."""
-    own = excesses[index]
-    wins = own <= 0
-    for other in excesses:
-        if other is not own:
-            wins &= other >= own + _MARGIN
-    return wins
+@lru_cache(maxsize=32)
+def _table(sources: tuple[Languages, ...]) -> Array:
+    table = _flags()
+    for languages, field in zip(sources, (_FIRST_COST, _SECOND_COST), strict=False):
+        table = table + (_excess(languages) << field)
+    # The second byte of a little-endian pair is the more significant.
+    return table.T.ravel()
 
 
 class Survey(NamedTuple):
-    """The lines of a chunk that have high bytes."""
+    """The verdicts on the lines of a chunk that have high bytes."""
 
-    #: The stream offset that the ends are counted from.
-    offset: int
     ends: list[int]
     verdicts: list[int]
-    #: For each line, the number of the first later one with another verdict.
-    run_ends: list[int]
+    #: The numbers of the lines at which the verdict changes, and last the number of lines.
+    changes: list[int]
 
 
 class CheapCheck:
-    def __init__(self, languages: tuple[tuple[int, ...], ...]) -> None:
-        """`languages` has the hypotheses of each source."""
-        self.languages = languages
-        self._tables = [_table(hypotheses) for hypotheses in languages]
+    def __init__(self, sources: tuple[Languages, ...], is_lenient: bool) -> None:
+        self.key = sources, is_lenient
+        self._tables = [_table(sources[index : index + 2]) for index in range(0, len(sources), 2)]
+        slack = _tuning.LENIENT_FIT_SLACK if is_lenient else _tuning.FIT_SLACK
+        #: For each source: its table, its field, and what to take from that.
+        self._fields = [
+            (index // 2, _SECOND_COST, slack[_is_multi_byte(languages)] * UNIT)
+            if index % 2
+            else (index // 2, _FIRST_COST, slack[_is_multi_byte(languages)] * UNIT + _OFFSET)
+            for index, languages in enumerate(sources)
+        ]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return CheapCheck, (self.languages,)
+        return CheapCheck, self.key
 
     def excesses(self, line: bytes) -> list[int]:
         """By how much a line exceeds what each source allows. Its first byte is context."""
-        count = len(line) - 1
-        pairs = np.ndarray(count, _PAIR, line, 0, (1,))
-        bias = _BIAS * count
-        return [sum(costs.take(pairs).tobytes()) - bias - slack for costs, slack in self._tables]
+        return self._excesses(self._sums(line))
 
-    def recognise(self, line: bytes, is_utf8: bool) -> int:
-        """The verdict on a line that is, or is not, valid UTF-8."""
-        excesses = self.excesses(line)
-        least = min(excesses)
-        if is_utf8 or least > 0:
-            return UTF8 if is_utf8 and least > 0 else UNKNOWN
-        if len(excesses) == 1:
-            return 0
-        best = excesses.index(least)
-        return best if excesses.count(least) == 1 and _wins(excesses, best) else UNKNOWN
+    def verdict(self, line: bytes) -> int:
+        """The verdict on a line with high bytes. Its first byte is context."""
+        verdict: int = self._verdicts(self._sums(line))
+        return verdict
 
-    def survey(self, offset: int, lines: bytes, line_ends: bytes, window: int) -> Survey:
-        """The verdicts on whole lines. One of UTF8 still depends on the line's being valid."""
-        padded = b" " + lines + b" "
-        pairs: Array = np.ndarray(len(lines) + 1, _PAIR, padded, 0, (1,))
-        byte = np.frombuffer(padded, np.int8)
-        ends = _ends(byte[1:], line_ends, lines)
-        starts = np.concatenate(([0], ends[:-1]))
-        lengths = ends - starts
-        excesses = [
-            np.add.reduceat(costs.take(pairs[:-1]), starts, dtype=np.int32)
-            - (_BIAS * lengths + slack)
-            for costs, slack in self._tables
-        ]
-        # As signed numbers, ASCII is not negative and a continuation byte is below -64.
-        is_high, continues = byte < 0, byte < -64
-        is_malformed = ((is_high > continues)[:-2] > continues[1:-1]) | (
-            continues[1:-1] > is_high[:-2]
-        )
-        is_legacy = np.logical_or.reduceat(is_malformed, starts)
-        fits_none = np.minimum.reduce(excesses) > 0
-        verdicts = np.where(fits_none > is_legacy, UTF8, UNKNOWN)
-        for index in range(len(excesses)):
-            verdicts[is_legacy & _wins(excesses, index)] = index
-        first_pairs = pairs.take(starts + 1)
-        for pair in _BOM_STARTS:
-            verdicts[first_pairs == pair] = UNKNOWN
-        verdicts[lengths > window] = UNKNOWN
+    def survey(self, lines: bytes, line_ends: bytes, window: int) -> Survey:
+        """The verdicts on whole lines. The first byte is context, and does not count in `ends`."""
+        pairs: Array = np.ndarray(len(lines) - 1, _PAIR, lines, 0, (1,))
+        bounds = _bounds(lines, line_ends)
+        starts, ends = bounds[:-1], bounds[1:]
+        sums = [np.add.reduceat(table.take(pairs, mode="clip"), starts) for table in self._tables]
+        verdicts = self._verdicts(sums) * (ends - starts <= window)
+        has_high = (sums[0] & (1 << _MALFORMED) - 1).nonzero()[0]
+        ends, verdicts = ends.take(has_high), verdicts.take(has_high)
+        changes = (verdicts[1:] != verdicts[:-1]).nonzero()[0] + 1
+        return Survey(ends.tolist(), verdicts.tolist(), [*changes.tolist(), len(ends)])
 
-        has_high = np.logical_or.reduceat(is_high[1:-1], starts)
-        ends, verdicts = ends[has_high], verdicts[has_high]
-        changes = np.append(np.flatnonzero(verdicts[1:] != verdicts[:-1]) + 1, len(ends))
-        run_ends = changes.repeat(np.diff(changes, prepend=0))
-        return Survey(offset, ends.tolist(), verdicts.tolist(), run_ends.tolist())
+    def _sums(self, line: bytes) -> list[int]:
+        pairs: Array = np.ndarray(len(line) - 1, _PAIR, line, 0, (1,))
+        sums = []
+        for table in self._tables:
+            sums.append(int(_sum(table.take(pairs))))
+        return sums
+
+    def _excesses(self, sums: list[_Sums]) -> list[_Sums]:
+        excesses = []
+        for table, field, allowance in self._fields:
+            cost = sums[table] + (_OFFSET << _FIRST_COST) >> field
+            excesses.append((cost & _COST_MASK if field == _FIRST_COST else cost) - allowance)
+        return excesses
+
+    def _verdicts(self, sums: list[_Sums]) -> _Sums:
+        """A source must fit, and clearly best. UTF-8 must be possible, and no source fit.
+
+        This is arithmetic, without branches, so that it works on one line's sums and on arrays.
+        """
+        excesses = self._excesses(sums)
+        chosen, fits_none = UNKNOWN, True
+        for verdict, excess in enumerate(excesses, FIRST_SOURCE):
+            wins = excess <= 0
+            fits_none = fits_none > wins
+            for other_verdict, other in enumerate(excesses, FIRST_SOURCE):
+                if other_verdict != verdict:
+                    wins = wins & (other >= excess + _MARGIN)
+            chosen = chosen + wins * verdict
+        is_legacy = sums[0] & _MALFORMED_MASK != 0
+        return (is_legacy * chosen + (fits_none > is_legacy) * UTF8) * (sums[0] & _BOMS_MASK == 0)
 
 
-def _ends(byte: Array, line_ends: bytes, lines: bytes) -> Array:
-    """The index past each line end. CRLF is one. `byte` has one more after the lines."""
-    is_lf = byte == 10
-    is_end = is_lf[:-1]
-    for value in line_ends[1:]:
-        if value in lines:
-            is_value = byte[:-1] == value
-            is_end = is_end | (is_value > is_lf[1:] if value == 13 else is_value)
-    return np.flatnonzero(is_end) + 1
+def _bounds(lines: bytes, line_ends: bytes) -> Array:
+    """Zero, and the index past each line end, counted after the first byte. CRLF is one."""
+    byte = np.frombuffer(lines, np.uint8)
+    is_end = byte == _LF
+    for value in line_ends:
+        if value != _LF and value in lines:
+            is_value = byte == value
+            if value == _CR:
+                is_value[:-1] &= byte[1:] != _LF
+            is_end |= is_value
+    is_end[0] = True
+    return is_end.nonzero()[0]

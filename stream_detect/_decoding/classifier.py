@@ -32,6 +32,10 @@ _HIGH_WORDS = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*
 _REMEMBERED_LINES = 64
 
 
+def _support(evidence: bytes) -> int:
+    return _tuning.LINE_SUPPORT + len(high_bytes(evidence))
+
+
 class Classifier:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
@@ -45,6 +49,11 @@ class Classifier:
         #: The offset at which `review` has something to do.
         self.review_at = self._roll_call_at = _NEVER
         self._scoring = Ration(_tuning.FULL_SCORING_BURST)
+        #: When too many lines fail the cheap check for nothing, it is eased until the roll call.
+        self._false_alarms = Ration(_tuning.FALSE_ALARM_BURST)
+        self._is_lenient = False
+        #: Whether recent lines have made enough of a case for every line to be scored.
+        self._is_contested = False
         #: For each hypothesis, what lines that fitted it better than any source have said for it.
         self._case: Array | int = 0
         #: Repetition is no new evidence, so lines that were scored keep their source.
@@ -53,20 +62,33 @@ class Classifier:
     def choose(self, evidence: bytes) -> tuple[Source, float]:
         """A line's source, and the probability that no new source would read it better."""
         if not self._sources:
-            return self._new_source(), 1.0
+            return self._new_source(evidence), 1.0
         likeliest, is_clear = self._cheap_choice(evidence)
         if is_clear:
             return likeliest, 1.0
         words = b" ".join(_HIGH_WORDS.findall(evidence[: _tuning.BLOCK_BYTES]))
         if words in self._choices:
-            return self._choices[words]
+            return self._repeated_choice(words)
         if not self._may_score():
             return likeliest, _tuning.LIKELY_PROBABILITY
         choice = self._scored_choice(evidence)
         if len(self._choices) == _REMEMBERED_LINES:
             self._choices.clear()
-        if choice[0].is_settled:
+        source = choice[0]
+        if source.is_settled:
             self._choices[words] = choice
+        if source is likeliest and source.is_trusted and not self._is_contested:
+            offset = self._stream.buffer.offset
+            self._is_lenient |= not self._false_alarms.take(offset, _tuning.FALSE_ALARM_PRICE)
+        source.support += _support(evidence)
+        return choice
+
+    def _repeated_choice(self, words: bytes) -> tuple[Source, float]:
+        """It is no evidence, but a log that only repeats itself should not stay slow."""
+        source, _ = choice = self._choices[words]
+        source.support += 1
+        if not self._false_alarms.take(self._stream.buffer.offset, _tuning.FALSE_ALARM_PRICE // 16):
+            self._is_lenient, self._is_contested = True, False
         return choice
 
     def give(
@@ -74,8 +96,8 @@ class Classifier:
     ) -> None:
         """The buffer up to `end` is this source's."""
         self.latest = source
-        source.lines += 1
-        if source.take(end, is_open, confidence):
+        source.lines += bool(evidence)
+        if source.take(end, is_open, confidence) and evidence:
             source.add_evidence(evidence)
             if not source.languages or self._may_score():
                 source.weigh()
@@ -92,11 +114,16 @@ class Classifier:
         if offset >= self._roll_call_at:
             present = [source for source in self.active if source.answers_roll_call()]
             self.active = present if present or has_utf8 else self.active
-            self._roll_call_at = _NEVER
+            self._roll_call_at, self._is_lenient = _NEVER, False
         self._update()
 
     def flush(self) -> None:
         self._scoring.refill()
+        self.release()
+
+    def release(self) -> None:
+        if not any(source.held for source in self._sources):
+            return
         for source in self._sources:
             if source.held:
                 source.release(settle=False)
@@ -154,7 +181,7 @@ class Classifier:
         rivals = [
             each for each, excess in zip(self.active, excesses, strict=True) if excess < close
         ]
-        if least > 0 or not all(rival.is_settled for rival in rivals):
+        if least > 0 or not all(rival.is_trusted for rival in rivals):
             return best, False
         return best, len({rival.reader.read(evidence, True) for rival in rivals}) == 1
 
@@ -179,7 +206,12 @@ class Classifier:
             noise = scored.noise - new_statistics(self._stream.settings, False).noise
             total = min(total, noise + _tuning.ODD_LINE * UNIT)
         lead = (total - int((newcomer + costs).min())) / UNIT
-        self._case = np.maximum(self._case + min(total, int(costs[hypothesis])) - costs, 0)
+        record, records = known.statistics.record(), load().records
+        if scored.text(records[int(costs.argmin())], load()) != scored.text(record, load()):
+            gain = min(total, int(costs[hypothesis])) - costs
+            self._case = np.maximum(self._case + gain // _tuning.CASE_DIVISOR, 0)
+        self._is_contested = bool((self._case - self._newcomer()).max() > _tuning.CONTEST * UNIT)
+        self._retire_rivals(known)
 
         alike = [each for each in (known, *sources) if each.reads_like(scored)]
         if alike and (alike[0] is known or lead > 0):
@@ -187,8 +219,17 @@ class Classifier:
                 alike[0].learn_language(hypothesis)
             return alike[0], 1 / (1 + exp(min(lead, 0))) if lead < 0 else 1.0
         if lead > 0 and not scored.is_noise():
-            return self._new_source(), 1.0
+            return self._new_source(evidence), 1.0
         return known, 1 / (1 + exp(min(lead, 0)))
+
+    def _retire_rivals(self, known: Source) -> None:
+        """A source that the stream has left would only make every close call a costly one."""
+        if not self._stream.mixed:
+            self.active = [
+                source
+                for source in self.active
+                if source is known or source.held or source.share > _tuning.RETIRING_SHARE
+            ]
 
     def _update_shares(self) -> int:
         """Bring each source's share of the recent lines up to date; return how many those were."""
@@ -224,14 +265,15 @@ class Classifier:
         statistics = new_statistics(self._stream.settings, False).starting_at(start)
         return statistics.extended(without_echoes(evidence[: _tuning.BLOCK_BYTES]))
 
-    def _new_source(self) -> Source:
+    def _new_source(self, evidence: bytes) -> Source:
         if len(self._sources) == _tuning.MOST_SOURCES:
             rarest = min(self._sources, key=lambda source: source.share)
             if rarest.held:
                 rarest.release(settle=False)
             self._forget(rarest)
         self._sources.append(Source(self._stream))
-        self._case = 0
+        self._sources[-1].support = 0 if len(self._sources) > 1 else _support(evidence)
+        self._case, self._is_contested = 0, False
         self._choices.clear()
         return self._sources[-1]
 
@@ -245,10 +287,13 @@ class Classifier:
         """Bring `check` and `review_at` into line with the sources."""
         stream = self._stream
         languages = tuple(source.languages for source in self.active)
+        for source in self.active:
+            is_supported = source.support >= _tuning.ENOUGH_SUPPORT
+            source.is_trusted = source.is_settled and is_supported and not self._is_contested
         if not any(source.is_settled for source in self.active):
             self.check = None
-        elif not self.check or self.check.languages != languages:
-            self.check = CheapCheck(languages)
+        elif not self.check or self.check.key != (languages, self._is_lenient):
+            self.check = CheapCheck(languages, self._is_lenient)
         if self._roll_call_at == _NEVER and self.active:
             interval = _tuning.ABSENCE_BYTES
             self._roll_call_at = (stream.buffer.offset // interval + 2) * interval

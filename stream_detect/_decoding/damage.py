@@ -5,11 +5,13 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from stream_detect import _tuning
+from stream_detect._decoding.modes import Stream
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import utf8
 
 if TYPE_CHECKING:
     from stream_detect._decoding.classifier import Classifier
+    from stream_detect._decoding.utf8_flow import Utf8Flow
 
 #: A character beyond the BMP as Java and MySQL may spell it: each surrogate in three bytes.
 SURROGATE_PAIR = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
@@ -19,7 +21,12 @@ CUT_CHARACTER = re.compile(
 )
 #: High bytes, and the ASCII bytes among and after them that could be trail bytes.
 _CLUSTER = re.compile(rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+[@-~]?")
+_UTF8_START = re.compile(
+    rb"[\xc2-\xf4](?<![\x80-\xff].)[\x80-\xbf]{1,3}+"
+    rb"(?:[\xc2-\xf4][\x80-\xbf]|[\xc2-\xff]?(?![\x80-\xff])|(?<=[a-z]..))"
+)
 _ASCII_RUN = re.compile(rb"[\0-\x7f]{0,%d}" % _tuning.CONTEXT_BYTES)
+_CUT_SYMBOL = re.compile(rb"[\xe2\xe3\xf0][\x80-\x9f]")
 _LETTER = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]")
 #: Malformed sequences that one accident can leave in a word.
 _FEW_FAULTS = 2
@@ -44,13 +51,13 @@ def spell_surrogates(pair: bytes) -> str:
 
 
 def legacy_parts(
-    line: bytes, start: int, classifier: "Classifier", *, has_utf8: bool, follows_utf8: bool
+    line: bytes, start: int, classifier: "Classifier", flow: "Utf8Flow", stream: Stream
 ) -> list[Part]:
-    """Which parts of `line[start:]` are legacy text. The rest is UTF-8, damaged or not.
-
-    `has_utf8` says that the stream has shown UTF-8, and `follows_utf8` that this line has.
-    """
-    clusters = _clusters(line, start, follows_utf8)
+    """Which parts of `line[start:]` are legacy text. The rest is UTF-8, damaged or not."""
+    has_utf8, follows_utf8 = flow.is_expected, flow.in_line > 0
+    may_have_utf8 = follows_utf8 or _may_have_utf8(line, start)
+    clusters = _clusters(line, start, follows_utf8) if may_have_utf8 else []
+    stream.spend(_tuning.WORD_EFFORT * len(clusters))
     valid = b" ".join(_with_neighbours(line, part) for part, kind in clusters if kind is _Kind.UTF8)
     valid = valid.decode(errors="ignore").encode()
     is_utf8_line = follows_utf8 or (bool(valid) and _is_meant(valid, classifier, has_utf8))
@@ -65,6 +72,12 @@ def legacy_parts(
     return parts
 
 
+def has_more(line: bytes, start: int, parts: list[Part]) -> bool:
+    """Whether there are high bytes outside the parts."""
+    inside = sum(len(utf8.high_bytes(line[first:last])) for first, last in parts)
+    return inside < len(utf8.high_bytes(line[start:]))
+
+
 def evidence_of(line: bytes, parts: list[Part]) -> bytes:
     """The parts, each with the ASCII around it."""
     pieces = []
@@ -74,6 +87,11 @@ def evidence_of(line: bytes, parts: list[Part]) -> bytes:
         assert before and after
         pieces.append(line[start - before.end() : after.end()])
     return b" ".join(pieces)
+
+
+def _may_have_utf8(line: bytes, start: int) -> bool:
+    """Whether a run of high bytes starts with a few valid characters, or is all such."""
+    return _UTF8_START.search(line, start) is not None
 
 
 def _clusters(line: bytes, start: int, follows_utf8: bool) -> list[tuple[Part, _Kind]]:
@@ -107,7 +125,8 @@ def _with_neighbours(line: bytes, part: Part, middle: bytes | None = None) -> by
 
 
 def _is_meant(valid: bytes, classifier: "Classifier", has_utf8: bool) -> bool:
-    if utf8.is_convincing(valid):
+    # In a long line of legacy text, enough words are valid by luck to look convincing.
+    if utf8.is_convincing(valid) and (has_utf8 or not classifier.active):
         return True
     is_only_utf8 = has_utf8 and not classifier.active
     prior = _tuning.LEGACY_AFTER_UTF8 if is_only_utf8 else _tuning.LEGACY_AFTER_LEGACY
@@ -137,12 +156,14 @@ def _is_damage(line: bytes, parts: list[Part], classifier: "Classifier", in_utf8
     others = b" ".join(line[start:end] for start, end in parts)
     rest = CUT_CHARACTER.sub(b"", others)
     high = utf8.high_bytes(others)
+    if len(high) > _FEW_FAULTS * len(parts) + 1 and classifier.active:
+        return False
     if not rest.isascii() or re.search(rb"[\x80-\xff][A-Za-z]", others):
         if not in_utf8 and len(high) > _FEW_FAULTS:
             return False
         allowance = _tuning.STRAY_IN_LINE if in_utf8 else _tuning.STRAY_ALONE
-    elif re.search(rb"[\x80-\xbf]", high) or line.count(high[0]) > others.count(high[0]):
-        # It has some of its continuation bytes, or starts as other characters on the line do.
+    elif _CUT_SYMBOL.search(others) or line.count(high[0]) > others.count(high[0]):
+        # It starts as a dash, kana or emoji does, or as other characters on the line do.
         allowance = _tuning.SURELY_CUT
     else:
         allowance = _tuning.PERHAPS_CUT

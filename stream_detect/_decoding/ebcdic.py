@@ -7,7 +7,7 @@ from stream_detect._decoding.guess import guess
 from stream_detect._decoding.modes import Stream, Switch
 from stream_detect._decoding.ration import Ration
 from stream_detect._encodings.stateless import single_byte_reader
-from stream_detect._model import load
+from stream_detect._model import load, loading
 from stream_detect._result import Detection
 
 _LINE_END = re.compile(rb"[\r\x15\x25]")
@@ -17,7 +17,8 @@ _STRETCH = 128
 
 class EbcdicMode:
     def __init__(self, stream: Stream) -> None:
-        from stream_detect._decoding.sources import Source, as_received
+        with loading:
+            from stream_detect._decoding.sources import Source, as_received
 
         self._stream = stream
         self._source = Source(stream, is_ebcdic=True)

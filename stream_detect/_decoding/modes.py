@@ -1,19 +1,22 @@
 """What the modes have in common. Each reads one layout of bytes, until it sees another."""
 
-from enum import Enum
+import re
+from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from stream_detect import _tuning
 from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.hold_queue import HoldQueue
+from stream_detect._decoding.ration import Ration
 from stream_detect._hints import Settings
 from stream_detect._result import Detection
 
 #: A character, a BOM or a line end must fit in a window, however low `max_hold` is.
 _SMALLEST_WINDOW = 8
+_LAST_BOUNDARY = re.compile(rb"(?s).*[\0-/:-\x7f]")
 
 
-class Mode(Enum):
+class Mode(StrEnum):
     OPENING = "the layout is not known yet"
     EIGHT_BIT = "ASCII, UTF-8 and legacy lines"
     UTF16 = "UTF-16, in one byte order"
@@ -37,7 +40,9 @@ class Stream:
     """The state and the options that the modes share."""
 
     __slots__ = (
+        "_effort",
         "buffer",
+        "coarse_until",
         "delimiter",
         "hold_limit",
         "is_strict",
@@ -70,6 +75,29 @@ class Stream:
         self.window = min(half, _tuning.LINE_WINDOW)
         #: The most bytes that may wait for evidence.
         self.hold_limit = max(max_hold - self.lookahead, 0)
+        self._effort = Ration(_tuning.EFFORT_BURST)
+        #: Up to this offset, lines are too costly to judge one by one, and are taken by the window.
+        self.coarse_until = 0
+
+    @property
+    def is_coarse(self) -> bool:
+        return self.buffer.base + self.buffer.position < self.coarse_until
+
+    def spend(self, effort: int) -> None:
+        """Note work that should be rare, in bytes that it would be fair to decode meanwhile."""
+        offset = self.buffer.offset
+        if offset >= self.coarse_until and not self._effort.take(offset, effort):
+            self.coarse_until = offset + _tuning.COARSE_BYTES
+
+    def end_of_line(self, start: int) -> int:
+        """Where the 8-bit bytes to be judged together end, or 0 if they have not all come."""
+        buffer, stop = self.buffer, start + self.window
+        if not self.is_coarse and (end := buffer.next_line(start, stop)):
+            return end
+        if stop > len(buffer.data):
+            return len(buffer.data) if buffer.is_forced else 0
+        boundary = _LAST_BOUNDARY.match(buffer.data, start, stop)
+        return buffer.last_line(start, stop) or (boundary.end() if boundary else stop)
 
     def emit(self, end: int, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""

@@ -5,7 +5,6 @@ import re
 from stream_detect import _tuning
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import Mode, Stream, Switch
-from stream_detect._decoding.ration import Ration
 from stream_detect._decoding.utf16 import BOMS
 from stream_detect._decoding.utf16_switches import LITTLE, find_utf16
 from stream_detect._probers.escapes import find_escape
@@ -27,8 +26,7 @@ class Signs:
         allows_utf16 = settings.allows("utf-16") and stream.delimiter != "\0"
         #: Offsets before which each kind of sign has been ruled out.
         self._escape_from = 0
-        self.utf16_from = 0 if allows_utf16 else _FAR
-        self._looks = Ration(_tuning.CLOSE_LOOK_BURST)
+        self._utf16_from = 0 if allows_utf16 else _FAR
         #: The encoding that the stream has designated, for a later shift to return to.
         self._designated: str | None = None
         #: The next escape's offset, and how far the data went when it was found.
@@ -54,7 +52,7 @@ class Signs:
                 return False
             if may_be_utf16:
                 return self.look_for_utf16()
-            self.utf16_from = buffer.offset + 1
+            self._utf16_from = buffer.offset + 1
             return True
         if self._designated and data[start] == _SHIFT_OUT:
             return Switch(Mode.ESCAPED, None, self._designated)
@@ -70,17 +68,21 @@ class Signs:
         self._escape_from = buffer.offset + 1
         return True
 
+    def may_look_for_utf16(self) -> bool:
+        return self._buffer.offset >= self._utf16_from
+
     def look_for_utf16(self) -> bool | Switch:
         """True if no UTF-16 starts here, and False if that is not known yet."""
         stream, buffer = self._stream, self._buffer
+        if not self.may_look_for_utf16():
+            return True
         found = find_utf16(stream, buffer.position)
         if not found:
             return False
         form, start = found
         if not form:
-            self.utf16_from = buffer.base + start
-            if not self._looks.take(buffer.offset, _tuning.CLOSE_LOOK_PRICE):
-                self.utf16_from += _tuning.COARSE_BYTES
+            stream.spend(_tuning.LINE_EFFORT)
+            self._utf16_from = max(buffer.base + start, stream.coarse_until)
             return True
         detection = stream.settings.answer(form, SURE, Evidence.CODING_SCHEME)
         unit = buffer.data[start : start + 2]
@@ -127,7 +129,7 @@ class Signs:
         """The first NUL, or else the start of an alphabet on a line that has one or may yet."""
         buffer = self._buffer
         data = buffer.data
-        begin = max(start, self.utf16_from - buffer.base)
+        begin = max(start, self._utf16_from - buffer.base)
         if begin >= len(data):
             return len(data)
         nul = data.find(0, begin)

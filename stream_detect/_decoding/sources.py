@@ -34,6 +34,9 @@ class Source:
         self._has_unscored = False
         self.held: list[Held] = []
         self.is_settled = False
+        #: Whether the cheap check may speak for it, and how much scored text it has had.
+        self.is_trusted = False
+        self.support = 0
         #: How many lines it has written, and how many it had at each of several moments.
         self.lines = self.lines_in_share = self._lines_at_settling = self._lines_at_roll_call = 0
         #: Its share of the stream's recent legacy lines.
@@ -104,7 +107,8 @@ class Source:
                 return False
             passed = _HIGH_BYTES_PER_LINE * (self.lines - self._lines_at_settling)
             self._scored = self._scored.credited(passed)
-            self.is_settled, self._leads = False, None
+            self.is_settled = self.is_trusted = False
+            self._leads = None
         last = self.held[-1] if self.held else None
         if last and last.end == offset and (last.is_open or len(last.data) < stream.window):
             last.data += data

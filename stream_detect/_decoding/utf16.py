@@ -19,7 +19,7 @@ _ENDING = {
 }
 _LONGEST_ENDING = 5
 #: The end of an 8-bit line that began inside one of ours. Every other byte of kana is a zero digit.
-_EIGHT_BIT_END = re.compile(rb"(?:(?<=\r)\n(?!\r)|(?<=[ -/1-~]{16})\n)")
+_EIGHT_BIT_END = re.compile(rb"(?:(?<=[ -\xff]{6}\r)\n(?!\r)|(?<=[ -/1-~]{16})\n)")
 #: After the blocks of the alphabets, a character's high byte could be 8-bit text.
 _DOUBTFUL_LINE = re.compile("\n(?<=[\u0700-\uffff]\n)")
 
@@ -103,7 +103,8 @@ class Utf16Mode:
         lf = start - 1
         while (lf := data.find(_LF, lf + 1, stop)) >= 0:
             if self._form == BIG:
-                end = lf + 1 if lf > start and not data[lf - 1] else 0
+                has_gained = (lf - start) % 2 == 0 and data.endswith(b"\0\r", start, lf)
+                end = lf + 1 if has_gained or (lf > start and not data[lf - 1]) else 0
             else:
                 end = lf + 2 if data[lf + 1 : lf + 2] == b"\0" else 0
             if end and (end - start) % 2 == 0:

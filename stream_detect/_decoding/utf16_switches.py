@@ -19,6 +19,12 @@ _TELLING = re.compile(
     rb"(?P<wide>\n(?:(?<=\0\n)|(?=\0)))"
     rb"|[ -~]{24}|[\x80-\xff]{16}|[ -~]\r\n|[ -~]\n(?:[ -~]\0|\xff\xfe|\xfe\xff)"
 )
+#: A line's first characters, while each has a byte that looks like a line end or a tab: those of
+#: the Indic scripts, and a few more such as 上. Only CRLF is no character in little-endian order.
+_UNITS_WITH_LF = {
+    LITTLE: re.compile(rb"(?s)(?:(?!\r\n).[\t-\r]|\n.)*+"),
+    BIG: re.compile(rb"(?s)(?:(?!\r\n[^\0\r])[\t-\r].|.\n)*+"),
+}
 _WORDS = re.compile(rb"(?=.{12})(?:[!-~]*+ ){2}[ -~\t]*+\n?")
 
 
@@ -94,7 +100,12 @@ def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
     buffer = stream.buffer
     data, stop = buffer.data, start + stream.lookahead
     nul = data.find(0, start, stop)
-    lf = data.find(_LF, start, stop if nul < 0 else nul)
+    units = _UNITS_WITH_LF[form].match(data, start, stop)
+    assert units
+    skipped = start if buffer.is_forced and units.end() + 1 >= len(data) else units.end()
+    if nul < 0 and skipped + 1 >= len(data) < stop and not buffer.is_forced:
+        return None
+    lf = data.find(_LF, skipped, stop if nul < 0 else nul)
     if lf < 0 <= nul:
         return False
     line = data[start : lf + 1 or stop]

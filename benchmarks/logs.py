@@ -1,0 +1,229 @@
+"""The Decoder on logs: its speed beside four lines of glue, its slowest inputs, and its errors.
+
+    python benchmarks/logs.py [--data DIR] [--only speed worst recovery files]
+
+With DIR, the lines are real sentences from `snippets.jsonl`, and `files` reads `wild/`.
+"""
+
+import argparse
+import json
+import random
+import time
+from collections import defaultdict
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+
+import chardetng_py
+from workloads import KB, SENTENCES, cut, print_table
+
+import stream_detect as sd
+from stream_detect._decoding.engine import Engine, Event
+
+LINE_BYTES = 100
+WRITERS = {
+    "cp1251": [("ru", "cp1251")],
+    "cp1252": [("fr", "cp1252")],
+    "cp932": [("ja", "cp932")],
+    "cp1251, cp932": [("ru", "cp1251"), ("ja", "cp932")],
+    "cp1252, cp1251": [("fr", "cp1252"), ("ru", "cp1251")],
+    "UTF-8, cp1251": [("ru", "utf-8"), ("ru", "cp1251")],
+    "UTF-8, cp1252, cp932": [("ru", "utf-8"), ("fr", "cp1252"), ("ja", "cp932")],
+    "cp1250, cp1251, GBK": [("pl", "cp1250"), ("ru", "cp1251"), ("zh", "gbk")],
+}
+PAIRED = [
+    *(("fr", "cp1252"), ("fr", "cp850"), ("fr", "mac-roman"), ("pl", "cp1250"), ("pl", "iso8859-2")),
+    *(("ru", "cp1251"), ("ru", "koi8-r"), ("ru", "cp866"), ("ru", "mac-cyrillic"), ("el", "cp1253")),
+    *(("ja", "cp932"), ("ja", "euc_jp"), ("zh", "gbk"), ("ko", "cp949")),
+]
+#: Each is repeated after an ordinary first line.
+HOSTILE = {
+    "E9 0A": b"\xe9\n",
+    "FF": b"\xff",
+    "UTF-8 and legacy, a letter a line": b"\xc3\xa9\n\xe9\n",
+    "UTF-8 and legacy, a letter a word": b"a\xc3\xa9 a\xe9 ",
+    "cut characters": b"\xc3\xa9\xc3\n",
+    "a BOM a line": b"\xef\xbb\xbfa\n",
+    "a NUL a line": b"ab\0\n",
+    "UTF-16 and ASCII, a word a line": "ab\r\n".encode("utf-16-le") + b"cd\r\n",
+    "UTF-16 out of step": "ab\r\n".encode("utf-16-le") + b"c",
+    "escapes": b"\x1b$B$\"$$\x1b(B\n\xe9\n",
+    "near escapes": b"~{\x1b$",
+    "damaged cp932": "日本語".encode("cp932") + b"\xfc\xfc\x81\n",
+}
+
+
+def read_words(data: Path | None) -> dict[str, list[str]]:
+    """Running text in each language, as words."""
+    if not data:
+        chance = random.Random(0)
+        return {tag: chance.choices(text.split(), k=9000) for tag, text in SENTENCES.items()}
+    words = defaultdict(list)
+    for case in map(json.loads, (data / "snippets.jsonl").read_text().splitlines()):
+        if case["suite"] == "web-1024" and case["language"] != "zh-Hant":
+            words[case["language"].removesuffix("-Hans")] += case["text"].split()
+    return words
+
+
+def log_lines(words, language, encoding, count, chance):
+    """(text, bytes) for lines that each have a high byte."""
+    text, lines = " ".join(words[language]), []
+    while len(lines) < count:
+        start = text.find(" ", chance.randrange(len(text) - 2 * LINE_BYTES)) + 1
+        message = text[start : start + LINE_BYTES].encode(encoding, "ignore")[: LINE_BYTES - 26]
+        line = f"2026-03-{chance.randrange(10, 29)} 12:{chance.randrange(10, 60)}:07 INFO "
+        line += message.decode(encoding, "ignore") + "\n"
+        if not line.isascii():
+            lines.append((line, line.encode(encoding)))
+    return lines
+
+
+def glue_line(line):
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode(chardetng_py.detect(line), "replace")
+
+
+def glue_chunks(chunks):
+    texts, rest = [], b""
+    for chunk in chunks:
+        *lines, rest = (rest + chunk).split(b"\n")
+        texts += map(glue_line, lines)
+    return "\n".join([*texts, glue_line(rest)])
+
+
+def glue_lines(lines):
+    return "".join(map(glue_line, lines))
+
+
+def ours(chunks, flush=False, **options):
+    decoder = sd.Decoder(**options)
+    if flush:
+        return "".join(decoder.feed(chunk) + decoder.flush() for chunk in chunks) + decoder.close()
+    return "".join(map(decoder.feed, chunks)) + decoder.close()
+
+
+def race(*runs, repeats=5):
+    """The least time that each takes, in turns, and what it returns."""
+    times, results = [float("inf")] * len(runs), [None] * len(runs)
+    for _ in range(repeats):
+        for index, run in enumerate(runs):
+            start = time.process_time()
+            results[index] = run()
+            times[index] = min(times[index], time.process_time() - start)
+    return times, results
+
+
+def wrong_lines(text, lines):
+    return [got != line[:-1] for got, (line, _) in zip(text.split("\n"), lines, strict=False)]
+
+
+def speed(words, count=20_000):
+    for name, writers in WRITERS.items():
+        chance = random.Random(1)
+        lines = [line for writer in writers for line in log_lines(words, *writer, count, chance)]
+        lines = chance.sample(lines, count)
+        one_by_one = [data for _, data in lines]
+        size = sum(map(len, one_by_one))
+        mixed = sum(encoding != "utf-8" for _, encoding in writers) > 1
+        row = [name]
+        for chunks, glue in (
+            (cut(b"".join(one_by_one), 64 * KB), glue_chunks),
+            (cut(b"".join(one_by_one), 1460), glue_chunks),
+            (one_by_one, glue_lines),
+        ):
+            (time_ours, time_glue), texts = race(
+                partial(ours, chunks, mixed=mixed), partial(glue, chunks)
+            )
+            row.append(f"{size / time_ours / 1e6:.0f} MB/s, {time_glue / time_ours:.1f}x")
+        yield [*row, *(sum(wrong_lines(text, lines)) for text in texts)]
+
+
+def worst(size=512 * KB):
+    chance = random.Random(2)
+    inputs = {name: unit * (size // len(unit)) for name, unit in HOSTILE.items()}
+    inputs["random bytes"] = chance.randbytes(size)
+    inputs["random letters, two a line"] = bytes(
+        chance.randrange(160, 256) if index % 3 else 10 for index in range(size)
+    )
+    inputs["random letters, no line end"] = bytes(chance.choices(range(128, 256), k=size))
+    for name, body in inputs.items():
+        row = [name]
+        for first, options in (
+            (b"The log starts here.\n", {}),
+            ("Le journal est créé à l’été.\n".encode(), {"mixed": True}),
+            (b"", {"encoding": "cp932"}),
+        ):
+            chunks = cut(first + body, 64 * KB)
+            (seconds,), _ = race(partial(ours, chunks, **options), repeats=2)
+            step = min(longest_step(chunks, options) for _ in range(2))
+            row.append(f"{len(body) / seconds / 1e6:.1f} MB/s, {step * 1e3:.1f} ms")
+        yield row
+
+
+def longest_step(chunks, options):
+    engine, longest = Engine(**options), 0.0
+    for chunk in chunks:
+        engine.receive(chunk)
+    engine.end()
+    event = None
+    while event is not Event.END:
+        start = time.thread_time()
+        event = engine.next_event()
+        longest = max(longest, time.thread_time() - start)
+    return longest
+
+
+def recovery(words):
+    """After lines in one encoding, the number of the last wrong line in another."""
+    for first_count in 1, 200:
+        lasts = {}
+        for before, after in permutations(PAIRED, 2):
+            chance = random.Random(3)
+            start = log_lines(words, *before, first_count, chance)
+            lines = start + log_lines(words, *after, 300, chance)
+            wrong = wrong_lines(ours([data for _, data in lines], flush=True), lines)[first_count:]
+            lasts[before[1], after[1]] = max((n for n, bad in enumerate(wrong, 1) if bad), default=0)
+        slowest = max(lasts, key=lasts.get)
+        late = sum(last > 30 for last in lasts.values())
+        yield first_count, len(lasts), late, f"{lasts[slowest]}, {' to '.join(slowest)}"
+
+
+def files(wild):
+    """Real files that `detect` reads rightly, fed a line at a time with `flush`."""
+    counts, total = [], 0
+    for entry in map(json.loads, (wild / "manifest.jsonl").read_text().splitlines()):
+        data = (wild / entry["path"]).read_bytes()
+        text = data.decode(entry["encoding"], "replace")
+        if data.decode(sd.detect(data).encoding or "ascii", "replace") == text:
+            got = ours(data.splitlines(keepends=True), flush=True).split("\n")
+            expected = text.split("\n")
+            total += sum(not line.isascii() for line in expected)
+            counts.append(sum(a != b for a, b in zip(got, expected, strict=False)))
+    yield len(counts), total, sum(counts), max(counts), sum(count > 3 for count in counts)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--only", nargs="+", default=["speed", "worst", "recovery", "files"])
+    arguments = parser.parse_args()
+    words = read_words(arguments.data)
+    sd.detect(b"\xe9t\xe9")
+    if "speed" in arguments.only:
+        header = "Writers", "64 KB chunks", "1,460 B chunks", "A line a call", "Wrong", "Glue wrong"
+        print_table("Logs of 100-byte lines, against the glue", header, speed(words))
+    if "worst" in arguments.only:
+        header = "Input", "After ASCII", "After UTF-8, mixed", 'encoding="cp932"'
+        print_table("Hostile input: speed, and the longest step", header, worst())
+    if "recovery" in arguments.only:
+        header = "Lines before", "Pairs", "Wrong after line 30", "Last wrong line"
+        print_table("Recovery after a change of encoding", header, recovery(words))
+    if "files" in arguments.only and arguments.data:
+        header = "Files", "Non-ASCII lines", "Wrong", "Most in a file", "Files with over 3"
+        print_table("A line at a time, with flush", header, files(arguments.data / "wild"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Takes the lines on which the cheap check has a verdict, one at a time or a chunk at a time."""
+
+from bisect import bisect_right
+
+from stream_detect import _tuning
+from stream_detect._decoding.cheap_check import FIRST_SOURCE, UTF8, CheapCheck, Survey
+from stream_detect._decoding.classifier import Classifier
+from stream_detect._decoding.modes import Stream
+from stream_detect._decoding.spans import new_span
+from stream_detect._decoding.utf8_flow import Utf8Flow
+
+#: Bytes. While the check keeps changing, a survey of more would be wasted.
+_FIRST_SURVEY = 2048
+_CR, _LF = 13, 10
+
+
+class Recogniser:
+    def __init__(self, stream: Stream, flow: Utf8Flow, classifier: Classifier) -> None:
+        self._stream, self._buffer = stream, stream.buffer
+        self._flow, self._classifier = flow, classifier
+        #: The latest survey, the check that made it, and the offsets between which it reaches.
+        self._survey = Survey([], [], [0])
+        self._surveyor: CheapCheck | None = None
+        self._survey_start = self._survey_end = 0
+
+    def take_lines(self, check: CheapCheck, start: int, stop: int) -> bool:
+        """Take whole lines before `stop`, and say whether there were any."""
+        buffer = self._buffer
+        if stop - start > _tuning.BULK_BYTES:
+            return self._take_runs(check, start, stop)
+        end = buffer.next_line(start, stop)
+        if not end or end - start > self._stream.window or self._flow.is_established:
+            return False
+        line = buffer.with_context(start, end)
+        if line.isascii() or (line[0] > 127 and line[1:].isascii()):
+            return False
+        if end < stop and buffer.data[end] == _LF and line[-1] == _CR:
+            end += 1
+        return self._take_run(check.verdict(line), start, end, 1) == end
+
+    def take_rest_of_line(self, check: CheapCheck, start: int, end: int) -> bool:
+        verdict = check.verdict(self._buffer.with_context(start, end))
+        return self._take_run(verdict, start, end, 1) == end
+
+    def _take_runs(self, check: CheapCheck, start: int, stop: int) -> bool:
+        buffer, flow = self._buffer, self._flow
+        if check is not self._surveyor or buffer.base + start >= self._survey_end:
+            self._survey_from(check, start)
+        ends, verdicts, changes = self._survey
+        shift = self._survey_start - buffer.base
+        line, last = bisect_right(ends, start - shift), bisect_right(ends, stop - shift)
+        first_run, position = bisect_right(changes, line), start
+        for change in changes[first_run : first_run + _tuning.RUNS_PER_STEP]:
+            if line >= last or (flow.is_established and verdicts[line] != UTF8):
+                break
+            run_end = change if change < last else last
+            end = ends[run_end - 1] + shift
+            reached = self._take_run(verdicts[line], position, end, run_end - line)
+            if reached < end:
+                # The lines before the one that it stopped in are as good as ever.
+                if (good := bisect_right(ends, reached - shift)) > line:
+                    self._take_run(verdicts[line], position, ends[good - 1] + shift, good - line)
+                break
+            line, position = run_end, end
+        return buffer.position > start
+
+    def _survey_from(self, check: CheapCheck, start: int) -> None:
+        buffer = self._buffer
+        reach = 8 * (self._survey_end - self._survey_start) if check is self._surveyor else 0
+        end = buffer.last_line(start, start + max(reach, _FIRST_SURVEY)) or start
+        lines = buffer.with_context(start, end)
+        if lines.isascii() or end == start:
+            self._survey = Survey([], [], [0])
+        else:
+            self._survey = check.survey(lines, buffer.line_ends, self._stream.window)
+        self._surveyor = check
+        self._survey_start, self._survey_end = buffer.base + start, buffer.base + end
+
+    def _take_run(self, verdict: int, start: int, end: int, lines: int) -> int:
+        """Take lines that have one verdict. Return `end`, or else the index of what prevents it."""
+        buffer, flow = self._buffer, self._flow
+        if verdict >= FIRST_SOURCE:
+            source = self._classifier.active[verdict - FIRST_SOURCE]
+            if not source.is_trusted:
+                return start
+            reader, detection = source.reader, source.detection
+        elif verdict == UTF8 and flow.has_shown:
+            source, reader, detection = None, flow.reader, flow.detection
+        else:
+            return start
+        data = buffer.data[start:end]
+        text, length, _ = reader.read(data, True)
+        if length < end - start:
+            return start + length
+        self._stream.queue.items.append(new_span((buffer.base + start, data, text, detection, ())))
+        buffer.position = end
+        if source:
+            source.lines += lines
+            self._classifier.latest = source
+            if flow.is_latest:
+                flow.note_legacy()
+        else:
+            flow.note_lines(lines)
+        return end
