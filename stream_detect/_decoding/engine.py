@@ -86,7 +86,11 @@ class Engine:
 
     def receive(self, data: bytes) -> None:
         self._received += len(data)
-        self._input.append(data)
+        buffer = self._buffer
+        if self._input or buffer.data or buffer.is_forced or len(data) > _SLICE:
+            self._input.append(data)
+        else:
+            buffer.data = data
 
     def flush(self) -> None:
         """Stop waiting for evidence: all complete characters so far are to come out."""
@@ -116,28 +120,36 @@ class Engine:
 
     def next_event(self) -> Span | Event:
         """Take one short step. After a DecodeError, call again to go on."""
-        queue, buffer = self._queue, self._buffer
-        while not queue.items or (type(queue.items[0]) is Held and not queue.decode_first()):
+        items, buffer = self._queue.items, self._buffer
+        has_stepped = False
+        while True:
+            if items:
+                item = items[0]
+                if type(item) is Span and not (item.faults or self._skipped):
+                    items.popleft()
+                    return item
+                if not isinstance(item, Held):
+                    items.popleft()
+                    return self._deliver(item)
+                if item.reading:
+                    self._queue.decode_first(item)
+                    continue
+            if has_stepped:
+                return BUSY
             if buffer.position < len(buffer.data):
                 try:
                     outcome = self._reading.step()
                 except ModelNotLoaded:
                     return NEED_MODEL
-                if outcome is True and queue.items and type(queue.items[0]) is not Held:
-                    break
                 if outcome:
                     if outcome is not True:
                         self._switch(outcome)
-                    return BUSY
+                    has_stepped = True
+                    continue
             if buffer.is_forced:
                 self._finish_request()
             elif not self._take_input():
                 return END if self._has_ended else NEED_DATA
-        item = queue.items.popleft()
-        if type(item) is Span and not (item.faults or self._skipped):
-            return item
-        assert not isinstance(item, Held)
-        return self._deliver(item)
 
     @property
     def result(self) -> Detection:

@@ -55,15 +55,10 @@ class HoldQueue:
         span = Span(offset, data, "\ufffd", detection)
         self.items += spans_with_faults(span, [(0, 0, len(data))], self.errors)
 
-    def decode_first(self) -> bool:
-        """Turn the held bytes at the front into text, if they have a reading by now."""
-        held = self.items[0]
-        assert isinstance(held, Held)
-        if not held.reading:
-            return False
-        rest, self.items = self.items, deque()
-        rest.popleft()
+    def decode_first(self, held: Held) -> None:
+        """Put text in place of the held bytes at the front, which have a reading by now."""
+        assert held.reading
+        self.items.popleft()
+        before = len(self.items)
         self.add_bytes(held.offset, held.data, *held.reading, final=True)
-        rest.extendleft(reversed(self.items))
-        self.items = rest
-        return True
+        self.items.rotate(len(self.items) - before)

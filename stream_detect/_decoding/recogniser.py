@@ -48,7 +48,8 @@ class Recogniser:
             self._survey_from(check, start)
         ends, verdicts, changes = self._survey
         shift = self._survey_start - buffer.base
-        line, last = bisect_right(ends, start - shift), bisect_right(ends, stop - shift)
+        # If one byte of a line is left, that is the LF after its CR.
+        line, last = bisect_right(ends, start + 1 - shift), bisect_right(ends, stop - shift)
         first_run, position = bisect_right(changes, line), start
         for change in changes[first_run : first_run + _tuning.RUNS_PER_STEP]:
             if line >= last or (flow.is_established and verdicts[line] != UTF8):

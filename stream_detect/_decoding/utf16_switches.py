@@ -41,8 +41,8 @@ def find_utf16(stream: Stream, sign: int) -> Found | None:
     What is before `sign` has gone out as ASCII, so the first unit may start one byte earlier.
     """
     buffer = stream.buffer
-    data, stop = buffer.data, sign + stream.lookahead
-    is_whole = buffer.is_forced or len(data) >= stop
+    data, stop = buffer.data, sign + stream.lookahead - 1
+    is_whole = buffer.is_forced or len(data) > stop
     before = buffer.before(sign)
     line_start = sign - len(before) if len(before) < CONTEXT else None
     for match in _TELLING.finditer(data, sign, stop):
@@ -64,7 +64,7 @@ def find_utf16(stream: Stream, sign: int) -> Found | None:
             return Found(None, max(buffer.last_line(sign, lf - 2), sign + 1))
     if not is_whole:
         return None
-    return Found(None, len(data) if len(data) < stop else sign + stream.lookahead // 2)
+    return Found(None, len(data) if len(data) <= stop else sign + stream.lookahead // 2)
 
 
 def _form_ending_at(data: bytes, lf: int, sign: int, line_start: int | None) -> str | None:

@@ -76,11 +76,12 @@ codecs.register_error(_BROWSER_ERRORS, _read_as_browser)
 
 
 class _MultiByteReader(Reader):
-    __slots__ = ("_codec", "_damaged", "_decoder", "_partial")
+    __slots__ = ("_codec", "_damaged", "_decode", "_decoder", "_partial")
     _errors = "strict"
 
     def __init__(self, codec: str) -> None:
         self._codec = codec
+        self._decode = codecs.getdecoder(codec)
         self._decoder = codecs.getincrementaldecoder(codec)
         self._partial, self._damaged = map(re.compile, _SHAPES[codec])
 
@@ -98,6 +99,12 @@ class _MultiByteReader(Reader):
             return self._read_valid(data[: error.start])
 
     def read(self, data: bytes, final: bool) -> Reading:
+        if final:
+            # Whole, valid lines are the usual case, and need no decoder object.
+            try:
+                return self._decode(data, self._errors)[0], len(data), 0
+            except UnicodeDecodeError:
+                pass
         text, end = self._read_valid(data)
         if end == len(data) or (not final and self._partial.fullmatch(data, end)):
             return text, end, 0

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from stream_detect._encodings.reading import Reader, Reading
+from stream_detect._encodings.reading import REPLACEMENT, Fault, Reader, Reading
 
 _Decode = Callable[[bytes, str, bool], tuple[str, int]]
 
@@ -43,6 +43,30 @@ class _CodecReader(Reader):
         return text, consumed, 0
 
 
+class _TableReader(Reader):
+    __slots__ = ("_recipe", "_table")
+
+    def __init__(self, table: str, recipe: tuple[object, ...]) -> None:
+        self._table = table
+        self._recipe = recipe
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._recipe
+
+    def read(self, data: bytes, final: bool) -> Reading:
+        try:
+            return codecs.charmap_decode(data, "strict", self._table)[0], len(data), 0
+        except UnicodeDecodeError as error:
+            start = error.start
+            return codecs.charmap_decode(data[:start], "strict", self._table)[0], start, 1
+
+    def decode(self, data: bytes, final: bool) -> tuple[str, int, list[Fault]]:
+        text = codecs.charmap_decode(data, "replace", self._table)[0]
+        if REPLACEMENT not in text:
+            return text, len(data), []
+        return text, len(data), [(at, at, 1) for at, char in enumerate(text) if char == REPLACEMENT]
+
+
 @cache
 def unicode_reader(name: str) -> Reader:
     return _CodecReader(UNICODE_FORMS[name], (unicode_reader, (name,)))
@@ -65,8 +89,7 @@ def single_byte_reader(name: str, browser: bool, stops: bytes = b"") -> Reader:
             characters[byte] = character
     for byte in stops:
         characters[byte] = tables.UNDEFINED
-    table = "".join(characters)
-    return _CodecReader(lambda data, errors, _: codecs.charmap_decode(data, errors, table), recipe)
+    return _TableReader("".join(characters), recipe)
 
 
 class MarkedReader(Reader):
