@@ -32,8 +32,20 @@ WRITERS = {
     "cp1250, cp1251, GBK": [("pl", "cp1250"), ("ru", "cp1251"), ("zh", "gbk")],
 }
 PAIRED = [
-    *(("fr", "cp1252"), ("fr", "cp850"), ("fr", "mac-roman"), ("pl", "cp1250"), ("pl", "iso8859-2")),
-    *(("ru", "cp1251"), ("ru", "koi8-r"), ("ru", "cp866"), ("ru", "mac-cyrillic"), ("el", "cp1253")),
+    *(
+        ("fr", "cp1252"),
+        ("fr", "cp850"),
+        ("fr", "mac-roman"),
+        ("pl", "cp1250"),
+        ("pl", "iso8859-2"),
+    ),
+    *(
+        ("ru", "cp1251"),
+        ("ru", "koi8-r"),
+        ("ru", "cp866"),
+        ("ru", "mac-cyrillic"),
+        ("el", "cp1253"),
+    ),
     *(("ja", "cp932"), ("ja", "euc_jp"), ("zh", "gbk"), ("ko", "cp949")),
 ]
 #: Each is repeated after an ordinary first line.
@@ -47,7 +59,7 @@ HOSTILE = {
     "a NUL a line": b"ab\0\n",
     "UTF-16 and ASCII, a word a line": "ab\r\n".encode("utf-16-le") + b"cd\r\n",
     "UTF-16 out of step": "ab\r\n".encode("utf-16-le") + b"c",
-    "escapes": b"\x1b$B$\"$$\x1b(B\n\xe9\n",
+    "escapes": b'\x1b$B$"$$\x1b(B\n\xe9\n',
     "near escapes": b"~{\x1b$",
     "damaged cp932": "日本語".encode("cp932") + b"\xfc\xfc\x81\n",
 }
@@ -184,7 +196,9 @@ def recovery(words):
             start = log_lines(words, *before, first_count, chance)
             lines = start + log_lines(words, *after, 300, chance)
             wrong = wrong_lines(ours([data for _, data in lines], flush=True), lines)[first_count:]
-            lasts[before[1], after[1]] = max((n for n, bad in enumerate(wrong, 1) if bad), default=0)
+            lasts[before[1], after[1]] = max(
+                (n for n, bad in enumerate(wrong, 1) if bad), default=0
+            )
         slowest = max(lasts, key=lasts.get)
         late = sum(last > 30 for last in lasts.values())
         yield first_count, len(lasts), late, f"{lasts[slowest]}, {' to '.join(slowest)}"
@@ -210,7 +224,7 @@ def main():
     parser.add_argument("--only", nargs="+", default=["speed", "worst", "recovery", "files"])
     arguments = parser.parse_args()
     words = read_words(arguments.data)
-    sd.detect(b"\xe9t\xe9")
+    sd.preload()
     if "speed" in arguments.only:
         header = "Writers", "64 KB chunks", "1,460 B chunks", "A line a call", "Wrong", "Glue wrong"
         print_table("Logs of 100-byte lines, against the glue", header, speed(words))

@@ -166,7 +166,7 @@ MOST_PAIR_CREDIT = 0.2
 #: A line that fits may exceed that by so much in all. One accent in a CJK log is another source.
 FIT_SLACK = (4, 0)
 LENIENT_FIT_SLACK = (12, 0)
-#: By this much a line must fit one source better than all the others.
+#: Where several sources fit a line, one must fit it better by this much.
 FIT_MARGIN = 6
 #: Added to an unusual pair that is also a common character of UTF-8.
 UTF8_PAIR = 10
@@ -177,8 +177,9 @@ LANGUAGE_BEAM, MOST_LANGUAGES = 3, 6
 NEW_SOURCE, NEW_SOURCE_AT_MOST = 11, {False: 22, True: 13}
 #: A second source with a rare encoding is rarer still, so its prior is multiplied by this.
 NEW_SOURCE_PRIOR_FACTOR = 1.5
-#: What a line adds to the case for a new source is at most its lead over noise, plus this.
-ODD_LINE = 5
+#: A line counts for a new source by at most its lead over noise, plus the first of these. What it
+#: adds to a case that is made over many lines is at most that lead less the second.
+ODD_LINE, TELLING_LINE = 5, 4
 #: The case keeps one part in so many of that, and each line takes this much off it again.
 CASE_DIVISOR, CASE_DECAY = 2, 1
 #: While the case beats the new source's prior by this much, every line is scored.

@@ -3,11 +3,12 @@
 A table has one 64-bit entry for each pair of bytes. Its fields count high bytes and pairs that
 UTF-8 never has, and say what the pair costs beyond the usual under each of two sources. Adding up a
 line's entries adds up all the fields at once, and gives the same integer whether the line is taken
-alone, in `verdict`, or with a chunk's other lines, in `survey`.
+alone, in `verdict`, or with a chunk's other lines, in `survey`. Each field starts just below its
+top bit, so that bit tells whether the sum passed a threshold, and the top bits decide the verdict.
 """
 
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,19 +22,17 @@ UNKNOWN, UTF8, FIRST_SOURCE = range(3)
 
 #: The hypotheses that one source covers.
 Languages: TypeAlias = tuple[int, ...]
-#: An integer, or an array with one for each line.
-_Sums: TypeAlias = Any
 
-# Where each field starts. They are wide enough for a window of 1,024 bytes.
-_BOMS, _MALFORMED, _FIRST_COST, _SECOND_COST = 11, 19, 30, 47
-_BOMS_MASK = (1 << _MALFORMED) - (1 << _BOMS)
-_MALFORMED_MASK = (1 << _FIRST_COST) - (1 << _MALFORMED)
-_COST_MASK = (1 << _SECOND_COST - _FIRST_COST) - 1
+#: Where each field starts, and where the last ends. They are wide enough for 1,024 pairs.
+_HIGH, _BOMS, _MALFORMED, _FIRST_COST, _SECOND_COST, _END = 0, 11, 19, 30, 47, 64
+_HAS_HIGH, _HAS_BOM, _IS_MALFORMED = 1 << _BOMS - 1, 1 << _MALFORMED - 1, 1 << _FIRST_COST - 1
+_COST_FIELDS = _FIRST_COST, _SECOND_COST
+_COST_TOP = 1 << _SECOND_COST - _FIRST_COST - 1
+_TOP_BITS = sum(1 << field - 1 for field in (_BOMS, _MALFORMED, *_COST_FIELDS, _END))
+#: What makes a count's top bit say that it is not zero.
+_COUNT_STARTS = _HAS_HIGH + _HAS_BOM + _IS_MALFORMED - (1 << _HIGH | 1 << _BOMS | 1 << _MALFORMED)
 _LEAST_EXCESS, _MOST_EXCESS = -30, 63
-#: Keeps the first cost from borrowing from the second.
-_OFFSET = 1 << 15
 
-_MARGIN = _tuning.FIT_MARGIN * UNIT
 _PAIR = np.dtype("<u2")
 _COMMON_UTF8_LEADS = [0xC2, 0xC3, 0xC4, 0xC5, 0xCE, 0xCF, 0xD0, 0xD1, 0xD7, 0xD8, 0xD9]
 _CR, _LF = 13, 10
@@ -73,88 +72,91 @@ def _excess(languages: Languages) -> Array:
 @lru_cache(maxsize=32)
 def _table(sources: tuple[Languages, ...]) -> Array:
     table = _flags()
-    for languages, field in zip(sources, (_FIRST_COST, _SECOND_COST), strict=False):
+    for languages, field in zip(sources, _COST_FIELDS, strict=False):
         table = table + (_excess(languages) << field)
     # The second byte of a little-endian pair is the more significant.
-    return table.T.ravel()
+    return table.T.ravel().view(np.uint64)
+
+
+class _Verdicts(dict[int, int]):
+    """The verdict for each combination of top bits. Those of a later table are shifted down."""
+
+    def __init__(self, sources: int) -> None:
+        self._misfits = [_COST_TOP << _COST_FIELDS[n % 2] >> n // 2 for n in range(sources)]
+
+    def __missing__(self, bits: int) -> int:
+        fits = [number for number, misfit in enumerate(self._misfits) if not bits & misfit]
+        if bits & _HAS_BOM:
+            verdict = UNKNOWN
+        elif bits & _IS_MALFORMED:
+            verdict = FIRST_SOURCE + fits[0] if len(fits) == 1 else UNKNOWN
+        else:
+            verdict = UNKNOWN if fits else UTF8
+        self[bits] = verdict
+        return verdict
 
 
 class Survey(NamedTuple):
-    """The verdicts on the lines of a chunk that have high bytes."""
+    """The lines of a chunk that have high bytes, in runs that share a verdict."""
 
+    #: Where each line ends.
     ends: list[int]
+    #: For each run, the number of the line after it, and its verdict.
+    run_ends: list[int]
     verdicts: list[int]
-    #: The numbers of the lines at which the verdict changes, and last the number of lines.
-    changes: list[int]
 
 
 class CheapCheck:
+    """A source wrote a line if it alone fits. UTF-8 did if it could have, and no source fits."""
+
     def __init__(self, sources: tuple[Languages, ...], is_lenient: bool) -> None:
         self.key = sources, is_lenient
-        self._tables = [_table(sources[index : index + 2]) for index in range(0, len(sources), 2)]
+        self._verdicts = _Verdicts(len(sources))
         slack = _tuning.LENIENT_FIT_SLACK if is_lenient else _tuning.FIT_SLACK
-        #: For each source: its table, its field, and what to take from that.
-        self._fields = [
-            (index // 2, _SECOND_COST, slack[_is_multi_byte(languages)] * UNIT)
-            if index % 2
-            else (index // 2, _FIRST_COST, slack[_is_multi_byte(languages)] * UNIT + _OFFSET)
-            for index, languages in enumerate(sources)
-        ]
+        #: Each table, what its sums start at, and how far its top bits are shifted down.
+        self._tables: list[tuple[Array, int, int]] = []
+        for first in range(0, len(sources), 2):
+            start = _COUNT_STARTS
+            for languages, field in zip(sources[first:], _COST_FIELDS, strict=False):
+                start += _COST_TOP - 1 - slack[_is_multi_byte(languages)] * UNIT << field
+            self._tables.append((_table(sources[first : first + 2]), start, first // 2))
 
     def __reduce__(self) -> tuple[object, ...]:
         return CheapCheck, self.key
 
-    def excesses(self, line: bytes) -> list[int]:
-        """By how much a line exceeds what each source allows. Its first byte is context."""
-        return self._excesses(self._sums(line))
-
     def verdict(self, line: bytes) -> int:
         """The verdict on a line with high bytes. Its first byte is context."""
-        verdict: int = self._verdicts(self._sums(line))
-        return verdict
+        pairs: Array = np.ndarray(len(line) - 1, _PAIR, line, 0, (1,))
+        bits = 0
+        for table, start, shift in self._tables:
+            bits |= (int(_sum(table.take(pairs))) + start & _TOP_BITS) >> shift
+        return self._verdicts[bits]
 
     def survey(self, lines: bytes, line_ends: bytes, window: int) -> Survey:
         """The verdicts on whole lines. The first byte is context, and does not count in `ends`."""
         pairs: Array = np.ndarray(len(lines) - 1, _PAIR, lines, 0, (1,))
         bounds = _bounds(lines, line_ends)
         starts, ends = bounds[:-1], bounds[1:]
-        sums = [np.add.reduceat(table.take(pairs, mode="clip"), starts) for table in self._tables]
-        verdicts = self._verdicts(sums) * (ends - starts <= window)
-        has_high = (sums[0] & (1 << _MALFORMED) - 1).nonzero()[0]
-        ends, verdicts = ends.take(has_high), verdicts.take(has_high)
-        changes = (verdicts[1:] != verdicts[:-1]).nonzero()[0] + 1
-        return Survey(ends.tolist(), verdicts.tolist(), [*changes.tolist(), len(ends)])
+        bits = np.zeros(len(ends), np.uint64)
+        for table, start, shift in self._tables:
+            sums = np.add.reduceat(table.take(pairs, mode="clip"), starts)
+            bits |= (sums + start & _TOP_BITS) >> shift
+        if len(lines) > window:
+            bits[ends - starts > window] = _HAS_HIGH | _HAS_BOM
+        has_high = (bits & _HAS_HIGH).nonzero()[0]
+        ends, bits = ends.take(has_high), bits.take(has_high)
+        if not len(ends):
+            return Survey([], [], [])
+        lasts = [*(bits[1:] != bits[:-1]).nonzero()[0].tolist(), len(ends) - 1]
+        verdicts = map(self._verdicts.__getitem__, bits.take(lasts).tolist())
+        return Survey(ends.tolist(), [last + 1 for last in lasts], list(verdicts))
 
-    def _sums(self, line: bytes) -> list[int]:
+    def excesses(self, line: bytes) -> list[int]:
+        """By how much a line exceeds what each source allows. Its first byte is context."""
         pairs: Array = np.ndarray(len(line) - 1, _PAIR, line, 0, (1,))
-        sums = []
-        for table in self._tables:
-            sums.append(int(_sum(table.take(pairs))))
-        return sums
-
-    def _excesses(self, sums: list[_Sums]) -> list[_Sums]:
-        excesses = []
-        for table, field, allowance in self._fields:
-            cost = sums[table] + (_OFFSET << _FIRST_COST) >> field
-            excesses.append((cost & _COST_MASK if field == _FIRST_COST else cost) - allowance)
-        return excesses
-
-    def _verdicts(self, sums: list[_Sums]) -> _Sums:
-        """A source must fit, and clearly best. UTF-8 must be possible, and no source fit.
-
-        This is arithmetic, without branches, so that it works on one line's sums and on arrays.
-        """
-        excesses = self._excesses(sums)
-        chosen, fits_none = UNKNOWN, True
-        for verdict, excess in enumerate(excesses, FIRST_SOURCE):
-            wins = excess <= 0
-            fits_none = fits_none > wins
-            for other_verdict, other in enumerate(excesses, FIRST_SOURCE):
-                if other_verdict != verdict:
-                    wins = wins & (other >= excess + _MARGIN)
-            chosen = chosen + wins * verdict
-        is_legacy = sums[0] & _MALFORMED_MASK != 0
-        return (is_legacy * chosen + (fits_none > is_legacy) * UTF8) * (sums[0] & _BOMS_MASK == 0)
+        sums = [int(_sum(table.take(pairs))) + start for table, start, _ in self._tables]
+        fields = [total >> field & 2 * _COST_TOP - 1 for total in sums for field in _COST_FIELDS]
+        return [field + 1 - _COST_TOP for field in fields[: len(self.key[0])]]
 
 
 def _bounds(lines: bytes, line_ends: bytes) -> Array:
@@ -168,4 +170,5 @@ def _bounds(lines: bytes, line_ends: bytes) -> Array:
                 is_value[:-1] &= byte[1:] != _LF
             is_end |= is_value
     is_end[0] = True
-    return is_end.nonzero()[0]
+    bounds: Array = is_end.nonzero()[0]
+    return bounds

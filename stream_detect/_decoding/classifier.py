@@ -186,7 +186,8 @@ class Classifier:
         return best, len({rival.reader.read(evidence, True) for rival in rivals}) == 1
 
     def _scored_choice(self, evidence: bytes) -> tuple[Source, float]:
-        sources, mixed = self._sources, self._stream.mixed
+        model, sources = load(), self._sources
+        settings, mixed = self._stream.settings, self._stream.mixed
         lines = self._update_shares()
         self._case = np.maximum(self._case - _tuning.CASE_DECAY * UNIT * lines, 0)
         most_lines = max(source.lines * source.is_settled for source in sources)
@@ -201,25 +202,25 @@ class Classifier:
         total = min(totals)
         known = sources[totals.index(total)]
         hypothesis = int((known.leads() + costs).argmin())
-        if not mixed:
-            # A line that fits nothing is odd, whichever encoding it fits least badly.
-            noise = scored.noise - new_statistics(self._stream.settings, False).noise
-            total = min(total, noise + _tuning.ODD_LINE * UNIT)
+        # A line that fits nothing is odd, whichever encoding it fits least badly.
+        noise = RULED_OUT if mixed else scored.noise - new_statistics(settings, False).noise
+        total = min(total, noise + _tuning.ODD_LINE * UNIT)
         lead = (total - int((newcomer + costs).min())) / UNIT
-        record, records = known.statistics.record(), load().records
-        if scored.text(records[int(costs.argmin())], load()) != scored.text(record, load()):
-            gain = min(total, int(costs[hypothesis])) - costs
+        text = scored.text(known.statistics.record(), model)
+        if scored.text(model.records[int(costs.argmin())], model) != text:
+            gain = min(int(costs[hypothesis]), noise - _tuning.TELLING_LINE * UNIT) - costs
             self._case = np.maximum(self._case + gain // _tuning.CASE_DIVISOR, 0)
+        elif known.is_settled and costs[hypothesis] == costs.min():
+            known.learn_language(hypothesis)
         self._is_contested = bool((self._case - self._newcomer()).max() > _tuning.CONTEST * UNIT)
         self._retire_rivals(known)
 
-        alike = [each for each in (known, *sources) if each.reads_like(scored)]
-        if alike and (alike[0] is known or lead > 0):
-            if alike[0].is_settled and costs[hypothesis] == costs.min():
-                alike[0].learn_language(hypothesis)
-            return alike[0], 1 / (1 + exp(min(lead, 0))) if lead < 0 else 1.0
         if lead > 0 and not scored.is_noise():
-            return self._new_source(evidence), 1.0
+            alike = (source for source in (known, *sources) if source.reads_like(scored))
+            return next(alike, None) or self._new_source(evidence), 1.0
+        if scored.text(model.records[hypothesis], model) != text:
+            # It is the known source's, but in an encoding that has so far read the same.
+            known.reopen()
         return known, 1 / (1 + exp(min(lead, 0)))
 
     def _retire_rivals(self, known: Source) -> None:

@@ -35,7 +35,8 @@ Part = tuple[int, int]
 
 
 class _Kind(Enum):
-    UTF8 = "valid and plausible, or so but for a little damage"
+    UTF8 = "plausible, and valid but for a little damage at most"
+    DAMAGED = "the same, but too short to be any evidence"
     LOOKALIKE = "valid, but more likely by luck"
     OTHER = "legacy text, or damage"
 
@@ -56,7 +57,9 @@ def legacy_parts(
     """Which parts of `line[start:]` are legacy text. The rest is UTF-8, damaged or not."""
     has_utf8, follows_utf8 = flow.is_expected, flow.in_line > 0
     may_have_utf8 = follows_utf8 or _may_have_utf8(line, start)
-    clusters = _clusters(line, start, follows_utf8) if may_have_utf8 else []
+    clusters = (
+        _clusters(line, start, follows_utf8, bool(classifier.active)) if may_have_utf8 else []
+    )
     stream.spend(_tuning.WORD_EFFORT * len(clusters))
     valid = b" ".join(_with_neighbours(line, part) for part, kind in clusters if kind is _Kind.UTF8)
     valid = valid.decode(errors="ignore").encode()
@@ -94,7 +97,9 @@ def _may_have_utf8(line: bytes, start: int) -> bool:
     return _UTF8_START.search(line, start) is not None
 
 
-def _clusters(line: bytes, start: int, follows_utf8: bool) -> list[tuple[Part, _Kind]]:
+def _clusters(
+    line: bytes, start: int, follows_utf8: bool, has_rivals: bool
+) -> list[tuple[Part, _Kind]]:
     clusters = []
     for match in _CLUSTER.finditer(line, start):
         begin, end = match.span()
@@ -112,7 +117,9 @@ def _clusters(line: bytes, start: int, follows_utf8: bool) -> list[tuple[Part, _
             utf8.count_characters(valid) >= faults * (1 if faults <= _FEW_FAULTS else 4)
             and utf8.is_plausible(_with_neighbours(line, match.span(), valid))
         )
-        clusters.append(((begin, end), _Kind.UTF8 if is_damaged else _Kind.OTHER))
+        is_long = utf8.count_characters(valid) >= _tuning.RUN_CHARACTERS or not has_rivals
+        kind = _Kind.OTHER if not is_damaged else _Kind.UTF8 if is_long else _Kind.DAMAGED
+        clusters.append(((begin, end), kind))
     return clusters
 
 
@@ -140,7 +147,7 @@ def _others(clusters: list[tuple[Part, _Kind]]) -> list[Part]:
     first: int | None = None
     is_other = False
     for (start, end), kind in clusters:
-        if kind is _Kind.UTF8:
+        if kind in (_Kind.UTF8, _Kind.DAMAGED):
             first, is_other = None, False
             continue
         first = start if first is None else first

@@ -19,27 +19,12 @@ class LegacyLines:
     def __init__(self, stream: Stream, flow: Utf8Flow, signs: Signs) -> None:
         self._stream, self._buffer, self._flow, self._signs = stream, stream.buffer, flow, signs
         self.classifier = Classifier(stream)
-        self._recogniser = Recogniser(stream, flow, self.classifier)
+        self.recogniser = Recogniser(stream, flow, self.classifier)
         #: The source of a line that was cut off, perhaps inside a character, and how much of that
         #: character is in the buffer.
         self.unfinished: tuple[Source, int] | None = None
-        #: How many more lines are to be searched for UTF-8 words, however well they fit.
-        self._watched_lines = 0
         #: Up to this offset, binary junk is likely to go on.
         self._junk_until = 0
-
-    def take_recognised(self, start: int, stop: int) -> bool:
-        """Take whole lines before `stop`, if the cheap check has a verdict on them."""
-        check = self.classifier.check
-        return bool(
-            check and self._may_recognise() and self._recogniser.take_lines(check, start, stop)
-        )
-
-    def take_if_recognised(self, start: int, end: int) -> bool:
-        check, recogniser = self.classifier.check, self._recogniser
-        return bool(
-            check and self._may_recognise() and recogniser.take_rest_of_line(check, start, end)
-        )
 
     def take_line(self, start: int, end: int, is_valid_utf8: bool) -> bool | Switch:
         stream, buffer = self._stream, self._buffer
@@ -86,15 +71,6 @@ class LegacyLines:
             length += before - buffer.position
             self.unfinished = (source, length) if length and not buffer.is_final else None
 
-    def _may_recognise(self) -> bool:
-        flow, buffer = self._flow, self._buffer
-        return not (
-            flow.in_line
-            or flow.owed
-            or self._watched_lines
-            or buffer.base + buffer.position < self._stream.coarse_until
-        )
-
     def _may_be_utf16(self, line: bytes, end: int) -> bool | None:
         """Whether a line may be UTF-16 whose NUL is yet to come. None until its next byte has."""
         buffer = self._buffer
@@ -133,7 +109,8 @@ class LegacyLines:
             parts = damage.legacy_parts(line, len(before), self.classifier, flow, stream)
         is_open = buffer.is_open(end)
         has_both = bool(parts) and (flow.in_line > 0 or damage.has_more(line, len(before), parts))
-        self._watched_lines = _tuning.WATCHED_LINES if has_both else max(self._watched_lines - 1, 0)
+        watched = max(self.recogniser.watched_lines - 1, 0)
+        self.recogniser.watched_lines = _tuning.WATCHED_LINES if has_both else watched
         if not parts or (has_both and stream.is_strict and not stream.is_coarse):
             return self._take_utf8(end, is_open)
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from stream_detect import _tuning
-from stream_detect._decoding.cheap_check import FIRST_SOURCE, UTF8, CheapCheck, Survey
+from stream_detect._decoding.cheap_check import FIRST_SOURCE, UNKNOWN, UTF8, CheapCheck, Survey
 from stream_detect._decoding.classifier import Classifier
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import new_span
@@ -18,14 +18,19 @@ class Recogniser:
     def __init__(self, stream: Stream, flow: Utf8Flow, classifier: Classifier) -> None:
         self._stream, self._buffer = stream, stream.buffer
         self._flow, self._classifier = flow, classifier
+        #: How many more lines are to be searched for UTF-8 words, however well they fit.
+        self.watched_lines = 0
         #: The latest survey, the check that made it, and the offsets between which it reaches.
-        self._survey = Survey([], [], [0])
+        self._survey = Survey([], [], [])
         self._surveyor: CheapCheck | None = None
         self._survey_start = self._survey_end = 0
 
-    def take_lines(self, check: CheapCheck, start: int, stop: int) -> bool:
+    def take_lines(self, start: int, stop: int) -> bool:
         """Take whole lines before `stop`, and say whether there were any."""
         buffer = self._buffer
+        check = self._check_at(start)
+        if not check:
+            return False
         if stop - start > _tuning.BULK_BYTES:
             return self._take_runs(check, start, stop)
         end = buffer.next_line(start, stop)
@@ -38,29 +43,43 @@ class Recogniser:
             end += 1
         return self._take_run(check.verdict(line), start, end, 1) == end
 
-    def take_rest_of_line(self, check: CheapCheck, start: int, end: int) -> bool:
-        verdict = check.verdict(self._buffer.with_context(start, end))
+    def take_rest_of_line(self, start: int, end: int) -> bool:
+        check = self._check_at(start)
+        verdict = check.verdict(self._buffer.with_context(start, end)) if check else UNKNOWN
         return self._take_run(verdict, start, end, 1) == end
+
+    def _check_at(self, index: int) -> CheapCheck | None:
+        """The check, unless something calls for a closer look at the line there."""
+        flow = self._flow
+        if flow.in_line or flow.owed or self.watched_lines:
+            return None
+        return (
+            self._classifier.check
+            if self._buffer.base + index >= self._stream.coarse_until
+            else None
+        )
 
     def _take_runs(self, check: CheapCheck, start: int, stop: int) -> bool:
         buffer, flow = self._buffer, self._flow
         if check is not self._surveyor or buffer.base + start >= self._survey_end:
             self._survey_from(check, start)
-        ends, verdicts, changes = self._survey
+        ends, run_ends, verdicts = self._survey
         shift = self._survey_start - buffer.base
         # If one byte of a line is left, that is the LF after its CR.
         line, last = bisect_right(ends, start + 1 - shift), bisect_right(ends, stop - shift)
-        first_run, position = bisect_right(changes, line), start
-        for change in changes[first_run : first_run + _tuning.RUNS_PER_STEP]:
-            if line >= last or (flow.is_established and verdicts[line] != UTF8):
+        first_run, position = bisect_right(run_ends, line), start
+        for run in range(first_run, min(first_run + _tuning.RUNS_PER_STEP, len(run_ends))):
+            verdict, run_end = verdicts[run], run_ends[run]
+            if line >= last or (flow.is_established and verdict != UTF8):
                 break
-            run_end = change if change < last else last
+            if run_end > last:
+                run_end = last
             end = ends[run_end - 1] + shift
-            reached = self._take_run(verdicts[line], position, end, run_end - line)
+            reached = self._take_run(verdict, position, end, run_end - line)
             if reached < end:
                 # The lines before the one that it stopped in are as good as ever.
                 if (good := bisect_right(ends, reached - shift)) > line:
-                    self._take_run(verdicts[line], position, ends[good - 1] + shift, good - line)
+                    self._take_run(verdict, position, ends[good - 1] + shift, good - line)
                 break
             line, position = run_end, end
         return buffer.position > start
@@ -71,7 +90,7 @@ class Recogniser:
         end = buffer.last_line(start, start + max(reach, _FIRST_SURVEY)) or start
         lines = buffer.with_context(start, end)
         if lines.isascii() or end == start:
-            self._survey = Survey([], [], [0])
+            self._survey = Survey([], [], [])
         else:
             self._survey = check.survey(lines, buffer.line_ends, self._stream.window)
         self._surveyor = check

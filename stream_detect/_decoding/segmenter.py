@@ -57,7 +57,7 @@ class Segmenter:
         elif legacy:
             review = legacy.classifier.review_at - buffer.base
             stop = stop if stop < review else review
-            outcome = legacy.take_recognised(start, stop) or self._take_next(start, stop)
+            outcome = legacy.recogniser.take_lines(start, stop) or self._take_next(start, stop)
         else:
             outcome = self._take_next(start, stop)
 
@@ -139,7 +139,7 @@ class Segmenter:
         line = buffer.data[start:end]
         if 0 in line and (outcome := self._signs.look_for_utf16()) is not True:
             return outcome
-        if legacy and legacy.take_if_recognised(start, end):
+        if legacy and legacy.recogniser.take_rest_of_line(start, end):
             return True
 
         is_open = buffer.is_open(end)

@@ -105,10 +105,7 @@ class Source:
                 if consumed:
                     stream.emit(buffer.position + consumed, text, detection)
                 return False
-            passed = _HIGH_BYTES_PER_LINE * (self.lines - self._lines_at_settling)
-            self._scored = self._scored.credited(passed)
-            self.is_settled = self.is_trusted = False
-            self._leads = None
+            self.reopen()
         last = self.held[-1] if self.held else None
         if last and last.end == offset and (last.is_open or len(last.data) < stream.window):
             last.data += data
@@ -119,6 +116,14 @@ class Source:
         last.is_open = is_open
         buffer.position = end
         return True
+
+    def reopen(self) -> None:
+        """Hold what comes next, until the evidence is enough again."""
+        if self.is_settled:
+            passed = _HIGH_BYTES_PER_LINE * (self.lines - self._lines_at_settling)
+            self._scored = self._scored.credited(passed)
+            self.is_settled = self.is_trusted = False
+            self._leads = None
 
     def add_evidence(self, evidence: bytes) -> None:
         self._high_bytes += len(high_bytes(evidence))
