@@ -150,7 +150,7 @@ def compare_convert(folder, expected):
     ours = None
     for name in converters("", ""):
         # Each run has a new folder, since ext4 is slow to create files just after deleting many.
-        outs = [folder / f"{name} {run}" for run in range(1 if name == "chardet" else 3)]
+        outs = [folder / f"{name} {run}" for run in range(1 if name == "chardet" else 2)]
         wall, cpu = min(seconds(converters(folder / "tree", out)[name]) for out in outs)
         ours = ours or wall
         wrong, left = tally(outs[0], expected)
@@ -170,7 +170,7 @@ def compare_detect_and_cat(folder, texts):
     compare("detect, 100 files", {"ours": [*OURS, "detect", part], **scripts(DETECT_LOOP, part)}, 2)
     for source, encoding in ("cp1251", "utf-8"), ("cp1251", "cp1251"), ("euc_jp", "euc-jp"):
         data = "".join(text for text, name in texts if name == source).encode(encoding)
-        for label, size, repeats in ("4 kB", 4000, 3), ("10 MB", 10**7, 1):
+        for label, size, repeats in ("4 kB", 4000, 2), ("4 MB", 4 * 10**6, 1):
             path = folder / "file"
             repeated = data * (size // len(data) + 1)
             path.write_bytes(repeated[: repeated.rfind(b"\n", 0, size) + 1])
