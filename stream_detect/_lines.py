@@ -20,8 +20,8 @@ from stream_detect._result import Detection, Evidence
 
 DEFAULT_MAX_LINE = 16 * 1024 * 1024
 
-#: The most lines in a batch, so that making their records is a short step.
-_LARGEST_BATCH = 2048
+#: The most lines in a batch. Making more records at once sets off the garbage collector.
+_LARGEST_BATCH = 512
 #: An unfinished line is kept in pieces of about this many characters, so that adding stays cheap.
 _PIECE = 4096
 _LINE_END = re.compile(r"\r\n?|\n")

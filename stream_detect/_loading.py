@@ -12,8 +12,9 @@ def preload() -> None:
     global _is_done
     with _model.loading:
         if not _is_done:
-            _model.load()
-            # Decoding also imports the code, and fills the tables, that go with the model.
+            # The table of byte pairs would otherwise fill as bytes are met, for up to 0.1 s a step.
+            _model.load().pairs.rows(bytes(range(256)))
+            # Decoding also imports the code that goes with the model.
             decoder = Decoder(mixed=True, content_type="text/plain; charset=cp1251")
             decoder.feed(_SAMPLE)
             decoder.close()

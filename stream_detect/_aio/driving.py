@@ -10,7 +10,7 @@ from stream_detect._loading import preload
 
 #: Seconds of work after which other tasks get a turn.
 _TURN = 0.002
-#: Seconds that the thread gets to load the model, which takes about 0.2 s on an idle machine.
+#: Seconds that the thread gets to load the model, which takes about 0.3 s on an idle machine.
 _LOADING_PATIENCE = 0.5
 
 
