@@ -222,7 +222,7 @@ COARSE_BYTES = 8192
 # Following logs
 
 #: Bytes read from one file before the next has its turn.
-READ_SIZE = 256 * 1024
+READ_SIZE = 512 * 1024
 #: Bytes that are decoded, at a file's start and before the place where it is joined.
 JOIN_SAMPLE = 16 * 1024
 #: Seconds of silence after which a rotated file is closed, and how many such a log keeps open.

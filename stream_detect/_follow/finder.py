@@ -155,7 +155,7 @@ class Finder:
         return self._confirmed(track, (e for e in entries if not is_compressed(e.path)))
 
     def _confirmed(self, track: Track, entries: Iterable[Entry]) -> Iterator[Entry]:
-        if track in self.held or (track.is_closed and not self._had_name(track)):
+        if track in self.held or not (self._had_name(track) or track.missing_since):
             return
         for entry in filter(self.is_free, entries):
             if entry == self._live and track is not self._log.live:

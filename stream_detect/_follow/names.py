@@ -76,7 +76,9 @@ class Naming(NamedTuple):
         plain, whole = uncompressed(name), self.stem + self.extension
         if plain == whole:
             return Stamp(whole, (), Certainty.SURE)
-        for start, end in (whole, ""), (self.stem, self.extension), (self.stem, ""):
+        # logrotate makes a `.backup` of a log that its writer has created too early.
+        forms = (whole, ""), (self.stem, self.extension), (self.stem, ""), (whole, ".backup")
+        for start, end in forms:
             if not (plain.startswith(start) and plain.endswith(end)):
                 continue
             middle = plain[len(start) : len(plain) - len(end)]

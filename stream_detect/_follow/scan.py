@@ -232,6 +232,8 @@ class Scan:
             return False
         is_live = last in self._found
         later = [r for r in self._empty if r.entry.modified >= last.entry.modified]
+        if last in self._held:
+            later = []
         if not (unread or later) or (is_live and self._found[last].version == last.entry.version):
             return not is_live and last.may_be_longer
         first = oldest_first([*unread, *later], self._rotations)[0].entry
