@@ -15,11 +15,11 @@ from stream_detect._errors import GapError, LineTooLongError, PositionError
 from stream_detect._follow import watcher
 from stream_detect._follow.checkpoints import Batch, Checkpoints
 from stream_detect._follow.file_lines import FileLines
+from stream_detect._follow.files import refuse_special
 from stream_detect._follow.follower import Follower
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.reader import Reader
-from stream_detect._follow.scan import refuse_special
 from stream_detect._hints import Hints
 from stream_detect._loading import preload
 

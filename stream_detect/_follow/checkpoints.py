@@ -38,6 +38,8 @@ class Checkpoints:
         self._since: int | None = None
         #: Positions of logs that the patterns do not match this time, but may match again.
         self._dormant: dict[str, Position] = {}
+        #: A forked child must leave its parent's state alone.
+        self._owner = 0
         self._due_at = 0.0
         self._is_failing = False
 
@@ -52,7 +54,7 @@ class Checkpoints:
         self.has_news = True
 
     def open(self, catalog: Catalog) -> State | None:
-        state = self._file.open()
+        state, self._owner = self._file.open(), os.getpid()
         catalog.own_files = self._file.paths
         for path, position in state.logs.items() if state else ():
             if not catalog.wants(path) and os.path.exists(path):
@@ -79,6 +81,8 @@ class Checkpoints:
                 raise
 
     def close(self, logs: Iterable[Log]) -> None:
+        if os.getpid() != self._owner:
+            return
         try:
             self._save(logs)
         finally:

@@ -134,12 +134,13 @@ class ChunkReader:
         track.may_be_longer = False
         if is_live and not file.is_archive:
             self._open_files.mark_idle(track)
-        elif self._is_over(log, track, file, now):
+            return None
+        if track.end is None and self._is_succeeded(log, track) and not track.is_owed:
+            track.end, track.active_at = track.place.offset, now
+        if self._is_over(log, track, file, now):
             if isinstance(file, Archive) and file.is_damaged:
                 track.gap = f"{track.entry.path or 'a rotation'} is damaged"
             self._close(log, track)
-        elif self._is_succeeded(log, track) and not track.is_owed:
-            track.end = track.place.offset
         return None
 
     def _is_over(self, log: Log, track: Track, file: LogFile, now: float) -> bool:

@@ -1,6 +1,7 @@
 """Files as bytes at offsets, whether they are plain or compressed. Every call blocks."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
@@ -63,6 +64,17 @@ def look_up(path: str) -> Entry | None:
     except OSError:
         return None
     return Entry.of(path, status) if stat.S_ISREG(status.st_mode) else None
+
+
+def refuse_special(path: str) -> None:
+    """Raise OSError unless `path` is a regular file, or is not there."""
+    try:
+        mode = os.stat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    if not stat.S_ISREG(mode):
+        code = errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL
+        raise OSError(code, "tail follows regular files; use lines() for a pipe", path)
 
 
 class LogFile:

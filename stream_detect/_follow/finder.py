@@ -1,4 +1,4 @@
-"""Where each of a log's tracks is now. It only looks, and changes nothing."""
+"""Where each of a log's tracks is now. It only looks, and moves no track."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -42,12 +42,13 @@ class Finder:
     def __init__(
         self, log: Log, sighting: Sighting, listing: Listing, owners: Owners, now: float
     ) -> None:
-        self._log, self._listing, self._owners, self._now = log, listing, owners, now
-        self._live = sighting.live
-        self._rotations = sighting.rotations
+        self.log, self._listing, self._owners, self.now = log, listing, owners, now
+        self.live = sighting.live
+        self.rotations = sighting.rotations
         self._by_inode: defaultdict[int, list[Entry]] = defaultdict(list)
-        for entry in filter(None, [self._live, *(entry for entry, _ in self._rotations)]):
+        for entry in filter(None, [self.live, *(entry for entry, _ in self.rotations)]):
             self._by_inode[entry.inode].append(entry)
+        self.tracks = [track for track in log.tracks if not track.is_only_a_gap]
         self.found: dict[Track, Entry] = {}
         #: Tracks whose open file still has their content, whether or not it has a name.
         self.held: set[Track] = set()
@@ -55,8 +56,14 @@ class Finder:
         self.cut_short: set[Track] = set()
         self._taken: set[tuple[int, int]] = set()
 
-    def find(self, tracks: list[Track]) -> None:
-        self.held.update(t for t in tracks if t.file and (t.file.is_archive or t.is_in(t.file)))
+    def find_tracks(self) -> None:
+        for track in self.tracks:
+            if not (file := track.file):
+                continue
+            if track.is_blank and not file.entry().is_same_file(self.live):
+                track.know_head(file.head())
+            if file.is_archive or track.is_in(file):
+                self.held.add(track)
         # The surest evidence first, so that among files that are alike each gets its own.
         for search in (
             self._unchanged,
@@ -67,11 +74,36 @@ class Finder:
             self._copied_in_part,
             self._renamed,
         ):
-            for track in sorted(tracks, key=lambda track: (track.is_closed, -track.head.size)):
+            for track in sorted(self.tracks, key=lambda track: (track.is_closed, -track.head.size)):
                 if track not in self.found and (entry := next(search(track), None)):
-                    self.claim(track, entry)
+                    self._claim(track, entry)
 
-    def claim(self, track: Track, entry: Entry) -> None:
+    def find_replacement(self) -> None:
+        """rsync puts a longer copy, with another inode, in the live file's place."""
+        track, live = self.log.live, self.live
+        if not (track and live) or track in self.found or track.is_blank or not self.is_free(live):
+            return
+        own = self.held_file(track)
+        if (own and not own.is_deleted()) or self.other_owner(live):
+            return
+        if self._holds(live, track):
+            self.held.discard(track)
+            self._claim(track, live)
+
+    def held_file(self, track: Track) -> LogFile | None:
+        return track.file if track in self.held else None
+
+    def rotation_of(self, track: Track) -> Rotation | None:
+        return next((r for r in self.rotations if r.entry == self.found.get(track)), None)
+
+    def is_truncated(self, track: Track) -> bool:
+        """For a track that was not found: whether the log still has its inode."""
+        return self.live is not None and self.live.inode == track.entry.inode
+
+    def is_opaque(self, entry: Entry) -> bool:
+        return bool(self.ask(entry, lambda file: not file.is_empty() and file.is_opaque))
+
+    def _claim(self, track: Track, entry: Entry) -> None:
         self.found[track] = entry
         self._taken.add((entry.device, entry.inode))
         if track in self.held and self._is_longer(entry, track):
@@ -82,16 +114,16 @@ class Finder:
 
     def ask(self, entry: Entry, question: Callable[[LogFile], T]) -> T | None:
         """None if the file cannot be opened, and that has been reported."""
-        retries = self._log.retries
+        retries = self.log.retries
         try:
-            with retries.open(entry, self._now) as file, retries.reading(file, self._now):
+            with retries.open(entry, self.now) as file, retries.reading(file, self.now):
                 return question(file)
         except Unreadable:
             return None
 
     def is_copy_of(self, entry: Entry, track: Track) -> bool:
         """Whether all of `entry` is also at the start of a track that can still be read."""
-        if track in self.held and (own := track.file) and not own.is_archive:
+        if (own := self.held_file(track)) and not own.is_archive:
             return bool(self.ask(entry, lambda part: is_prefix(part, own)))
         return track in self.found and self.is_start_of(entry, self.found[track])
 
@@ -101,7 +133,7 @@ class Finder:
     def other_owner(self, entry: Entry) -> tuple[Log, Track] | None:
         """Another log's track, if this is its file."""
         for log, track in self._owners.of(entry.inode):
-            if log is self._log:
+            if log is self.log:
                 continue
             if track.file:
                 is_its = entry.is_same_file(track.file.entry()) or entry == track.entry
@@ -128,7 +160,7 @@ class Finder:
             return entry.path == track.entry.path
         if entry.version == track.entry.version:
             return True
-        is_plausible = entry == self._live or entry.path == track.entry.path
+        is_plausible = entry == self.live or entry.path == track.entry.path
         return is_plausible and self._holds(entry, track)
 
     def _unchanged(self, track: Track) -> Iterator[Entry]:
@@ -155,12 +187,12 @@ class Finder:
         return self._confirmed(track, (e for e in entries if not is_compressed(e.path)))
 
     def _confirmed(self, track: Track, entries: Iterable[Entry]) -> Iterator[Entry]:
-        if track in self.held or not (self._had_name(track) or track.missing_since):
+        if track in self.held or not (self.had_name(track) or track.missing_since):
             return
         for entry in filter(self.is_free, entries):
-            if entry == self._live and track is not self._log.live:
+            if entry == self.live and track is not self.log.live:
                 continue
-            if (entry == self._live) if track.is_blank else self._holds(entry, track):
+            if (entry == self.live) if track.is_blank else self._holds(entry, track):
                 yield entry
 
     def _copied_whole(self, track: Track) -> Iterator[Entry]:
@@ -175,9 +207,9 @@ class Finder:
 
     def _copied(self, track: Track) -> Iterator[Entry]:
         yield from (entry for entry in self._copies(track) if self._holds(entry, track))
-        if self._log.phase is Phase.RESUMED and track is self._log.live:
+        if self.log.phase is Phase.RESUMED and track is self.log.live:
             # logrotate gives an archive the time that its file had before any late write.
-            older = [e for e in self._unclaimed(track) if e.modified < self._log.watermark]
+            older = [e for e in self._unclaimed(track) if e.modified < self.log.watermark]
             yield from (e for e in older[-1:] if is_compressed(e.path) and self._holds(e, track))
 
     def _copied_in_part(self, track: Track) -> Iterator[Entry]:
@@ -191,10 +223,9 @@ class Finder:
             is_shorter = len(head) < track.head.size or file.size() < track.place.offset
             return bool(head) and is_alike and is_shorter
 
-        is_truncated = self._live and self._live.inode == track.entry.inode
         if track in self.held:
             yield from (e for e in self._copies(track) if self.is_copy_of(e, track))
-        elif is_truncated and track is self._log.live:
+        elif self.is_truncated(track) and track is self.log.live:
             for entry in self._copies(track):
                 if self.ask(entry, is_start):
                     self.cut_short.add(track)
@@ -204,7 +235,7 @@ class Finder:
         entries = self._by_inode.get(inode)
         if not entries and (entry := look_up(track.entry.path)) and entry.inode == inode:
             entries = [entry]
-        return filter(self.is_free, entries or self._listing.with_inode(self._log, inode))
+        return filter(self.is_free, entries or self._listing.with_inode(self.log, inode))
 
     def _unclaimed(self, track: Track) -> list[Entry]:
         if track.is_blank:
@@ -215,30 +246,30 @@ class Finder:
     def _possible_copies(self) -> list[Rotation]:
         return [
             Rotation(entry, stamp)
-            for entry, stamp in oldest_first(self._rotations, self._rotations)
+            for entry, stamp in oldest_first(self.rotations, self.rotations)
             if stamp.certainty is not Certainty.DOUBTFUL
-            or not ((entry.path, entry.inode) in self._log.strangers or self.other_owner(entry))
+            or not ((entry.path, entry.inode) in self.log.strangers or self.other_owner(entry))
         ]
 
     def _copies(self, track: Track) -> Iterator[Entry]:
-        since = min(self._log.watermark, self._modified(track) or self._log.watermark)
+        since = min(self.log.watermark, self._modified(track) or self.log.watermark)
         # A file that was gone at the last scan may yet turn up compressed, but not as it was.
-        may_be_plain = not track.is_closed or self._had_name(track)
+        may_be_plain = not track.is_closed or self.had_name(track)
         for entry in self._unclaimed(track):
             if entry.modified >= since and (may_be_plain or is_compressed(entry.path)):
                 yield entry
 
-    def _had_name(self, track: Track) -> bool:
-        return bool(track.entry.path) or self._log.phase is Phase.RESUMED
+    def had_name(self, track: Track) -> bool:
+        return bool(track.entry.path) or self.log.phase is Phase.RESUMED
 
     def _modified(self, track: Track) -> int:
-        file = track.file if track in self.held else None
+        file = self.held_file(track)
         return (file.entry() if file else track.entry).modified
 
     def _holds(self, entry: Entry, track: Track) -> bool:
         def check(file: LogFile) -> bool:
             # An open file shows more of itself than we have read.
-            own = track.file if track in self.held else None
+            own = self.held_file(track)
             if own and not own.is_archive:
                 return not file.is_opaque and is_prefix(own, file)
             return track.is_in(file)

@@ -1,10 +1,9 @@
-"""Which logs there are, and which of them to scan or read next. Every call blocks.
+"""Which log to scan or read next. Every call blocks.
 
 The watcher's thread reports changes, and the consumer's worker thread reads. Results go into a
 queue rather than being returned, so a cancelled wait for the worker loses none.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,14 +13,13 @@ from time import monotonic, time_ns
 from stream_detect._follow.checkpoints import Checkpoints
 from stream_detect._follow.chunks import ChunkReader, Failed, News
 from stream_detect._follow.descriptors import OpenFiles
-from stream_detect._follow.files import LogFile, look_up
+from stream_detect._follow.discovery import Discovery
+from stream_detect._follow.files import LogFile, look_up, refuse_special
 from stream_detect._follow.finder import Owners
-from stream_detect._follow.folders import Folders
-from stream_detect._follow.logs import Catalog, Log, Phase
-from stream_detect._follow.names import Certainty, is_compressed
-from stream_detect._follow.patterns import Patterns, nearest_folder
+from stream_detect._follow.logs import Log, Phase
+from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.retries import Later, Unreadable
-from stream_detect._follow.scan import Context, Scan, refuse_special
+from stream_detect._follow.scan import Context, Scan
 from stream_detect._follow.survey import survey
 from stream_detect._follow.tracks import Displaced
 from stream_detect._tuning import LINGER, READ_SIZE
@@ -47,17 +45,14 @@ class Follower:
         clock: Callable[[], float] = monotonic,
     ) -> None:
         self.queue: deque[News] = deque()
-        self.catalog = Catalog(Patterns() if isinstance(what, Log) else what)
-        self.folders = Folders()
+        self.discovery = Discovery(what, rotations)
+        self.catalog, self.folders = self.discovery.catalog, self.discovery.folders
         self.is_started = self.is_closed = False
-        #: Called, from any thread, when there is work for the consumer, and for the watcher.
+        #: Called, from any thread, when there is work for the consumer.
         self.on_news: Callable[[], None] | None = None
-        self.on_new_folders: Callable[[], None] = lambda: None
 
-        self._only = self.catalog.add(what) if isinstance(what, Log) else None
-        self._rotations, self._find_start = rotations, find_start
-        self._checkpoints, self._clock = checkpoints, clock
-        self._since = 0
+        self._only = self.discovery.only
+        self._find_start, self._checkpoints, self._clock = find_start, checkpoints, clock
         self._lock = Lock()
         self._open_files = OpenFiles()
         self._chunks = ChunkReader(
@@ -110,7 +105,7 @@ class Follower:
                     self._checkpoints.close(self.catalog.logs.values())
             finally:
                 self._lock.release()
-                self.on_new_folders()
+                self.discovery.on_new_folders()
 
     # For the watcher
 
@@ -118,7 +113,7 @@ class Follower:
         """These paths have come or gone, and these have been written to."""
         with self._watching():
             if not self.is_closed:
-                self._scan(self._affected(moved, written))
+                self._take_in(moved, written)
 
     def tick(self) -> None:
         """Go on with what had to wait."""
@@ -137,142 +132,55 @@ class Follower:
     def poll(self) -> None:
         """Look for the changes of which there was no notice."""
         with self._watching():
-            if self.is_closed:
-                return
-            moved = self.folders.changes()
-            logs = self.catalog.logs.values()
-            changed = [log.path for log in logs if self._has_changed(log)]
-            self._scan(self._affected(moved, changed) | {*filter(self._needs_scan, logs)})
+            if not self.is_closed:
+                self._take_in(*self.discovery.poll())
 
-    # Which logs there are
+    # Starting
 
     def _start_one(self, log: Log) -> None:
         # A lack of permission may pass.
         with suppress(PermissionError):
             refuse_special(log.path)
-        self._find_folders()
+        self.discovery.start()
         self._scan([log])
 
     def _start_many(self) -> None:
-        checkpoints = self._checkpoints
+        checkpoints, discovery = self._checkpoints, self.discovery
         state = checkpoints and checkpoints.open(self.catalog)
-        self._since = state.since if state else time_ns() // 1000 - _CLOCK_TICK
+        discovery.since = state.since if state else time_ns() // 1000 - _CLOCK_TICK
         for path, position in state.logs.items() if state else ():
             if self.catalog.wants(path):
-                self._add(path).restore(position)
-        for log in self._discover(self._find_folders()):
-            log.phase = log.phase if state else Phase.FRESH
+                discovery.add(path).restore(position)
+        for log in discovery.start():
+            log.phase = Phase.WATCHED if state else Phase.FRESH
         self._scan(list(self.catalog.logs.values()))
         if checkpoints:
-            checkpoints.begin(self._since, self.catalog.logs.values())
+            checkpoints.begin(discovery.since, self.catalog.logs.values())
 
-    def _add(self, path: str) -> Log:
-        name = self.catalog.patterns.spell(path)
-        return self.catalog.add(Log(path, name, self._rotations, self._since))
+    # Scanning and reading
 
-    def _discover(self, paths: Iterable[str]) -> list[Log]:
-        # Shortest first, so that a log is there before its rotations are considered.
-        ordered = sorted(set(paths) - self.catalog.logs.keys(), key=lambda path: (len(path), path))
-        return [self._add(p) for p in ordered if self.catalog.is_new_log(p) and os.path.isfile(p)]
-
-    def _find_folders(self) -> list[str]:
-        """Returns what lies in those that are new."""
-        logs = self.catalog.logs.values()
-        folders = self.catalog.patterns.folders()
-        for log in {tuple(log.homes()): log for log in logs}.values():
-            folders.update(map(nearest_folder, log.homes()))
-            folders.update(folder for glob in log.rotation_globs() for folder in glob.folders())
-        if self._only:
-            self.folders.prefixes = tuple(naming.stem for naming in self._only.namings())
-        return self.folders.update(folders)
-
-    # What has changed
-
-    def _affected(self, moved: Collection[str], written: Collection[str]) -> set[Log]:
-        """The logs that need a scan. Those that have only grown become ready at once."""
-        catalog = self.catalog
+    def _take_in(self, moved: Collection[str], written: Collection[str]) -> None:
         logs: set[Log] = set()
         for path in written:
-            if log := catalog.logs.get(path):
-                logs.update([] if self._has_only_grown(log) else [log])
-            else:
-                logs.update(self._rotating_to_written(path))
-        if folders := [path for path in moved if path in self.folders.paths or os.path.isdir(path)]:
-            logs.update(self._in_folders(folders))
-            moved = [*moved, *self._renew_folders(folders)]
-        logs.update(self._discover(moved))
-        for path in moved:
-            logs.update([catalog.logs[path]] if path in catalog.logs else [])
-            logs.update(log for log, _ in catalog.rotating_to(path))
-        return logs
-
-    def _rotating_to_written(self, path: str) -> Iterator[Log]:
-        for log, stamp in self.catalog.rotating_to(path):
-            if path == log.target:
-                yield from [] if self._has_only_grown(log) else [log]
-            elif own := [track for track in log.tracks if track.entry.path == path]:
-                for track in own:
-                    track.may_be_longer |= not (track.file or track.is_closed)
-                yield log
-            elif stamp.certainty is Certainty.SURE or self.catalog.wants(path):
-                yield log
-
-    def _in_folders(self, folders: list[str]) -> Iterator[Log]:
-        prefixes = tuple(os.path.join(folder, "") for folder in folders)
-        for log in self.catalog.logs.values():
-            if any(path.startswith(prefixes) for path in (log.path, log.target or "")):
-                yield log
-
-    def _renew_folders(self, changed: Iterable[str]) -> list[str]:
-        """A folder that was made anew under its old name has to be watched anew."""
-        before = self.folders.paths
-        replaced = before.intersection(changed)
-        for folder in replaced:
-            self.folders.forget(folder)
-        contents = self._find_folders()
-        if replaced or self.folders.paths != before:
-            self.on_new_folders()
-        return contents
+            for log in self.discovery.written(path):
+                if path in (log.path, log.target) and self._has_only_grown(log):
+                    self._ready[log] = None
+                else:
+                    log.note_write(path)
+                    logs.add(log)
+        self._scan(logs | self.discovery.moved(moved))
 
     def _has_only_grown(self, log: Log) -> bool:
-        track, entry = log.live, look_up(log.path)
+        track = log.live
         if not track or track.is_blank or track.is_closed or log in self._unsettled:
             return False
-        if not track.entry.is_same_file(entry):
-            # It was written to and is gone, and we were not holding it.
-            track.may_be_longer = track.may_be_longer or not track.file
+        if not track.entry.is_same_file(look_up(log.path)):
             return False
         try:
             self._chunks.check(log, track, self._clock())
         except (Displaced, Later, Unreadable, OSError):
             return False
-        self._ready[log] = None
         return True
-
-    @staticmethod
-    def _has_changed(log: Log) -> bool:
-        track, entry = log.live, look_up(log.path)
-        if track and entry:
-            return entry.inode == track.entry.inode and entry.version != track.entry.version
-        return False
-
-    def _needs_scan(self, log: Log) -> bool:
-        if len(log.tracks) == 1 and log.live and not (log.target or log.retries.has_failures):
-            return False
-        live = look_up(log.path)
-        if not (live or self._only) and not any(t.file or t.entry.path for t in log.tracks):
-            return True
-        if (live and live.inode) != (log.live and log.live.entry.inode) or log.retries.has_failures:
-            return True
-        for track in log.tracks:
-            if track is log.live or is_compressed(track.entry.path):
-                continue
-            entry = track.file.entry() if track.file else look_up(track.entry.path)
-            if entry and entry.version != track.entry.version:
-                return True
-        return False
-
-    # Scanning and reading
 
     def _scan(self, logs: Collection[Log]) -> None:
         for _ in range(_ATTEMPTS):
@@ -293,9 +201,7 @@ class Follower:
                 or not self._scan_log(log, Scan(log, sightings[log], context))
             ]
             self._let_go(log for log in sightings if not any(sightings[log]))
-            targets = {os.path.dirname(log.target) for log in ordered if log.target}
-            if not self.folders.paths.issuperset(map(nearest_folder, targets)):
-                self._renew_folders([])
+            self.discovery.follow_links(ordered)
 
     def _scan_log(self, log: Log, scan: Scan) -> bool:
         """False if it is worth trying again at once."""
@@ -324,7 +230,7 @@ class Follower:
         for log in absent:
             if log is self._only or log in self._unsettled:
                 continue
-            if all(t.is_closed and t.is_finished_at(t.delivered) for t in log.tracks):
+            if all(track.is_done for track in log.tracks):
                 self.catalog.remove(log)
                 self._ready.pop(log, None)
 

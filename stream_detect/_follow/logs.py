@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from stream_detect._follow.files import look_up
 from stream_detect._follow.fingerprint import Place
 from stream_detect._follow.names import Certainty, Naming, Stamp, possible_stems
 from stream_detect._follow.patterns import Glob, Patterns
@@ -63,7 +64,7 @@ class Log:
         for track in tracks:
             place = at if at and track is reading else track.delivered
             bookmark = track.bookmark(place)
-            if not bookmark:
+            if track.is_only_a_gap:
                 position.files.extend([None] if track.gap else [])
             elif track is reading or not track.is_finished_at(place):
                 index = len(position.files) if track is reading else index
@@ -71,6 +72,16 @@ class Log:
             elif not track.is_blank:
                 position.finished.append(bookmark)
         return position, index
+
+    def note_write(self, path: str) -> None:
+        """If the file that was written to is gone and we were not holding it, that is a loss."""
+        entry = look_up(path)
+        for track in self.tracks:
+            is_its_name = path == track.entry.path or (track is self.live and path == self.target)
+            if is_its_name and not (
+                track.file or track.is_closed or track.entry.is_same_file(entry)
+            ):
+                track.may_be_longer = True
 
     def namings(self) -> list[Naming]:
         """A link's log rotates under the target's name, or the link moves to a later date."""

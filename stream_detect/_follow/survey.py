@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
-from stream_detect._follow.files import Entry, Incomplete, look_up, open_file
-from stream_detect._follow.fingerprint import Place
+from stream_detect._follow.files import Entry, Incomplete, LogFile, look_up, open_file
+from stream_detect._follow.fingerprint import Head, Place, matches
 from stream_detect._follow.logs import Catalog, Log
 from stream_detect._follow.names import Stamp, uncompressed
 from stream_detect._follow.patterns import list_folder
@@ -27,6 +27,10 @@ class Glance(NamedTuple):
 
     head: bytes
     end: Place
+
+    def is_outdated_by(self, file: LogFile) -> bool:
+        is_filled = not (self.head or file.is_empty())
+        return is_filled or not matches(file, Head.of(self.head), self.end)
 
 
 class Sighting(NamedTuple):

@@ -9,7 +9,7 @@ from stream_detect._follow.holes import HOLE, hole_start, unit_size
 from stream_detect._follow.position import Bookmark
 from stream_detect._tuning import HOLE_PATIENCE, READ_SIZE
 
-NOWHERE = Entry("", 0, 0, 0, 0)
+_NOWHERE = Entry("", 0, 0, 0, 0)
 
 
 class Displaced(Exception):
@@ -21,7 +21,7 @@ class Track:
     """The reader sets `delivered` and clears `gap`. All else is under the follower's lock."""
 
     #: As last seen. The path is empty if it is not known, or if there is none any more.
-    entry: Entry = NOWHERE
+    entry: Entry = _NOWHERE
     head: Head = NO_HEAD
     #: The bytes of the head, if this process has seen them.
     head_bytes: bytes = b""
@@ -54,6 +54,13 @@ class Track:
     awaits_hole: bool = False
 
     @classmethod
+    def begun(cls, entry: Entry, file: LogFile, head: bytes, now: float) -> "Track":
+        track = cls(entry, active_at=now, may_be_longer=file.is_archive)
+        track.know_head(head)
+        track.note_size(file)
+        return track
+
+    @classmethod
     def resumed(cls, bookmark: Bookmark, *, finished: bool) -> "Track":
         inode, size, modified, head, place = bookmark
         track = cls(Entry("", 0, inode, size, modified), head, place=place, delivered=place)
@@ -63,12 +70,18 @@ class Track:
             track.may_be_longer = True
         return track
 
-    def bookmark(self, place: Place) -> Bookmark | None:
-        """None for a track that only stands for a gap."""
+    def bookmark(self, place: Place) -> Bookmark:
         entry = self.entry
-        if entry is NOWHERE:
-            return None
         return Bookmark(entry.inode, entry.size, entry.modified, self.head, place)
+
+    @property
+    def is_only_a_gap(self) -> bool:
+        return self.entry is _NOWHERE
+
+    @property
+    def is_done(self) -> bool:
+        """It has been read to its end, and all of that has been delivered."""
+        return self.is_closed and self.is_finished_at(self.delivered)
 
     @property
     def is_blank(self) -> bool:
@@ -85,6 +98,11 @@ class Track:
 
     def is_in(self, file: LogFile) -> bool:
         return matches(file, self.head, self.place)
+
+    def pass_over(self, file: LogFile) -> None:
+        """Count it as read. An archive cannot grow, so its end need not be found."""
+        self.place = self.delivered = Place.at(file, self.known_size)
+        self.end, self.is_closed, self.may_be_longer = self.place.offset, True, False
 
     def know_head(self, head: bytes) -> None:
         if head != self.head_bytes:

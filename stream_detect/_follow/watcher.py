@@ -52,7 +52,7 @@ class _Watcher:
         with self._lock:
             if follower in self._followers or follower.is_closed:
                 return
-            follower.on_new_folders = on_new_folders
+            follower.discovery.on_new_folders = on_new_folders
             self._followers += (follower,)
             self._is_stale = True
             if not self._thread:

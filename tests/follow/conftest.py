@@ -1,6 +1,6 @@
 import pytest
 
-from stream_detect._follow import chunks, retries, scan, tracks
+from stream_detect._follow import chunks, gaps, retries, scan, tracks
 
 
 @pytest.fixture
@@ -11,6 +11,7 @@ def log(tmp_path):
 @pytest.fixture
 def short_patience(monkeypatch):
     monkeypatch.setattr(scan, "GAP_PATIENCE", 0.05)
+    monkeypatch.setattr(gaps, "GAP_PATIENCE", 0.05)
     monkeypatch.setattr(tracks, "HOLE_PATIENCE", 0)
 
 

@@ -25,7 +25,7 @@ from aio_support import (
 from log_support import assert_rest, compress, one_backend, open_files, read
 
 import stream_detect as sd
-from stream_detect._follow import scan, tracks
+from stream_detect._follow import gaps, scan, tracks
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience")]
 
@@ -604,7 +604,8 @@ for start in range(0, 100_000, 1961):
 
 @one_backend
 async def test_100_000_lines_through_50_rotations_and_many_restarts(log, monkeypatch):
-    monkeypatch.setattr(scan, "GAP_PATIENCE", PATIENCE)
+    for module in gaps, scan:
+        monkeypatch.setattr(module, "GAP_PATIENCE", PATIENCE)
     chance = random.Random(1)
     lines = []
     _, position = await read(log, 0)
