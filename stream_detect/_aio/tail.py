@@ -168,8 +168,7 @@ class FollowStream(_LogStream[Line]):
     async def _refill(self) -> None:
         await super()._refill()
         if self._checkpoints and (file := self._reader.current):
-            lines = self._ready[::-1]
-            self._checkpoints.lend(Batch(file.track, lines, self._ready, file.window.place_at))
+            self._checkpoints.lend(Batch.of(file, self._ready))
 
     async def _next_batch(self) -> list[Line]:
         if self._checkpoints:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from threading import Event
 
 from stream_detect._cli.arguments import STANDARD_STREAM
+from stream_detect._cli.drafts import exiting_on_signals
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._decoding.engine import NEED_DATA, NEED_MODEL
 from stream_detect._errors import GapError, LineTooLongError, PositionError
@@ -71,15 +72,16 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     options.wants_records = bool(checkpoints or arguments.json)
     is_one_file = len(arguments.files) == 1 and not _is_glob(arguments.files[0])
     printer = _Printer(reporter, as_json=arguments.json, with_names=not is_one_file)
-    try:
-        if _start(follower, arguments.state, reporter):
-            for file, lines in _batches(follower, Reader(follower, options), reporter):
-                printer.show(file, lines)
-                if checkpoints:
-                    checkpoints.lend(Batch(file.track, file.records(), [], file.window.place_at))
-                    checkpoints.confirm()
-    finally:
-        watcher.close(follower)
+    with exiting_on_signals():
+        try:
+            if _start(follower, arguments.state, reporter):
+                for file, lines in _batches(follower, Reader(follower, options), reporter):
+                    printer.show(file, lines)
+                    if checkpoints:
+                        checkpoints.lend(Batch.of(file, waiting=[]))
+                        checkpoints.confirm()
+        finally:
+            watcher.close(follower)
 
 
 def _is_glob(argument: str) -> bool:

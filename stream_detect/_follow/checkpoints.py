@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from time import monotonic, thread_time
 from typing import NamedTuple
 
+from stream_detect._follow.file_lines import FileLines
 from stream_detect._follow.fingerprint import Place
 from stream_detect._follow.logs import Catalog, Log, Phase
 from stream_detect._follow.position import Position
@@ -19,9 +20,13 @@ class Batch(NamedTuple):
 
     track: Track
     lines: list[Line]
-    #: The consumer takes each line out of this list.
+    #: Those that the consumer has yet to take, last first.
     waiting: list[Line]
     place_at: Callable[[int], Place]
+
+    @classmethod
+    def of(cls, file: FileLines, waiting: list[Line]) -> "Batch":
+        return cls(file.track, waiting[::-1] or file.records(), waiting, file.window.place_at)
 
     def place(self, *, in_hand: int) -> Place | None:
         done = len(self.lines) - len(self.waiting) - in_hand

@@ -27,7 +27,7 @@ def test_tail_ends_when_nothing_can_be_followed(cli):
     assert err.startswith("stream-detect: .: ")
 
 
-def output_of(count, *arguments, stop=signal.SIGINT):
+def output_of(count, *arguments, stop=signal.SIGTERM):
     """So many lines, which must be all that there are."""
     with started("tail", *arguments) as process:
         lines = [process.stdout.readline().decode().removesuffix("\n") for _ in range(count)]
@@ -61,7 +61,7 @@ def test_tail_starts_with_the_last_lines_and_goes_on_from_its_state():
         assert lines == [f"{number} {JAPANESE}" for number in range(1300, 2000)]
         refused = finished("tail", *arguments)
         assert (refused.returncode, b"in use" in refused.stderr) == (1, True)
-        process.send_signal(signal.SIGINT)
+        process.terminate()
         process.wait(TIMEOUT)
     with log.open("ab") as file:
         file.write("new line\n".encode("utf-16-le"))

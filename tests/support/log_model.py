@@ -166,17 +166,34 @@ class Consumer:
         self.follower = Follower(
             what, rotations="old/*", checkpoints=self.checkpoints, clock=lambda: self.now
         )
+        self.follower._open_files._limit = self.most_open
         self.reader, self.waiting = Reader(self.follower, options, lambda: self.now), []
         self.follower.start()
+        self.note_saved()
         self.seen = self.look()
 
     def stop(self):
         if self.checkpoints:
             self.checkpoints.confirm()
-        else:
-            self.saved = json.dumps(self.reader.position(self.log, len(self.waiting)))
+        self.follower.close()
+        self.note_saved()
+        self.follower = None
+
+    def kill(self):
+        """The place that was saved at the start stands, so what came since will come again."""
+        state = self.folder / "state"
         self.follower.close()
         self.follower = None
+        if self.checkpoints:
+            state.write_bytes(self.saved)
+        del self.lines[self.lines_saved :], self.gaps[self.gaps_saved :]
+
+    def note_saved(self):
+        if self.checkpoints:
+            self.saved = (self.folder / "state").read_bytes()
+        else:
+            self.saved = json.dumps(self.reader.position(self.log, len(self.waiting)))
+        self.lines_saved, self.gaps_saved = len(self.lines), len(self.gaps)
 
     def look(self):
         paths = [*self.folder.iterdir(), *(self.folder / "old").iterdir()]
@@ -210,9 +227,7 @@ class Consumer:
                 records = file.records()
                 self.waiting = records[::-1]
                 if self.checkpoints:
-                    self.checkpoints.lend(
-                        Batch(file.track, records, self.waiting, file.window.place_at)
-                    )
+                    self.checkpoints.lend(Batch.of(file, self.waiting))
                 return True
             if event is NEED_DATA:
                 if not self.follower.has_work:
@@ -239,6 +254,7 @@ def check(seed, folder, steps=60, trace=lambda *_, **__: None):
     alertness = chance.choice([1, 1, 0.5, 0.1])
     #: Logs that lost a file while nobody was watching.
     unwatched = set()
+    consumer.most_open = chance.choice([1000, 1000, 1000, 2])
     consumer.start()
     for _ in range(steps):
         rotator = chance.choice(rotators)
@@ -249,13 +265,17 @@ def check(seed, folder, steps=60, trace=lambda *_, **__: None):
         for _ in getattr(rotator, action, lambda: [None])():
             if chance.random() < 0.04:
                 trace("stop" if consumer.follower else "start")
-                consumer.stop() if consumer.follower else consumer.start()
+                if consumer.follower:
+                    chance.choice([consumer.stop, consumer.stop, consumer.kill])()
+                else:
+                    consumer.start()
                 unwatched.update(each.stem for each in rotators if each.removed)
             if chance.random() < alertness:
                 consumer.watch()
             if consumer.follower and (action == "read" or chance.random() < 0.05):
                 consumer.take(chance.choice([1, 3, 100]))
-            if rotator.removed and not (consumer.follower and alertness == 1):
+            is_holding_all = consumer.follower and alertness == 1 and consumer.most_open > 2
+            if rotator.removed and not is_holding_all:
                 unwatched.add(rotator.stem)
             trace(consumer=consumer)
     if not consumer.follower:
