@@ -213,7 +213,7 @@ JUNK_BYTES = 512
 
 FULL_SCORING_PRICE, FULL_SCORING_BURST = 400, 64 * 400
 #: Scoring a line that failed the cheap check, only to find that it had no better reading.
-FALSE_ALARM_PRICE, FALSE_ALARM_BURST = 1 << 15, 1 << 19
+FALSE_ALARM_PRICE, FALSE_ALARM_BURST = 1 << 16, 1 << 20
 #: Judging a line that the cheap check has not, and a word in such a line.
 LINE_EFFORT, WORD_EFFORT, EFFORT_BURST = 24, 4, 1 << 15
 #: Once effort has run out, so many bytes are judged by the window, not by the line.

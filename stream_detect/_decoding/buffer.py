@@ -12,7 +12,16 @@ def ends_character(byte: int) -> bool:
 
 
 class Buffer:
-    __slots__ = ("base", "data", "floor", "is_final", "is_forced", "line_ends", "position")
+    __slots__ = (
+        "base",
+        "data",
+        "floor",
+        "is_final",
+        "is_forced",
+        "is_stalled",
+        "line_ends",
+        "position",
+    )
 
     def __init__(self, delimiter: str | None) -> None:
         self.data = b""
@@ -24,6 +33,8 @@ class Buffer:
         self.floor = 0
         #: Forced: decide on what is here. Final: and no more bytes will finish it.
         self.is_forced = self.is_final = False
+        #: Whether it is known that what is left cannot be decided without more bytes.
+        self.is_stalled = False
         self.line_ends = b"\n\r"
         # A printable byte may be part of a character, so only a control can end a line here.
         if delimiter and (last := delimiter[-1]) < " " and last not in "\n\r":

@@ -66,9 +66,16 @@ class Classifier:
         likeliest, is_clear = self._cheap_choice(evidence)
         if is_clear:
             return likeliest, 1.0
+        if likeliest.held and len(self._sources) == 1 and not self._stream.mixed:
+            # Its own evidence is still being weighed, and may yet point to any encoding.
+            likeliest.support += _support(evidence)
+            return likeliest, 1.0
         words = b" ".join(_HIGH_WORDS.findall(evidence[: _tuning.BLOCK_BYTES]))
         if words in self._choices:
-            return self._repeated_choice(words)
+            # That is no evidence, but a log that only repeats itself should not stay slow.
+            self._choices[words][0].support += 1
+            self._note_false_alarm()
+            return self._choices[words]
         if not self._may_score():
             return likeliest, _tuning.LIKELY_PROBABILITY
         choice = self._scored_choice(evidence)
@@ -78,17 +85,8 @@ class Classifier:
         if source.is_settled:
             self._choices[words] = choice
         if source is likeliest and source.is_trusted and not self._is_contested:
-            offset = self._stream.buffer.offset
-            self._is_lenient |= not self._false_alarms.take(offset, _tuning.FALSE_ALARM_PRICE)
+            self._note_false_alarm()
         source.support += _support(evidence)
-        return choice
-
-    def _repeated_choice(self, words: bytes) -> tuple[Source, float]:
-        """It is no evidence, but a log that only repeats itself should not stay slow."""
-        source, _ = choice = self._choices[words]
-        source.support += 1
-        if not self._false_alarms.take(self._stream.buffer.offset, _tuning.FALSE_ALARM_PRICE // 16):
-            self._is_lenient, self._is_contested = True, False
         return choice
 
     def give(
@@ -169,6 +167,10 @@ class Classifier:
 
     def _may_score(self) -> bool:
         return self._scoring.take(self._stream.buffer.offset, _tuning.FULL_SCORING_PRICE)
+
+    def _note_false_alarm(self) -> None:
+        if not self._false_alarms.take(self._stream.buffer.offset, _tuning.FALSE_ALARM_PRICE):
+            self._is_lenient, self._is_contested = True, False
 
     def _cheap_choice(self, evidence: bytes) -> tuple[Source, bool]:
         """The source that fits best, and whether it fits and all its close rivals read alike."""

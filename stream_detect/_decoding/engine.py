@@ -87,8 +87,16 @@ class Engine:
     def receive(self, data: bytes) -> None:
         self._received += len(data)
         buffer = self._buffer
-        if self._input or buffer.data or buffer.is_forced or len(data) > _SLICE:
+        if (
+            self._input
+            or self._queue.items
+            or buffer.data
+            or buffer.is_forced
+            or len(data) > _SLICE
+        ):
             self._input.append(data)
+        elif self._segmenter and (span := self._segmenter.take_chunk(data)):
+            self._queue.items.append(span)
         else:
             buffer.data = data
 
@@ -111,7 +119,7 @@ class Engine:
         """Drop what is undelivered and keep what was learnt. The next byte starts a line."""
         buffer = self._buffer
         buffer.data, buffer.base, buffer.position, buffer.floor = b"", self._received, 0, 0
-        buffer.is_forced = buffer.is_final = True
+        buffer.is_forced, buffer.is_final, buffer.is_stalled = True, True, False
         self._finish_request()
         self._input.clear()
         self._queue.items.clear()
@@ -136,7 +144,7 @@ class Engine:
                     continue
             if has_stepped:
                 return BUSY
-            if buffer.position < len(buffer.data):
+            if buffer.position < len(buffer.data) and not buffer.is_stalled:
                 try:
                     outcome = self._reading.step()
                 except ModelNotLoaded:
@@ -200,6 +208,7 @@ class Engine:
         if mode not in self._readings:
             self._readings[mode] = _MODES[mode](self._stream)
         self._reading = self._readings[mode]
+        self._segmenter = self._reading if type(self._reading) is Segmenter else None
         self._reading.enter(switch)
 
     def _take_input(self) -> bool:
@@ -212,7 +221,7 @@ class Engine:
         if not self._input:
             self._was_interrupted = False
             return False
-        item = self._input[0]
+        item, buffer.is_stalled = self._input[0], False
         if isinstance(item, _Request):
             buffer.is_forced, buffer.is_final = True, item is _Request.BOUNDARY
         elif len(item) - self._read > _SLICE:

@@ -6,7 +6,7 @@ from stream_detect import _tuning
 from stream_detect._decoding.cheap_check import FIRST_SOURCE, UNKNOWN, UTF8, CheapCheck, Survey
 from stream_detect._decoding.classifier import Classifier
 from stream_detect._decoding.modes import Stream
-from stream_detect._decoding.spans import new_span
+from stream_detect._decoding.spans import Span, new_span
 from stream_detect._decoding.utf8_flow import Utf8Flow
 
 #: Bytes. While the check keeps changing, a survey of more would be wasted.
@@ -42,6 +42,19 @@ class Recogniser:
         if end < stop and buffer.data[end] == _LF and line[-1] == _CR:
             end += 1
         return self._take_run(check.verdict(line), start, end, 1) == end
+
+    def read_line(self, data: bytes) -> Span | None:
+        """A chunk that ends in LF as one span, if it is one line and `take_lines` would take it."""
+        buffer = self._buffer
+        check = self._check_at(0)
+        if not check or len(data) > self._stream.window or self._flow.is_established:
+            return None
+        inside = data[: -2 if data[-2] == _CR else -1]
+        for line_end in buffer.line_ends:
+            if line_end in inside:
+                return None
+        span = self._read(check.verdict(b" " + data), buffer.base, data, 1)
+        return None if isinstance(span, int) else span
 
     def take_rest_of_line(self, start: int, end: int) -> bool:
         check = self._check_at(start)
@@ -98,27 +111,33 @@ class Recogniser:
 
     def _take_run(self, verdict: int, start: int, end: int, lines: int) -> int:
         """Take lines that have one verdict. Return `end`, or else the index of what prevents it."""
-        buffer, flow = self._buffer, self._flow
+        buffer = self._buffer
+        span = self._read(verdict, buffer.base + start, buffer.data[start:end], lines)
+        if isinstance(span, int):
+            return start + span
+        self._stream.queue.items.append(span)
+        buffer.position = end
+        return end
+
+    def _read(self, verdict: int, offset: int, data: bytes, lines: int) -> Span | int:
+        """The span for lines that have one verdict, or else how many bytes could be read so."""
+        flow = self._flow
         if verdict >= FIRST_SOURCE:
             source = self._classifier.active[verdict - FIRST_SOURCE]
             if not source.is_trusted:
-                return start
-            reader, detection = source.reader, source.detection
-        elif verdict == UTF8 and flow.has_shown:
-            source, reader, detection = None, flow.reader, flow.detection
-        else:
-            return start
-        data = buffer.data[start:end]
-        text, length, _ = reader.read(data, True)
-        if length < end - start:
-            return start + length
-        self._stream.queue.items.append(new_span((buffer.base + start, data, text, detection, ())))
-        buffer.position = end
-        if source:
+                return 0
+            text, length, is_doubtful = source.reader.read(data, True)
+            if is_doubtful:
+                return length
             source.lines += lines
             self._classifier.latest = source
             if flow.is_latest:
                 flow.note_legacy()
-        else:
-            flow.note_lines(lines)
-        return end
+            return new_span((offset, data, text, source.detection, ()))
+        if verdict != UTF8 or not flow.has_shown:
+            return 0
+        text, length, is_malformed = flow.reader.read(data, True)
+        if is_malformed:
+            return length
+        flow.note_lines(lines)
+        return new_span((offset, data, text, flow.detection, ()))

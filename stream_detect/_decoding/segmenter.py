@@ -4,6 +4,7 @@ ASCII goes out at once, and so does UTF-8 that no later byte could put in doubt.
 high byte, the rest of the line is judged as a whole, or a window of it if it is long.
 """
 
+import re
 from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from stream_detect._decoding.declared import Declarations
 from stream_detect._decoding.guess import guess
 from stream_detect._decoding.modes import Mode, Stream, Switch
 from stream_detect._decoding.signs import Signs
+from stream_detect._decoding.spans import Span, new_span
 from stream_detect._decoding.utf8_flow import Utf8Flow
 from stream_detect._decoding.utf16 import BOMS
 from stream_detect._decoding.utf16_switches import starts_eight_bit_line
@@ -25,6 +27,10 @@ if TYPE_CHECKING:
     from stream_detect._decoding.legacy_lines import LegacyLines
 
 _ASCII = reader_for("ascii")
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+#: Bytes. A pattern finds a high byte this near sooner than a codec can fail on it.
+_NEAR = 128
+_LF = 10
 
 
 class Segmenter:
@@ -42,6 +48,29 @@ class Segmenter:
         if switch.detection:
             self._marked, self._declarations = switch.detection, None
             self._flow.note_lines(0)
+
+    def take_chunk(self, data: bytes) -> Span | None:
+        """Spare a chunk of whole lines the buffer, if one step would have taken it all.
+
+        Logs and sockets often give a line at a time. Nothing may be waiting before the chunk.
+        """
+        buffer, legacy, flow = self._buffer, self._legacy, self._flow
+        if not data or data[-1] != _LF or self._declarations or not self._signs.are_absent(data):
+            return None
+        if legacy and buffer.base + len(data) >= legacy.classifier.review_at:
+            return None
+        if flow.in_line or (legacy and legacy.unfinished):
+            return None
+        if data.isascii():
+            text, detection = data.decode(), self._stream.settings.plain_answer()
+            span: Span | None = new_span((buffer.base, data, text, detection, ()))
+        elif legacy and legacy.classifier.active:
+            span = legacy.recogniser.read_line(data)
+        else:
+            span = flow.read_lines(data)
+        if span:
+            buffer.base += len(data)
+        return span
 
     def step(self) -> bool | Switch:
         buffer, legacy = self._buffer, self._legacy
@@ -98,10 +127,7 @@ class Segmenter:
         buffer, legacy, flow = self._buffer, self._legacy, self._flow
         has_rivals = legacy is not None and bool(legacy.classifier.active)
         if buffer.data[start] < 128 and (has_rivals or not flow.is_expected):
-            text, end, _ = _ASCII.read_from(buffer.data[:stop], start, False)
-            if flow.in_line and buffer.next_line(start, end):
-                flow.end_line()
-            return self._stream.emit(end, text, self._stream.settings.plain_answer())
+            return self._take_ascii(start, stop)
         if flow.take(start, stop, has_rivals):
             return self._note_utf8() if flow.is_latest else True
         if buffer.data.startswith(MARKS, start) and buffer.starts_line(start):
@@ -109,6 +135,17 @@ class Segmenter:
             if outcome is not None:
                 return outcome
         return self._judge_line(start)
+
+    def _take_ascii(self, start: int, stop: int) -> bool:
+        buffer = self._buffer
+        data = buffer.data[start:stop]
+        if not data.isascii():
+            high = _HIGH_BYTE.search(data, 0, _NEAR)
+            data = data[: high.start() if high else _ASCII.read(data, False)[1]]
+        end = start + len(data)
+        if self._flow.in_line and buffer.next_line(start, end):
+            self._flow.end_line()
+        return self._stream.emit(end, data.decode(), self._stream.settings.plain_answer())
 
     def _take_bom(self, start: int) -> bool | Switch | None:
         """A BOM at a line's start names what follows. None if these bytes are text after all."""

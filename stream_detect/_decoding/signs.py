@@ -13,8 +13,9 @@ from stream_detect._result import SURE, Evidence
 _ESC, _SHIFT_OUT, _TILDE = 0x1B, 0x0E, 0x7E
 #: The high bytes of Greek, Cyrillic, Hebrew, Arabic, Thai and Georgian in UTF-16.
 _ALPHABETS = b"\3\4\5\6\x0e\x10"
-#: Two letters of one of them, or as much of that as has come. The high byte is the sign.
-_LETTERS = re.compile(rb"(?s)[^\0\r\n]??([%b])(?:.?\Z|.\1|.\0)" % _ALPHABETS)
+#: A word in one of them, up to a NUL or as far as it has come. Its first high byte is the sign.
+_WORD = re.compile(rb"(?s)[^\0\r\n]??([%b])(?:[^\0\r\n]\1)*+(?:.??(\0)|.?\Z)" % _ALPHABETS)
+_IS_ALPHABET = [byte in _ALPHABETS for byte in range(256)]
 _FAR = 1 << 62
 
 
@@ -31,16 +32,29 @@ class Signs:
         self._designated: str | None = None
         #: The next escape's offset, and how far the data went when it was found.
         self._escape = self._searched = -1
+        self._clear_until = -1
+
+    def are_absent(self, data: bytes) -> bool:
+        """A quick test that there is no sign in the data."""
+        return not (
+            0 in data
+            or _ESC in data
+            or (self.allows_hz and _TILDE in data)
+            or self._designated
+            or _IS_ALPHABET[data[-1]]
+            or _IS_ALPHABET[data[len(data) - 2]]
+        )
 
     def next_sign(self, start: int) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
-        data = self._buffer.data
-        sign = len(data)
-        if _ESC in data or (self.allows_hz and _TILDE in data) or self._designated:
-            sign = self._next_escape(start)
-        if 0 in data or data[-1] > 13 or data[-1] < 10 or data[-2:-1] in _ALPHABETS:
-            sign = min(sign, self._next_utf16(start))
-        return sign
+        buffer = self._buffer
+        data = buffer.data
+        if self._clear_until == buffer.base + len(data):
+            return len(data)
+        if self.are_absent(data):
+            self._clear_until = buffer.base + len(data)
+            return len(data)
+        return min(self._next_escape(start), self._next_utf16(start))
 
     def judge(self) -> bool | Switch:
         """The buffer has reached a sign. Either switch, or rule it out, or wait."""
@@ -63,7 +77,7 @@ class Signs:
         if index == 0 and not name:
             return False
         if index == 0 and name and settings.allows(name):
-            self._designated = name if name in DESIGNATING_ONCE else None
+            self._designated, self._clear_until = name if name in DESIGNATING_ONCE else None, -1
             return Switch(Mode.ESCAPED, None, name)
         self._escape_from = buffer.offset + 1
         return True
@@ -95,19 +109,12 @@ class Signs:
         return Switch(Mode.UTF16, detection, form)
 
     def _may_be_utf16(self, sign: int) -> bool | None:
-        """A NUL always may. Letters must have one by the end of their line; None until that."""
-        buffer = self._buffer
-        data, stop = buffer.data, sign + self._stream.window
-        if not data[sign]:
+        """A NUL always may. A word must end in one, and None says that it has not ended."""
+        data, stop = self._buffer.data, sign + self._stream.window
+        word = _WORD.match(data, sign, stop)
+        if not data[sign] or (word and word[2]):
             return True
-        end = buffer.next_line(sign, stop)
-        if 0 in data[sign : end or stop]:
-            return True
-        if not end:
-            return None if len(data) < stop else False
-        if data[end - 2] not in _ALPHABETS:
-            return False
-        return data[end] == 0 if end < len(data) else None
+        return None if word and len(data) < stop else False
 
     def _next_escape(self, start: int) -> int:
         buffer = self._buffer
@@ -140,7 +147,7 @@ class Signs:
         if last == end and end > earliest:
             lines.insert(0, buffer.last_line(earliest, end - 1) or earliest)
         for line in lines:
-            match = _LETTERS.match(data, line)
+            match = _WORD.match(data, line)
             if match and begin <= match.start(1) < end and buffer.starts_line(line):
                 return match.start(1)
         return end

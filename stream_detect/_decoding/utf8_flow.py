@@ -5,6 +5,7 @@ import re
 from stream_detect import _tuning
 from stream_detect._decoding import damage
 from stream_detect._decoding.modes import Stream
+from stream_detect._decoding.spans import Span, new_span
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import utf8
 from stream_detect._result import SURE, Evidence
@@ -14,7 +15,7 @@ _BOM = "\ufeff"
 _CONTINUATION = re.compile(rb"[\x80-\xbf]++")
 _CUT_AT_LINE_END = re.compile(rb"(%b)[\r\n]\Z" % damage.CUT_CHARACTER.pattern)
 #: Bytes to read after a stop. Each read that does not stop allows more.
-_FIRST_REACH = 256
+_FIRST_REACH, _WHOLE_REACH = 256, 1 << 20
 
 
 class Utf8Flow:
@@ -30,7 +31,7 @@ class Utf8Flow:
         self.in_line = 0
         #: How many continuation bytes the next line may start with, of a character cut in two.
         self.owed = 0
-        self._reach = 1 << 30
+        self._reach = _WHOLE_REACH
         self.declare()
 
     def declare(self) -> None:
@@ -41,6 +42,7 @@ class Utf8Flow:
 
     def note_lines(self, count: int) -> None:
         self.has_shown = self.is_latest = self.is_expected = True
+        self.owed = 0
         self._lines += count
         self.is_established = self._lines >= _tuning.UTF8_LINES
 
@@ -50,6 +52,16 @@ class Utf8Flow:
 
     def end_line(self) -> None:
         self.in_line = 0
+
+    def read_lines(self, data: bytes) -> Span | None:
+        """Whole lines as one span, if that is how `take` would have them, without rivals."""
+        if not self.is_expected:
+            return None
+        text, length, _ = self.reader.read(data, True)
+        if length < len(data) or _BOM in text:
+            return None
+        self.note_lines(1)
+        return new_span((self._buffer.offset, data, text, self.detection, ()))
 
     def take(self, start: int, stop: int, has_rivals: bool) -> bool:
         """Take the valid UTF-8 at `start` that is beyond doubt, and say whether there was any.
@@ -66,12 +78,12 @@ class Utf8Flow:
             stop = buffer.next_line(start, stop) or stop
         else:
             return False
-        text, length, _ = self.reader.read(buffer.data[start:stop], False)
+        text, length, is_stopped = self.reader.read(buffer.data[start:stop], False)
         if _BOM in text:
             text = self._before_bom(start, text)
-            length = len(text.encode())
+            length, is_stopped = len(text.encode()), True
         end = start + length
-        self._reach = 4 * self._reach % (1 << 30) or 1 << 30 if end == stop else _FIRST_REACH
+        self._reach = _FIRST_REACH if is_stopped else min(4 * self._reach, _WHOLE_REACH)
         if len(text) == length:
             if self.in_line and buffer.last_line(start, end):
                 self.end_line()
@@ -88,6 +100,8 @@ class Utf8Flow:
                 text, end = text[: -len(last[safe:].decode())], end - len(last) + safe
         if end == start:
             return False
+        if takes_lines and stop == len(buffer.data) and not (is_stopped or buffer.is_forced):
+            buffer.is_stalled = 0 < stop - end < self._stream.window
         if len(text) < end - start:
             self._note(start, end)
         elif line:
@@ -130,7 +144,6 @@ class Utf8Flow:
         """These bytes, which are not all ASCII, have gone out as UTF-8."""
         buffer = self._buffer
         self.note_lines(0 if self.in_line else 1)
-        self.owed = 0
         if line := buffer.last_line(start, end):
             self.end_line()
         if (
@@ -142,7 +155,7 @@ class Utf8Flow:
     def _safe_length(self, start: int, valid: bytes, in_line: int, may_trust_words: bool) -> int:
         """How much of an unfinished line is UTF-8, whatever follows."""
         complete = len(valid.rstrip(_HIGH))
-        before = self._buffer.before(start)[-1:]
+        before = b"" if self._buffer.starts_line(start) else self._buffer.data[start - 1 : start]
         if may_trust_words:
             is_convinced = in_line + utf8.count_characters(valid) >= utf8.CONVINCING
         else:
