@@ -139,7 +139,7 @@ LINE_WINDOW = 1024
 #: How far a line end of UTF-16 is looked for, in an 8-bit stream.
 UTF16_LOOKAHEAD = 8192
 #: Malformed data is slow to decode, so a step takes no more of it than this.
-MALFORMED_STEP = 2048
+MALFORMED_STEP = 1024
 #: With less than this at hand, arrays do not pay for themselves.
 BULK_BYTES = 700
 #: Runs of lines, each from one source, that a step takes at most.
@@ -214,8 +214,8 @@ JUNK_BYTES = 512
 FULL_SCORING_PRICE, FULL_SCORING_BURST = 400, 64 * 400
 #: Scoring a line that failed the cheap check, only to find that it had no better reading.
 FALSE_ALARM_PRICE, FALSE_ALARM_BURST = 1 << 16, 1 << 20
-#: Judging a line that the cheap check has not, and a word in such a line.
-LINE_EFFORT, WORD_EFFORT, EFFORT_BURST = 24, 4, 1 << 15
+#: Judging a line that the cheap check has not, a word in such a line, and whether it is noise.
+LINE_EFFORT, WORD_EFFORT, NOISE_TEST_EFFORT, EFFORT_BURST = 32, 4, 24, 1 << 16
 #: Once effort has run out, so many bytes are judged by the window, not by the line.
 COARSE_BYTES = 8192
 

@@ -122,7 +122,7 @@ class CheapCheck:
             self._tables.append((_table(sources[first : first + 2]), start, first // 2))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return CheapCheck, self.key
+        return cheap_check, self.key
 
     def verdict(self, line: bytes) -> int:
         """The verdict on a line with high bytes. Its first byte is context."""
@@ -157,6 +157,11 @@ class CheapCheck:
         sums = [int(_sum(table.take(pairs))) + start for table, start, _ in self._tables]
         fields = [total >> field & 2 * _COST_TOP - 1 for total in sums for field in _COST_FIELDS]
         return [field + 1 - _COST_TOP for field in fields[: len(self.key[0])]]
+
+
+@lru_cache(maxsize=32)
+def cheap_check(sources: tuple[Languages, ...], is_lenient: bool) -> CheapCheck:
+    return CheapCheck(sources, is_lenient)
 
 
 def _bounds(lines: bytes, line_ends: bytes) -> Array:

@@ -6,16 +6,18 @@ so one odd line overturns nothing; but what such lines say in its favour adds up
 """
 
 import re
+from functools import lru_cache
 from math import exp, log
 
 import numpy as np
 
 from stream_detect import _tuning
-from stream_detect._decoding.cheap_check import CheapCheck
+from stream_detect._decoding.cheap_check import CheapCheck, cheap_check
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.ration import Ration
-from stream_detect._decoding.sources import Source
+from stream_detect._decoding.sources import Source, declared_reading
 from stream_detect._encodings.readers import reader_for
+from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._model.format import UNIT, Array
 from stream_detect._model.pairs import NOISE
@@ -30,6 +32,19 @@ _UTF8 = 0
 _NEVER = 1 << 62
 _HIGH_WORDS = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*+")
 _REMEMBERED_LINES = 64
+
+
+@lru_cache(maxsize=128)
+def _new_source_priors(settings: Settings, has_others: bool) -> Array:
+    """The prior of each hypothesis as a new source, against that of the commonest."""
+    priors: Array = new_statistics(settings, False).totals
+    priors = priors - priors[_UTF8 + 1 :].min()
+    if has_others:
+        # A declaration names one writer's encoding, and says little against another's.
+        plain = _new_source_priors(settings._replace(header=None, declaration=None), False)
+        priors = (np.minimum(priors, plain) * _tuning.NEW_SOURCE_PRIOR_FACTOR).astype(np.int64)
+    priors[_UTF8] = RULED_OUT
+    return priors
 
 
 def _support(evidence: bytes) -> int:
@@ -62,7 +77,7 @@ class Classifier:
     def choose(self, evidence: bytes) -> tuple[Source, float]:
         """A line's source, and the probability that no new source would read it better."""
         if not self._sources:
-            return self._new_source(evidence), 1.0
+            return self._first_source(evidence), 1.0
         likeliest, is_clear = self._cheap_choice(evidence)
         if is_clear:
             return likeliest, 1.0
@@ -141,6 +156,7 @@ class Classifier:
 
     def prefers_utf8(self, valid: bytes, legacy_prior: int) -> bool:
         """Whether valid UTF-8 is likelier meant as that than as legacy text."""
+        self._stream.spend(_tuning.LINE_EFFORT)
         if not self._may_score():
             return legacy_prior > _tuning.LEGACY_AFTER_LEGACY
         start = self._any_source(_tuning.NEW_SOURCE if self._sources else 0) + legacy_prior * UNIT
@@ -183,7 +199,10 @@ class Classifier:
         rivals = [
             each for each, excess in zip(self.active, excesses, strict=True) if excess < close
         ]
-        if least > 0 or not all(rival.is_trusted for rival in rivals):
+        tolerance = _tuning.LENIENT_FIT_SLACK[0] - _tuning.FIT_SLACK[0] if self._is_lenient else 0
+        if least > tolerance * UNIT * (len(excesses) > 1) or not all(
+            rival.is_trusted for rival in rivals
+        ):
             return best, False
         return best, len({rival.reader.read(evidence, True) for rival in rivals}) == 1
 
@@ -219,7 +238,7 @@ class Classifier:
 
         if lead > 0 and not scored.is_noise():
             alike = (source for source in (known, *sources) if source.reads_like(scored))
-            return next(alike, None) or self._new_source(evidence), 1.0
+            return next(alike, None) or self._new_source(), 1.0
         if scored.text(model.records[hypothesis], model) != text:
             # It is the known source's, but in an encoding that has so far read the same.
             known.reopen()
@@ -252,12 +271,7 @@ class Classifier:
         return round(UNIT * (rarity + is_newcomer * new_price * 0.5**source.lines))
 
     def _newcomer(self) -> Array:
-        """The prior of each hypothesis as a new source, against that of the commonest."""
-        priors = new_statistics(self._stream.settings, False).totals
-        factor = _tuning.NEW_SOURCE_PRIOR_FACTOR if self._sources else 1
-        newcomer: Array = ((priors - priors[_UTF8 + 1 :].min()) * factor).astype(np.int64)
-        newcomer[_UTF8] = RULED_OUT
-        return newcomer
+        return _new_source_priors(self._stream.settings, bool(self._sources))
 
     def _any_source(self, new_price: int) -> Array:
         offers = [source.leads() for source in self._sources]
@@ -268,14 +282,22 @@ class Classifier:
         statistics = new_statistics(self._stream.settings, False).starting_at(start)
         return statistics.extended(without_echoes(evidence[: _tuning.BLOCK_BYTES]))
 
-    def _new_source(self, evidence: bytes) -> Source:
+    def _first_source(self, evidence: bytes) -> Source:
+        """A declared encoding that fits the first line is believed without scoring the rest."""
+        source, declared = self._new_source(), declared_reading(self._stream.settings)
+        source.support = _support(evidence)
+        if declared and cheap_check((declared.languages,), False).excesses(b" " + evidence)[0] < 0:
+            source.presume(declared, evidence)
+            source.support = _tuning.ENOUGH_SUPPORT
+        return source
+
+    def _new_source(self) -> Source:
         if len(self._sources) == _tuning.MOST_SOURCES:
             rarest = min(self._sources, key=lambda source: source.share)
             if rarest.held:
                 rarest.release(settle=False)
             self._forget(rarest)
         self._sources.append(Source(self._stream))
-        self._sources[-1].support = 0 if len(self._sources) > 1 else _support(evidence)
         self._case, self._is_contested = 0, False
         self._choices.clear()
         return self._sources[-1]
@@ -290,13 +312,15 @@ class Classifier:
         """Bring `check` and `review_at` into line with the sources."""
         stream = self._stream
         languages = tuple(source.languages for source in self.active)
+        # Eased for several sources, the check would find too many lines that fit two of them.
+        is_lenient = self._is_lenient and len(languages) == 1
         for source in self.active:
             is_supported = source.support >= _tuning.ENOUGH_SUPPORT
             source.is_trusted = source.is_settled and is_supported and not self._is_contested
         if not any(source.is_settled for source in self.active):
             self.check = None
-        elif not self.check or self.check.key != (languages, self._is_lenient):
-            self.check = CheapCheck(languages, self._is_lenient)
+        elif not self.check or self.check.key != (languages, is_lenient):
+            self.check = cheap_check(languages, is_lenient)
         if self._roll_call_at == _NEVER and self.active:
             interval = _tuning.ABSENCE_BYTES
             self._roll_call_at = (stream.buffer.offset // interval + 2) * interval

@@ -67,6 +67,7 @@ def legacy_parts(
     if not (is_utf8_line or has_utf8):
         return [(start, len(line))]
     parts = _others(clusters) if is_utf8_line else [(start, len(line))]
+    stream.spend(_tuning.NOISE_TEST_EFFORT)
     if parts and _is_damage(line, parts, classifier, is_utf8_line):
         return []
     if len(utf8.high_bytes(line[start:])) == 1 and not classifier.has_multi_byte_source():

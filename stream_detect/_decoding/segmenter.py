@@ -113,7 +113,7 @@ class Segmenter:
         source = self._legacy.classifier.latest if self._legacy else None
         # One stray byte does not rename a UTF-8 stream.
         if source and not flow.is_latest and not (flow.has_shown and source.is_slight):
-            return source.detection if source.is_settled else source.statistics.answer()
+            return source.result()
         if flow.has_shown:
             return self._marked or flow.detection
         return guess(buffer.data[buffer.position :], self._stream.settings)

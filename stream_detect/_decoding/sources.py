@@ -1,5 +1,8 @@
 """`Source`: one legacy encoding in a stream, with its evidence and the bytes that wait for more."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
 from stream_detect import _tuning
@@ -16,11 +19,39 @@ from stream_detect._probers.sampler import Sampler
 from stream_detect._probers.scores import BEAM
 from stream_detect._probers.statistics import Statistics
 from stream_detect._probers.utf8 import high_bytes
-from stream_detect._result import Detection
+from stream_detect._result import SURE, Detection
 
 #: About how many high bytes a line has, for crediting those that were not scored.
 _HIGH_BYTES_PER_LINE = 4
 _MOST_UNSCORED = 4 * _tuning.BLOCK_BYTES
+
+
+class Declared(NamedTuple):
+    """What a source is, before any evidence, if a declaration leaves it no rival."""
+
+    statistics: Statistics
+    languages: tuple[int, ...]
+    reader: Reader
+    detection: Detection
+
+
+@lru_cache(maxsize=128)
+def declared_reading(settings: Settings) -> Declared | None:
+    """Only for single bytes: the cheap check confuses some multi-byte encodings on short lines."""
+    statistics = new_statistics(settings, False).extended(b"") if settings.claims() else None
+    if not statistics or len(statistics.running) > 1 or not statistics.is_single_byte():
+        return None
+    name, is_declared = statistics.codec()
+    if not is_declared:
+        return None
+    start, stop = load().span_of[statistics.record()]
+    likeliest = statistics.totals[start:stop].argsort(kind="stable")[: _tuning.MOST_LANGUAGES]
+    return Declared(
+        statistics,
+        tuple(sorted((start + likeliest).tolist())),
+        single_byte_reader(name, True, statistics.doubtful_bytes()),
+        statistics.answer()._replace(confidence=SURE, language=None),
+    )
 
 
 class Source:
@@ -49,6 +80,9 @@ class Source:
         self.reader: Reader
         self.detection: Detection
         self._leads: Array | None = None
+        #: Of a source that was presumed: its first line, and then that line's language.
+        self._unscored_line = b""
+        self._language: str | None = None
 
     @property
     def is_slight(self) -> bool:
@@ -66,6 +100,20 @@ class Source:
         """Whether it has written a line since this was last asked."""
         before, self._lines_at_roll_call = self._lines_at_roll_call, self.lines
         return self.lines > before
+
+    def presume(self, declared: Declared, evidence: bytes) -> None:
+        self.statistics, self.languages, self.reader, self.detection = declared
+        self._scored, self._unscored_line, self.is_settled = self.statistics, evidence, True
+
+    def result(self) -> Detection:
+        if not self.is_settled:
+            return self.statistics.answer()
+        if self._unscored_line:
+            # Only the language is still to find, and most callers never ask for it.
+            scored = self.statistics.extended(self._unscored_line[: _tuning.BLOCK_BYTES])
+            self._language, self._unscored_line = scored.answer().language, b""
+        language = self.detection.language or self._language
+        return self.detection._replace(language=language) if self._language else self.detection
 
     def declare(self, settings: Settings) -> None:
         self._scored = self._scored.with_settings(settings)

@@ -2,11 +2,17 @@
 
 import re
 from functools import partial
+from io import BytesIO
+from itertools import accumulate
 from typing import NamedTuple
 
 from stream_detect._encodings.readers import reader_for
+from stream_detect._encodings.records import EBCDIC, INDEX
 from stream_detect._probers.bom import MARKS
 from stream_detect._result import Detection, Replacement
+
+#: In these, the byte 0A is a line feed and nothing else is.
+_WITH_PLAIN_LF = {"ascii", *INDEX.keys() - EBCDIC}
 
 
 class Span(NamedTuple):
@@ -33,10 +39,13 @@ class Span(NamedTuple):
         present = [character for character in characters if character in text]
         if not present:
             return []
+        encoding = self.detection.encoding or "ascii"
+        if present == ["\n"] and encoding in _WITH_PLAIN_LF and not self.faults:
+            ends = list(accumulate(map(len, BytesIO(data)), initial=offset))
+            return ends[1:] if text[-1] == "\n" else ends[1:-1]
         if len(text) == len(data):
             pattern = f"[{re.escape(''.join(present))}]"
             return [offset + match.end() for match in re.finditer(pattern, text)]
-        encoding = self.detection.encoding or "ascii"
         spellings = (character.encode(encoding, "replace") for character in present)
         matches = re.finditer(b"|".join(map(re.escape, spellings)), data)
         ends = [offset + match.end() for match in matches]

@@ -1,6 +1,7 @@
 """Readers for the Unicode forms and the single-byte encodings: one call of a C codec."""
 
 import codecs
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -21,6 +22,14 @@ MARKED_FORMS = {
     "utf-16": ("utf-16-le", "utf-16-be"),
     "utf-32": ("utf-32-le", "utf-32-be"),
 }
+#: The second byte of a long UTF-8 character has a range that depends on the first.
+_START_OF_THREE = rb"(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])"
+_START_OF_FOUR = rb"(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])"
+#: Valid UTF-8, and then a true U+FFFD, or the bytes that Python replaces with one, or the end.
+_UTF8_REPLACED = (
+    rb"(?:[\0-\x7f]++|[\xc2-\xdf][\x80-\xbf]|(?!\xef\xbf\xbd)%b[\x80-\xbf]|%b[\x80-\xbf]{2})*+"
+    rb"(?:(\xef\xbf\xbd)|(%b|%b[\x80-\xbf]?|[\x80-\xff])|\Z)"
+) % ((_START_OF_THREE, _START_OF_FOUR) * 2)
 _BROWSER_BYTES = {"cp1255": {0xCA: "\u05ba"}, "koi8-u": {0xAE: "ў", 0xBE: "Ў"}}
 
 
@@ -41,6 +50,23 @@ class _CodecReader(Reader):
             start = error.start
             return self._decode(data[:start], "strict", True)[0], start, error.end - start
         return text, consumed, 0
+
+
+class _Utf8Reader(_CodecReader):
+    __slots__ = ()
+
+    def decode(self, data: bytes, final: bool) -> tuple[str, int, list[Fault]]:
+        """One pass of the codec and one of a pattern, in place of an exception for each fault."""
+        text, consumed = self._decode(data, "replace", final)
+        if REPLACEMENT not in text:
+            return text, consumed, []
+        faults, index = [], -1
+        for match in re.finditer(_UTF8_REPLACED, data[:consumed]):
+            if match.lastindex:
+                index = text.index(REPLACEMENT, index + 1)
+                if match.lastindex == 2:
+                    faults.append((index, match.start(2), len(match[2])))
+        return text, consumed, faults
 
 
 class _TableReader(Reader):
@@ -69,7 +95,8 @@ class _TableReader(Reader):
 
 @cache
 def unicode_reader(name: str) -> Reader:
-    return _CodecReader(UNICODE_FORMS[name], (unicode_reader, (name,)))
+    reader = _Utf8Reader if name == "utf-8" else _CodecReader
+    return reader(UNICODE_FORMS[name], (unicode_reader, (name,)))
 
 
 @lru_cache(maxsize=1024)
