@@ -77,6 +77,13 @@ class FileLines:
         """All the lines that can be had so far have been delivered."""
         self.track.delivered = self._shrink_window()
 
+    def compact(self) -> None:
+        """Drop the last lines' text, which a pipeline keeps, unless a line is under way."""
+        place = self.window.earlier
+        awaits_lf = self.window.data.rstrip(b"\0").endswith(b"\r")
+        if place.offset == self.end and not (awaits_lf or place.skipping):
+            self.pipeline.skip_to(self.end)
+
     def _shrink_window(self) -> Place:
         kept = self.window.data[-self.pipeline.engine.held - _MARGIN :]
         self.window = Window(self.end - len(kept), kept, self.place())
@@ -132,7 +139,7 @@ class FileEvents(FileLines):
         return self._events
 
     def settle(self) -> None:
-        place = self._shrink_window()
+        place, self._events = self._shrink_window(), []
         if not self._unfinished:
             self.track.delivered = place
 

@@ -25,6 +25,8 @@ from stream_detect._result import Detection, Replacements
 
 #: Seconds by which a deadline is put off while more of the file is on its way.
 _GRACE = 0.01
+#: All files but so many are made to take up as little memory as they can.
+_RECENT_FILES = 16
 
 
 class Reader:
@@ -37,6 +39,7 @@ class Reader:
         self.current: FileLines | None = None
         #: The log that the latest batch or error came from. None if it is the follower's own error.
         self.log: Log | None = None
+        self._recent: dict[FileLines, None] = {}
         self._closing: Closed | None = None
         self._deadlines: list[tuple[float, int, FileLines]] = []
         self._tie_breaker = count()
@@ -104,6 +107,11 @@ class Reader:
     def _rest(self, file: FileLines) -> None:
         file.settle()
         self.current = None
+        self._recent.pop(file, None)
+        self._recent[file] = None
+        if len(self._recent) > _RECENT_FILES:
+            del self._recent[oldest := next(iter(self._recent))]
+            oldest.compact()
         self._schedule(file, file.deadline(self._clock()))
 
     def _schedule(self, file: FileLines, deadline: float) -> None:
@@ -174,6 +182,7 @@ class Reader:
         if file:
             _add(file.pipeline.engine.replacements, self._closed_files_replacements)
             del self._files[track]
+            self._recent.pop(file, None)
         self.current, track.delivered = None, place
         if reason := track.gap:
             track.gap = None

@@ -110,8 +110,9 @@ class _Watcher:
         for change, path in changes:
             is_write = change is watchfiles.Change.modified
             folder, name = os.path.split(path)
+            is_folder = not is_write and (path in interest or os.path.isdir(path))
             for follower in *interest.get(folder, ()), *interest.get(path, ()):
-                if not is_write or name.startswith(follower.folders.prefixes):
+                if is_folder or name.startswith(follower.folders.prefixes):
                     news[follower][is_write].add(path)
         for follower, (moved, written) in news.items():
             follower.notice(moved, written)

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tracemalloc
 
 import anyio
 import pytest
@@ -142,6 +143,25 @@ async def test_more_files_than_may_be_open(tmp_path, monkeypatch):
         assert set(await texts(stream, 100)) == {f"second {number}" for number in range(100)}
         assert len(open_files(tmp_path)) <= 10
     assert stream.gaps == []
+
+
+@one_backend
+async def test_idle_files_keep_their_encoding_but_not_their_text():
+    for number in range(100):
+        append(f"{number}.log", f"{RUSSIAN * 400}\n".encode("koi8-r"))
+    sd.preload()
+    tracemalloc.start()
+    try:
+        async with sd.follow("*.log") as stream:
+            for _ in range(100):
+                await take(stream, 1)
+            kept = tracemalloc.get_traced_memory()[0]
+            tracemalloc.stop()
+            append("0.log", "ok ё\n".encode("koi8-r"))
+            assert await texts(stream, 1) == ["ok ё"]
+    finally:
+        tracemalloc.stop()
+    assert kept < 100 * 60_000
 
 
 async def test_a_gap_is_logged_and_kept_and_following_goes_on(caplog):

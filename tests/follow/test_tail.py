@@ -30,8 +30,8 @@ from stream_detect._follow import gaps, scan, tracks
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience")]
 
 ENCODED_LOGS = [
-    (CHINESE + " 上ਅ", b"\xff\xfe", "utf-16-le"),
-    (CHINESE + " 上ਅ", b"\xfe\xff", "utf-16-be"),
+    (CHINESE + " 上ഊ਍", b"\xff\xfe", "utf-16-le"),
+    (CHINESE + " 上ഊ਍", b"\xfe\xff", "utf-16-be"),
     (RUSSIAN, b"", "utf-16-le"),
     (RUSSIAN, b"", "utf-16-be"),
     (JAPANESE, b"\0\0\xfe\xff", "utf-32-be"),
