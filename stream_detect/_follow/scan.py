@@ -50,7 +50,7 @@ class Scan:
 
     def run(self) -> None:
         """Raises Later, or Displaced if the files moved on meanwhile."""
-        finder, glance = self._finder, self._sighting.glance
+        finder = self._finder
         watermark = first_watermark(self._sighting) if self._is_fresh else self._log.watermark
         finder.find_tracks()
         new, empty = new_rotations(finder, watermark, self._context.catalog.wants)
@@ -59,8 +59,7 @@ class Scan:
         arrivals = [track for track in self._tracks_for(new, empty) if track]
         live, former_log = self._live_track()
         updates = {track: self._look_into(track, entry) for track, entry in finder.found.items()}
-        if glance and finder.live and finder.ask(finder.live, glance.is_outdated_by):
-            raise Displaced
+        self._confirm_live(has_arrivals=bool(arrivals))
 
         for track in finder.tracks:
             if track in finder.found:
@@ -171,6 +170,16 @@ class Scan:
             return _Update(head, place._replace(skipping=track.place.skipping), has_more)
 
         return finder.ask(entry, look)
+
+    def _confirm_live(self, *, has_arrivals: bool) -> None:
+        """After a truncation in the middle of the scan, its copy would seem to be new."""
+        (live, glance, _), known = self._sighting, self._log.live
+        if live and glance and self._finder.ask(live, glance.is_outdated_by):
+            raise Displaced
+        is_in_place = has_arrivals and known and self._finder.found.get(known) == live
+        if live and known and is_in_place and self._finder.ask(live, known.is_in) is False:
+            known.is_suspect = True
+            raise Displaced
 
     # Making it so
 

@@ -13,7 +13,7 @@ from aio_support import append, assert_silent, eventually, rotate, take
 from log_support import COMPRESSORS, assert_rest, compress, one_backend, read
 
 import stream_detect as sd
-from stream_detect._follow import descriptors, files, tracks, watcher
+from stream_detect._follow import descriptors, files, finder, tracks, watcher
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("short_patience")]
 
@@ -119,6 +119,24 @@ async def test_another_writers_log_is_no_rotation(log, sibling):
             append(log, b"file %d\n" % number)
             assert await take(stream, 1) == [f"file {number}"]
             rotate(log)
+        await assert_silent(stream, 0.05)
+
+
+@pytest.mark.parametrize("step", ["find_tracks", "is_copy_of"])
+async def test_a_truncation_in_the_middle_of_a_scan(log, monkeypatch, step):
+    def truncate_first(*arguments):
+        if os.path.exists(f"{log}.1") and log.read_bytes() == b"first line\n":
+            log.write_bytes(b"new line\n")
+        return real(*arguments)
+
+    real = getattr(finder.Finder, step)
+    monkeypatch.setattr(finder.Finder, step, truncate_first)
+    append(log, b"first line\n")
+    async with sd.tail(log) as stream:
+        await take(stream, 1)
+        shutil.copy(log, draft := log.with_name("draft"))
+        draft.rename(f"{log}.1")
+        assert await take(stream, 1) == ["new line"]
         await assert_silent(stream, 0.05)
 
 
