@@ -111,11 +111,11 @@ class TailStream(_LogStream[str], BatchedLines):
     @property
     def position(self) -> dict[str, Any] | None:
         """A JSON-ready value just past the last line delivered, to pass as `position=`."""
-        if undelivered := len(self._ready):
-            return self._reader.position(self._log, undelivered)
+        if positions := self._reader.positions:
+            return positions(len(self._ready) + self._undelivered_at_close)
         if self._log.phase is Phase.FRESH:
             return None
-        return self._reader.position(self._log, self._undelivered_at_close)
+        return self._reader.position(self._log, len(self._ready) + self._undelivered_at_close)
 
     async def aclose(self) -> None:
         """Close the files. `position` keeps its value."""

@@ -1,7 +1,7 @@
 """The stored form of a position, described in docs/tail.md. Only this module knows it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from stream_detect._errors import PositionError
@@ -57,13 +57,22 @@ def _dump_bookmark(bookmark: Bookmark) -> dict[str, Any]:
     }
 
 
-def moved(stored: dict[str, Any], index: int, offset: int, before: int) -> dict[str, Any]:
-    """A dumped position, with its file `index` at another line. Quick enough for every line."""
-    position = stored.copy()
-    files = position["files"] = stored["files"].copy()
-    file = files[index] = files[index].copy()
-    file["offset"], file["before"] = offset, before
-    return position
+def series(
+    position: Position, index: int, offset_of: Callable[[int], int], checksum: Callable[[int], int]
+) -> Callable[[int], dict[str, Any]]:
+    """Dumps `position` with its file `index` at one line after another, quickly."""
+    stored = dump(position)
+    stored_files = stored["files"]
+
+    def dump_at(line: int) -> dict[str, Any]:
+        copy = stored.copy()
+        files = copy["files"] = stored_files.copy()
+        file = files[index] = files[index].copy()
+        offset = file["offset"] = offset_of(line)
+        file["before"] = checksum(offset)
+        return copy
+
+    return dump_at
 
 
 def load(stored: object) -> Position:

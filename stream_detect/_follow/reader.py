@@ -45,12 +45,12 @@ class Reader:
         self._tie_breaker = count()
         self._last_engine = options.new_pipeline().engine
         self._closed_files_replacements = Replacements()
-        #: The position somewhere in the latest batch, and the index of the current file in it.
-        self._stored: tuple[dict[str, Any], int] | None = None
+        #: A quicker `position` for the rest of the latest batch, once that has been called.
+        self.positions: Callable[[int], dict[str, Any]] | None = None
 
     def next_event(self) -> list[str] | Event:
         """Take one short step. After an error, call again to go on."""
-        self._stored = None
+        self.positions = None
         if file := self.current:
             event = file.next_event()
             if event is NEED_DATA:
@@ -80,14 +80,13 @@ class Reader:
 
     def position(self, log: Log, undelivered: int) -> dict[str, Any]:
         """Just past the last line delivered, if so many of the latest batch are still to come."""
-        file = self.current
-        if not file:
+        if not (file := self.current):
             return position.dump(log.position())
-        if self._stored and undelivered:
-            offset = file.pipeline.offset(undelivered)
-            return position.moved(*self._stored, offset, file.window.checksum(offset))
         located, index = log.locate(file.track, file.place(undelivered))
-        self._stored = position.dump(located), index
+        if undelivered:
+            self.positions = position.series(
+                located, index, file.pipeline.offset, file.window.checksum
+            )
         return position.dump(located)
 
     @property
