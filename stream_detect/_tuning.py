@@ -164,8 +164,10 @@ USUAL_PAIR = (6, 4.2)
 #: The most that a cheaper single-byte pair takes off, so that a long line cannot hide a shock.
 MOST_PAIR_CREDIT = 0.2
 #: A line that fits may exceed that by so much in all. One accent in a CJK log is another source.
-FIT_SLACK = (4, 0)
-LENIENT_FIT_SLACK = (12, 0)
+#: Each run of false alarms eases the check by a step, and each roll call takes one back.
+FIT_SLACK = (4, 0), (12, 6), (40, 40)
+#: Among several sources, easing only lets the best one exceed its slack by this much unscored.
+CLEAR_LEAD_SLACK = 8
 #: Where several sources fit a line, one must fit it better by this much.
 FIT_MARGIN = 6
 #: Added to an unusual pair that is also a common character of UTF-8.
@@ -184,8 +186,6 @@ ODD_LINE, TELLING_LINE = 5, 4
 CASE_DIVISOR, CASE_DECAY = 2, 1
 #: While the case beats the new source's prior by this much, every line is scored.
 CONTEST = 3
-#: So is every line of a new source, until its high bytes, and so many more for each line, are this.
-LINE_SUPPORT, ENOUGH_SUPPORT = 6, 36
 #: The weight of a line, against the one after it, in a source's share of the recent lines.
 RECENCY = 0.85
 #: The most that it costs to go to a source for having had a small share of them.

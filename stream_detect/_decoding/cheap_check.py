@@ -41,12 +41,13 @@ _sum = np.add.reduce
 
 @cache
 def _flags() -> Array:
+    """Like every table here, by the second byte and then the first, as in a little-endian pair."""
     first, second = np.ogrid[:256, :256]
     continues = second >> 6 == 2
     is_malformed = ((first >= 0xC0) & ~continues) | ((first < 0x80) & continues)
     flags: Array = (second >= 0x80) + (is_malformed.astype(np.int64) << _MALFORMED)
     flags[[0xEF, 0xFF, 0xFE], [0xBB, 0xFE, 0xFF]] += 1 << _BOMS
-    return flags
+    return flags.T.copy()
 
 
 def _is_multi_byte(languages: Languages) -> bool:
@@ -66,16 +67,15 @@ def _excess(languages: Languages) -> Array:
         pairs = excess[_COMMON_UTF8_LEADS, 0x80:0xC0]
         excess[_COMMON_UTF8_LEADS, 0x80:0xC0] += (pairs > 0) * _tuning.UTF8_PAIR * UNIT
     excess[:128, :128] = 0
-    return excess.clip(least, _MOST_EXCESS).astype(np.int64)
+    return excess.clip(least, _MOST_EXCESS).astype(np.int8).T.astype(np.int64, order="C")
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _table(sources: tuple[Languages, ...]) -> Array:
     table = _flags()
     for languages, field in zip(sources, _COST_FIELDS, strict=False):
         table = table + (_excess(languages) << field)
-    # The second byte of a little-endian pair is the more significant.
-    return table.T.ravel().view(np.uint64)
+    return table.ravel().view(np.uint64)
 
 
 class _Verdicts(dict[int, int]):
@@ -109,10 +109,10 @@ class Survey(NamedTuple):
 class CheapCheck:
     """A source wrote a line if it alone fits. UTF-8 did if it could have, and no source fits."""
 
-    def __init__(self, sources: tuple[Languages, ...], is_lenient: bool) -> None:
-        self.key = sources, is_lenient
+    def __init__(self, sources: tuple[Languages, ...], leniency: int) -> None:
+        self.key = sources, leniency
         self._verdicts = _Verdicts(len(sources))
-        slack = _tuning.LENIENT_FIT_SLACK if is_lenient else _tuning.FIT_SLACK
+        slack = _tuning.FIT_SLACK[leniency]
         #: Each table, what its sums start at, and how far its top bits are shifted down.
         self._tables: list[tuple[Array, int, int]] = []
         for first in range(0, len(sources), 2):
@@ -159,9 +159,9 @@ class CheapCheck:
         return [field + 1 - _COST_TOP for field in fields[: len(self.key[0])]]
 
 
-@lru_cache(maxsize=32)
-def cheap_check(sources: tuple[Languages, ...], is_lenient: bool) -> CheapCheck:
-    return CheapCheck(sources, is_lenient)
+@lru_cache(maxsize=64)
+def cheap_check(sources: tuple[Languages, ...], leniency: int) -> CheapCheck:
+    return CheapCheck(sources, leniency)
 
 
 def _bounds(lines: bytes, line_ends: bytes) -> Array:

@@ -37,18 +37,14 @@ _REMEMBERED_LINES = 64
 @lru_cache(maxsize=128)
 def _new_source_priors(settings: Settings, has_others: bool) -> Array:
     """The prior of each hypothesis as a new source, against that of the commonest."""
-    priors: Array = new_statistics(settings, False).totals
-    priors = priors - priors[_UTF8 + 1 :].min()
+    totals = new_statistics(settings, False).totals
+    priors: Array = totals - totals[_UTF8 + 1 :].min()
     if has_others:
         # A declaration names one writer's encoding, and says little against another's.
         plain = _new_source_priors(settings._replace(header=None, declaration=None), False)
         priors = (np.minimum(priors, plain) * _tuning.NEW_SOURCE_PRIOR_FACTOR).astype(np.int64)
     priors[_UTF8] = RULED_OUT
     return priors
-
-
-def _support(evidence: bytes) -> int:
-    return _tuning.LINE_SUPPORT + len(high_bytes(evidence))
 
 
 class Classifier:
@@ -64,9 +60,9 @@ class Classifier:
         #: The offset at which `review` has something to do.
         self.review_at = self._roll_call_at = _NEVER
         self._scoring = Ration(_tuning.FULL_SCORING_BURST)
-        #: When too many lines fail the cheap check for nothing, it is eased until the roll call.
+        #: When too many lines fail the cheap check for nothing, it is eased by a step.
         self._false_alarms = Ration(_tuning.FALSE_ALARM_BURST)
-        self._is_lenient = False
+        self._leniency = 0
         #: Whether recent lines have made enough of a case for every line to be scored.
         self._is_contested = False
         #: For each hypothesis, what lines that fitted it better than any source have said for it.
@@ -83,12 +79,10 @@ class Classifier:
             return likeliest, 1.0
         if likeliest.held and len(self._sources) == 1 and not self._stream.mixed:
             # Its own evidence is still being weighed, and may yet point to any encoding.
-            likeliest.support += _support(evidence)
             return likeliest, 1.0
         words = b" ".join(_HIGH_WORDS.findall(evidence[: _tuning.BLOCK_BYTES]))
         if words in self._choices:
             # That is no evidence, but a log that only repeats itself should not stay slow.
-            self._choices[words][0].support += 1
             self._note_false_alarm()
             return self._choices[words]
         if not self._may_score():
@@ -101,7 +95,6 @@ class Classifier:
             self._choices[words] = choice
         if source is likeliest and source.is_trusted and not self._is_contested:
             self._note_false_alarm()
-        source.support += _support(evidence)
         return choice
 
     def give(
@@ -127,7 +120,7 @@ class Classifier:
         if offset >= self._roll_call_at:
             present = [source for source in self.active if source.answers_roll_call()]
             self.active = present if present or has_utf8 else self.active
-            self._roll_call_at, self._is_lenient = _NEVER, False
+            self._roll_call_at, self._leniency = _NEVER, max(self._leniency - 1, 0)
         self._update()
 
     def flush(self) -> None:
@@ -186,7 +179,9 @@ class Classifier:
 
     def _note_false_alarm(self) -> None:
         if not self._false_alarms.take(self._stream.buffer.offset, _tuning.FALSE_ALARM_PRICE):
-            self._is_lenient, self._is_contested = True, False
+            self._leniency = min(self._leniency + 1, len(_tuning.FIT_SLACK) - 1)
+            self._is_contested = False
+            self._false_alarms.refill()
 
     def _cheap_choice(self, evidence: bytes) -> tuple[Source, bool]:
         """The source that fits best, and whether it fits and all its close rivals read alike."""
@@ -199,10 +194,8 @@ class Classifier:
         rivals = [
             each for each, excess in zip(self.active, excesses, strict=True) if excess < close
         ]
-        tolerance = _tuning.LENIENT_FIT_SLACK[0] - _tuning.FIT_SLACK[0] if self._is_lenient else 0
-        if least > tolerance * UNIT * (len(excesses) > 1) or not all(
-            rival.is_trusted for rival in rivals
-        ):
+        tolerance = _tuning.CLEAR_LEAD_SLACK if self._leniency and len(excesses) > 1 else 0
+        if least > tolerance * UNIT or not all(rival.is_trusted for rival in rivals):
             return best, False
         return best, len({rival.reader.read(evidence, True) for rival in rivals}) == 1
 
@@ -285,10 +278,8 @@ class Classifier:
     def _first_source(self, evidence: bytes) -> Source:
         """A declared encoding that fits the first line is believed without scoring the rest."""
         source, declared = self._new_source(), declared_reading(self._stream.settings)
-        source.support = _support(evidence)
-        if declared and cheap_check((declared.languages,), False).excesses(b" " + evidence)[0] < 0:
+        if declared and cheap_check((declared.languages,), 0).excesses(b" " + evidence)[0] < 0:
             source.presume(declared, evidence)
-            source.support = _tuning.ENOUGH_SUPPORT
         return source
 
     def _new_source(self) -> Source:
@@ -313,14 +304,13 @@ class Classifier:
         stream = self._stream
         languages = tuple(source.languages for source in self.active)
         # Eased for several sources, the check would find too many lines that fit two of them.
-        is_lenient = self._is_lenient and len(languages) == 1
+        leniency = self._leniency if len(languages) == 1 else 0
         for source in self.active:
-            is_supported = source.support >= _tuning.ENOUGH_SUPPORT
-            source.is_trusted = source.is_settled and is_supported and not self._is_contested
+            source.is_trusted = source.is_settled and not self._is_contested
         if not any(source.is_settled for source in self.active):
             self.check = None
-        elif not self.check or self.check.key != (languages, is_lenient):
-            self.check = cheap_check(languages, is_lenient)
+        elif not self.check or self.check.key != (languages, leniency):
+            self.check = cheap_check(languages, leniency)
         if self._roll_call_at == _NEVER and self.active:
             interval = _tuning.ABSENCE_BYTES
             self._roll_call_at = (stream.buffer.offset // interval + 2) * interval

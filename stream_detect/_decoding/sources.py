@@ -65,9 +65,8 @@ class Source:
         self._has_unscored = False
         self.held: list[Held] = []
         self.is_settled = False
-        #: Whether the cheap check may speak for it, and how much scored text it has had.
+        #: Whether the cheap check may speak for it.
         self.is_trusted = False
-        self.support = 0
         #: How many lines it has written, and how many it had at each of several moments.
         self.lines = self.lines_in_share = self._lines_at_settling = self._lines_at_roll_call = 0
         #: Its share of the stream's recent legacy lines.
