@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from stream_detect import _detect_codec  # noqa: F401 (registers encoding="detect")
-from stream_detect._decoder import Decoder
 from stream_detect._detect import detect
 from stream_detect._errors import (
     BinaryDataError,
@@ -22,6 +21,7 @@ from stream_detect._result import Detection, Evidence, Explanation, ProbingState
 
 # These load on first use, so that importing the package is quick and brings in no anyio.
 _LAZY = {
+    "Decoder": "_decoder",
     "Line": "_lines",
     "LineIterator": "_sync.iterators",
     "LineStream": "_aio.streams",
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
     from stream_detect._aio.tail import FollowStream, TailStream, follow, tail
     from stream_detect._decode_each import decode_each
+    from stream_detect._decoder import Decoder
     from stream_detect._http_hooks import aiohttp_charset_resolver, httpx_default_encoding
     from stream_detect._lines import Line
     from stream_detect._loading import preload

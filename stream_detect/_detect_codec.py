@@ -4,7 +4,6 @@ import codecs
 from io import UnsupportedOperation
 from typing import TYPE_CHECKING, NoReturn
 
-from stream_detect._decoder import Decoder
 from stream_detect._errors import DecodeError
 
 if TYPE_CHECKING:
@@ -17,6 +16,9 @@ class _IncrementalDecoder(codecs.IncrementalDecoder):
         self.reset()
 
     def reset(self) -> None:
+        # Not at the top: importing the package registers this codec, and should stay quick.
+        from stream_detect._decoder import Decoder
+
         self._decoder = Decoder(errors=self.errors)
         self._ended = False
 

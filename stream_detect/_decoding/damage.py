@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from stream_detect._decoding.classifier import Classifier
     from stream_detect._decoding.utf8_flow import Utf8Flow
 
-#: A character beyond the BMP as Java and MySQL may spell it: each surrogate in three bytes.
-SURROGATE_PAIR = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
 #: The start of a UTF-8 character, without its end.
 CUT_CHARACTER = re.compile(
     rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})(?![\x80-\xff])"
@@ -26,7 +24,10 @@ _UTF8_START = re.compile(
     rb"(?:[\xc2-\xf4][\x80-\xbf]|[\xc2-\xff]?(?![\x80-\xff])|(?<=[a-z]..))"
 )
 _ASCII_RUN = re.compile(rb"[\0-\x7f]{0,%d}" % _tuning.CONTEXT_BYTES)
-_CUT_SYMBOL = re.compile(rb"[\xe2\xe3\xf0][\x80-\x9f]")
+#: The start of a dash, a kana or an emoji.
+_CUT_SYMBOL = re.compile(
+    rb"(?<![\x80-\xff])(?:[\xe2\xe3][\x80-\x9f]|\xf0\x9f[\x80-\xbf]?)(?![@-\xff])"
+)
 _LETTER = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]")
 #: Malformed sequences that one accident can leave in a word.
 _FEW_FAULTS = 2
@@ -39,16 +40,6 @@ class _Kind(Enum):
     DAMAGED = "the same, but too short to be any evidence"
     LOOKALIKE = "valid, but more likely by luck"
     OTHER = "legacy text, or damage"
-
-
-def without_surrogates(line: bytes) -> bytes:
-    """The line as evidence: each pair of surrogates counts as two sure characters."""
-    return SURROGATE_PAIR.sub("——".encode(), line) if 0xED in line else line
-
-
-def spell_surrogates(pair: bytes) -> str:
-    units = pair.decode("utf-8", "surrogatepass").encode("utf-16-le", "surrogatepass")
-    return units.decode("utf-16-le")
 
 
 def legacy_parts(
@@ -166,12 +157,14 @@ def _is_damage(line: bytes, parts: list[Part], classifier: "Classifier", in_utf8
     high = utf8.high_bytes(others)
     if len(high) > _FEW_FAULTS * len(parts) + 1 and classifier.active:
         return False
-    if not rest.isascii() or re.search(rb"[\x80-\xff][A-Za-z]", others):
+    if _CUT_SYMBOL.search(others) and len(high) <= 2 * _FEW_FAULTS * len(parts):
+        allowance = _tuning.SURELY_CUT
+    elif not rest.isascii() or re.search(rb"[\x80-\xff][A-Za-z]", others):
         if not in_utf8 and len(high) > _FEW_FAULTS:
             return False
         allowance = _tuning.STRAY_IN_LINE if in_utf8 else _tuning.STRAY_ALONE
-    elif _CUT_SYMBOL.search(others) or line.count(high[0]) > others.count(high[0]):
-        # It starts as a dash, kana or emoji does, or as other characters on the line do.
+    elif line.count(high[0]) > others.count(high[0]):
+        # It starts as other characters on the line do.
         allowance = _tuning.SURELY_CUT
     else:
         allowance = _tuning.PERHAPS_CUT

@@ -103,7 +103,7 @@ class LegacyLines:
         """Give a line's legacy parts to their source, and the rest out as UTF-8."""
         stream, buffer, flow = self._stream, self._buffer, self._flow
         before = buffer.before(start)
-        line = before + damage.without_surrogates(buffer.data[start:end])
+        line = before + utf8.without_surrogates(buffer.data[start:end])
         parts = [(len(before), len(line))]
         if not is_valid_utf8 and stream.settings.allows("utf-8"):
             parts = damage.legacy_parts(line, len(before), self.classifier, flow, stream)

@@ -9,7 +9,6 @@ from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
 from stream_detect import _model
-from stream_detect._decoding import damage
 from stream_detect._decoding.declared import Declarations
 from stream_detect._decoding.guess import guess
 from stream_detect._decoding.modes import Mode, Stream, Switch
@@ -180,7 +179,7 @@ class Segmenter:
             return True
 
         is_open = buffer.is_open(end)
-        valid, faults = utf8.survey(damage.without_surrogates(line), is_open or flow.is_expected)
+        valid, faults = utf8.survey(utf8.without_surrogates(line), is_open or flow.is_expected)
         is_after_legacy = bool(legacy and legacy.classifier.latest and not flow.is_latest)
         if not faults and is_open and valid.isascii() and not is_after_legacy:
             # It may be half a character.

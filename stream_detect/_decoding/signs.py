@@ -33,6 +33,8 @@ class Signs:
         #: The next escape's offset, and how far the data went when it was found.
         self._escape = self._searched = -1
         self._clear_until = -1
+        #: How far a look for UTF-16 has got, while it waits for more bytes.
+        self._utf16_searched = 0
 
     def are_absent(self, data: bytes) -> bool:
         """A quick test that there is no sign in the data."""
@@ -90,7 +92,8 @@ class Signs:
         stream, buffer = self._stream, self._buffer
         if not self.may_look_for_utf16():
             return True
-        found = find_utf16(stream, buffer.position)
+        found = find_utf16(stream, buffer.position, self._utf16_searched - buffer.base)
+        self._utf16_searched = 0 if found else buffer.base + len(buffer.data)
         if not found:
             return False
         form, start = found

@@ -25,6 +25,7 @@ _UNITS_WITH_LF = {
     LITTLE: re.compile(rb"(?s)(?:(?!\r\n).[\t-\r]|\n.)*+"),
     BIG: re.compile(rb"(?s)(?:(?!\r\n[^\0\r])[\t-\r].|.\n)*+"),
 }
+_LONGEST_TELLING = 24
 _WORDS = re.compile(rb"(?=.{12})(?:[!-~]*+ ){2}[ -~\t]*+\n?")
 
 
@@ -35,17 +36,18 @@ class Found(NamedTuple):
     start: int
 
 
-def find_utf16(stream: Stream, sign: int) -> Found | None:
+def find_utf16(stream: Stream, sign: int, searched: int) -> Found | None:
     """Look for a line of UTF-16 with a byte at `sign` that 8-bit text seldom has.
 
     What is before `sign` has gone out as ASCII, so the first unit may start one byte earlier.
+    An earlier look found nothing up to the index `searched`.
     """
     buffer = stream.buffer
     data, stop = buffer.data, sign + stream.lookahead - 1
     is_whole = buffer.is_forced or len(data) > stop
     before = buffer.before(sign)
     line_start = sign - len(before) if len(before) < CONTEXT else None
-    for match in _TELLING.finditer(data, sign, stop):
+    for match in _TELLING.finditer(data, max(sign, searched - _LONGEST_TELLING), stop):
         if not match["wide"]:
             return Found(None, max(match.start(), sign + 1))
         lf = match.start()
@@ -58,8 +60,10 @@ def find_utf16(stream: Stream, sign: int) -> Found | None:
         if form:
             end = lf + 1 + (form == LITTLE)
             start = sign - (end - sign) % 2
-            line = data[start + 2 * (start < sign and not before) : end]
-            if (before or start == sign or not data[sign]) and _is_utf16(stream, line, form):
+            is_whole_line = start == line_start or (start < sign == line_start and not data[sign])
+            follows_lf = start < sign and (start < buffer.floor or data[start] == _LF)
+            line = data[start + 2 * follows_lf : end]
+            if (is_whole_line or not follows_lf) and _is_utf16(stream, line, form, is_whole_line):
                 return Found(form, start)
             return Found(None, max(buffer.last_line(sign, lf - 2), sign + 1))
     if not is_whole:
@@ -78,16 +82,18 @@ def _form_ending_at(data: bytes, lf: int, sign: int, line_start: int | None) -> 
     return LITTLE if data[lf + 1 : lf + 2] == b"\0" and (is_crlf or is_in_step) else None
 
 
-def _is_utf16(stream: Stream, line: bytes, form: str) -> bool:
+def _is_utf16(stream: Stream, line: bytes, form: str, is_whole_line: bool) -> bool:
     settings, sample = stream.settings, line[-_SAMPLE:]
-    if not utf1632.text_of(line, form):
+    is_plain = line.isascii() and not binary.odd_controls(line)
+    may_be_fields = is_plain and not line.endswith("\r\n".encode(form))
+    if (may_be_fields and not is_whole_line) or not utf1632.text_of(line, form):
         return False
     if (
         utf1632.form_by_shape(sample, settings._replace(candidates=("utf-16",), header=form))
         == form
     ):
         return True
-    if line.isascii() and not line.endswith("\r\n".encode(form)) and not binary.odd_controls(line):
+    if may_be_fields:
         return False
     model = loaded()
     from stream_detect._probers.opening_costs import as_narrow, as_utf16

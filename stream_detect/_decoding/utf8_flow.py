@@ -8,6 +8,7 @@ from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import utf8
+from stream_detect._probers.patterns import compiled
 from stream_detect._result import SURE, Evidence
 
 _HIGH = bytes(range(128, 256))
@@ -112,9 +113,9 @@ class Utf8Flow:
         """The buffer up to `end` is UTF-8, whatever is wrong with it."""
         stream, buffer = self._stream, self._buffer
         data, start = buffer.data, buffer.position
-        for pair in damage.SURROGATE_PAIR.finditer(data, start, end):
+        for pair in compiled(utf8.SURROGATE_PAIR).finditer(data, start, end):
             self._decode(pair.start(), True)
-            stream.emit(pair.end(), damage.spell_surrogates(pair[0]), self.detection)
+            stream.emit(pair.end(), utf8.joined_surrogates(pair[0]), self.detection)
         self._decode(end, not is_open)
         if buffer.position == start:
             return False

@@ -5,7 +5,6 @@ bytes into blocks. Those are UTF-8 for as long as they clearly can be, and from 
 the statistics. Only the end of a block can make an answer sure, so chunks make no difference.
 """
 
-import re
 from copy import deepcopy
 from enum import Enum
 from typing import TYPE_CHECKING, Self
@@ -17,7 +16,6 @@ from stream_detect._probers import utf8
 from stream_detect._probers.declarations import DeclarationScanner
 from stream_detect._probers.escapes import EscapeProber
 from stream_detect._probers.fresh import new_statistics
-from stream_detect._probers.patterns import compiled
 from stream_detect._probers.sampler import Sampler, Unscored
 from stream_detect._probers.strict import LARGEST_SLICE, Window, as_partial, decodes
 from stream_detect._result import BINARY, SURE, Detection, Evidence
@@ -27,8 +25,6 @@ if TYPE_CHECKING:
 
 #: Data is taken in growing slices, so that an early answer wastes little and memory stays flat.
 _FIRST_SLICE = 1024
-#: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
-_SURROGATE_PAIR = rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]"
 
 
 class Stop(Enum):
@@ -169,22 +165,16 @@ class GroupProber:
         return not statistics.is_binary(block)
 
     def _takes_as_utf8(self, block: bytes, may_be_cut: bool) -> bool:
-        pairs = 0
-        if 0xED in block:
-            block, pairs = compiled(_SURROGATE_PAIR).subn(_joined_pair, block)
-        valid, errors = utf8.survey(block, may_be_cut)
-        is_expected = not errors and (self.utf8_bytes or pairs or self.settings.expects_utf8())
+        mended = utf8.without_surrogates(block)
+        has_pairs = mended != block
+        valid, errors = utf8.survey(mended, may_be_cut)
+        is_expected = not errors and (self.utf8_bytes or has_pairs or self.settings.expects_utf8())
         if not (is_expected or utf8.is_clearly_utf8(valid, errors)):
             return False
         self.utf8_bytes += len(utf8.high_bytes(valid))
-        self.utf8_errors += errors + pairs
+        self.utf8_errors += errors + has_pairs
         self._is_partial = self.utf8_errors > 0
         return True
-
-
-def _joined_pair(match: re.Match[bytes]) -> bytes:
-    halves = match[0].decode(errors="surrogatepass")
-    return halves.encode("utf-16", "surrogatepass").decode("utf-16").encode()
 
 
 def _has_utf8_words(block: bytes) -> bool:

@@ -27,6 +27,10 @@ PADDING = bytes(LONGEST_OPENING // 2)
 _WINDOW = 64
 
 _NUL_RUN = bytes(8)
+#: Lines of 8-bit text, and then a BOM or two letters of UTF-16.
+_LINE_BEFORE_WIDE = (
+    rb"(?s)[\t\n\r -\xff]+?\n(?=\xff\xfe|\xfe\xff|[^\0][\0\3-\6].[\0\3-\6]|(?<=\r\n)\0)"
+)
 _FF = b"\xff"
 
 
@@ -172,7 +176,10 @@ def _window(head: bytes, force: bool, delimiter: str | None) -> bytes | None:
         # Cutting a run down by a multiple of four keeps wide units aligned.
         window = compiled(rb"\0{4}(?:\0{4})+").sub(bytes(4), head)
         return window[:_WINDOW] if force or len(window.rstrip(b"\0")) >= _WINDOW else None
-    return window if force or len(window) == _WINDOW else None
+    if not force and len(window) < _WINDOW:
+        return None
+    line_before_wide = compiled(_LINE_BEFORE_WIDE).match(window)
+    return line_before_wide[0] if line_before_wide else window
 
 
 def _first_line(window: bytes, delimiter: str | None) -> bytes | None:

@@ -12,6 +12,8 @@ from stream_detect._probers.patterns import compiled
 
 #: So many different valid characters are not luck.
 CONVINCING = 6
+#: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
+SURROGATE_PAIR = rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]"
 _ASCII = bytes(range(128))
 _NOT_LEAD = bytes(range(0xC0))
 #: An accented letter inside a word, a dash or a curly quote: each outweighs a fault.
@@ -64,6 +66,16 @@ def is_valid(data: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
+
+
+def joined_surrogates(pair: bytes) -> str:
+    halves = pair.decode(errors="surrogatepass")
+    return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
+
+
+def without_surrogates(data: bytes) -> bytes:
+    """The data as evidence, of the same length: a pair of surrogates is two sure characters."""
+    return compiled(SURROGATE_PAIR).sub("——".encode(), data) if 0xED in data else data
 
 
 def count_characters(valid: bytes) -> int:

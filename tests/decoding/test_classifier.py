@@ -1,0 +1,87 @@
+"""No guess is final, and one odd line overturns nothing."""
+
+import random
+from itertools import permutations
+
+import pytest
+from logs import LEGACY, phrase
+from samples import LOG_LINE, TEXTS, decoded
+
+import stream_detect as sd
+
+
+def lines_of(writer, count, seed=0):
+    chance, lines = random.Random(seed), []
+    while len(lines) < count:
+        text = f"12:00:07 {phrase(chance, writer[0], 25, 60)}\n"
+        data = text.encode(writer[1], "ignore")
+        if not data.isascii():
+            lines.append((data.decode(writer[1]), data))
+    return lines
+
+
+def wrong_lines(lines, **options):
+    """The numbers of the lines that come out wrong when each is flushed."""
+    decoder = sd.Decoder(**options)
+    texts = [decoder.feed(data) + decoder.flush() for _, data in lines]
+    return [number for number, (text, _) in enumerate(lines) if texts[number] != text]
+
+
+@pytest.mark.parametrize("count", [1, 60])
+def test_any_pair_of_encodings_recovers_within_thirty_lines(count):
+    for before, after in permutations(LEGACY, 2):
+        wrong = wrong_lines(lines_of(before, count) + lines_of(after, 50))
+        assert max(wrong, default=0) < count + 30, (before, after)
+
+
+@pytest.mark.parametrize("first", ["id,円,price\n", "なし\n"])
+def test_a_weak_start_is_not_final(first):
+    text = first + LOG_LINE * 2000 + (TEXTS["ja"] + "\n") * 40
+    assert decoded(text.encode("euc_jp"), 4096, errors="strict").endswith(text[len(first) :])
+
+
+@pytest.mark.parametrize("declared", ["windows-1251", "windows-1252", "utf-8", "gbk"])
+def test_a_header_is_not_final(declared):
+    lines = lines_of(("ru", "cp1251"), 5) + lines_of(("el", "cp1253"), 40)
+    wrong = wrong_lines(lines, content_type=f"text/plain; charset={declared}")
+    assert max(wrong, default=0) < 8
+
+
+def test_a_declared_encoding_still_reports_its_language():
+    decoder = sd.Decoder(content_type="text/plain; charset=windows-1251")
+    assert decoder.feed((TEXTS["uk"] + "\n").encode("cp1251")) == TEXTS["uk"] + "\n"
+    assert decoder.result[::2][:2] == ("cp1251", "uk")
+    assert decoder.result.evidence == "header"
+
+
+@pytest.mark.parametrize("odd", ["À Á Â Ã Ä Å", "½ × ¾ ÷ ±", "Þórður Ægisson", "ÿÿ ðð"])
+def test_an_odd_line_is_read_in_the_encoding_of_the_rest(odd):
+    lines = lines_of(("fr", "cp1252"), 40)
+    lines[20] = f"{odd}\n", f"{odd}\n".encode("cp1252")
+    assert wrong_lines(lines) == []
+
+
+def test_a_foreign_line_is_read_rightly_and_changes_nothing_after_it():
+    lines = lines_of(("ru", "cp1251"), 30) + lines_of(("ru", "koi8-r"), 1)
+    lines += [(f"{word}\n", f"{word}\n".encode("cp1251")) for word in TEXTS["ru"].split()]
+    assert wrong_lines(lines) == []
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_three_writers_in_large_chunks(mixed):
+    writers = ("ru", "utf-8"), ("pl", "cp1250"), ("ja", "cp932")
+    lines = [line for writer in writers for line in lines_of(writer, 400)]
+    random.Random(1).shuffle(lines)
+    text = decoded(b"".join(data for _, data in lines), 1 << 16, mixed=mixed)
+    assert text.splitlines(keepends=True)[10:] == [line for line, _ in lines[10:]]
+
+
+def test_a_source_comes_back_after_a_long_absence():
+    legacy, modern = lines_of(("ru", "cp1251"), 5), TEXTS["fr"] + "\n"
+    data = b"".join(data for _, data in legacy) + modern.encode() * 6000 + "да\n".encode("cp1251")
+    assert decoded(data, 1 << 16).endswith(modern + "да\n")
+
+
+def test_more_writers_than_there_is_room_for():
+    lines = [line for writer in LEGACY * 2 for line in lines_of(writer, 3)]
+    assert len(wrong_lines(lines, mixed=True)) <= len(lines) // 10

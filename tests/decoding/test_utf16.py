@@ -1,0 +1,154 @@
+"""Switches between 8-bit text and UTF-16, and UTF-16 that is out of step."""
+
+from itertools import permutations
+
+import pytest
+from samples import TEXTS, cut, decoded
+
+import stream_detect as sd
+
+SIZES = 1, 7, 1 << 20
+LINES = {
+    "ascii": "Checking the free space",
+    "utf-8": "Größe geprüft: все хорошо",
+    "cp1251": "Проверка свободного места завершена",
+    "utf-16-le": "Step 2: déjà copié, 完了",
+    "utf-16": "Привет из окна PowerShell",
+}
+
+
+def assert_exact(data, text, **options):
+    for size in SIZES:
+        assert decoded(data, size, errors="strict", **options) == text
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\n"])
+@pytest.mark.parametrize("padding", ["", "!"])
+def test_any_order_and_any_parity(ending, padding):
+    for order in permutations(LINES, 3):
+        lines = [(LINES[name] + padding + ending, name) for name in order * 2]
+        data = b"".join(text.encode(name) for text, name in lines)
+        assert_exact(data, "".join(text for text, _ in lines))
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line", ["ok", "", "a", "x" * 3000])
+def test_short_and_long_lines_after_ascii(form, line):
+    text = f"{line}\r\nthe next line\r\n"
+    assert_exact(b"first line\n" + text.encode(form), "first line\n" + text)
+
+
+@pytest.mark.parametrize("line", ["ok\n", "ok\r\n", "\r\n", "done\n", "é\n", "word " * 900 + "\n"])
+def test_short_and_long_lines_after_utf16(line):
+    wide = "A line from PowerShell\r\n"
+    data = wide.encode("utf-16") + line.encode() + wide.encode("utf-16-le")
+    assert_exact(data, wide + line + wide)
+
+
+def test_utf16_appended_to_a_file_without_a_last_line_end():
+    for last in b"dist/", b"dist":
+        data = b"# build output\n" + last + "notes.txt\r\nmore.txt\r\n".encode("utf-16-le")
+        assert_exact(data, f"# build output\n{last.decode()}notes.txt\r\nmore.txt\r\n")
+
+
+@pytest.mark.parametrize("language", ["ru", "el", "he", "ja", "zh-Hans", "ko"])
+@pytest.mark.parametrize("ending", ["\r\n", "\n"])
+def test_other_scripts_are_exact_from_where_they_show(language, ending):
+    first, rest = TEXTS[language][:30] + ending, (TEXTS[language][30:] + ending) * 2
+    data = b"The log starts here\n" + (first + rest).encode("utf-16-le")
+    texts = {decoded(data, size) for size in SIZES}
+    assert len(texts) == 1
+    assert texts.pop().endswith(first[-8:] * (ending == "\r\n") + rest)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        b"a.txt\0b.txt\0dir/c.txt\0",
+        b"one\0two\0\nthree\0four\0\n",
+        b"ab\0\nabc\0\n\0\0\0\0next\n",
+        b"name\n\0other\n\0",
+        b"key\0value\nthe line after it\n" * 50,
+    ],
+)
+def test_nul_separated_ascii_stays_ascii(fields):
+    data = b"The listing follows\n" + fields
+    assert_exact(data, data.decode())
+
+
+def test_a_nul_waits_for_a_flush_unless_it_is_the_delimiter():
+    decoder = sd.Decoder()
+    assert decoder.feed(b"first line\nkey\0value") == "first line\nkey"
+    assert decoder.flush() == "\0value"
+    lines = sd.iter_lines(iter([b"one record\0two\0", ValueError]), delimiter="\0")
+    assert [next(lines), next(lines)] == ["one record", "two"]
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\r\n", "\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "上海的早晨很安静。 上ഊ\u0a0d 1",
+        "在上",
+        "不上不下《上》",
+        "ഊണ് കഴിഞ്ഞു, ഊഞ്ഞാൽ ആടി",
+        "ਸਤ ਸ੍ਰੀ ਅਕਾਲ ਦੋਸਤੋ",
+        "ગુજરાતી ભાષા",
+        "ですから、ここにあります",
+        "ชาญชัย",
+    ],
+)
+def test_characters_that_have_a_line_end_byte_are_no_switch(form, ending, text):
+    text = (text + ending) * 3
+    assert_exact(("\ufeff" + text).encode(form), text)
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\r\n", "\n"])
+@pytest.mark.parametrize("lost", [20, 21])
+def test_a_lost_byte_spoils_only_its_line(form, ending, lost):
+    lines = [f"line number {number} of the log{ending}".encode(form) for number in range(5)]
+    lines[2] = lines[2][:lost] + lines[2][lost + 1 :]
+    data = "\ufeff".encode(form) + b"".join(lines)
+    for size in SIZES:
+        stream = sd.iter_lines(cut(data, size))
+        got = list(stream)
+        assert got[:2] + got[3:] == [f"line number {number} of the log" for number in (0, 1, 3, 4)]
+        assert stream.replacements.total == got[2].count("\ufffd") > 0
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\r\n", "\n"])
+def test_a_write_in_text_mode_spoils_no_text(form, ending):
+    lines = [f"ligne numéro {number}" for number in range(4)]
+    data = ("\ufeff" + "".join(line + ending for line in lines)).encode(form)
+    for size in SIZES:
+        stream = sd.iter_lines(cut(data.replace(b"\n", b"\r\n"), size))
+        assert [line.removesuffix("\ufffd") for line in stream] == lines
+        assert [value for _, value in stream.replacements] == [b"\r"] * 4
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\n"])
+def test_ascii_appended_in_mid_line_is_read_from_the_next_line(ending):
+    lines = f"appended by a batch file{ending}and the line after that{ending}"
+    text = decoded("no line end".encode("utf-16") + lines.encode())
+    assert text.endswith(f"\nand the line after that{ending}")
+
+
+@pytest.mark.parametrize("name", ["utf-8-sig", "utf-16", "utf-32"])
+def test_later_boms_are_dropped_unless_the_encoding_is_an_order(name):
+    rows = ["2026;Nájem\r\n", "2027;a\ufeffb\n", "2028;end\n"]
+    data = b"".join(row.encode(name) for row in rows)
+    assert_exact(data, "".join(rows))
+    assert decoded(data, encoding=name) == "\ufeff".join(rows)
+
+
+def test_a_later_bom_can_change_the_byte_order():
+    lines = [("\ufefffirst\n", "utf-16-le"), ("\ufeffвторая\n", "utf-16-be")] * 2
+    assert_exact(b"".join(text.encode(name) for text, name in lines), "first\nвторая\n" * 2)
+
+
+def test_letters_that_spell_a_bom_stay_letters():
+    text = f"{TEXTS['ru']}\nяю - это две последние буквы алфавита\n"
+    assert_exact(text.encode("cp1251"), text)
