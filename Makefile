@@ -1,11 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
-# The suites and the Common Voice sentences; docs/training.md and docs/accuracy.md describe them.
-DATA ?= ../shared/data
+# DATA=DIR names the suites and training sentences that docs/accuracy.md and training.md describe.
+WITH_DATA = $(if $(DATA),--data $(DATA))
 CORPUS ?= build/corpus
 BIN := $(VENV)/bin
 
-.PHONY: demo test corpus model accuracy speed
+.PHONY: demo test corpus model fit accuracy speed
 
 demo: $(VENV)/.base
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,7 @@ test: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest -q
 
 corpus: $(VENV)/.train
@@ -23,11 +24,18 @@ model: $(VENV)/.base
 	test -d $(CORPUS) || $(MAKE) corpus
 	$(BIN)/python -m training.build $(CORPUS)
 
+fit: $(VENV)/.base
+	$(BIN)/python -m training.development build/development.json
+	$(BIN)/python -m training.fit priors build/development.json
+	$(BIN)/python -m training.fit numbers build/development.json
+
 accuracy: $(VENV)/.bench
-	$(BIN)/python benchmarks/accuracy.py --data $(DATA)
+	PYTHONPATH=. $(BIN)/python benchmarks/accuracy.py $(WITH_DATA)
 
 speed: $(VENV)/.bench
-	$(BIN)/python benchmarks/speed.py $(if $(wildcard $(DATA)),--data $(DATA))
+	$(BIN)/python benchmarks/speed.py $(WITH_DATA)
+	$(BIN)/python benchmarks/logs.py $(WITH_DATA)
+	$(BIN)/python benchmarks/streams.py
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

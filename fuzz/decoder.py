@@ -11,6 +11,8 @@ PIECES = [
     *FRAGMENTS,
     b"an ordinary line of ASCII\n",
     b"<meta charset=koi8-r>",
+    *(b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\xed\xa0\xbd\xed\xb8\x8a", b"\0", b"\r\n"),
+    *("a wide line\r\n".encode(name) for name in ("utf-16-le", "utf-16-be")),
     *(line.encode(name, "ignore") for name in ENCODINGS for line in SAMPLE.splitlines(True)),
 ]
 CONTENT_TYPES = [None, None, "text/html", "text/plain; charset=utf-8", "text/csv; charset=latin1"]
