@@ -45,6 +45,10 @@ class DecodeError(StreamDetectError, UnicodeDecodeError):
     offset: int = 0
     text: str = ""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Stated, because Dask's way of pickling exceptions would otherwise lose the bytes.
+        return type(self), self.args, self.__dict__
+
     def __str__(self) -> str:
         return (
             f"{self.object.hex(' ')} at byte {self.offset} is not valid {self.encoding}; "
