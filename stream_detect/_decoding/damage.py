@@ -49,7 +49,9 @@ def legacy_parts(
     has_utf8, follows_utf8 = flow.is_expected, flow.in_line > 0
     may_have_utf8 = follows_utf8 or _may_have_utf8(line, start)
     clusters = (
-        _clusters(line, start, follows_utf8, bool(classifier.active)) if may_have_utf8 else []
+        _clusters(line, start, follows_utf8, bool(classifier.sources.active))
+        if may_have_utf8
+        else []
     )
     stream.spend(_tuning.WORD_EFFORT * len(clusters))
     valid = b" ".join(_with_neighbours(line, part) for part, kind in clusters if kind is _Kind.UTF8)
@@ -61,7 +63,7 @@ def legacy_parts(
     stream.spend(_tuning.NOISE_TEST_EFFORT)
     if parts and _is_damage(line, parts, classifier, is_utf8_line):
         return []
-    if len(utf8.high_bytes(line[start:])) == 1 and not classifier.has_multi_byte_source():
+    if len(utf8.high_bytes(line[start:])) == 1 and not classifier.sources.has_multi_byte():
         # One stray byte never takes the ASCII after it for its second half.
         return [(start, start + 1)]
     return parts
@@ -125,9 +127,9 @@ def _with_neighbours(line: bytes, part: Part, middle: bytes | None = None) -> by
 
 def _is_meant(valid: bytes, classifier: "Classifier", has_utf8: bool) -> bool:
     # In a long line of legacy text, enough words are valid by luck to look convincing.
-    if utf8.is_convincing(valid) and (has_utf8 or not classifier.active):
+    if utf8.is_convincing(valid) and (has_utf8 or not classifier.sources.active):
         return True
-    is_only_utf8 = has_utf8 and not classifier.active
+    is_only_utf8 = has_utf8 and not classifier.sources.active
     prior = _tuning.LEGACY_AFTER_UTF8 if is_only_utf8 else _tuning.LEGACY_AFTER_LEGACY
     is_worth_asking = is_only_utf8 or utf8.count_telling(valid) or utf8.count_characters(valid) > 2
     return bool(is_worth_asking) and classifier.prefers_utf8(valid, prior)
@@ -155,7 +157,7 @@ def _is_damage(line: bytes, parts: list[Part], classifier: "Classifier", in_utf8
     others = b" ".join(line[start:end] for start, end in parts)
     rest = CUT_CHARACTER.sub(b"", others)
     high = utf8.high_bytes(others)
-    if len(high) > _FEW_FAULTS * len(parts) + 1 and classifier.active:
+    if len(high) > _FEW_FAULTS * len(parts) + 1 and classifier.sources.active:
         return False
     if _CUT_SYMBOL.search(others) and len(high) <= 2 * _FEW_FAULTS * len(parts):
         allowance = _tuning.SURELY_CUT

@@ -18,7 +18,7 @@ _STRETCH = 128
 class EbcdicMode:
     def __init__(self, stream: Stream) -> None:
         with loading:
-            from stream_detect._decoding.sources import Source, as_received
+            from stream_detect._decoding.source import Source, as_received
 
         self._stream = stream
         self._source = Source(stream, is_ebcdic=True)

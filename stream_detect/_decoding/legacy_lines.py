@@ -7,7 +7,8 @@ from stream_detect._decoding.classifier import Classifier
 from stream_detect._decoding.modes import Stream, Switch
 from stream_detect._decoding.recogniser import Recogniser
 from stream_detect._decoding.signs import Signs
-from stream_detect._decoding.sources import Source
+from stream_detect._decoding.source import Source
+from stream_detect._decoding.sources import Sources
 from stream_detect._decoding.utf8_flow import Utf8Flow
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import binary, utf8
@@ -18,8 +19,9 @@ _CR = 13
 class LegacyLines:
     def __init__(self, stream: Stream, flow: Utf8Flow, signs: Signs) -> None:
         self._stream, self._buffer, self._flow, self._signs = stream, stream.buffer, flow, signs
-        self.classifier = Classifier(stream)
-        self.recogniser = Recogniser(stream, flow, self.classifier)
+        self.sources = Sources(stream)
+        self.recogniser = Recogniser(stream, flow, self.sources)
+        self._classifier = Classifier(stream, self.sources)
         #: The source of a line that was cut off, perhaps inside a character, and how much of that
         #: character is in the buffer.
         self.unfinished: tuple[Source, int] | None = None
@@ -45,10 +47,10 @@ class LegacyLines:
 
     def prefers_utf8(self, valid: bytes) -> bool:
         if self._flow.is_latest:
-            return self.classifier.prefers_utf8(valid, _tuning.LEGACY_AFTER_UTF8)
-        if self.classifier.latest and not self._flow.has_shown:
-            return self.classifier.prefers_utf8(valid, _tuning.LEGACY_AFTER_LEGACY)
-        return self.classifier.prefers_utf8(valid, _tuning.LEGACY_OTHERWISE)
+            return self._classifier.prefers_utf8(valid, _tuning.LEGACY_AFTER_UTF8)
+        if self.sources.latest and not self._flow.has_shown:
+            return self._classifier.prefers_utf8(valid, _tuning.LEGACY_AFTER_LEGACY)
+        return self._classifier.prefers_utf8(valid, _tuning.LEGACY_OTHERWISE)
 
     def finish_character(self) -> bool:
         """Go on with a line that was cut where a character may have been."""
@@ -65,7 +67,7 @@ class LegacyLines:
 
     def flush(self) -> None:
         buffer, before = self._buffer, self._buffer.position
-        self.classifier.flush()
+        self.sources.flush()
         if self.unfinished:
             source, length = self.unfinished
             length += before - buffer.position
@@ -84,7 +86,7 @@ class LegacyLines:
             return following != b"\n" if is_known else None
         if following not in (b"", b"\0") or len(utf8.high_bytes(line)) < _tuning.RUN_CHARACTERS:
             return False
-        if self._flow.in_line or self.classifier.lead_over_noise(line) > 0:
+        if self._flow.in_line or self._classifier.lead_over_noise(line) > 0:
             return False
         return bool(following) if is_known else None
 
@@ -97,7 +99,7 @@ class LegacyLines:
             is_suspect = 4 * len(utf8.high_bytes(line)) > len(line)
         else:
             is_suspect = controls > 1
-        return is_suspect and self.classifier.lead_over_noise(line) < 0
+        return is_suspect and self._classifier.lead_over_noise(line) < 0
 
     def _take_parts(self, start: int, end: int, is_valid_utf8: bool) -> bool:
         """Give a line's legacy parts to their source, and the rest out as UTF-8."""
@@ -106,7 +108,7 @@ class LegacyLines:
         line = before + utf8.without_surrogates(buffer.data[start:end])
         parts = [(len(before), len(line))]
         if not is_valid_utf8 and stream.settings.allows("utf-8"):
-            parts = damage.legacy_parts(line, len(before), self.classifier, flow, stream)
+            parts = damage.legacy_parts(line, len(before), self._classifier, flow, stream)
         is_open = buffer.is_open(end)
         has_both = bool(parts) and (flow.in_line > 0 or damage.has_more(line, len(before), parts))
         watched = max(self.recogniser.watched_lines - 1, 0)
@@ -115,7 +117,7 @@ class LegacyLines:
             return self._take_utf8(end, is_open)
 
         evidence = damage.evidence_of(line, parts)
-        source, confidence = self.classifier.choose(evidence)
+        source, confidence = self._classifier.choose(evidence)
         shift = start - len(before)
         for first, last in parts:
             self._take_utf8(first + shift, False)
@@ -132,7 +134,7 @@ class LegacyLines:
     ) -> None:
         buffer = self._buffer
         is_cut = may_be_cut and buffer.is_open(end) and not ends_character(buffer.data[end - 1])
-        self.classifier.give(source, end, evidence, is_cut, confidence)
+        self.sources.give(source, end, evidence, is_cut, confidence)
         self._flow.note_legacy()
         left = end - buffer.position
         self.unfinished = (source, left) if is_cut and (left or source.held) else None
@@ -143,5 +145,5 @@ class LegacyLines:
         if data.isascii():
             return bool(data) and stream.emit(end, data.decode(), stream.settings.plain_answer())
         is_taken = self._flow.take_as_it_is(end, is_open)
-        self.classifier.admit_utf8()
+        self.sources.admit_utf8()
         return is_taken

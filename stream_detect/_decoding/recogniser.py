@@ -4,8 +4,8 @@ from bisect import bisect_right
 
 from stream_detect import _tuning
 from stream_detect._decoding.cheap_check import FIRST_SOURCE, UNKNOWN, UTF8, CheapCheck, Survey
-from stream_detect._decoding.classifier import Classifier
 from stream_detect._decoding.modes import Stream
+from stream_detect._decoding.sources import Sources
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._decoding.utf8_flow import Utf8Flow
 
@@ -15,9 +15,9 @@ _CR, _LF = 13, 10
 
 
 class Recogniser:
-    def __init__(self, stream: Stream, flow: Utf8Flow, classifier: Classifier) -> None:
+    def __init__(self, stream: Stream, flow: Utf8Flow, sources: Sources) -> None:
         self._stream, self._buffer = stream, stream.buffer
-        self._flow, self._classifier = flow, classifier
+        self._flow, self._sources = flow, sources
         #: How many more lines are to be searched for UTF-8 words, however well they fit.
         self.watched_lines = 0
         #: The latest survey, the check that made it, and the offsets between which it reaches.
@@ -67,9 +67,7 @@ class Recogniser:
         if flow.in_line or flow.owed or self.watched_lines:
             return None
         return (
-            self._classifier.check
-            if self._buffer.base + index >= self._stream.coarse_until
-            else None
+            self._sources.check if self._buffer.base + index >= self._stream.coarse_until else None
         )
 
     def _take_runs(self, check: CheapCheck, start: int, stop: int) -> bool:
@@ -123,14 +121,14 @@ class Recogniser:
         """The span for lines that have one verdict, or else how many bytes could be read so."""
         flow = self._flow
         if verdict >= FIRST_SOURCE:
-            source = self._classifier.active[verdict - FIRST_SOURCE]
+            source = self._sources.active[verdict - FIRST_SOURCE]
             if not source.is_trusted:
                 return 0
             text, length, is_doubtful = source.reader.read(data, True)
             if is_doubtful:
                 return length
             source.lines += lines
-            self._classifier.latest = source
+            self._sources.latest = source
             if flow.is_latest:
                 flow.note_legacy()
             return new_span((offset, data, text, source.detection, ()))

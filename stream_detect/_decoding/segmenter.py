@@ -56,14 +56,14 @@ class Segmenter:
         buffer, legacy, flow = self._buffer, self._legacy, self._flow
         if not data or data[-1] != _LF or self._declarations or not self._signs.are_absent(data):
             return None
-        if legacy and buffer.base + len(data) >= legacy.classifier.review_at:
+        if legacy and buffer.base + len(data) >= legacy.sources.review_at:
             return None
         if flow.in_line or (legacy and legacy.unfinished):
             return None
         if data.isascii():
             text, detection = data.decode(), self._stream.settings.plain_answer()
             span: Span | None = new_span((buffer.base, data, text, detection, ()))
-        elif legacy and legacy.classifier.active:
+        elif legacy and legacy.sources.active:
             span = legacy.recogniser.read_line(data)
         else:
             span = flow.read_lines(data)
@@ -83,7 +83,7 @@ class Segmenter:
         elif stop == start:
             outcome = self._signs.judge()
         elif legacy:
-            review = legacy.classifier.review_at - buffer.base
+            review = legacy.sources.review_at - buffer.base
             stop = stop if stop < review else review
             outcome = legacy.recogniser.take_lines(start, stop) or self._take_next(start, stop)
         else:
@@ -92,10 +92,9 @@ class Segmenter:
         if outcome is True:
             if self._declarations:
                 self._apply_declarations(self._declarations)
-            if (
-                legacy := self._legacy
-            ) and buffer.base + buffer.position >= legacy.classifier.review_at:
-                legacy.classifier.review(self._flow.has_shown)
+            legacy = self._legacy
+            if legacy and buffer.base + buffer.position >= legacy.sources.review_at:
+                legacy.sources.review(self._flow.has_shown)
         elif outcome:
             self._leave(outcome)
         return outcome
@@ -109,7 +108,7 @@ class Segmenter:
 
     def result(self) -> Detection:
         buffer, flow = self._buffer, self._flow
-        source = self._legacy.classifier.latest if self._legacy else None
+        source = self._legacy.sources.latest if self._legacy else None
         # One stray byte does not rename a UTF-8 stream.
         if source and not flow.is_latest and not (flow.has_shown and source.is_slight):
             return source.result()
@@ -118,13 +117,13 @@ class Segmenter:
         return guess(buffer.data[buffer.position :], self._stream.settings)
 
     def may_hold_prompt(self) -> bool:
-        source = self._legacy.classifier.latest if self._legacy else None
+        source = self._legacy.sources.latest if self._legacy else None
         is_known = self._flow.is_latest or (source is not None and source.is_settled)
         return is_known or self._buffer.data[self._buffer.position :].isascii()
 
     def _take_next(self, start: int, stop: int) -> bool | Switch:
         buffer, legacy, flow = self._buffer, self._legacy, self._flow
-        has_rivals = legacy is not None and bool(legacy.classifier.active)
+        has_rivals = legacy is not None and bool(legacy.sources.active)
         if buffer.data[start] < 128 and (has_rivals or not flow.is_expected):
             return self._take_ascii(start, stop)
         if flow.take(start, stop, has_rivals):
@@ -180,7 +179,7 @@ class Segmenter:
 
         is_open = buffer.is_open(end)
         valid, faults = utf8.survey(utf8.without_surrogates(line), is_open or flow.is_expected)
-        is_after_legacy = bool(legacy and legacy.classifier.latest and not flow.is_latest)
+        is_after_legacy = bool(legacy and legacy.sources.latest and not flow.is_latest)
         if not faults and is_open and valid.isascii() and not is_after_legacy:
             # It may be half a character.
             return False
@@ -190,14 +189,14 @@ class Segmenter:
 
     def _is_utf8(self, start: int, valid: bytes) -> bool:
         """Whether a line that is valid UTF-8 is meant as that."""
-        flow, classifier = self._flow, self._legacy.classifier if self._legacy else None
+        flow, sources = self._flow, self._legacy.sources if self._legacy else None
         if not self._stream.settings.allows("utf-8"):
             return False
-        if flow.in_line or (flow.is_expected and not (classifier and classifier.active)):
+        if flow.in_line or (flow.is_expected and not (sources and sources.active)):
             return True
         if valid.isascii():
             return False
-        source = classifier.latest if classifier else None
+        source = sources.latest if sources else None
         is_after_legacy = source is not None and not (flow.is_latest or source.is_all_utf8())
         context = self._buffer.ascii_before(start)
         is_evident = utf8.is_unmistakable if is_after_legacy else utf8.is_plausible
@@ -211,7 +210,7 @@ class Segmenter:
     def _note_utf8(self) -> bool:
         self._signs.allows_hz = False
         if self._legacy:
-            self._legacy.classifier.admit_utf8()
+            self._legacy.sources.admit_utf8()
         return True
 
     def _load_legacy(self) -> "LegacyLines":
@@ -228,14 +227,14 @@ class Segmenter:
         while declarations.apply():
             self._flow.declare()
             if self._legacy:
-                self._legacy.classifier.declare()
+                self._legacy.sources.declare()
         if declarations.is_done:
             self._declarations = None
 
     def _leave(self, switch: Switch) -> None:
         """No other mode reviews what is held, or reads on where the scanners left off."""
         if self._legacy:
-            self._legacy.classifier.release()
+            self._legacy.sources.release()
         self._flow.end_line()
         self._declarations = None
         self._signs.allows_hz &= switch.form == "hz"

@@ -9,7 +9,6 @@ from stream_detect._decoding.spans import Span, new_span
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import utf8
 from stream_detect._probers.patterns import compiled
-from stream_detect._result import SURE, Evidence
 
 _HIGH = bytes(range(128, 256))
 _BOM = "\ufeff"
@@ -38,7 +37,7 @@ class Utf8Flow:
     def declare(self) -> None:
         settings = self._stream.settings
         self._is_allowed = settings.utf8_answer() is not None
-        self.detection = settings.utf8_answer() or settings.answer("utf-8", SURE, Evidence.CALLER)
+        self.detection = settings.utf8_answer() or settings.plain_answer()
         self.is_expected: bool = self.has_shown or settings.expects_utf8()
 
     def note_lines(self, count: int) -> None:
@@ -94,9 +93,8 @@ class Utf8Flow:
         last = buffer.data[line or start : end]
         if not last.isascii():
             may_trust_words = takes_lines or self.in_line > 0 or self.is_established
-            safe = self._safe_length(
-                line or start, last, 0 if line else self.in_line, may_trust_words
-            )
+            in_line = 0 if line else self.in_line
+            safe = self._safe_length(line or start, last, in_line, may_trust_words)
             if safe < len(last):
                 text, end = text[: -len(last[safe:].decode())], end - len(last) + safe
         if end == start:
@@ -147,10 +145,8 @@ class Utf8Flow:
         self.note_lines(0 if self.in_line else 1)
         if line := buffer.last_line(start, end):
             self.end_line()
-        if (
-            self.in_line < utf8.CONVINCING
-            and not (last := buffer.data[line or start : end]).isascii()
-        ):
+        last = buffer.data[line or start : end]
+        if self.in_line < utf8.CONVINCING and not last.isascii():
             self.in_line += max(utf8.count_characters(last), 1)
 
     def _safe_length(self, start: int, valid: bytes, in_line: int, may_trust_words: bool) -> int:
@@ -171,20 +167,13 @@ class Utf8Flow:
         context = before.decode("ascii", "replace")
         text = context + valid.decode()
         suspect = utf8.suspect().search(text, len(context))
-        return (
-            len(text[len(context) : suspect.start()].encode().rstrip(_HIGH))
-            if suspect
-            else complete
-        )
+        if not suspect:
+            return complete
+        return len(text[len(context) : suspect.start()].encode().rstrip(_HIGH))
 
     def _before_bom(self, start: int, text: str) -> str:
         """The text up to the first BOM that starts a line."""
-        index = -1
-        while (index := text.find(_BOM, index + 1)) >= 0:
-            if (
-                ord(text[index - 1]) in [*self._buffer.line_ends]
-                if index
-                else self._buffer.starts_line(start)
-            ):
-                return text[:index]
-        return text
+        if text.startswith(_BOM) and self._buffer.starts_line(start):
+            return ""
+        indexes = [text.find(line_end + _BOM) for line_end in self._buffer.line_ends.decode()]
+        return text[: min((index + 1 for index in indexes if index >= 0), default=len(text))]

@@ -34,6 +34,15 @@ def test_any_pair_of_encodings_recovers_within_thirty_lines(count):
         assert max(wrong, default=0) < count + 30, (before, after)
 
 
+@pytest.mark.parametrize(
+    "message", ["Użytkownik zalogowany", "Przesyłka doręczona", "plik już istnieje"]
+)
+def test_one_message_over_and_over_is_no_odd_line(message):
+    line = f"12:00:07 {message}\n"
+    lines = lines_of(("fr", "cp1252"), 60) + [(line, line.encode("cp1250"))] * 40
+    assert max(wrong_lines(lines), default=0) < 60 + 30
+
+
 @pytest.mark.parametrize("first", ["id,円,price\n", "なし\n"])
 def test_a_weak_start_is_not_final(first):
     text = first + LOG_LINE * 2000 + (TEXTS["ja"] + "\n") * 40
