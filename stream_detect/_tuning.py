@@ -186,8 +186,8 @@ ODD_LINE, TELLING_LINE = 5, 4
 CASE_DIVISOR, CASE_DECAY = 2, 1
 #: While the case beats the new source's prior by this much, every line is scored.
 CONTEST = 3
-#: A line that has come so many times is scored once more, at the first of those prices.
-INSISTENT_REPEATS = 8
+#: A line that has come so many times is scored once more, with a new source at this price.
+INSISTENT_REPEATS, INSISTENT_PRICE = 8, 6
 #: The weight of a line, against the one after it, in a source's share of the recent lines.
 RECENCY = 0.85
 #: The most that it costs to go to a source for having had a small share of them.

@@ -92,9 +92,8 @@ class Classifier:
         self._stream.spend(_tuning.LINE_EFFORT)
         if not self.sources.may_score():
             return legacy_prior > _tuning.LEGACY_AFTER_LEGACY
-        start = (
-            self._any_source(_tuning.NEW_SOURCE if self.sources.all else 0) + legacy_prior * UNIT
-        )
+        new_price = _tuning.NEW_SOURCE if self.sources.all else 0
+        start = self._any_source(new_price) + legacy_prior * UNIT
         start[_UTF8] = load().priors[_UTF8]
         return self._scored(without_context(valid), start).readings[0].record == _UTF8
 
@@ -136,12 +135,13 @@ class Classifier:
         return best, len({rival.reader.read(evidence, True) for rival in rivals}) == 1
 
     def _scored_choice(self, evidence: bytes, is_insistent: bool) -> Choice:
-        """A line that keeps coming back is no odd one, and needs only the least price."""
+        """A line that keeps coming back is no odd one, so a new source for it is cheaper."""
         model, sources, mixed = load(), self.sources, self._stream.mixed
         decay = _tuning.CASE_DECAY * UNIT * sources.update_shares()
         self._case = np.maximum(self._case - decay, 0)
-        lines = 0 if is_insistent else max(each.lines * each.is_settled for each in sources.all)
+        lines = max(source.lines * source.is_settled for source in sources.all)
         price = min(_tuning.NEW_SOURCE + lines, _tuning.NEW_SOURCE_AT_MOST[mixed])
+        price = _tuning.INSISTENT_PRICE if is_insistent and not mixed else price
         offers = [source.leads() + self._price_of(source, price) for source in sources.all]
         newcomer = self._newcomer() + price * UNIT - self._case
         start = np.minimum.reduce([*offers, newcomer])

@@ -48,11 +48,8 @@ def legacy_parts(
     """Which parts of `line[start:]` are legacy text. The rest is UTF-8, damaged or not."""
     has_utf8, follows_utf8 = flow.is_expected, flow.in_line > 0
     may_have_utf8 = follows_utf8 or _may_have_utf8(line, start)
-    clusters = (
-        _clusters(line, start, follows_utf8, bool(classifier.sources.active))
-        if may_have_utf8
-        else []
-    )
+    has_rivals = bool(classifier.sources.active)
+    clusters = _clusters(line, start, follows_utf8, has_rivals) if may_have_utf8 else []
     stream.spend(_tuning.WORD_EFFORT * len(clusters))
     valid = b" ".join(_with_neighbours(line, part) for part, kind in clusters if kind is _Kind.UTF8)
     valid = valid.decode(errors="ignore").encode()

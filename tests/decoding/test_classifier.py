@@ -70,6 +70,12 @@ def test_an_odd_line_is_read_in_the_encoding_of_the_rest(odd):
     assert wrong_lines(lines) == []
 
 
+@pytest.mark.parametrize("odd", ["took 12 µs", "Ø 5 mm", "ÅÄÖ", "3½ × 2", "Ægir", "¿?", "20 °C"])
+def test_an_odd_line_may_come_often(odd):
+    lines = lines_of(("fr", "cp1252"), 20) + [(f"{odd}\n", f"{odd}\n".encode("cp1252"))] * 40
+    assert wrong_lines(lines) == []
+
+
 def test_a_foreign_line_is_read_rightly_and_changes_nothing_after_it():
     lines = lines_of(("ru", "cp1251"), 30) + lines_of(("ru", "koi8-r"), 1)
     lines += [(f"{word}\n", f"{word}\n".encode("cp1251")) for word in TEXTS["ru"].split()]
