@@ -24,7 +24,7 @@ from pygtail import Pygtail
 
 import stream_detect as sd
 
-LINES = 1_000_000
+LINES = 400_000
 RUNS = 3
 MESSAGES = [
     "GET /api/orders/{} 200 in 12 ms, user agent curl/8.5, from 192.0.2.17",
