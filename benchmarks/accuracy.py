@@ -1,4 +1,8 @@
-"""Errors on the test suites, beside the peers, and the other measures of being right."""
+"""Errors beside the peers, and how far the confidence can be trusted.
+
+It builds a suite of real legacy files from Debian's packages, which takes apt-get and 1.2 GB of
+downloads the first time. `--data` adds the suites that docs/accuracy.md describes.
+"""
 
 import argparse
 import base64
@@ -6,13 +10,13 @@ import statistics
 from pathlib import Path
 
 from peers import PEERS
-from suites import is_right, read_jsonl, read_suites
+from suites import debian_suites, is_right, read_jsonl, read_suites, read_wild
 from workloads import print_table
 
 import stream_detect as sd
 
 PACKET = 1460
-LENGTHS = (16, 64, 256, 1024)
+BANDS = (0, 0.5), (0.5, 0.9), (0.9, 0.99), (0.99, 1.01)
 
 
 def decoded(data, **hints):
@@ -24,39 +28,37 @@ def decoded(data, **hints):
         return None
 
 
-def count_errors(suites, results):
-    """By suite, then by column. The Decoder is judged on its text, with no allowances."""
-    errors = {}
-    for name, cases in suites.items():
-        wrong = [case for case in cases if not is_right(case, results[case].encoding)]
-        errors[name] = {
-            "Cases": len(cases),
-            "detect": len(wrong),
-            "held out": sum(case.is_held_out for case in wrong),
-            "Decoder": sum(
-                decoded(case.data) != (case.text and case.text.removeprefix("\ufeff"))
-                for case in cases
+def report_errors(title, suites, results, peers, total=None):
+    """The Decoder is judged on its text, with no allowances."""
+    rows = [
+        [
+            name,
+            len(cases),
+            sum(not is_right(case, results[case].encoding) for case in cases),
+            sum(decoded(case.data) != case.text_without_bom for case in cases),
+            *(
+                sum(not is_right(case, peer(case.data)) for case in cases)
+                for peer in peers.values()
             ),
-        }
-        peers = {
-            peer: sum(not is_right(case, detect(case.data)) for case in cases)
-            for peer, detect in PEERS.items()
-        }
-        errors[name] |= {"best peer": min(peers.values()), **peers}
-    snippets = [row for name, row in errors.items() if name != "files"]
-    errors["all snippets"] = {key: sum(row[key] for row in snippets) for key in snippets[0]}
-    return errors
+        ]
+        for name, cases in suites.items()
+    ]
+    if total:
+        rows.append([total, *map(sum, list(zip(*rows, strict=True))[1:])])
+    print_table(title, ["Suite", "Cases", "detect", "Decoder", *peers], rows)
 
 
-def report_confidence(snippets, results):
-    rows = []
-    for low, high in (0, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1.01):
-        cases = [case for case in snippets if low <= results[case].confidence < high]
-        wrong = sum(not is_right(case, results[case].encoding) for case in cases)
-        expected = sum(1 - results[case].confidence for case in cases)
-        share = f"{len(cases) / len(snippets):.1%}"
-        rows.append([f"{low} to {min(high, 1)}", len(cases), share, wrong, f"{expected:.0f}"])
-    print_table("Confidence", ["Confidence", "Answers", "Share", "Wrong", "Expected wrong"], rows)
+def report_confidence(suites, results):
+    def band(cases, low, high):
+        inside = [case for case in cases if low <= results[case].confidence < high]
+        wrong = sum(not is_right(case, results[case].encoding) for case in inside)
+        return f"{wrong} of {len(inside):,} ({len(inside) / len(cases):.1%})"
+
+    print_table(
+        "Wrong answers by confidence, with each band's share of the answers",
+        ["Suite", *(f"{low} to {min(high, 1)}" for low, high in BANDS)],
+        [[name, *(band(cases, *ends) for ends in BANDS)] for name, cases in suites.items()],
+    )
 
 
 def early_answer(case, step=8):
@@ -97,48 +99,29 @@ def report_others(folder, suites, results):
     print_table("Other measures", ["Measure", "Result"], rows)
 
 
-def plot(errors, path):
-    from matplotlib import pyplot
-
-    figure, panels = pyplot.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
-    for panel, kind in zip(panels, ("web", "rare"), strict=True):
-        rows = [errors[f"{kind}-{length}"] for length in LENGTHS]
-        for tool in "detect", *PEERS:
-            rates = [100 * row[tool] / row["Cases"] for row in rows]
-            panel.plot(LENGTHS, rates, "o-", label="stream_detect" if tool == "detect" else tool)
-        panel.set(title=f"{kind} encodings", xlabel="bytes", xscale="log")
-        panel.set_yscale("symlog", linthresh=0.1)
-        panel.set_xticks(LENGTHS, LENGTHS)
-    panels[0].set(ylabel="errors (%)", ylim=(-0.01, 120))
-    panels[0].set_yticks([0, 0.1, 1, 10, 100], ["0", "0.1", "1", "10", "100"])
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
-    figure.savefig(path, dpi=90)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of the suites")
-    parser.add_argument("--plot", type=Path, help="draw errors against length into this file")
-    parser.add_argument("--errors", action="store_true", help="list our errors, but the held out")
+    parser.add_argument("--data", type=Path, help="the folder of the other suites")
+    parser.add_argument("--no-debian", action="store_true", help="download nothing")
+    parser.add_argument("--no-peers", action="store_true", help="they take most of the time")
     args = parser.parse_args()
-    suites = read_suites(args.data)
-    results = {case: sd.detect(case.data) for cases in suites.values() for case in cases}
-    if args.errors:
-        for case, result in results.items():
-            if not (case.is_held_out or is_right(case, result.encoding)):
-                print(case.encoding, result[:3], case.origin or repr(case.text))
-        return
-    errors = count_errors(suites, results)
-    print_table(
-        "Errors",
-        ["Suite", *errors["files"]],
-        [[name, *row.values()] for name, row in errors.items()],
-    )
-    snippets = [case for name, cases in suites.items() if name != "files" for case in cases]
-    report_confidence(snippets, results)
-    report_others(args.data, suites, results)
-    if args.plot:
-        plot(errors, args.plot)
+    if args.no_debian and not args.data:
+        parser.error("--no-debian leaves nothing to measure without --data")
+    peers = {} if args.no_peers else PEERS
+    snippets = read_suites(args.data) if args.data else {}
+    real = {**read_wild(args.data), "files": snippets.pop("files")} if args.data else {}
+    real |= {} if args.no_debian else debian_suites()
+    everything = real | snippets
+    results = {case: sd.detect(case.data) for cases in everything.values() for case in cases}
+
+    report_errors("Errors on real files", real, results, peers)
+    short = {name: cases for name, cases in real.items() if "lines" in name}
+    if args.data:
+        report_errors("Errors on snippets", snippets, results, peers, total="all snippets")
+        short["all snippets"] = [case for cases in snippets.values() for case in cases]
+    report_confidence(short, results)
+    if args.data:
+        report_others(args.data, {"files": real["files"], **snippets}, results)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import zlib
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -26,9 +25,8 @@ class Case(NamedTuple):
     origin: str
 
     @property
-    def is_held_out(self):
-        """A third of the cases, whose errors are never looked at while tuning."""
-        return zlib.crc32(self.data) % 3 == 0
+    def text_without_bom(self):
+        return self.text and self.text.removeprefix("\ufeff")
 
 
 def read_jsonl(path):
@@ -47,6 +45,38 @@ def read_suites(folder):
         text = row.get("text") or (encoding and data.decode(encoding))
         suites["files"].append(Case(data, text, encoding, row["language"], row["path"]))
     return suites
+
+
+def _whole_and_by_line(name, files):
+    """Two suites from (data, encoding, origin): the files, and some lines of each, each alone."""
+    from training.real_files import some_lines
+
+    def case(data, encoding, origin):
+        return Case(data, data.decode(encoding), encoding, None, origin)
+
+    lines = {line: case(line, *rest) for data, *rest in files for line in some_lines(data)}
+    return {name: [case(*file) for file in files], f"{name}, lines": list(lines.values())}
+
+
+def read_wild(folder):
+    folder /= "wild"
+    rows = read_jsonl(folder / "manifest.jsonl")
+    files = [((folder / row["path"]).read_bytes(), row["encoding"], row["path"]) for row in rows]
+    return _whole_and_by_line("wild", files)
+
+
+def debian_suites():
+    from training import real_files
+
+    halves = {"Debian held out": [], "Debian fitted": []}
+    for file in real_files.read():
+        half = halves["Debian held out" if file.is_held_out else "Debian fitted"]
+        half.append((file.data, file.encoding, file.path))
+    return {
+        name: cases
+        for half, files in halves.items()
+        for name, cases in _whole_and_by_line(half, files).items()
+    }
 
 
 def _python_name(name):
@@ -73,6 +103,6 @@ def is_right(case, name):
     for tried in name, superset(name):
         text = _decoded(case.data, tried)
         is_kin = any({tried, label} <= family for family in _FAMILIES)
-        if text is not None and (is_kin or text == case.text.removeprefix("\ufeff")):
+        if text is not None and (is_kin or text == case.text_without_bom):
             return True
     return False
