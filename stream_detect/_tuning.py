@@ -16,19 +16,19 @@ LONGEST_WORD = 40
 #: Words remembered, so that a repeat is not counted again.
 REMEMBERED_WORDS = 128
 #: Words that count, of those in a block that differ only in their one high byte.
-TABLE_ENTRIES = 2
+TABLE_ENTRIES = 1
 
 # Priors, in nats. Those of the encodings and languages are part of the model.
 
 #: For the language that the caller names.
-LANGUAGE_HINT = 7
+LANGUAGE_HINT = 8
 #: A fallback starts this far ahead of cp1252, so that it wins when evidence is weak.
 FALLBACK_LEAD = 6
 #: For the encoding that a header or declaration names, and for a second one that disagrees.
-DECLARED = 14
-SECOND_DECLARED = 8
+DECLARED = 16
+SECOND_DECLARED = 10
 #: Servers declare these by default, whatever they serve. Valid UTF-8 needs no help from a label.
-WEAKLY_DECLARED = {"cp1252": 7, "utf-8": 4}
+WEAKLY_DECLARED = {"cp1252": 6, "utf-8": 4}
 #: Against bytes that are no text that the model knows.
 NOISE_PRIOR = 12
 
@@ -36,6 +36,8 @@ NOISE_PRIOR = 12
 
 #: A hypothesis that is further behind the best than this is out of the running.
 BEAM = 11
+#: At the end of the data, whole words are looked at only if a rival text is as close as this.
+LAST_LOOK = 6
 #: To overrule the first and the second declared encoding, a rival must beat noise by this much.
 OVERRULING = (18, 15)
 #: Valid UTF-8 beats noise by at least this, and by more for each different byte beyond three.
@@ -50,9 +52,9 @@ LONE_IDEOGRAPH = 2
 #: A malformed sequence, where it is estimated and not scored as U+FFFD.
 MALFORMED = 25
 #: A change of language between two blocks.
-CHANGE_OF_LANGUAGE = 8
+CHANGE_OF_LANGUAGE = 10
 #: The lag on ASCII words up to which a hypothesis pays in full; beyond it, by its logarithm.
-CONTEXT_NATS = 4
+CONTEXT_NATS = 6
 #: An English word in another language's text.
 BORROWED_WORD = 2
 #: What a high byte that fits a settled answer costs each encoding that reads it otherwise.
@@ -63,7 +65,7 @@ INTO_NOISE, OUT_OF_NOISE, WITHIN_NOISE = 8, 3, 5.6
 # Confidence and stopping
 
 #: The model is surer of itself than it should be, so costs are divided by this.
-TEMPERATURE = 1.25
+TEMPERATURE = 1.7
 #: A confidence. Below it, an answer that is the fallback is credited to the fallback.
 WEAK_CONFIDENCE = 0.6
 #: Blocks after which a clear lead is enough to stop on, even if the fit is poor.
@@ -205,7 +207,7 @@ LEAVING_UTF16 = 12
 
 #: Nats by which a legacy reading may be worse than noise and still be believed, for bytes that are
 #: surely a cut character, that may be one, that stand in a line of UTF-8, and that stand alone.
-SURELY_CUT, PERHAPS_CUT, STRAY_IN_LINE, STRAY_ALONE = -6, 0, 3, 8
+SURELY_CUT, PERHAPS_CUT, STRAY_IN_LINE, STRAY_ALONE = -6, -1, 3, 8
 #: Legacy lines that are searched for UTF-8 words, after one that had both.
 WATCHED_LINES = 64
 #: Bytes after binary junk in which more of it is expected.

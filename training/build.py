@@ -3,7 +3,7 @@
 import argparse
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -13,20 +13,20 @@ import numpy as np
 from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._model import format
 from stream_detect._model.characters import ANY_LANGUAGE as ANY
-from stream_detect._model.format import FOREIGN, MAX_COST, SURPRISING, UNIT
-from training import character_pairs, characters, kinds, lexicon, neighbours, priors
+from stream_detect._model.format import FIRST_LETTER, FOREIGN, MAX_COST, SURPRISING, UNIT
+from training import character_pairs, characters, kinds, lexicon, priors
 from training.characters import Characters
+from training.genres import DRAWING, MIXTURES, TABLE, TEXT, count_files, half_width, mixed
 from training.languages import (
     CJK,
     LANGUAGES,
     count_words,
-    is_word_part,
     read_lines,
     spellings,
 )
 from training.letters import Letters
 from training.marks import CLASSES, Marks
-from training.neighbours import DRAWING, TABLE, TEXT, Counts, File
+from training.neighbours import Counts
 from training.priors import Hypothesis
 from training.repertoires import EBCDIC_TO_ASCII, repertoire
 from training.wordless import Wordless
@@ -34,25 +34,14 @@ from training.wordless import Wordless
 #: Slots in the lexicons of words and of CJK pairs.
 _WORDS, _PAIRS = 3 << 18, 3 << 17
 
-_HALF_WIDTH, _AMOUNTS = "half-width", "amounts"
-_PROSE = ("sentences", "interface")
-#: What each model's own files lack, and the share of it that is mixed in.
-_MIXTURES = {
-    TEXT: {_AMOUNTS: 0.004, TABLE: 0.02, DRAWING: 0.005},
-    TABLE: {TEXT: 0.05, DRAWING: 0.02},
-    DRAWING: {TABLE: 0.05},
-    ANY: {_AMOUNTS: 0.004, TABLE: 0.2, DRAWING: 0.02},
-    "ja": {_HALF_WIDTH: 0.02, TABLE: 0.02, DRAWING: 0.02},
-    "ko": {"zh-Hant": 0.01, TABLE: 0.02, DRAWING: 0.02},
-    "zh-Hans": {"ja": 0.005, TABLE: 0.02, DRAWING: 0.02},
-    "zh-Hant": {"ja": 0.005, TABLE: 0.02, DRAWING: 0.02},
-}
-
 #: Rarer encodings do without capitals and tables, which keeps the pair table narrow.
 _CAPITALS_FROM_PRIOR = -1.0
 _TABLES_FROM_PRIOR = -1.5
 #: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
 _TWIN = 4.0
+#: Nats for a word of one letter in another alphabet. Such words are common, but a close call has
+#: few others beside them, which is how a Latin table looks and not how a Russian line does.
+_LONE_LETTER = 2.5
 _ASCII = kinds.PLANE[:128]
 
 #: The chance of a capital after a caseless, a small and a capital letter: ordinary text, then
@@ -131,28 +120,12 @@ class Learnt(NamedTuple):
     counts: dict[str, Counts]
 
 
-def count_files(corpus: Path) -> dict[str, Counts]:
-    files = [File(*row) for row in json.loads((corpus / "files.json").read_bytes())]
-    groups = defaultdict(list)
-    for file in files:
-        genre = TEXT if file.package.startswith(_PROSE) else neighbours.genre(file)
-        groups[genre].append(file)
-        if genre != DRAWING and file.language in LANGUAGES:
-            groups[file.language].append(file)
-    groups[DRAWING] = neighbours.in_every_weight(groups[DRAWING])
-    groups[_AMOUNTS] = list(map(neighbours.with_amounts, groups[TEXT]))
-    groups[_HALF_WIDTH] = [
-        file._replace(evidence=characters.half_width(file.evidence)) for file in groups["ja"]
-    ]
-    return {name: neighbours.count(group) for name, group in groups.items()}
-
-
 def learn(corpus: Path) -> Learnt:
     learnt = Learnt({}, {}, {}, count_files(corpus))
     for tag in LANGUAGES:
         lines = read_lines(corpus, tag)
         if tag == "ja":
-            lines += [(characters.half_width(text), 0.1 * count) for text, count in lines]
+            lines += [(half_width(text), 0.1 * count) for text, count in lines]
         learnt.usages[tag] = characters.usage(lines)
         if tag in CJK:
             learnt.lines[tag] = lines
@@ -162,13 +135,6 @@ def learn(corpus: Path) -> Learnt:
     weights = [np.exp(prior) * (3 if tag in CJK else 1) for tag, prior in LANGUAGES.items()]
     learnt.usages[ANY] = np.average(list(learnt.usages.values()), axis=0, weights=weights)
     return learnt
-
-
-def mixed(counts: dict[str, Counts], name: str) -> Counts:
-    total = counts[TEXT if name == ANY else name]
-    for other, share in _MIXTURES[name].items():
-        total = total.plus(counts[other], share)
-    return total
 
 
 def pooled_shares(letters: dict[str, Letters]) -> Counter[str]:
@@ -193,8 +159,11 @@ def word_arrays(letters: dict[str, Letters]) -> dict[str, np.ndarray]:
         symbols, keys = np.arange(language.size), hash_keys(spelling, language.size)
         first = triple_start[spelling] + symbols * language.size**2
         symbol_keys.append(np.vstack([first, symbols * language.size, symbols, keys]))
-        triple_costs.append(quantize(language.triple_costs(), step=3))
-        words.append(lexicon.candidates(language, triple_costs[-1] / UNIT, keys))
+        costs = language.triple_costs()
+        words.append(lexicon.candidates(language, quantize(costs, step=3) / UNIT, keys))
+        if language.script != "LATIN":
+            costs[:FIRST_LETTER, FIRST_LETTER:, :FIRST_LETTER] += _LONE_LETTER
+        triple_costs.append(quantize(costs, step=3))
     return {
         "symbol_keys": np.hstack(symbol_keys),
         "triple_costs": np.concatenate([table.ravel() for table in triple_costs]),
@@ -216,10 +185,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     }
     tables = {name: one.pair_costs(english, genres[TEXT]) for name, one in letters.items()}
     tables |= {name: one.pair_costs(genres[TEXT], genres[TABLE]) for name, one in wordless.items()}
-    habits_of = {
-        tag: genres[TEXT].habits(learnt.counts[tag].plus(learnt.counts[_AMOUNTS], 0.004))
-        for tag in LANGUAGES
-    }
+    habits_of = {tag: genres[TEXT].habits(mixed(learnt.counts, tag)) for tag in LANGUAGES}
     row_start = starts({spelling: len(table) for spelling, table in tables.items()})
     symbol_start = starts({spelling: one.size for spelling, one in letters.items()})
     rows, columns, cases, roles = np.zeros((4, len(everything), 256), np.int32)
@@ -229,7 +195,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     for h, (encoding, spelling, capitals) in enumerate(everything):
         if encoding.kind == Kind.MULTI_BYTE:
             continue
-        chars, marks = repertoire(encoding), genres.get(spelling, genres[TEXT])
+        chars = repertoire(encoding)
         # A page with a mark of its own in ASCII's place must not win on ASCII.
         chars = [chr(b) if b < 128 and not c.isalpha() else c for b, c in enumerate(chars)]
         language = letters.get(spelling, english)
@@ -246,8 +212,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
         byte_costs[h] = case_costs()[int(capitals)][:, cases[h]] + shares
         if encoding.kind == Kind.SINGLE_BYTE:
             byte_costs[h, :, 128:] += [_TWIN * char.isascii() for char in chars[128:]]
-        is_mark = [not is_word_part(char, "en") for char in chars]
-        repeat_costs[h] = np.where(is_mark, list(map(marks.repeat_cost, chars)), np.inf)
+        repeat_costs[h] = list(map(wordless.get(spelling, genres[TEXT]).repeat_cost, chars))
     width = max(map(len, tables.values()))
     padded = [np.pad(table, ((0, 0), (0, width - len(table)))) for table in tables.values()]
     return {
@@ -268,7 +233,7 @@ def character_arrays(
     """`english` has the probability of each ASCII character after each other."""
     models, back_off, pairs = {}, np.zeros((1 + len(CJK), len(kinds.IDS))), []
     for index, tag in enumerate((ANY, *CJK)):
-        borrowed = {other: share for other, share in _MIXTURES[tag].items() if other in CJK}
+        borrowed = {other: share for other, share in MIXTURES[tag].items() if other in CJK}
         usage = learnt.usages[tag] + sum(learnt.usages[o] * share for o, share in borrowed.items())
         models[tag] = Characters(tag, usage, mixed(learnt.counts, tag), english)
         if tag != ANY:

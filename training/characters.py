@@ -3,7 +3,6 @@
 A character costs its share of its kind, plus the move from the kind before it.
 """
 
-import re
 from collections import Counter
 from itertools import pairwise
 
@@ -12,11 +11,10 @@ import numpy as np
 from stream_detect._model.characters import ANY_LANGUAGE as ANY
 from training import kinds, marks, neighbours
 from training.kinds import ID, IDS, NAMES, PLANE
-from training.languages import UNICODE
 
 #: A national standard's first level holds the common characters, and its second the rest.
 _STANDARDS = {
-    "ja": ("euc_jp", b"\xd0"),
+    "ja": ("cp932", b"\x98\x9f"),
     "ko": ("iso2022_kr", b"\x1b$)C\x0e\x4a"),
     "zh-Hans": ("gb2312", b"\xd8"),
     "zh-Hant": ("big5", b"\xc7"),
@@ -35,13 +33,6 @@ _IN_RUNS = kinds.ids(*kinds.DRAWING, "shape", "HALFWIDTH", "wide space", "ellips
 #: ASCII characters pool their counts by class.
 _GROUPS = np.concatenate([marks.CLASS_OF_KIND[:128], np.arange(128, len(NAMES))])
 _MEMBERSHIP = np.eye(len(NAMES))[_GROUPS]
-_NARROW = {ord(UNICODE.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
-
-
-def half_width(text: str) -> str:
-    """The katakana words, as banks and old terminals write them."""
-    words = " ".join(re.findall("[\u30a1-\u30fc]{2,}", text))
-    return f" {UNICODE.normalize('NFD', words).translate(_NARROW)} "
 
 
 def usage(lines: list[tuple[str, float]]) -> np.ndarray:

@@ -7,29 +7,21 @@ the package, language and evidence of each file.
 import argparse
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
 from pathlib import Path
-
-import wordfreq
 
 from training import debian, sources
 from training.languages import LANGUAGES
+from training.word_lists import word_list
 
-#: A word list stands for this many words of running text.
-WORD_LIST_TOKENS = 1_000_000
-WORD_LIST_SIZE = 200_000
 #: Menus and dialogs have a narrow vocabulary, so they count for less than sentences.
 INTERFACE_WEIGHT = 0.3
 _LINES_A_FILE = 200
 
-WORDFREQ_CODES = {"hr": "sh", "sr": "sh", "zh-Hans": "zh"}
 LIBREOFFICE_CODES = {"en": "en_GB", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
 NOT_IN_LIBREOFFICE = {"mt", "ur"}
 
 PLACEHOLDER = re.compile(r"[%$]\(?\w+\)?|<[^>]*>|\([~_]\w\)|[~_]")
-SERBIAN_DIGRAPHS = {"lj": "љ", "nj": "њ", "dž": "џ"}
-SERBIAN_LETTERS = str.maketrans("abvgdđežzijklmnoprstćufhcčš", "абвгдђежзијклмнопрстћуфхцчш")
 
 
 def translations(cache: Path, tag: str) -> list[str]:
@@ -42,30 +34,10 @@ def translations(cache: Path, tag: str) -> list[str]:
     return sorted({" ".join(PLACEHOLDER.sub("", message).split()) for message in messages})
 
 
-def word_list(tag: str, text: list[str]) -> Iterator[tuple[str, float]]:
-    code = WORDFREQ_CODES.get(tag, tag)
-    if code not in wordfreq.available_languages():
-        return
-    # wordfreq folds case, which turns ß into ss; running text knows the real spelling.
-    written = Counter(re.findall(r"\w+", " ".join(text).lower()))
-    spelling = {word.casefold(): word for word, _ in reversed(written.most_common())}
-    frequencies = wordfreq.get_frequency_dict(code)
-    for word in sorted(frequencies, key=lambda word: (-frequencies[word], word))[:WORD_LIST_SIZE]:
-        count = frequencies[word] * WORD_LIST_TOKENS
-        if tag == "el":
-            word = re.sub(r"σ\b", "ς", word)
-        if tag == "sr":
-            for digraph, letter in SERBIAN_DIGRAPHS.items():
-                word = word.replace(digraph, letter)
-            word = word.translate(SERBIAN_LETTERS)
-        yield spelling.get(word, word), count
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path, help="Common Voice sentences, as TAG.txt")
     parser.add_argument("corpus", type=Path, help="the folder to write")
-    parser.add_argument("--without-wordfreq", action="store_true", help="leave its data out")
     args = parser.parse_args()
     args.corpus.mkdir(parents=True, exist_ok=True)
     sentences = {path.stem: path.read_text("utf-8") for path in args.sentences.glob("*.txt")}
@@ -85,9 +57,8 @@ def main() -> None:
                 files += (
                     [] if text.isascii() else [[f"{source} {tag}", tag, sources.evidence(text)]]
                 )
-        words = [] if args.without_wordfreq else list(word_list(tag, lines + interface))
         lines += [f"{text}\t{INTERFACE_WEIGHT}" for text in interface + sorted(phrases[tag])]
-        lines += [f"{word}\t{count:.4g}" for word, count in words]
+        lines += [f"{word}\t{count:.4g}" for word, count in word_list(tag).items()]
         (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
     (args.corpus / "files.json").write_text(json.dumps(files, ensure_ascii=False), "utf-8")
 

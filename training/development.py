@@ -34,14 +34,26 @@ TECHNICAL = """
 PARTS = {
     "real files": 0.05,
     "real lines": 0.07,
-    "lines": 0.3,
-    "names and symbols": 0.05,
+    "lines": 0.25,
+    "files": 0.05,
+    "symbols": 0.05,
     "drawings": 0.03,
     "UTF-8": 0.1,
     "fragments": 0.25,
     "rare fragments": 0.15,
 }
 _LEGACY = [one for one in ENCODINGS[1:] if one.kind is not Kind.EBCDIC]
+_FOR_ENGLISH = [one for one in _LEGACY if "en" in one.languages.split()]
+_WITH_LINES = [one for one in _LEGACY if "─".encode(one.name, "ignore")]
+#: Drawings are what cp437 is still met for.
+_FOR_DRAWINGS = [
+    [
+        one._replace(prior=1) if one.name == "cp437" else one
+        for one in _WITH_LINES
+        if one.kind is kind
+    ]
+    for kind in (Kind.SINGLE_BYTE, Kind.MULTI_BYTE)
+]
 _DRAWING = re.compile("[\u2500-\u25ff]")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1fff\u3040-\ud7ff]")
 _FRAGMENT_BYTES = 16
@@ -58,7 +70,7 @@ class Case(NamedTuple):
 
 def _spelled(text: str, encodings: list[Encoding], chance: random.Random, flat: bool) -> str | None:
     """An encoding drawn by its prior, if one of the first few draws can spell the text."""
-    weights = [math.exp(one.prior * (0.5 if flat else 1.5)) for one in encodings]
+    weights = [math.exp(one.prior * (0.5 if flat else 1)) for one in encodings]
     names = [one.name for one in chance.choices(encodings, weights, k=2)] if encodings else []
     return next((name for name in names if text.encode(name, "ignore").decode(name) == text), None)
 
@@ -102,27 +114,23 @@ def transcoded(chance: random.Random) -> Iterator[Case]:
             yield Case("rare fragments", _fragment(line, name, chance), name)
         if chance.random() < 0.3:
             yield Case("UTF-8", _fragment(line, "utf-8", chance), "utf-8")
-    english = [one for one in _LEGACY if "en" in one.languages.split()]
     for tag, line in _lines(TECHNICAL, chance, 600):
-        if tag != "en":
-            continue
-        yield Case("UTF-8", line.encode(), "utf-8")
-        if _OTHER_SCRIPT.search(line):
-            continue
-        if not _DRAWING.search(line):
-            if name := _spelled(line, english, chance, flat=False):
-                yield Case("names and symbols", line.encode(name), name)
-            continue
-        for kind in Kind.SINGLE_BYTE, Kind.MULTI_BYTE:
-            # Drawings are what the DOS pages are still met for.
-            able = [one._replace(prior=1) if one.name == "cp437" else one for one in _LEGACY]
-            if name := _spelled(
-                line,
-                [one for one in able if one.kind is kind and "─".encode(one.name, "ignore")],
-                chance,
-                False,
-            ):
-                yield Case("drawings", line.encode(name), name)
+        if tag == "en":
+            yield Case("UTF-8", line.encode(), "utf-8")
+            yield from _technical(line, "drawings" if _DRAWING.search(line) else "symbols", chance)
+    for package in TECHNICAL:
+        files = [text for _, text in sources.without_boilerplate(sources.texts(package))]
+        for text in chance.sample(files, min(len(files), 100)):
+            text = real_files.excerpt(text.encode()).decode()
+            yield from _technical(text, "files", chance)
+
+
+def _technical(text: str, part: str, chance: random.Random) -> Iterator[Case]:
+    if _OTHER_SCRIPT.search(text):
+        return
+    for encodings in _FOR_DRAWINGS if _DRAWING.search(text) else [_FOR_ENGLISH]:
+        if name := _spelled(text, encodings, chance, flat=False):
+            yield Case(part, text.encode(name), name)
 
 
 def real() -> Iterator[Case]:

@@ -6,6 +6,7 @@ stream_detect/_tuning.py that the cases bear on, the confidence's temperature am
 
 import argparse
 import json
+import math
 import re
 from multiprocessing import get_context
 from pathlib import Path
@@ -26,9 +27,10 @@ from training.priors import Hypothesis
 
 #: The numbers to fit, each with its step.
 NUMBERS = {
-    "TEMPERATURE": 0.1,
+    "TEMPERATURE": 0.15,
     "CONTEXT_BYTES": 4,
     "CONTEXT_NATS": 1,
+    "TABLE_ENTRIES": 1,
     "BORROWED_WORD": 1,
     "CHANGE_OF_LANGUAGE": 2,
     "VALID_UTF8": 3,
@@ -102,36 +104,42 @@ def fit_priors(cases: list[Case]) -> None:
 
 
 def _loss(path: Path) -> float:
-    """Brier's score, which is least for right answers with an honest confidence."""
+    """The errors, and the logarithmic score of the confidence, which is worst if sure and wrong."""
     total = 0.0
     for case in development.read(path):
         name, confidence, *_ = sd.detect(case.data)
-        total += case.weight * (
-            (1 - confidence) ** 2 if is_right(case, name) else 1 + confidence**2
-        )
+        right = is_right(case, name)
+        surprise = -math.log(max(confidence, _HOPELESS) if right else max(1 - confidence, 1e-4))
+        total += case.weight * ((not right) + surprise / 2)
     return total
 
 
-def _loss_with(path: Path, name: str, value: float) -> float:
+def _write(name: str, value: float) -> None:
     source = Path(_tuning.__file__)
     source.write_text(re.sub(f"(?m)^{name} = .*", f"{name} = {value:g}", source.read_text()))
+
+
+def _loss_with(path: Path, name: str, value: float) -> float:
+    _write(name, value)
     # The engine reads its numbers as it is imported, so each trial takes a new process.
     with get_context("spawn").Pool(1) as pool:
         loss = pool.apply(_loss, [path])
-    print(f"{name} = {value:g}: {loss:.5f}")
+    print(f"{name} = {value:g}: {loss:.5f}", flush=True)
     return loss
 
 
 def fit_numbers(path: Path) -> None:
+    best = _loss(path)
     for name, step in NUMBERS.items():
-        value = getattr(_tuning, name)
-        best = _loss_with(path, name, value)
+        value = start = getattr(_tuning, name)
         for change in step, -step:
             while value + change > 0:
                 if (loss := _loss_with(path, name, value + change)) > best * (1 - _WORTHWHILE):
                     break
                 value, best = value + change, loss
-        _loss_with(path, name, value)
+            if value != start:
+                break
+        _write(name, value)
 
 
 def main() -> None:

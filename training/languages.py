@@ -113,7 +113,7 @@ def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
         for word, count in words.most_common(20_000):
             words[word[:-1] + "\u0640" * (1 + len(word) % 4) + word[-1]] += 0.004 * count
     if tag == "de":
-        # Word lists fold ß to ss, and text from before 1996 has ß where ss stands now.
+        # Text from before 1996 has ß where ss stands now.
         for word, count in list(words.items()):
             if (
                 older := re.sub("(?<=[aeiouäöü])ss(?![aeiou])|(?<=ei|ie|au|eu)ss", "ß", word)

@@ -10,6 +10,7 @@ import numpy as np
 
 from training import kinds, neighbours
 from training.kinds import IDS, NAMES
+from training.languages import is_word_part
 from training.repertoires import NEW_LINE
 
 #: The sampler turns tabs, line ends, commas, quotes and slashes into spaces.
@@ -18,9 +19,11 @@ _ASCII_CLASSES = {
     "space": _SPACES,
     "digit": string.digits,
     "full stop": ".",
-    "stop": ":;!?",
+    "colon": ":;",
+    "stop": "!?",
     "opening": "([{<",
-    "closing": ")]}>",
+    "closing": ")}>",
+    "square closing": "]",
     "hyphen": "-",
     "apostrophe": "'",
     "bar": "|",
@@ -133,6 +136,6 @@ class Marks:
 
     def repeat_cost(self, char: str) -> float:
         """Nats for a mark that follows itself."""
-        if char.isascii() or CLASSES[class_of(char)] == "invalid":
+        if char.isascii() or is_word_part(char, "en") or CLASSES[class_of(char)] == "invalid":
             return np.inf
         return float(-np.log(self._repeats[class_of(char)]))

@@ -1,11 +1,5 @@
-"""Learns from real files which kinds of character follow which: punctuation, symbols, drawings.
+"""Learns from real files which kinds of character follow which: punctuation, symbols, drawings."""
 
-Files fall into three genres. Text has words. A drawing is mostly lines and blocks. A table is
-mostly symbols and letters that stand alone, as in alphabets, key maps and source code.
-"""
-
-import random
-import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,11 +10,8 @@ import numpy as np
 from training import kinds
 from training.kinds import IDS, NAMES
 
-TEXT, DRAWING, TABLE = "text", "drawing", "table"
-
 _SIZE = len(NAMES)
-_IS_LETTER = np.array([name in kinds.SCRIPTS or name in string.ascii_letters for name in NAMES])
-_AMOUNTS = "€#|# €|# €|#€|€ #|£#|£#|#°|# °C|# m²|# µs|© #|§ #".split("|")  # noqa: SIM905
+IS_LETTER = np.array([name in kinds.SCRIPTS or name in string.ascii_letters for name in NAMES])
 #: A longer file counts as if it had this many characters.
 _LONGEST_FILE = 2000
 #: Witten-Bell's weight on the shorter context.
@@ -47,34 +38,6 @@ class Counts(NamedTuple):
         return Counts(*(ours + scale * theirs for ours, theirs in zip(self, other, strict=True)))
 
 
-def genre(file: File) -> str:
-    found = IDS[kinds.units(file.evidence)]
-    beyond_ascii = np.count_nonzero(found >= 128)
-    if np.isin(found, kinds.ids(*kinds.DRAWING)).sum() > beyond_ascii / 2:
-        return DRAWING
-    starts_word = np.convolve(_IS_LETTER[found], np.ones(3), "same") == 3
-    in_words = np.convolve(starts_word, np.ones(3), "same") > 0
-    in_words |= np.isin(found, kinds.ids(*kinds.CJK_SCRIPTS))
-    return TEXT if np.count_nonzero(in_words[found >= 128]) > beyond_ascii / 3 else TABLE
-
-
-def in_every_weight(drawings: list[File]) -> list[File]:
-    """Today's drawings have light lines; those of DOS were often double, and CJK ones heavy."""
-    tables = {}, kinds.redrawn("DOUBLE"), kinds.redrawn("HEAVY")
-    return [file._replace(evidence=file.evidence.translate(t)) for file in drawings for t in tables]
-
-
-def with_amounts(file: File) -> File:
-    """Its numbers as prices and measures, which are common in data and rare in manuals."""
-    chance = random.Random(file.evidence)
-    numbers = re.findall(r"(\S?)(?<![\w.])(\d+)(\.?)(?= )", file.evidence)
-    words = [
-        before + chance.choice(_AMOUNTS).replace("#", number) + after
-        for before, number, after in numbers
-    ]
-    return file._replace(evidence=f" {' '.join(words)} ")
-
-
 def count(files: Iterable[File]) -> Counts:
     """A package counts by the square root of its size, so that none outvotes the rest."""
     packages = defaultdict(list)
@@ -89,7 +52,7 @@ def count(files: Iterable[File]) -> Counts:
         found = IDS[units].astype(np.intp)
         # The spaces where two files meet are no pair, and nor are neighbours in a code chart.
         weights[:-1] *= (units[:-1] != 32) | (units[1:] != 32)
-        weights[:-1] *= (units[1:] != units[:-1] + 1) | _IS_LETTER[found[1:]] | (units[1:] < 128)
+        weights[:-1] *= (units[1:] != units[:-1] + 1) | IS_LETTER[found[1:]] | (units[1:] < 128)
         pairs = np.bincount(found[:-1] * _SIZE + found[1:], weights[:-1], _SIZE**2)
         total.pairs[:] += pairs.reshape(_SIZE, _SIZE)
         total.characters[:] += np.bincount(units, weights, len(IDS))

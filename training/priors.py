@@ -8,8 +8,8 @@ import numpy as np
 
 from stream_detect._encodings.records import Encoding
 from stream_detect._model.format import UNIT
+from training.genres import DRAWING, TABLE
 from training.languages import CJK, LANGUAGES, OTHER_ALPHABETS, tag_of
-from training.neighbours import DRAWING, TABLE
 
 FITTED = Path(__file__).with_suffix(".json")
 
@@ -22,6 +22,8 @@ _ASSUMED = {
     TABLE: -3,
     DRAWING: -2,
     "drawing in cp437": 2,
+    "drawing in koi8-r": -2,
+    "drawing in koi8-u": -2,
     # Romanian has the same bytes here as in cp1250, which is what files nearly always are.
     "ro in iso8859-16": -8,
 }

@@ -71,12 +71,12 @@ def evidence(text: str, most_blocks: int = _BLOCKS) -> str:
 
 
 def phrases(package: str, path: Path, text: str) -> list[str]:
-    """The names, addresses and CJK manuals that add to a language's words."""
+    """The names, addresses and manuals that add to a language's words."""
     if language_of(path) not in LANGUAGES:
         return []
     if package == "python3-fake-factory":
         found = re.findall(r"""['"]([^'"{}%#\\\n]+)['"]""", text)
-    elif package.endswith(("-ja", "-ko", "-zh-cn", "-zh-tw")):
+    elif package.startswith("libreoffice-help"):
         found = re.findall(r">([^<>&\n]+)<", text)
     else:
         return []

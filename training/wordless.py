@@ -16,11 +16,23 @@ from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER,
 
 #: Any one character is one in so many.
 _CHARACTERS = 192
+#: Nats for any other mark after itself.
+_REPEAT = 1.5
 #: How much rarer the other characters are in a drawing than in a table.
 _STRAY = 0.1
+#: How likely a piece is to end at a quote or bracket, beside an entry of a table.
 _QUOTED = 0.5
 #: How much rarer a letter of another alphabet is beside an ASCII one.
 _APART = 0.05
+
+
+def _following(counts: np.ndarray) -> np.ndarray:
+    """Each table has its own punctuation, so the odds of what stands by an entry are evened."""
+    odds = neighbours.following(counts)
+    around = marks.ASCII_MARKS[:-1]
+    for line in odds[ACCENTED_LETTER], odds[:, ACCENTED_LETTER]:
+        line[around] = (line[around] + line[around].mean()) / 2
+    return odds
 
 
 class Wordless:
@@ -36,10 +48,10 @@ class Wordless:
         kept = [*self._known, ASCII_LETTER]
         pooled = [one if one in kept else ACCENTED_LETTER for one in range(OTHER_LETTER + 1)]
         membership = np.eye(len(pooled))[pooled]
-        odds = neighbours.following(membership.T @ self._marks.counts @ membership)
+        odds = _following(membership.T @ self._marks.counts @ membership)
         if table is not self._marks:
             # Drawings are too few to say how other characters stand, and must not win on those.
-            elsewhere = neighbours.following(membership.T @ table.counts @ membership)
+            elsewhere = _following(membership.T @ table.counts @ membership)
             outside = np.ix_(*[[*marks.ASCII_MARKS, ASCII_LETTER, ACCENTED_LETTER]] * 2)
             odds[outside] = _STRAY * elsewhere[outside]
             # Programs that draw have each piece in quotes or brackets, as a table has a letter.
@@ -70,3 +82,7 @@ class Wordless:
         if marks.class_of(char) in self._known:
             return marks.class_of(char), BOUNDARY, self._marks.cost(char)
         return self._any, BOUNDARY, math.log(_CHARACTERS)
+
+    def repeat_cost(self, char: str) -> float:
+        cost = self._marks.repeat_cost(char)
+        return cost if marks.class_of(char) in self._known or math.isinf(cost) else _REPEAT

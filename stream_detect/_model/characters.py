@@ -7,6 +7,7 @@ import numpy as np
 
 from stream_detect._model import lexicon
 from stream_detect._model.format import UNIT, Array, Arrays
+from stream_detect._model.pairs import overlapping_pairs
 from stream_detect._tuning import LONE_IDEOGRAPH
 
 ANY_LANGUAGE = "any"
@@ -26,6 +27,7 @@ class Characters:
     def __init__(self, arrays: Arrays, index: int) -> None:
         self._scripts = arrays.scripts
         self._moves = arrays.script_costs[index]
+        self._move_by_pair = np.pad(self._moves, (0, 256 - len(self._moves))).ravel()
         self._costs = arrays.character_costs[index]
         self._index, self._pairs = index, arrays.character_pairs
         self._back_off = arrays.back_off_costs[index]
@@ -47,7 +49,7 @@ class Characters:
         """The cost of everything after the first character, which is only context."""
         units = np.frombuffer(text.encode("utf-16-le"), _UNIT)
         scripts = self._scripts.take(units)
-        moves = self._moves[scripts[:-1], scripts[1:]]
+        moves = self._move_by_pair.take(overlapping_pairs(scripts.tobytes()))
         # No cost is negative, and Python adds up a short `bytes` sooner than NumPy gets started.
         return sum(moves.tobytes()) + sum(self._costs.take(units[1:]).tobytes())
 
@@ -58,4 +60,4 @@ class Characters:
         before, after = letters[:-1], letters[1:]
         bonuses = lexicon.bonuses(self._pairs, pair_hashes(before, after, self._index))
         pairs = int((self._back_off.take(before) - bonuses) @ ((before | after) > 0))
-        return pairs + len(_LONE_IDEOGRAPH.findall(text)) * LONE_IDEOGRAPH * UNIT
+        return pairs + bool(_LONE_IDEOGRAPH.search(text)) * LONE_IDEOGRAPH * UNIT

@@ -27,6 +27,7 @@ class Model:
         self.first_of_each = np.flatnonzero(np.diff(self.record_array, prepend=-1))
         self.count_of_each = np.diff(self.first_of_each, append=len(self.records))
         self.record_of_each = self.record_array[self.first_of_each]
+        self.place_of = {int(record): place for place, record in enumerate(self.record_of_each)}
         self.span_of = {
             self.records[first]: (int(first), int(first + count))
             for first, count in zip(self.first_of_each, self.count_of_each, strict=True)

@@ -62,7 +62,9 @@ def rescore(
     for hypothesis in sorted(range(count), key=estimates.__getitem__):
         estimate, record = estimates[hypothesis] - excess, model.records[hypothesis]
         if estimate > best + _BEAM and record not in always:
-            continue
+            if always:
+                continue
+            break
         narrower = _NARROWER.get(record)
         if narrower in decoded and not machines[narrower].malformed:
             # The wider form has nothing to add, so it is no rival.

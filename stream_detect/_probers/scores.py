@@ -29,6 +29,7 @@ from stream_detect._probers.utf8 import high_bytes, without_context
 
 BEAM = _tuning.BEAM * UNIT
 CHANGE_OF_LANGUAGE = _tuning.CHANGE_OF_LANGUAGE * UNIT
+_LAST_LOOK = _tuning.LAST_LOOK * UNIT
 _TEMPERATURE = _tuning.TEMPERATURE * UNIT
 
 _UTF8 = INDEX["utf-8"]
@@ -52,6 +53,7 @@ class Scores:
         "blocks",
         "ebcdic",
         "is_utf8",
+        "leader",
         "machines",
         "noise",
         "noise_weight",
@@ -86,6 +88,8 @@ class Scores:
         self.noise_weight = 0.0
         #: The records of all the encodings in the running.
         self.running: list[int] = []
+        #: The best reading's hypothesis and the record that names it, once they are asked for.
+        self.leader: tuple[int, int] | None = None
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
@@ -94,6 +98,7 @@ class Scores:
         twin.machines, twin.seen = self.machines, self.seen
         twin.words, twin.sample, twin.blocks = self.words, self.sample, self.blocks
         twin.priors, twin.running, twin.is_utf8 = self.priors, self.running, self.is_utf8
+        twin.leader = None
         return twin
 
     def with_settings(self, settings: Settings) -> Self:
@@ -129,7 +134,7 @@ class Scores:
             model, words, before, totals, twin.noise, self.machines, self.priors.claimed,
             open_ended, final,
         )  # fmt: skip
-        if not twin.rank(unless_rivals=True):
+        if not twin.rank(unless_within=_LAST_LOOK if final else BEAM):
             sequences.rescore(
                 model, twin.sample, pair_costs, totals, texts, len(context), context_costs
             )
@@ -151,8 +156,8 @@ class Scores:
         twin.words = {} if forget_words else self.words
         return twin
 
-    def rank(self, beam: int = BEAM, unless_rivals: bool = False) -> bool:
-        """Group the encodings in the running by their text, and say whether that was done."""
+    def rank(self, beam: int = BEAM, unless_within: int = -1) -> bool:
+        """Group the encodings in the running by their text, unless two texts are that close."""
         model = load()
         costs = np.minimum.reduceat(self.totals, model.first_of_each)
         if self.is_utf8 and self.seen:
@@ -170,7 +175,7 @@ class Scores:
             weight, text = exp((best - cost) / _TEMPERATURE), self.text(record, model)
             if text in groups:
                 groups[text][0] += weight
-            elif groups and unless_rivals:
+            elif groups and cost <= best + unless_within:
                 return False
             else:
                 groups[text] = [weight, record, text]
@@ -184,9 +189,9 @@ class Scores:
     def _uphold_claims(self, costs: Array, model: Model) -> None:
         """However odd its text, a claim yields only to a rival that clearly beats noise."""
         for record, margin in zip(self.priors.claimed, _tuning.OVERRULING, strict=False):
-            if record in self.priors.names and self.is_valid(record):
-                place = model.record_of_each == record
-                costs[place] = np.minimum(costs[place], self.noise - margin * UNIT)
+            place, most = model.place_of[record], self.noise - margin * UNIT
+            if costs.item(place) > most and record in self.priors.names and self.is_valid(record):
+                costs[place] = most
 
     def text(self, record: int, model: Model) -> str | int:
         """Equal for the encodings that read the bytes in question alike."""

@@ -30,7 +30,7 @@ class Statistics(Scores):
     __slots__ = ()
 
     def answer(self) -> Detection:
-        return self._detection(self.readings[0])
+        return self._detection(self.readings[0], *self._leader())
 
     def is_noise(self) -> bool:
         return self.noise_weight > self.readings[0].weight
@@ -65,10 +65,10 @@ class Statistics(Scores):
         return self._fit(hypothesis).is_good
 
     def record(self) -> int:
-        return self._named_record(self.readings[0])
+        return self._leader()[1]
 
     def best_hypothesis(self) -> int:
-        return self.hypothesis(self.readings[0].record)
+        return self._leader()[0]
 
     def is_single_byte(self) -> bool:
         return not IS_MULTI_BYTE[self.readings[0].record]
@@ -139,7 +139,8 @@ class Statistics(Scores):
         wide = self.copy()
         wide.rank(_EXPLAINED_BEAM)
         close = {reading.text for reading in self.readings}
-        others = [reading for reading in wide.readings if reading.text not in close]
+        # What is out of the running has no share of the probability.
+        others = [one._replace(weight=0.0) for one in wide.readings if one.text not in close]
         best, *rivals = map(self._explanation, [*self.readings, *others][: 3 * _EXPLAINED])
         # An invalid multi-byte reading has only an estimate, which may flatter it.
         rivals.sort(key=lambda rival: (not rival.valid, -rival.detection.confidence))
@@ -155,18 +156,19 @@ class Statistics(Scores):
         valid = self.is_valid(reading.record)
         if reading.record not in self.machines and not isinstance(reading.text, str):
             valid = not reader_for(ENCODINGS[reading.record].name).read(self.sample[:-1], True)[2]
-        fit = self._fit(self.hypothesis(reading.record))
-        return Explanation(self._detection(reading), valid, *fit[1:])
+        hypothesis, record = self._identify(reading)
+        detection = self._detection(reading, hypothesis, record)
+        return Explanation(detection, valid, *self._fit(hypothesis)[1:])
 
-    def _detection(self, reading: Reading) -> Detection:
+    def _detection(self, reading: Reading, hypothesis: int, record: int) -> Detection:
         confidence = min(self.probability(reading), SURE)
-        record, priors = self._named_record(reading), self.priors
+        priors = self.priors
         if not self.is_valid(self.readings[0].record):
             confidence /= 2
         if record == INDEX["utf-8"] and priors.names[record] != "utf-8":
             # It stands in for candidates that have no high bytes at all.
             confidence = 0.0
-        language = load().languages[self.hypothesis(reading.record)]
+        language = load().languages[hypothesis]
         is_fallback = confidence < _tuning.WEAK_CONFIDENCE and record == priors.fallback
         return self.settings.answer(
             priors.names[record],
@@ -175,10 +177,19 @@ class Statistics(Scores):
             None if language in (ANY_LANGUAGE, "") else language,
         )
 
-    def _named_record(self, reading: Reading) -> int:
+    def _leader(self) -> tuple[int, int]:
+        if self.leader is None:
+            self.leader = self._identify(self.readings[0])
+        return self.leader
+
+    def _identify(self, reading: Reading) -> tuple[int, int]:
+        hypothesis = self.hypothesis(reading.record)
+        return hypothesis, self._named_record(reading, hypothesis)
+
+    def _named_record(self, reading: Reading, hypothesis: int) -> int:
         """The claimed, or else the commonest, of the encodings that give this text."""
         model, (_, likeliest, text) = load(), reading
-        if IS_MULTI_BYTE[likeliest] or not model.languages[self.hypothesis(likeliest)]:
+        if IS_MULTI_BYTE[likeliest] or not model.languages[hypothesis]:
             # Kana or a drawing is the same in encodings that have little else in common.
             alike = (record for record in self.priors.claimed if self.text(record, model) == text)
             return next(filter(self.priors.names.__contains__, alike), likeliest)
