@@ -11,9 +11,14 @@ TARGETS = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
 if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
     sys.exit(f"usage: python -m fuzz {{{','.join(TARGETS)}}} [-max_total_time=600]")
 
+# The targets borrow from the tests, which import their helpers from here.
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
+
 with atheris.instrument_imports(include=["stream_detect"]):
     target = importlib.import_module(f"fuzz.{sys.argv[1]}")
     # These are imported on first use, which would be too late to instrument them.
+    importlib.import_module("stream_detect._decoder")
+    importlib.import_module("stream_detect._decoding.legacy_lines")
     importlib.import_module("stream_detect._encodings.table_codecs")
     importlib.import_module("stream_detect._encodings.multi_byte")
     importlib.import_module("stream_detect._encodings.euc_tw")

@@ -55,7 +55,7 @@ def find_utf16(stream: Stream, sign: int, searched: int) -> Found | None:
         is_sure = form == BIG and line_start is not None and (line_start == sign or data[sign])
         if lf + 1 == len(data) and not (is_sure or is_whole):
             return None
-        if form and not is_sure and data.startswith(b"\r\0\n\0", lf - 2):
+        if form and not is_sure and data.endswith(b"\r\0\n\0", 0, lf + 2):
             form = LITTLE
         if form:
             end = lf + 1 + (form == LITTLE)
@@ -65,7 +65,7 @@ def find_utf16(stream: Stream, sign: int, searched: int) -> Found | None:
             line = data[start + 2 * follows_lf : end]
             if (is_whole_line or not follows_lf) and _is_utf16(stream, line, form, is_whole_line):
                 return Found(form, start)
-            return Found(None, max(buffer.last_line(sign, lf - 2), sign + 1))
+            return Found(None, max(buffer.last_line(sign, max(lf - 2, 0)), sign + 1))
     if not is_whole:
         return None
     return Found(None, len(data) if len(data) <= stop else sign + stream.lookahead // 2)

@@ -76,6 +76,11 @@ def test_nul_separated_ascii_stays_ascii(fields):
     assert_exact(data, data.decode())
 
 
+def test_a_nul_at_the_very_start_does_not_hide_later_utf16():
+    text = "\0\nthe first line of the log, which is longer than a window on its opening\n"
+    assert_exact(text.encode() + "wide\r\n".encode("utf-16-le"), text + "wide\r\n")
+
+
 def test_a_nul_waits_for_a_flush_unless_it_is_the_delimiter():
     decoder = sd.Decoder()
     assert decoder.feed(b"first line\nkey\0value") == "first line\nkey"
