@@ -27,10 +27,15 @@ PADDING = bytes(LONGEST_OPENING // 2)
 _WINDOW = 64
 
 _NUL_RUN = bytes(8)
-#: Lines of 8-bit text, and then a BOM or two letters of UTF-16.
+#: Lines of 8-bit text, and then a BOM or two letters of UTF-16. In Gurmukhi and Gujarati, every
+#: other byte is LF.
 _LINE_BEFORE_WIDE = (
-    rb"(?s)[\t\n\r -\xff]+?\n(?=\xff\xfe|\xfe\xff|[^\0][\0\3-\6].[\0\3-\6]|(?<=\r\n)\0)"
+    rb"(?s)(?!\n?(?:[^\r\n]\n){2})"
+    rb"[\t\n\r -\xff]+?\n(?=\xff\xfe|\xfe\xff|[^\0][\0\3-\6].[\0\3-\6]|(?<=\r\n)\0)"
+    rb"|\n(?=\xff\xfe|(?:[ -~]\0){3})"
 )
+#: The other way round: a line of UTF-16, and then no more NULs.
+_WIDE_LINE_BEFORE_NARROW = rb"(?s)(?:..)+?(?:\r\0\n\0|\0\r\0\n)(?=[^\0]{8,}\Z)"
 _FF = b"\xff"
 
 
@@ -144,10 +149,13 @@ def _is_telnet_dont(
         return False
     if window is None:
         return None
+    units = head[2 : noise.OPTION_LENGTH] + window
+    if utf1632.form_by_shape(units, settings) == "utf-16-le":
+        return False
     model = loaded()
     from stream_detect._probers import opening_costs as costs
 
-    wide = costs.as_utf16(model, head[2 : noise.OPTION_LENGTH] + window, settings, "utf-16-le")
+    wide = costs.as_utf16(model, units, settings, "utf-16-le")
     return (
         len(window) > 1
         and costs.as_narrow(model, window, settings) < wide - _tuning.BOM_OVER_TELNET
@@ -178,8 +186,10 @@ def _window(head: bytes, force: bool, delimiter: str | None) -> bytes | None:
         return window[:_WINDOW] if force or len(window.rstrip(b"\0")) >= _WINDOW else None
     if not force and len(window) < _WINDOW:
         return None
-    line_before_wide = compiled(_LINE_BEFORE_WIDE).match(window)
-    return line_before_wide[0] if line_before_wide else window
+    before_switch = compiled(_LINE_BEFORE_WIDE).match(window)
+    if not before_switch and 0 in window:
+        before_switch = compiled(_WIDE_LINE_BEFORE_NARROW).match(window)
+    return before_switch[0] if before_switch else window
 
 
 def _first_line(window: bytes, delimiter: str | None) -> bytes | None:
@@ -209,6 +219,8 @@ def _is_utf8(window: bytes) -> bool:
 def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     """The layout of a window, or None if it has noise."""
     controls = binary.non_text(window)
+    if _is_short_ascii_line(window) and not settings.doubts_ascii_layout():
+        return PLAIN
     form = utf1632.form_by_shape(window, settings) if controls else None
     # Digits between separators have the shape of UTF-16 too.
     if form and not binary.is_framed(window):
@@ -227,6 +239,12 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         if not (controls or may_be_wide) and window.count(32) > 1:
             return PLAIN
     return _likeliest(window, settings, may_be_ebcdic)
+
+
+def _is_short_ascii_line(window: bytes) -> bool:
+    """Whatever its controls suggest, UTF-16 would have a NUL in its line end."""
+    is_line = len(window) < _WINDOW and window.endswith(b"\r\n") and window.isascii()
+    return is_line and 0 not in window and not binary.is_junk(window)
 
 
 def _likeliest(window: bytes, settings: Settings, may_be_ebcdic: bool) -> Opening | None:

@@ -195,3 +195,35 @@ def test_the_wait_is_bounded(piece):
 
 def test_noise_that_is_full_of_line_ends_is_judged_at_once():
     assert judged(SERIAL[0] * 8 + b"\x05" + b"\x81\n" * 48)
+
+
+@pytest.mark.parametrize("text", ["फ़ाइल\nबाहर\n", "नमस्ते\nआज मौसम अच्छा है\n"])
+def test_a_bom_before_hindi_is_no_telnet_command(text):
+    for size in 1, 1000:
+        assert decoded(("\ufeff" + text).encode("utf-16-le"), size) == text
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+def test_gujarati_is_not_a_column_of_short_lines(form):
+    text = "નમસ્તે\r\n" + LOG_LINE
+    assert decoded(text.encode(form)) == text
+
+
+def test_a_flushed_row_with_controls_between_its_letters_is_ascii():
+    row, decoder = "0\x04Y\x04There\x0470\x04b\x04\r\n", sd.Decoder()
+    assert decoder.feed(row.encode()) + decoder.flush() == row
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [("\n", "ascii"), (LOG_LINE, "utf-16-le")],
+        [("\n", "ascii"), (LOG_LINE, "utf-16")],
+        [("Ubuntu\r\n", "utf-16-le"), (RUSSIAN + "\r\n", "cp1251")],
+        [("Done.\r\n", "utf-16-le"), (JAPANESE + "\r\n", "utf-8")],
+    ],
+)
+def test_a_switch_of_layout_within_the_first_window(lines):
+    data = b"".join(text.encode(name) for text, name in lines)
+    for size in 1, 1000:
+        assert decoded(data, size) == "".join(text for text, _ in lines)
