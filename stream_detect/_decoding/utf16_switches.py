@@ -12,7 +12,7 @@ from stream_detect._probers import binary, utf8, utf1632
 LITTLE, BIG = utf1632.UTF16_FORMS
 #: The bytes of a line that the model sees.
 _SAMPLE = 64
-_CR, _LF = 13, 10
+_TAB, _LF = 9, 10
 
 #: An LF beside a NUL, or else what UTF-16 hardly has: a run of one kind of byte, or a line end.
 _TELLING = re.compile(
@@ -26,7 +26,7 @@ _UNITS_WITH_LF = {
     BIG: re.compile(rb"(?s)(?:(?!\r\n[^\0\r])[\t-\r].|.\n)*+"),
 }
 _LONGEST_TELLING = 24
-_WORDS = re.compile(rb"(?=.{12})(?:[!-~]*+ ){2}[ -~\t]*+\n?")
+_WORDS = re.compile(rb"(?=.{12})(?:[!-~\x80-\xff]*+ ){2}[ -~\t\x80-\xff]*+\n?")
 
 
 class Found(NamedTuple):
@@ -86,7 +86,9 @@ def _is_utf16(stream: Stream, line: bytes, form: str, is_whole_line: bool) -> bo
     settings, sample = stream.settings, line[-_SAMPLE:]
     is_plain = line.isascii() and not binary.odd_controls(line)
     may_be_fields = is_plain and not line.endswith("\r\n".encode(form))
-    if (may_be_fields and not is_whole_line) or not utf1632.text_of(line, form):
+    if may_be_fields and not (is_whole_line and line.count(_LF) == 1):
+        return False
+    if not utf1632.text_of(line, form):
         return False
     if (
         utf1632.form_by_shape(sample, settings._replace(candidates=("utf-16",), header=form))
@@ -108,7 +110,11 @@ def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
     nul = data.find(0, start, stop)
     units = _UNITS_WITH_LF[form].match(data, start, stop)
     assert units
-    skipped = start if buffer.is_forced and units.end() + 1 >= len(data) else units.end()
+    skipped = units.end()
+    if buffer.is_forced and skipped + 1 >= len(data):
+        if _is_word(units[0], form):
+            return False
+        skipped = start
     if nul < 0 and skipped + 1 >= len(data) < stop and not buffer.is_forced:
         return None
     lf = data.find(_LF, skipped, stop if nul < 0 else nul)
@@ -138,11 +144,15 @@ def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
     if lf >= 0:
         sample = sample[: max(len(sample) // 2 * 2, min(len(line), _SAMPLE))]
     wide = as_utf16(model, sample, settings._replace(header=None), form)
-    return as_narrow(model, sample, settings) + _tuning.LEAVING_UTF16 < wide
+    price = _tuning.LEAVING_UTF16 + _tuning.TAB_AFTER_UTF16 * sample.count(_TAB)
+    return as_narrow(model, sample, settings) + price < wide
+
+
+def _is_word(units: bytes, form: str) -> bool:
+    """Short 8-bit lines soon spell a code that Unicode has not assigned."""
+    return len(units) > 2 and not units.isspace() and units.decode(form, "replace").isprintable()
 
 
 def _is_plainly_text(line: bytes) -> bool:
-    if line.isascii():
-        return _WORDS.fullmatch(line) is not None
     valid, faults = utf8.survey(line)
-    return not faults and utf8.is_convincing(valid)
+    return not faults and (utf8.is_convincing(valid) or _WORDS.fullmatch(line) is not None)

@@ -157,3 +157,31 @@ def test_a_later_bom_can_change_the_byte_order():
 def test_letters_that_spell_a_bom_stay_letters():
     text = f"{TEXTS['ru']}\nяю - это две последние буквы алфавита\n"
     assert_exact(text.encode("cp1251"), text)
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text", ["ਪਾਣੀ\nਪੰਜਾਬ", "ફાઇલ\r\nવર", "台北\n三", "台北\n有錢有權人的豪奪\n"]
+)
+def test_letters_that_look_like_tabs_and_line_ends_are_no_switch(form, text):
+    assert_exact(("\ufeff" + text).encode(form), text)
+
+
+def test_a_flush_in_a_word_of_hindi_is_no_switch():
+    data, decoder = "कृपया\r\nनमस्ते\r\n".encode("utf-16"), sd.Decoder()
+    text = decoder.feed(data[:-7]) + decoder.flush() + decoder.feed(data[-7:]) + decoder.close()
+    assert text == "कृपया\r\nनमस्ते\r\n"
+
+
+@pytest.mark.parametrize("fields", [b"N\0\n1\0\nnext\0\n", b"Y\n\0\r\n45\n\0last\r\n"])
+def test_one_letter_fields_with_nuls_beside_their_line_ends_stay_ascii(fields):
+    data = b"The listing follows\n" + fields
+    assert_exact(data, data.decode())
+
+
+@pytest.mark.parametrize("padding", ["", "!"])
+def test_a_line_with_one_accent_between_the_two_byte_orders(padding):
+    lines = [("\ufefffirst\n", "utf-16-le"), (f"Han kendte altså svaret{padding}\n", "utf-8")]
+    lines.append(("the last line\n", "utf-16-be"))
+    data = b"".join(text.encode(name) for text, name in lines)
+    assert_exact(data, "".join(text for text, _ in lines)[1:])
