@@ -200,14 +200,28 @@ MOST_SOURCES = 8
 #: The prior cost of the best legacy reading of valid UTF-8: after a line of UTF-8, after only
 #: legacy lines, and otherwise. That of UTF-8 is -5.
 LEGACY_AFTER_UTF8, LEGACY_AFTER_LEGACY, LEGACY_OTHERWISE = 2, -8, -4
-#: Of going from UTF-16 to 8-bit text.
-LEAVING_UTF16 = 12
+#: Of going from UTF-16 to 8-bit text, and of each tab in that: it is half of 三, 有 or any Hindi.
+LEAVING_UTF16, TAB_AFTER_UTF16 = 12, 6
 
 # The Decoder: damage in UTF-8
 
-#: Nats by which a legacy reading may be worse than noise and still be believed, for bytes that are
-#: surely a cut character, that may be one, that stand in a line of UTF-8, and that stand alone.
-SURELY_CUT, PERHAPS_CUT, STRAY_IN_LINE, STRAY_ALONE = -6, -1, 3, 8
+#: Nats for a character that is cut at a field's end, besides the cost of its first bytes; and the
+#: most for those, if another character on the line starts with the same byte.
+CUT, FAMILIAR_START = 4, 2
+#: Nats for any other malformed byte, and for one that follows another.
+STRAY, STRAY_AFTER_STRAY = 14, 8
+#: Nats more if no valid character is beside them, and if a Latin letter is.
+STRAY_IN_ASCII = {False: 4, True: 10}
+#: Nats in favour of an accented letter in a word, a dash or a quote, which luck seldom spells.
+TELLING_CHARACTER = 5
+#: Nats against a stream's first UTF-8 being on a malformed line, without and with legacy sources.
+FIRST_UTF8 = {False: -4, True: 6}
+#: Nats against the first legacy text after UTF-8, and against a further legacy source.
+FIRST_LEGACY, NEW_SOURCE_IN_LINE = 1, 4
+#: Nats against two encodings in a line, and for each change: between fields, and between words.
+TWO_ENCODINGS, SWITCH_AT_FIELD, SWITCH_IN_FIELD = 2, 2, 8
+#: Once effort has run out, a window with more runs of high bytes than this is not divided.
+MOST_CLUSTERS = 220
 #: Legacy lines that are searched for UTF-8 words, after one that had both.
 WATCHED_LINES = 64
 #: Bytes after binary junk in which more of it is expected.

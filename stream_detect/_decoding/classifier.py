@@ -97,20 +97,27 @@ class Classifier:
         start[_UTF8] = load().priors[_UTF8]
         return self._scored(without_context(valid), start).readings[0].record == _UTF8
 
-    def lead_over_noise(self, evidence: bytes, *, known_only: bool = False) -> float:
-        """By how many nats the high bytes are likelier legacy text than random.
-
-        With `known_only`, the encoding must be a source's or the fallback.
-        """
+    def lead_over_noise(self, evidence: bytes) -> float:
+        """By how many nats the high bytes are likelier legacy text than random."""
         model, sample = load(), b" " + evidence[: _tuning.BLOCK_BYTES]
         is_high = np.frombuffer(sample, np.int8) < 0
         sums = model.pairs.costs(sample)[0][is_high[:-1] | is_high[1:]].sum(axis=0, dtype=np.int64)
-        start = self._any_source(RULED_OUT // UNIT if known_only else 0)
-        first, last = model.span_of[self._no_evidence().priors.fallback]
-        start[first:last] = np.minimum(start[first:last], self._newcomer()[first:last])
-        if len(high_bytes(sample)) == 1 and not self.sources.has_multi_byte():
-            start[: model.multi_byte] = RULED_OUT
-        return float(sums[NOISE] - (start + sums[:NOISE])[_UTF8 + 1 :].min()) / UNIT
+        return float(sums[NOISE] - (self._legacy_priors(sample, 0) + sums[:NOISE]).min()) / UNIT
+
+    def legacy_costs(
+        self, line: bytes, parts: list[tuple[int, int]], limits: list[float]
+    ) -> tuple[float, list[float]]:
+        """In nats, the prior of the best legacy hypothesis and what each part costs under it.
+
+        A part that costs more than its limit is taken to be something else.
+        """
+        rows = load().pairs.rows(b" " + line + b" ")
+        sums = [np.add.reduce(rows[start : end + 1], 0, np.int32) for start, end in parts]
+        costs = np.array(sums)[:, :NOISE]
+        priors = self._legacy_priors(line, _tuning.NEW_SOURCE_IN_LINE * bool(self.sources.active))
+        capped = np.minimum(costs, np.array(limits)[:, None] * UNIT)
+        best = (priors + capped.sum(0)).argmin()
+        return priors.item(best) / UNIT, (costs[:, best] / UNIT).tolist()
 
     def _first_source(self, evidence: bytes) -> Source:
         """A declared encoding that fits the first line is believed without scoring the rest."""
@@ -194,6 +201,13 @@ class Classifier:
         offers = [source.leads() for source in self.sources.all]
         start: Array = np.minimum.reduce([self._newcomer() + new_price * UNIT, *offers])
         return start
+
+    def _legacy_priors(self, sample: bytes, new_price: int) -> Array:
+        priors = self._any_source(new_price)
+        priors[_UTF8] = RULED_OUT
+        if len(high_bytes(sample)) == 1 and not self.sources.has_multi_byte():
+            priors[: load().multi_byte] = RULED_OUT
+        return priors
 
     def _no_evidence(self) -> Statistics:
         return new_statistics(self._stream.settings, False)

@@ -1,69 +1,80 @@
-"""A line that is not valid UTF-8 may be damaged UTF-8, legacy text, or some of each."""
+"""A line that is not valid UTF-8 may be damaged UTF-8, legacy text, or some of each.
+
+Each cluster of high bytes has a cost as UTF-8, damage included, and a cost as legacy text. Going
+from one to the other has a price, and the cheapest path through the line is its reading. So a
+legacy word that is valid by luck stays with its neighbours, and so does a short word of UTF-8.
+"""
 
 import re
-from enum import Enum
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from itertools import groupby
 
 from stream_detect import _tuning
+from stream_detect._decoding.classifier import Classifier
 from stream_detect._decoding.modes import Stream
+from stream_detect._decoding.utf8_flow import CUT_CHARACTER, Utf8Flow
 from stream_detect._encodings.readers import reader_for
+from stream_detect._model import load
+from stream_detect._model.characters import ANY_LANGUAGE
+from stream_detect._model.format import UNIT
 from stream_detect._probers import utf8
 
-if TYPE_CHECKING:
-    from stream_detect._decoding.classifier import Classifier
-    from stream_detect._decoding.utf8_flow import Utf8Flow
-
-#: The start of a UTF-8 character, without its end.
-CUT_CHARACTER = re.compile(
-    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})(?![\x80-\xff])"
-)
-#: High bytes, and the ASCII bytes among and after them that could be trail bytes.
-_CLUSTER = re.compile(rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+[@-~]?")
+#: High bytes, and the ASCII bytes among them that could be trail bytes.
+_CLUSTER = re.compile(rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+")
+_TRAIL_BYTE = re.compile(rb"[@-~]?")
 _UTF8_START = re.compile(
     rb"[\xc2-\xf4](?<![\x80-\xff].)[\x80-\xbf]{1,3}+"
     rb"(?:[\xc2-\xf4][\x80-\xbf]|[\xc2-\xff]?(?![\x80-\xff])|(?<=[a-z]..))"
+    rb"|[\xc3-\xc5](?<=[a-z][\x80-\xff].)[\x80-\xbf][a-z]"
 )
 _ASCII_RUN = re.compile(rb"[\0-\x7f]{0,%d}" % _tuning.CONTEXT_BYTES)
-#: The start of a dash, a kana or an emoji.
-_CUT_SYMBOL = re.compile(
-    rb"(?<![\x80-\xff])(?:[\xe2\xe3][\x80-\x9f]|\xf0\x9f[\x80-\xbf]?)(?![@-\xff])"
-)
-_LETTER = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]")
-#: Malformed sequences that one accident can leave in a word.
-_FEW_FAULTS = 2
+_FIELD_SEPARATOR = re.compile(rb"[\0-\x1f\":;=|<>()\[\]/\\]|,(?! )| - ")
+#: A length limit cuts a field's end, so no word or punctuation of the same sentence follows.
+_MORE_TEXT = re.compile(rb"['-]?[A-Za-z]|,? [A-Za-z\x80-\xff]|[?!]|\.(?!\.)")
+_ONE_LATIN = re.compile("[\0-\x7f][\xa0-\u02bc][\0-\x7f]")
+_ASCII = bytes(range(128))
+_FAULTS = re.compile("[\udc80-\udcff]+")
+#: High bytes that one accident can leave on a line.
+_FEW_BYTES = 3
+#: The first hypothesis of the model.
+_UTF8 = 0
 
 Part = tuple[int, int]
 
 
-class _Kind(Enum):
-    UTF8 = "plausible, and valid but for a little damage at most"
-    DAMAGED = "the same, but too short to be any evidence"
-    LOOKALIKE = "valid, but more likely by luck"
-    OTHER = "legacy text, or damage"
-
-
 def legacy_parts(
-    line: bytes, start: int, classifier: "Classifier", flow: "Utf8Flow", stream: Stream
+    line: bytes, start: int, classifier: Classifier, flow: Utf8Flow, stream: Stream
 ) -> list[Part]:
     """Which parts of `line[start:]` are legacy text. The rest is UTF-8, damaged or not."""
-    has_utf8, follows_utf8 = flow.is_expected, flow.in_line > 0
-    may_have_utf8 = follows_utf8 or _may_have_utf8(line, start)
+    follows_utf8, whole = flow.in_line > 0, [(start, len(line))]
+    few_bytes = _FEW_BYTES * max(line.count(b"\n"), 1)
+    may_be_damage = flow.is_expected and len(utf8.high_bytes(line[start:])) <= few_bytes
+    if not (follows_utf8 or may_be_damage or _UTF8_START.search(line, start)):
+        return whole
+    clusters = _clusters(line, start)
+    stream.spend(_tuning.NOISE_TEST_EFFORT + _tuning.WORD_EFFORT * len(clusters))
+    if len(clusters) > _tuning.MOST_CLUSTERS and stream.is_coarse:
+        return [] if follows_utf8 else whole
+    as_utf8 = [_utf8_cost(line, cluster, flow.is_expected) for cluster in clusters]
+    legacy_prior, as_legacy = classifier.legacy_costs(line, clusters, as_utf8)
     has_rivals = bool(classifier.sources.active)
-    clusters = _clusters(line, start, follows_utf8, has_rivals) if may_have_utf8 else []
-    stream.spend(_tuning.WORD_EFFORT * len(clusters))
-    valid = b" ".join(_with_neighbours(line, part) for part, kind in clusters if kind is _Kind.UTF8)
-    valid = valid.decode(errors="ignore").encode()
-    is_utf8_line = follows_utf8 or (bool(valid) and _is_meant(valid, classifier, has_utf8))
-    if not (is_utf8_line or has_utf8):
-        return [(start, len(line))]
-    parts = _others(clusters) if is_utf8_line else [(start, len(line))]
-    stream.spend(_tuning.NOISE_TEST_EFFORT)
-    if parts and _is_damage(line, parts, classifier, is_utf8_line):
-        return []
-    if len(utf8.high_bytes(line[start:])) == 1 and not classifier.sources.has_multi_byte():
+    utf8_prior = 0 if flow.is_expected else _tuning.FIRST_UTF8[has_rivals]
+    legacy_prior += _tuning.FIRST_LEGACY * (flow.is_expected and not has_rivals)
+
+    prices = _switch_prices(line, clusters)
+    cost, path = _cheapest_path(as_utf8, as_legacy, prices, follows_utf8)
+    readings = [
+        (utf8_prior + sum(as_utf8), [False] * len(clusters)),
+        (legacy_prior + sum(as_legacy) + follows_utf8 * prices[0], [True] * len(clusters)),
+        (utf8_prior + legacy_prior + _tuning.TWO_ENCODINGS + cost, path),
+    ]
+    path = min(readings)[1]
+    parts = _joined(line, clusters, path)
+    high = sum(len(utf8.high_bytes(line[first:last])) for first, last in parts)
+    if high == 1 and not classifier.sources.has_multi_byte():
         # One stray byte never takes the ASCII after it for its second half.
-        return [(start, start + 1)]
-    return parts
+        return [(parts[0][0], parts[0][0] + 1)]
+    return whole if all(path) else parts
 
 
 def has_more(line: bytes, start: int, parts: list[Part]) -> bool:
@@ -83,90 +94,85 @@ def evidence_of(line: bytes, parts: list[Part]) -> bytes:
     return b" ".join(pieces)
 
 
-def _may_have_utf8(line: bytes, start: int) -> bool:
-    """Whether a run of high bytes starts with a few valid characters, or is all such."""
-    return _UTF8_START.search(line, start) is not None
-
-
-def _clusters(
-    line: bytes, start: int, follows_utf8: bool, has_rivals: bool
-) -> list[tuple[Part, _Kind]]:
-    clusters = []
+def _clusters(line: bytes, start: int) -> list[Part]:
+    """Scripts without spaces may go from UTF-8 to legacy text inside a run of high bytes."""
+    clusters, read = [], reader_for("utf-8").read
     for match in _CLUSTER.finditer(line, start):
         begin, end = match.span()
-        valid, faults = utf8.survey(match[0])
-        if not faults:
-            is_plausible = utf8.is_plausible(_with_neighbours(line, match.span(), valid))
-            clusters.append(((begin, end), _Kind.UTF8 if is_plausible else _Kind.LOOKALIKE))
-            continue
-        length = reader_for("utf-8").read(match[0], False)[1]
-        is_glued = follows_utf8 and begin == start > 0 and line[start - 1] > 127
-        if faults > _FEW_FAULTS and utf8.is_convincing(match[0][:length]):
-            clusters.append(((begin, begin + length), _Kind.UTF8))
-            begin += length
-        is_damaged = (is_glued and faults <= _FEW_FAULTS) or (
-            utf8.count_characters(valid) >= faults * (1 if faults <= _FEW_FAULTS else 4)
-            and utf8.is_plausible(_with_neighbours(line, match.span(), valid))
-        )
-        is_long = utf8.count_characters(valid) >= _tuning.RUN_CHARACTERS or not has_rivals
-        kind = _Kind.OTHER if not is_damaged else _Kind.UTF8 if is_long else _Kind.DAMAGED
-        clusters.append(((begin, end), kind))
+        if end - begin > 2 * utf8.CONVINCING:
+            length = read(match[0], False)[1]
+            if len(match[0]) - length > _FEW_BYTES and utf8.is_convincing(match[0][:length]):
+                clusters.append((begin, begin + length))
+                begin += length
+        clusters.append((begin, end))
     return clusters
 
 
-def _with_neighbours(line: bytes, part: Part, middle: bytes | None = None) -> bytes:
-    """A cluster, or `middle` in its place, with the ASCII byte on either side."""
-    start, end = part
-    before, after = line[max(start - 1, 0) : start], line[end : end + 1]
-    middle = line[start:end] if middle is None else middle
-    return before * before.isascii() + middle + after * after.isascii()
+def _utf8_cost(line: bytes, cluster: Part, expects_utf8: bool) -> float:
+    start, end = cluster
+    before, after = (
+        byte if byte and byte.isascii() else b" "
+        for byte in (line[start - 1 : start], line[end : end + 1])
+    )
+    may_be_cut = (expects_utf8 or end - start > _FEW_BYTES) and not _MORE_TEXT.match(line, end)
+    cut = CUT_CHARACTER.search(line, max(start, end - _FEW_BYTES), end) if may_be_cut else None
+    if not cut:
+        return _text_cost(before + line[start:end] + after)
+    context = line[cut.start() - 1 : cut.start()] or b" "
+    cost = sum(load().pairs.column(context + cut[0], _UTF8)) / UNIT
+    # A character is likely to start as others on its line do. The pairs know no emoji.
+    if line.find(cut[0][0], 0, cut.start()) >= 0 or cut[0].startswith(b"\xf0\x9f"):
+        cost = min(cost, _tuning.FAMILIAR_START)
+    whole = line[start : cut.start()]
+    return (_text_cost(before + whole) if whole else 0) + _tuning.CUT + cost
 
 
-def _is_meant(valid: bytes, classifier: "Classifier", has_utf8: bool) -> bool:
-    # In a long line of legacy text, enough words are valid by luck to look convincing.
-    if utf8.is_convincing(valid) and (has_utf8 or not classifier.sources.active):
-        return True
-    is_only_utf8 = has_utf8 and not classifier.sources.active
-    prior = _tuning.LEGACY_AFTER_UTF8 if is_only_utf8 else _tuning.LEGACY_AFTER_LEGACY
-    is_worth_asking = is_only_utf8 or utf8.count_telling(valid) or utf8.count_characters(valid) > 2
-    return bool(is_worth_asking) and classifier.prefers_utf8(valid, prior)
+@lru_cache(maxsize=1024)
+def _text_cost(data: bytes) -> float:
+    """Of would-be UTF-8, after its first byte. What is malformed in it is noise."""
+    text = data.decode(errors="surrogateescape")
+    valid, runs = _FAULTS.subn("", text)
+    noise = runs * _tuning.STRAY + (len(text) - len(valid) - runs) * _tuning.STRAY_AFTER_STRAY
+    if valid.isascii():
+        return noise + _tuning.STRAY_IN_ASCII[any(map(str.isalpha, valid))]
+    telling = utf8.count_telling(valid.encode()) or bool(_ONE_LATIN.fullmatch(valid))
+    bonus = _tuning.TELLING_CHARACTER * telling
+    return noise + load().characters[ANY_LANGUAGE].cost(valid) / UNIT - bonus
 
 
-def _others(clusters: list[tuple[Part, _Kind]]) -> list[Part]:
-    """The stretches between clusters of UTF-8 that have something else in them."""
-    parts: list[Part] = []
-    first: int | None = None
-    is_other = False
-    for (start, end), kind in clusters:
-        if kind in (_Kind.UTF8, _Kind.DAMAGED):
-            first, is_other = None, False
-            continue
-        first = start if first is None else first
-        if is_other:
-            parts.pop()
-        if is_other := is_other or kind is _Kind.OTHER:
-            parts.append((first, end))
+def _switch_prices(line: bytes, clusters: list[Part]) -> list[float]:
+    """Of a change of encoding before each cluster. Writers join fields, more than words."""
+    ends = [len(line[: clusters[0][0]].rstrip(_ASCII)), *(end for _, end in clusters)]
+    return [
+        _tuning.SWITCH_AT_FIELD
+        if _FIELD_SEPARATOR.search(line, end, start)
+        else _tuning.SWITCH_IN_FIELD
+        for end, (start, _) in zip(ends, clusters, strict=False)
+    ]
+
+
+def _cheapest_path(
+    as_utf8: list[float], as_legacy: list[float], prices: list[float], follows_utf8: bool
+) -> tuple[float, list[bool]]:
+    """Viterbi's algorithm: the least cost, and whether each cluster is legacy text for it."""
+    # A path is a number with a bit for each cluster.
+    in_utf8, in_legacy = (0.0, 0), (prices[0] * follows_utf8, 0)
+    for index, price in enumerate(prices):
+        to_utf8 = min(in_utf8, (in_legacy[0] + price, in_legacy[1]))
+        to_legacy = min(in_legacy, (in_utf8[0] + price, in_utf8[1]))
+        in_utf8 = to_utf8[0] + as_utf8[index], to_utf8[1]
+        in_legacy = to_legacy[0] + as_legacy[index], to_legacy[1] | 1 << index
+    cost, path = min(in_utf8, in_legacy)
+    return cost, [bool(path >> index & 1) for index in range(len(prices))]
+
+
+def _joined(line: bytes, clusters: list[Part], path: list[bool]) -> list[Part]:
+    """Each run of legacy clusters, with what may be the trail byte of its last character."""
+    parts = []
+    for is_legacy, group in groupby(zip(path, clusters, strict=True), key=lambda pair: pair[0]):
+        if is_legacy:
+            run = [cluster for _, cluster in group]
+            trail = _TRAIL_BYTE.match(line, run[-1][1])
+            assert trail
+            parts.append((run[0][0], trail.end()))
     return parts
-
-
-def _is_damage(line: bytes, parts: list[Part], classifier: "Classifier", in_utf8: bool) -> bool:
-    """Damage is a hypothesis like any other: it makes the bytes noise, and has a prior."""
-    others = b" ".join(line[start:end] for start, end in parts)
-    rest = CUT_CHARACTER.sub(b"", others)
-    high = utf8.high_bytes(others)
-    if len(high) > _FEW_FAULTS * len(parts) + 1 and classifier.sources.active:
-        return False
-    if _CUT_SYMBOL.search(others) and len(high) <= 2 * _FEW_FAULTS * len(parts):
-        allowance = _tuning.SURELY_CUT
-    elif not rest.isascii() or re.search(rb"[\x80-\xff][A-Za-z]", others):
-        if not in_utf8 and len(high) > _FEW_FAULTS:
-            return False
-        allowance = _tuning.STRAY_IN_LINE if in_utf8 else _tuning.STRAY_ALONE
-    elif line.count(high[0]) > others.count(high[0]):
-        # It starts as other characters on the line do.
-        allowance = _tuning.SURELY_CUT
-    else:
-        allowance = _tuning.PERHAPS_CUT
-    evidence = evidence_of(line, parts)
-    is_lone = in_utf8 and len(high) == 1 and not _LETTER.search(evidence)
-    return classifier.lead_over_noise(evidence, known_only=is_lone) + allowance * (not is_lone) < 0

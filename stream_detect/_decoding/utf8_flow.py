@@ -3,17 +3,20 @@
 import re
 
 from stream_detect import _tuning
-from stream_detect._decoding import damage
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._encodings.readers import reader_for
 from stream_detect._probers import utf8
 from stream_detect._probers.patterns import compiled
 
+#: The start of a UTF-8 character, without its end.
+CUT_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})(?![\x80-\xff])"
+)
 _HIGH = bytes(range(128, 256))
 _BOM = "\ufeff"
 _CONTINUATION = re.compile(rb"[\x80-\xbf]++")
-_CUT_AT_LINE_END = re.compile(rb"(%b)[\r\n]\Z" % damage.CUT_CHARACTER.pattern)
+_CUT_AT_LINE_END = re.compile(rb"(%b)[\r\n]\Z" % CUT_CHARACTER.pattern)
 #: Bytes to read after a stop. Each read that does not stop allows more.
 _FIRST_REACH, _WHOLE_REACH = 256, 1 << 20
 

@@ -125,3 +125,44 @@ def test_an_accent_after_noise_is_a_letter():
         b"\xb4f\xa8\xa2\x06\xeb\x89\x02\r\ndieses Thema einer breiteren \xd6ffentlichkeit nahe\r\n"
     )
     assert read(data)[0].endswith("dieses Thema einer breiteren Öffentlichkeit nahe\r\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("회의는 내달 말까지이지만 경선 활동이 끝난 만큼 30대에 모은 자산을 바꾸면서", "cp949"),
+        ("그 기업은 탄탄한 자신감을 드러냈다 그리고 첫째 날이 되었다", "cp949"),
+        ("В принципе, этот город тоже является столицей через год", "cp866"),
+        ("Цього року також можливі зміни", "cp1125"),
+    ],
+)
+@pytest.mark.parametrize("before", [b"", ROWS])
+def test_legacy_words_that_are_valid_by_luck_stay_legacy(before, line, encoding):
+    assert read(before + f"{line}\n".encode(encoding)) == (f"{before.decode()}{line}\n", [])
+
+
+@pytest.mark.parametrize("language", ["ru", "el", "ja", "ko", "th", "fr", "pl"])
+def test_a_length_limit_may_cut_any_character(language):
+    line = TEXTS[language].encode()[:100]
+    data = ROWS + b"".join(b'7,"%b",8\n' % line[:length] for length in range(2, len(line)))
+    assert read(data)[0] == data.decode(errors="replace")
+
+
+def test_cut_rows_stay_damage_when_they_are_too_many_to_judge_one_by_one():
+    data = ROWS + b"21,Bern,Andr\xc3\n" * 4000
+    assert sd.Decoder().feed(data + ROWS * 9).count("Andr\ufffd\n") == 4000
+
+
+@pytest.mark.parametrize(
+    ("message", "encoding", "field"),
+    [
+        ("Mitteleuropäische Zeit", "cp1252", "la porta è aperta"),
+        ("Hora estándar romance", "cp1252", "¿no hay nadie?"),
+        ("Не удается найти указанный файл", "cp1251", "И так далее"),
+        ("Το αρχείο δεν βρέθηκε", "cp1253", "Ο διακομιστής"),
+    ],
+)
+def test_a_short_word_of_utf8_goes_with_its_field(message, encoding, field):
+    line = b'{"a": "%b", "b": "%b"}\n' % (message.encode(encoding), field.encode())
+    expected = f'{{"a": "{message}", "b": "{field}"}}\n'
+    assert read(ROWS + line * 3) == (ROWS.decode() + expected * 3, [])
