@@ -213,7 +213,7 @@ STRAY, STRAY_AFTER_STRAY = 14, 8
 #: Nats more if no valid character is beside them, and if a Latin letter is.
 STRAY_IN_ASCII = {False: 4, True: 10}
 #: Nats in favour of an accented letter in a word, a dash or a quote, which luck seldom spells.
-TELLING_CHARACTER = 5
+TELLING_CHARACTER = 8
 #: Nats against a stream's first UTF-8 being on a malformed line, without and with legacy sources.
 FIRST_UTF8 = {False: -4, True: 6}
 #: Nats against the first legacy text after UTF-8, and against a further legacy source.
