@@ -130,9 +130,14 @@ class Utf16Mode:
         rest = buffer.data[buffer.position : end]
         is_gained = len(rest) == len(match[0]) and b"\r\n" in rest
         is_crlf = rest.count(_CR, len(rest) - len(match[0])) > (is_gained and 0 in rest)
-        span = Span(buffer.offset, rest, "\ufffd\r\n" if is_crlf else "\ufffd\n", self._detection)
+        # The ending has a span of its own, as nobody could find it among these bytes.
+        damaged = Span(buffer.offset, rest[:-1] or rest, "\ufffd", self._detection)
         fault = 0, rest.index(b"\r\n") if is_gained else 0, 1
-        stream.queue.items += spans_with_faults(span, [fault], stream.queue.errors)
+        stream.queue.items += spans_with_faults(damaged, [fault], stream.queue.errors)
+        ending = "\r\n" if is_crlf else "\n"
+        stream.queue.items.append(
+            Span(damaged.end, rest[len(damaged.data) :], ending, self._detection)
+        )
         buffer.position = end
         self._starts_line = True
         return True

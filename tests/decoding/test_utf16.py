@@ -134,6 +134,14 @@ def test_a_write_in_text_mode_spoils_no_text(form, ending):
         assert [value for _, value in stream.replacements] == [b"\r"] * 4
 
 
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("errors", ["replace", "ignore"])
+def test_a_record_ends_with_its_damaged_line_end(form, errors):
+    line = "a line of the log\r\n".encode(form).replace(b"\n", b"\r\n")
+    records = sd.iter_lines(["\ufeff".encode(form) + line * 3], errors=errors).records()
+    assert [record.end for record in records] == [2 + len(line) * count for count in (1, 2, 3)]
+
+
 @pytest.mark.parametrize("ending", ["\r\n", "\n"])
 def test_ascii_appended_in_mid_line_is_read_from_the_next_line(ending):
     lines = f"appended by a batch file{ending}and the line after that{ending}"
