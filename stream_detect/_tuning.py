@@ -202,6 +202,8 @@ MOST_SOURCES = 8
 LEGACY_AFTER_UTF8, LEGACY_AFTER_LEGACY, LEGACY_OTHERWISE = 2, -8, -4
 #: Of going from UTF-16 to 8-bit text, and of each tab in that: it is half of 三, 有 or any Hindi.
 LEAVING_UTF16, TAB_AFTER_UTF16 = 12, 6
+#: More for an 8-bit line, if what follows its LF reads as the rest of a line of UTF-16.
+UTF16_GOES_ON = 30
 
 # The Decoder: damage in UTF-8
 
@@ -212,8 +214,9 @@ CUT, FAMILIAR_START = 4, 2
 STRAY, STRAY_AFTER_STRAY = 14, 8
 #: Nats more if no valid character is beside them, and if a Latin letter is.
 STRAY_IN_ASCII = {False: 4, True: 10}
-#: Nats in favour of an accented letter in a word, a dash or a quote, which luck seldom spells.
-TELLING_CHARACTER = 8
+#: Nats in favour of an accented letter in a word, a dash or a quote, which luck seldom spells; and
+#: of a Latin character that stands alone, as è and ¿ do.
+TELLING_CHARACTER, LONE_LATIN = 8, 4
 #: Nats against a stream's first UTF-8 being on a malformed line, without and with legacy sources.
 FIRST_UTF8 = {False: -4, True: 6}
 #: Nats against the first legacy text after UTF-8, and against a further legacy source.

@@ -31,7 +31,7 @@ _ASCII_RUN = re.compile(rb"[\0-\x7f]{0,%d}" % _tuning.CONTEXT_BYTES)
 _FIELD_SEPARATOR = re.compile(rb"[\0-\x1f\":;=|<>()\[\]/\\]|,(?! )| - ")
 #: A length limit cuts a field's end, so no word or punctuation of the same sentence follows.
 _MORE_TEXT = re.compile(rb"['-]?[A-Za-z]|,? [A-Za-z\x80-\xff]|[?!]|\.(?!\.)")
-_ONE_LATIN = re.compile("[\0-\x7f][\xa0-\u02bc][\0-\x7f]")
+_ONE_LATIN = re.compile('[ "A-Za-z][\\xa0-\\u02bc][ -"\',.?A-Za-z]')
 _ASCII = bytes(range(128))
 _FAULTS = re.compile("[\udc80-\udcff]+")
 #: High bytes that one accident can leave on a line.
@@ -66,7 +66,7 @@ def legacy_parts(
     readings = [
         (utf8_prior + sum(as_utf8), [False] * len(clusters)),
         (legacy_prior + sum(as_legacy) + follows_utf8 * prices[0], [True] * len(clusters)),
-        (utf8_prior + legacy_prior + _tuning.TWO_ENCODINGS + cost, path),
+        (max(utf8_prior, 0) + legacy_prior + _tuning.TWO_ENCODINGS + cost, path),
     ]
     path = min(readings)[1]
     parts = _joined(line, clusters, path)
@@ -135,8 +135,8 @@ def _text_cost(data: bytes) -> float:
     noise = runs * _tuning.STRAY + (len(text) - len(valid) - runs) * _tuning.STRAY_AFTER_STRAY
     if valid.isascii():
         return noise + _tuning.STRAY_IN_ASCII[any(map(str.isalpha, valid))]
-    telling = utf8.count_telling(valid.encode()) or bool(_ONE_LATIN.fullmatch(valid))
-    bonus = _tuning.TELLING_CHARACTER * telling
+    bonus = _tuning.TELLING_CHARACTER * utf8.count_telling(valid.encode())
+    bonus = bonus or _tuning.LONE_LATIN * bool(_ONE_LATIN.fullmatch(valid))
     return noise + load().characters[ANY_LANGUAGE].cost(valid) / UNIT - bonus
 
 

@@ -25,8 +25,13 @@ _UNITS_WITH_LF = {
     LITTLE: re.compile(rb"(?s)(?:(?!\r\n).[\t-\r]|\n.)*+"),
     BIG: re.compile(rb"(?s)(?:(?!\r\n[^\0\r])[\t-\r].|.\n)*+"),
 }
+_REST_OF_LINE = {
+    LITTLE: re.compile(rb"(?s)(?:..)*?\n\0"),
+    BIG: re.compile(rb"(?s)(?:..)*?\0\n"),
+}
 _LONGEST_TELLING = 24
-_WORDS = re.compile(rb"(?=.{12})(?:[!-~\x80-\xff]*+ ){2}[ -~\t\x80-\xff]*+\n?")
+#: Not a row of ellipses, in which every other byte is a space.
+_WORDS = re.compile(rb"(?=.{12})(?=.*[^ \n]{2})(?:[!-~\x80-\xff]*+ ){2}[ -~\t\x80-\xff]*+\n?")
 
 
 class Found(NamedTuple):
@@ -137,15 +142,35 @@ def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
     if lf + 1 == len(data) and form == LITTLE and (lf - start) % 2 == 0 and not buffer.is_final:
         # Half of a line end, unless the rest is ASCII.
         return True if line.isascii() else None
-    model = loaded()
-    from stream_detect._probers.opening_costs import as_narrow, as_utf16
-
-    sample, settings = data[start : min(end, start + _SAMPLE)], stream.settings
+    sample = data[start : min(end, start + _SAMPLE)]
     if lf >= 0:
         sample = sample[: max(len(sample) // 2 * 2, min(len(line), _SAMPLE))]
+    lead = _narrow_lead(stream, sample, form) - _tuning.LEAVING_UTF16
+    lead -= _tuning.TAB_AFTER_UTF16 * sample.count(_TAB)
+    if lf < 0 or not 0 < lead <= _tuning.UTF16_GOES_ON:
+        return lead > 0
+    # The LF may be half of an ideograph, such as 尊. Then UTF-16 goes on after it, in step.
+    goes_on = _goes_on(stream, lf + 2 - (lf - start) % 2, stop, form)
+    return None if goes_on is None else not goes_on
+
+
+def _goes_on(stream: Stream, start: int, stop: int, form: str) -> bool | None:
+    buffer, stop = stream.buffer, min(stop, start + _SAMPLE // 2)
+    rest = buffer.data[start:stop]
+    if line := _REST_OF_LINE[form].match(rest):
+        return bool(utf1632.text_of(line[0], form))
+    if len(buffer.data) < stop and not buffer.is_forced:
+        return None
+    return _narrow_lead(stream, rest[: len(rest) // 2 * 2], form) < 0
+
+
+def _narrow_lead(stream: Stream, sample: bytes, form: str) -> float:
+    """By how many nats the sample is likelier 8-bit text than UTF-16."""
+    model, settings = loaded(), stream.settings
+    from stream_detect._probers.opening_costs import as_narrow, as_utf16
+
     wide = as_utf16(model, sample, settings._replace(header=None), form)
-    price = _tuning.LEAVING_UTF16 + _tuning.TAB_AFTER_UTF16 * sample.count(_TAB)
-    return as_narrow(model, sample, settings) + price < wide
+    return wide - as_narrow(model, sample, settings)
 
 
 def _is_word(units: bytes, form: str) -> bool:

@@ -150,7 +150,8 @@ def _is_telnet_dont(
     if window is None:
         return None
     units = head[2 : noise.OPTION_LENGTH] + window
-    if utf1632.form_by_shape(units, settings) == "utf-16-le":
+    is_usual = head[2] in noise.COMMON_OPTIONS or b"\r\n" in window
+    if not is_usual or utf1632.form_by_shape(units, settings) == "utf-16-le":
         return False
     model = loaded()
     from stream_detect._probers import opening_costs as costs

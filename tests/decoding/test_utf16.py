@@ -193,3 +193,12 @@ def test_a_line_with_one_accent_between_the_two_byte_orders(padding):
     lines.append(("the last line\n", "utf-16-be"))
     data = b"".join(text.encode(name) for text, name in lines)
     assert_exact(data, "".join(text for text, _ in lines)[1:])
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "line", ["憧れや尊敬のまなざし", "版權制度", "而伊底帕斯", "瓦索伊。", "…" * 8]
+)
+def test_a_line_that_starts_like_8_bit_text_and_goes_on_in_step(form, line):
+    text = f"天津形\n{line}\n总部位于\n"
+    assert_exact(("\ufeff" + text).encode(form), text)
