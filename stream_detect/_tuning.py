@@ -170,6 +170,8 @@ MOST_PAIR_CREDIT = 0.2
 FIT_SLACK = (4, 0), (12, 6), (40, 40)
 #: Among several sources, easing only lets the best one exceed its slack by this much unscored.
 CLEAR_LEAD_SLACK = 8
+#: A first line bears out a declaration if it has so many high bytes, and fits with this to spare.
+BEARING_OUT_BYTES, BEARING_OUT = 24, 6
 #: Where several sources fit a line, one must fit it better by this much.
 FIT_MARGIN = 6
 #: Added to an unusual pair that is also a common character of UTF-8.

@@ -120,10 +120,12 @@ class Classifier:
         return priors.item(best) / UNIT, (costs[:, best] / UNIT).tolist()
 
     def _first_source(self, evidence: bytes) -> Source:
-        """A declared encoding that fits the first line is believed without scoring the rest."""
+        """A declared encoding that fits a long first line well is believed without scoring."""
         source, declared = self.sources.add(), declared_reading(self._stream.settings)
-        if declared and cheap_check((declared.languages,), 0).excesses(b" " + evidence)[0] < 0:
-            source.presume(declared, evidence)
+        if declared and len(high_bytes(evidence)) >= _tuning.BEARING_OUT_BYTES:
+            (excess,) = cheap_check((declared.languages,), 0).excesses(b" " + evidence)
+            if excess < -_tuning.BEARING_OUT * UNIT:
+                source.presume(declared, evidence)
         return source
 
     def _cheap_choice(self, evidence: bytes) -> tuple[Source, bool]:

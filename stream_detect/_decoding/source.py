@@ -16,7 +16,7 @@ from stream_detect._model.format import UNIT, Array
 from stream_detect._probers.fresh import new_statistics
 from stream_detect._probers.priors import RULED_OUT
 from stream_detect._probers.sampler import Sampler
-from stream_detect._probers.scores import BEAM
+from stream_detect._probers.scores import BEAM, IS_MULTI_BYTE
 from stream_detect._probers.statistics import Statistics
 from stream_detect._probers.utf8 import high_bytes
 from stream_detect._result import SURE, Detection
@@ -27,7 +27,7 @@ _MOST_UNSCORED = 4 * _tuning.BLOCK_BYTES
 
 
 class Declared(NamedTuple):
-    """What a source is, before any evidence, if a declaration leaves it no rival."""
+    """What a source is, before any scoring, if its first line bears out a declaration."""
 
     statistics: Statistics
     languages: tuple[int, ...]
@@ -38,11 +38,17 @@ class Declared(NamedTuple):
 @lru_cache(maxsize=128)
 def declared_reading(settings: Settings) -> Declared | None:
     """Only for single bytes: the cheap check confuses some multi-byte encodings on short lines."""
-    statistics = new_statistics(settings, False).extended(b"") if settings.claims() else None
-    if not statistics or len(statistics.running) > 1 or not statistics.is_single_byte():
+    fresh = new_statistics(settings, False)
+    if len(fresh.priors.claimed) != 1:
         return None
-    name, is_declared = statistics.codec()
-    if not is_declared:
+    (record,) = fresh.priors.claimed
+    name = fresh.priors.names.get(record)
+    if not name or name in _tuning.WEAKLY_DECLARED or IS_MULTI_BYTE[record]:
+        return None
+    # A line that fits puts every other encoding out of the running.
+    statistics = fresh.starting_at(fresh.totals + BEAM * (load().record_array != record))
+    statistics = statistics.extended(b"")
+    if statistics.running != [record]:
         return None
     start, stop = load().span_of[statistics.record()]
     likeliest = statistics.totals[start:stop].argsort(kind="stable")[: _tuning.MOST_LANGUAGES]

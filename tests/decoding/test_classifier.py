@@ -56,6 +56,19 @@ def test_a_header_is_not_final(declared):
     assert max(wrong, default=0) < 8
 
 
+@pytest.mark.parametrize(
+    ("declared", "language", "actual"),
+    [
+        ("windows-1251", "ru", "koi8-r"),
+        ("windows-1250", "pl", "iso8859-2"),
+        ("koi8-r", "el", "cp1253"),
+    ],
+)
+def test_a_false_header_is_overruled_from_the_first_line(declared, language, actual):
+    text = TEXTS[language] + "\n"
+    assert decoded(text.encode(actual), content_type=f"text/plain; charset={declared}") == text
+
+
 def test_a_declared_encoding_still_reports_its_language():
     decoder = sd.Decoder(content_type="text/plain; charset=windows-1251")
     assert decoder.feed((TEXTS["uk"] + "\n").encode("cp1251")) == TEXTS["uk"] + "\n"
