@@ -35,7 +35,6 @@ accuracy: $(VENV)/.bench
 speed: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py $(WITH_DATA)
 	$(BIN)/python benchmarks/logs.py $(WITH_DATA)
-	$(BIN)/python benchmarks/streams.py
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
