@@ -21,6 +21,7 @@ from stream_detect._probers import utf8
 
 #: High bytes, and the ASCII bytes among them that could be trail bytes.
 _CLUSTER = re.compile(rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+")
+_CUT_AT_END = re.compile(CUT_CHARACTER.pattern + rb"\Z")
 _TRAIL_BYTE = re.compile(rb"[@-~]?")
 _UTF8_START = re.compile(
     rb"[\xc2-\xf4](?<![\x80-\xff].)[\x80-\xbf]{1,3}+"
@@ -115,15 +116,15 @@ def _utf8_cost(line: bytes, cluster: Part, expects_utf8: bool) -> float:
         for byte in (line[start - 1 : start], line[end : end + 1])
     )
     may_be_cut = (expects_utf8 or end - start > _FEW_BYTES) and not _MORE_TEXT.match(line, end)
-    cut = CUT_CHARACTER.search(line, max(start, end - _FEW_BYTES), end) if may_be_cut else None
-    if not cut:
+    cut = _CUT_AT_END.search(line, max(start, end - _FEW_BYTES), end) if may_be_cut else None
+    if not cut or not utf8.is_valid(whole := line[start : cut.start()]):
         return _text_cost(before + line[start:end] + after)
     context = line[cut.start() - 1 : cut.start()] or b" "
     cost = sum(load().pairs.column(context + cut[0], _UTF8)) / UNIT
     # A character is likely to start as others on its line do. The pairs know no emoji.
-    if line.find(cut[0][0], 0, cut.start()) >= 0 or cut[0].startswith(b"\xf0\x9f"):
+    other = line.find(cut[0][0], 0, cut.start())
+    if (other >= 0 and 0x80 <= line[other + 1] < 0xC0) or cut[0].startswith(b"\xf0\x9f"):
         cost = min(cost, _tuning.FAMILIAR_START)
-    whole = line[start : cut.start()]
     return (_text_cost(before + whole) if whole else 0) + _tuning.CUT + cost
 
 

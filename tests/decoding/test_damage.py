@@ -57,6 +57,9 @@ def test_every_row_of_a_long_file_may_be_cut():
         ("Plik został", "cp1250"),
         ("to już", "cp1250"),
         ("voilà", "cp1252"),
+        ("21,Bern,déjà", "cp1252"),
+        ("21,Bern,été", "cp1252"),
+        ("21,René,André", "cp1252"),
     ],
 )
 def test_a_plausible_legacy_word_is_no_cut(line, encoding):
