@@ -24,10 +24,13 @@ TABLE_ENTRIES = 1
 LANGUAGE_HINT = 8
 #: A fallback starts this far ahead of cp1252, so that it wins when evidence is weak.
 FALLBACK_LEAD = 6
-#: For the encoding that a header or declaration names, and for a second one that disagrees.
-DECLARED = 16
-SECOND_DECLARED = 10
-#: Servers declare these by default, whatever they serve. Valid UTF-8 needs no help from a label.
+#: How far ahead of cp1252 the encoding starts that a header or declaration names, however rare it
+#: is, and a second one that disagrees.
+DECLARED = 7
+SECOND_DECLARED = 4
+#: The same for an EBCDIC page, which nobody names by accident.
+DECLARED_EBCDIC = 10
+#: Added to the priors of what servers declare by default. Valid UTF-8 needs no help from a label.
 WEAKLY_DECLARED = {"cp1252": 6, "utf-8": 4}
 #: Against bytes that are no text that the model knows.
 NOISE_PRIOR = 12
@@ -38,8 +41,9 @@ NOISE_PRIOR = 12
 BEAM = 11
 #: At the end of the data, whole words are looked at only if a rival text is as close as this.
 LAST_LOOK = 6
-#: To overrule the first and the second declared encoding, a rival must beat noise by this much.
-OVERRULING = (18, 15)
+#: To overrule a declared encoding, a rival must beat noise by this much; a second one, by less.
+OVERRULING = 12
+SECOND_OVERRULING_LESS = 3
 #: Valid UTF-8 beats noise by at least this, and by more for each different byte beyond three.
 VALID_UTF8 = 15
 VALID_UTF8_PER_BYTE = 4

@@ -30,11 +30,13 @@ TECHNICAL = """
     mc-data perl-doc python3-urwid screenfetch systemd tzdata zsh-common
 """.split()  # noqa: SIM905
 
-#: Each part's share of the weight.
+#: Each part's weight. One header in eleven is false.
 PARTS = {
     "real files": 0.05,
     "real lines": 0.07,
     "lines": 0.25,
+    "true header": 0.2,
+    "false header": 0.02,
     "files": 0.05,
     "symbols": 0.05,
     "drawings": 0.03,
@@ -57,6 +59,7 @@ _FOR_DRAWINGS = [
 _DRAWING = re.compile("[\u2500-\u25ff]")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1fff\u3040-\ud7ff]")
 _FRAGMENT_BYTES = 16
+_DECLARED = ("real lines", "lines", "fragments", "symbols")
 #: Romanian as the legacy encodings write it.
 _CEDILLAS = str.maketrans("șțȘȚ", "şţŞŢ")
 
@@ -66,6 +69,7 @@ class Case(NamedTuple):
     data: bytes
     encoding: str
     weight: float = 1
+    content_type: str | None = None
 
 
 def _spelled(text: str, encodings: list[Encoding], chance: random.Random, flat: bool) -> str | None:
@@ -148,9 +152,19 @@ def _is_sound(case: Case) -> bool:
     return not re.search("[ÂÃ][\xa0-\xbf]|â€", case.data.decode(case.encoding))
 
 
+def declared(cases: list[Case], chance: random.Random) -> Iterator[Case]:
+    """Some of the short cases again, under their own encoding's name and under another's."""
+    common = [one for one in _LEGACY if one.prior >= 0]
+    for case in chance.sample([case for case in cases if case.part in _DECLARED], 6000):
+        (other,) = chance.choices(common, [math.exp(one.prior) for one in common])
+        for part, name in ("true header", case.encoding), ("false header", other.name):
+            yield case._replace(part=part, weight=1, content_type=f"text/plain; charset={name}")
+
+
 def assemble() -> list[Case]:
     everything = [*real(), *filter(_is_sound, transcoded(random.Random(0)))]
     cases = [case for case in dict.fromkeys(everything) if not case.data.isascii()]
+    cases += declared(cases, random.Random(0))
     totals: Counter[str] = Counter()
     for case in cases:
         totals[case.part] += case.weight

@@ -28,6 +28,8 @@ from training.priors import Hypothesis
 #: The numbers to fit, each with its step.
 NUMBERS = {
     "TEMPERATURE": 0.15,
+    "DECLARED": 1,
+    "OVERRULING": 3,
     "CONTEXT_BYTES": 4,
     "CONTEXT_NATS": 1,
     "TABLE_ENTRIES": 1,
@@ -79,6 +81,7 @@ def fit_priors(cases: list[Case]) -> None:
     traits = sorted({trait for one in everything for trait in one.traits()})
     has_trait = np.array([np.isin(traits, one.traits()) for one in everything], float)
 
+    cases = [case for case in cases if not case.content_type]
     cases = [case for case in cases if sd.detect(case.data).evidence is sd.Evidence.STATISTICS]
     leaders, costs, right = map(np.array, zip(*map(_rivals, cases), strict=True))
     costs -= costs[:, :1]
@@ -107,7 +110,7 @@ def _loss(path: Path) -> float:
     """The errors, and the logarithmic score of the confidence, which is worst if sure and wrong."""
     total = 0.0
     for case in development.read(path):
-        name, confidence, *_ = sd.detect(case.data)
+        name, confidence, *_ = sd.detect(case.data, content_type=case.content_type)
         right = is_right(case, name)
         surprise = -math.log(max(confidence, _HOPELESS) if right else max(1 - confidence, 1e-4))
         total += case.weight * ((not right) + surprise / 2)

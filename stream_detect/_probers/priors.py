@@ -24,6 +24,12 @@ class Priors(NamedTuple):
     fallback: int
 
 
+def _lag(record: int) -> float:
+    """Nats by which an encoding starts behind the commonest legacy one."""
+    model = load()
+    return int(model.priors[slice(*model.span_of[record])].min() - model.priors[1:].min()) / UNIT
+
+
 @lru_cache(maxsize=128)
 def priors_for(settings: Settings, ebcdic: bool) -> Priors:
     model = load()
@@ -31,8 +37,9 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
     names: dict[int, str] = {}
     for name, _ in settings.claims():
         if (record := INDEX.get(superset(name))) is not None and record not in names:
-            bonus = _tuning.SECOND_DECLARED if names else _tuning.DECLARED
-            bonuses[record] = _tuning.WEAKLY_DECLARED.get(name, bonus)
+            first = _tuning.DECLARED if keeps_ascii(name) else _tuning.DECLARED_EBCDIC
+            lead = _tuning.SECOND_DECLARED if names else first
+            bonuses[record] = _tuning.WEAKLY_DECLARED.get(name, lead + _lag(record))
             names[record] = name
     for wider, name in BROWSER_CODECS.items():
         if INDEX[name] in names:
@@ -45,8 +52,7 @@ def priors_for(settings: Settings, ebcdic: bool) -> Priors:
 
     fallback = INDEX.get(superset(settings.fallback or ""))
     if fallback is not None and settings.fallback and settings.allows(settings.fallback):
-        lag = model.priors[slice(*model.span_of[fallback])].min() - model.priors[1:].min()
-        bonuses[fallback] = max(bonuses[fallback], _tuning.FALLBACK_LEAD + lag / UNIT)
+        bonuses[fallback] = max(bonuses[fallback], _tuning.FALLBACK_LEAD + _lag(fallback))
         names.setdefault(fallback, settings.fallback)
 
     # The caller's own name for a record stands, unless a wider one is allowed too.

@@ -30,12 +30,21 @@ from stream_detect._probers.utf8 import high_bytes, without_context
 BEAM = _tuning.BEAM * UNIT
 CHANGE_OF_LANGUAGE = _tuning.CHANGE_OF_LANGUAGE * UNIT
 _LAST_LOOK = _tuning.LAST_LOOK * UNIT
+_OVERRULING = _tuning.OVERRULING, _tuning.OVERRULING - _tuning.SECOND_OVERRULING_LESS
 _TEMPERATURE = _tuning.TEMPERATURE * UNIT
 
 _UTF8 = INDEX["utf-8"]
 _WEIGHT = itemgetter(0)
 _UNDEFINED = re.compile("[\x80-\x9f\ufffd]")
 IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
+
+
+def _is_utf8(block: bytes) -> bool:
+    try:
+        block.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 class Reading(NamedTuple):
@@ -115,10 +124,10 @@ class Scores:
             best = np.minimum.reduceat(before, model.first_of_each) + CHANGE_OF_LANGUAGE
             before = np.minimum(before, best.repeat(model.count_of_each))
             twin.seen = bytes(set(self.seen + twin.seen))
-        twin.is_utf8 = self.is_utf8 and block.decode(errors="ignore").encode() == block
+        twin.is_utf8 = self.is_utf8 and _is_utf8(block)
         continues = bool(self.machines) and any(state.partial for state in self.machines.values())
         context, words, open_ended, twin.words = drop_repeats(
-            without_context(block) if twin.is_utf8 else block, self.words, keep_first=continues
+            without_context(block) if twin.is_utf8 else block, self.words, continues
         )
         twin.sample = b" " + context + words
         pair_costs = model.pairs.rows(twin.sample)
@@ -188,7 +197,7 @@ class Scores:
 
     def _uphold_claims(self, costs: Array, model: Model) -> None:
         """However odd its text, a claim yields only to a rival that clearly beats noise."""
-        for record, margin in zip(self.priors.claimed, _tuning.OVERRULING, strict=False):
+        for record, margin in zip(self.priors.claimed, _OVERRULING, strict=False):
             place, most = model.place_of[record], self.noise - margin * UNIT
             if costs.item(place) > most and record in self.priors.names and self.is_valid(record):
                 costs[place] = most
