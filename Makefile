@@ -17,7 +17,7 @@ test: $(VENV)/.test
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest -q
 
-corpus: $(VENV)/.train
+corpus: $(VENV)/.base
 	$(BIN)/python -m training.corpus $(DATA)/train $(CORPUS)
 
 model: $(VENV)/.base

@@ -194,6 +194,8 @@ ODD_LINE, TELLING_LINE = 5, 4
 CASE_DIVISOR, CASE_DECAY = 2, 1
 #: While the case beats the new source's prior by this much, every line is scored.
 CONTEST = 3
+#: After so many lines of a source, one that it can decode starts another only if that fits well.
+ESTABLISHED_LINES = 8
 #: A line that has come so many times is scored once more, with a new source at this price.
 INSISTENT_REPEATS, INSISTENT_PRICE = 8, 6
 #: The weight of a line, against the one after it, in a source's share of the recent lines.
@@ -273,7 +275,7 @@ POLL_INTERVAL = 0.5
 LONGEST_POLL_INTERVAL = 15.0
 #: The shares of a core that saving and polling may take. With many files they happen less often.
 SAVE_SHARE = 0.05
-POLL_SHARE = 0.002
+POLL_SHARE = 0.001
 #: Logs hold at most this share of the process's descriptors open, and never more than this many.
 DESCRIPTOR_SHARE = 0.25
 MOST_OPEN_FILES = 1024

@@ -176,7 +176,10 @@ class Classifier:
         if not mixed:
             sources.retire_rivals_of(known)
 
-        if lead > 0 and not scored.is_noise():
+        # Tables and lists beat noise in some wrong encoding, but do not read as its language.
+        is_established = not mixed and lines >= _tuning.ESTABLISHED_LINES
+        may_be_table = is_established and scored.is_valid(known.statistics.record())
+        if lead > 0 and not scored.is_noise() and not (may_be_table and not scored.fits_well()):
             alike = (source for source in (known, *sources.all) if source.reads_like(scored))
             return Choice(next(alike, None) or self._new_source())
         if scored.text(model.records[hypothesis], model) != text:

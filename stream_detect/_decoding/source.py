@@ -202,9 +202,12 @@ class Source:
         name, browser = statistics.codec()
         self.reader, self.detection = reader_for(name, browser=browser), statistics.answer()
         self.read_held_as(self.reader, self.detection)
-        self._scored = self.statistics = statistics.restarted(forget_words=settle)
-        self._sampler = Sampler()
-        if settle:
+        if not settle:
+            # A forced guess leaves the evidence as it is, so that it spoils no later answer.
+            self._sampler.add(b"\n" * self._stream.buffer.is_final)
+        else:
+            self._scored = self.statistics = statistics.restarted(forget_words=True)
+            self._sampler = Sampler()
             self.is_settled, self._leads = True, None
             self._lines_at_settling, self._blocks_at_settling = self.lines, statistics.blocks
             if statistics.is_single_byte():

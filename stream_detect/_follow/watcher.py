@@ -20,7 +20,7 @@ from stream_detect._tuning import LONGEST_POLL_INTERVAL, POLL_INTERVAL, POLL_SHA
 
 _THREAD_NAME = "stream_detect watcher"
 #: Milliseconds: between looks at the notifications, for gathering them, and before giving up.
-_STEP, _DEBOUNCE, _TIMEOUT = 7, 14, 50
+_STEP, _DEBOUNCE, _TIMEOUT = 9, 18, 100
 #: Seconds between turns for what followers have put off.
 _TICK = 0.1
 #: Seconds for which we only poll, after the system has refused to watch.

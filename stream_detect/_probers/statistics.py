@@ -64,6 +64,9 @@ class Statistics(Scores):
             return False
         return self._fit(hypothesis).is_good
 
+    def fits_well(self) -> bool:
+        return self._fit(self.best_hypothesis()).is_good
+
     def record(self) -> int:
         return self._leader()[1]
 

@@ -89,6 +89,29 @@ def test_an_odd_line_may_come_often(odd):
     assert wrong_lines(lines) == []
 
 
+def test_rows_of_rare_characters_start_no_source():
+    rows = [
+        b" ".join(b"\xfa%c" % low for low in range(at, at + 16)) for at in range(0x80, 0xF0, 16)
+    ]
+    lines = lines_of(("ja", "cp932"), 20) + [
+        (row.decode("cp932") + "\n", row + b"\n") for row in rows
+    ]
+    assert wrong_lines(lines) == []
+
+
+def test_a_flush_spoils_no_later_answer():
+    lines = [
+        f"key {name}: {chr(code)}\n".encode("cp1252") for code, name in enumerate("abcdefgh", 0xA7)
+    ]
+    flushed = sd.Decoder()
+    for count, line in enumerate(lines, 1):
+        flushed.feed(line)
+        waiting = sd.Decoder()
+        waiting.feed(b"".join(lines[:count]))
+        assert flushed.result == waiting.result
+        flushed.flush()
+
+
 def test_a_foreign_line_is_read_rightly_and_changes_nothing_after_it():
     lines = lines_of(("ru", "cp1251"), 30) + lines_of(("ru", "koi8-r"), 1)
     lines += [(f"{word}\n", f"{word}\n".encode("cp1251")) for word in TEXTS["ru"].split()]
