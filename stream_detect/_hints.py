@@ -147,6 +147,7 @@ def as_view(data: BytesLike) -> memoryview:
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
 
+@lru_cache(maxsize=_REMEMBERED_SETTINGS)
 def _family(name: str) -> str:
     """One name for all the encodings that a caller who names any of them would accept."""
     if name.startswith(("utf-", "iso2022_jp")):

@@ -87,13 +87,8 @@ class Engine:
     def receive(self, data: bytes) -> None:
         self._received += len(data)
         buffer = self._buffer
-        if (
-            self._input
-            or self._queue.items
-            or buffer.data
-            or buffer.is_forced
-            or len(data) > _SLICE
-        ):
+        is_busy = self._input or self._queue.items or buffer.data or buffer.is_forced
+        if is_busy or len(data) > _SLICE:
             self._input.append(data)
         elif self._segmenter and (span := self._segmenter.take_chunk(data)):
             self._queue.items.append(span)

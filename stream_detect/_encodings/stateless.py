@@ -93,6 +93,16 @@ class _TableReader(Reader):
         return text, len(data), [(at, at, 1) for at, char in enumerate(text) if char == REPLACEMENT]
 
 
+class _AsciiReader(_TableReader):
+    __slots__ = ()
+
+    def read(self, data: bytes, final: bool) -> Reading:
+        try:
+            return data.decode("ascii"), len(data), 0
+        except UnicodeDecodeError as error:
+            return data[: error.start].decode("ascii"), error.start, 1
+
+
 @cache
 def unicode_reader(name: str) -> Reader:
     reader = _Utf8Reader if name == "utf-8" else _CodecReader
@@ -104,7 +114,7 @@ def single_byte_reader(name: str, browser: bool, stops: bytes = b"") -> Reader:
     """Each byte in `stops` is a fault too, at no more cost than plain decoding."""
     recipe = single_byte_reader, (name, browser, stops)
     if name == "ascii" and not stops:
-        return _CodecReader(lambda data, errors, _: codecs.ascii_decode(data, errors), recipe)
+        return _AsciiReader(bytes(range(128)).decode() + "\ufffe" * 128, recipe)
     from stream_detect._encodings import tables
 
     characters = list(tables.single_byte_table(name))
