@@ -8,8 +8,6 @@ from stream_detect._probers.escapes import iso2022_jp_variant
 from stream_detect._result import SURE, Detection, Evidence
 
 _FOREIGN = re.compile(rb"[\0\x80-\xff]")
-#: Bytes. The pattern is slow, but finds a byte this near sooner than all the data can be tested.
-_NEAR = 64
 #: These designate a set once, and from then on only shift to it.
 DESIGNATING_ONCE = "iso2022_kr", "iso2022_cn"
 _ESC, _SHIFT_OUT, _TILDE = 0x1B, 0x0E, 0x7E
@@ -30,9 +28,7 @@ class EscapedMode:
     def step(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
         data, start = buffer.data, buffer.position
-        foreign = _FOREIGN.search(data, start, start + _NEAR)
-        if not foreign and (0 in data or not data.isascii()):
-            foreign = _FOREIGN.search(data, start)
+        foreign = _FOREIGN.search(data, start) if 0 in data or not data.isascii() else None
         end = foreign.start() if foreign else len(data)
         if end == start:
             if not self._line_has_shifted:
