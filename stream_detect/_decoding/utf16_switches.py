@@ -17,7 +17,7 @@ _TAB, _LF = 9, 10
 #: An LF beside a NUL, or else what UTF-16 hardly has: a run of one kind of byte, or a line end.
 _TELLING = re.compile(
     rb"(?P<wide>\n(?:(?<=\0\n)|(?=\0)))"
-    rb"|[ -~]{24}|[\x80-\xff]{16}|[ -~]\r\n|[ -~]\n(?:[ -~]\0|\xff\xfe|\xfe\xff)"
+    rb"|[ -~]{24}|[\x80-\xff]{16}|[ -~]\r\n|[ -~]\n(?:[ -~]\0[ -~\r]\0|\xff\xfe|\xfe\xff)"
 )
 #: A line's first characters, while each has a byte that looks like a line end or a tab: those of
 #: the Indic scripts, and a few more such as 上. Only CRLF is no character in little-endian order.
@@ -139,10 +139,11 @@ def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
         return False
     if len(line) < 2 and lf < 0:
         return False if buffer.is_final else None
-    if lf + 1 == len(data) and form == LITTLE and (lf - start) % 2 == 0 and not buffer.is_final:
-        # Half of a line end, unless the rest is ASCII.
-        return True if line.isascii() else None
     sample = data[start : min(end, start + _SAMPLE)]
+    if lf + 1 == len(data) and form == LITTLE and len(line) % 2 and not buffer.is_final:
+        # A flush has come after what may be half of a line end, so the LF says nothing.
+        sample = sample[: len(line) - 1]
+        return line.isascii() or _narrow_lead(stream, sample, form) > _tuning.LEAVING_UTF16
     if lf >= 0:
         sample = sample[: max(len(sample) // 2 * 2, min(len(line), _SAMPLE))]
     lead = _narrow_lead(stream, sample, form) - _tuning.LEAVING_UTF16

@@ -32,7 +32,7 @@ def test_any_order_and_any_parity(ending, padding):
 
 
 @pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("line", ["ok", "", "a", "x" * 3000])
+@pytest.mark.parametrize("line", ["ok", "", "a", "x" * 3000, "1 世界上最高的山"])
 def test_short_and_long_lines_after_ascii(form, line):
     text = f"{line}\r\nthe next line\r\n"
     assert_exact(b"first line\n" + text.encode(form), "first line\n" + text)
@@ -43,6 +43,32 @@ def test_short_and_long_lines_after_utf16(line):
     wide = "A line from PowerShell\r\n"
     data = wide.encode("utf-16") + line.encode() + wide.encode("utf-16-le")
     assert_exact(data, wide + line + wide)
+
+
+@pytest.mark.parametrize("padding", ["", "."])
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("完了しました", "utf-8"),
+        ("déjà fait", "utf-8"),
+        ("Готово, спасибо", "cp1251"),
+        ("ok", "ascii"),
+    ],
+)
+def test_a_flush_delivers_a_last_line_after_utf16(line, encoding, padding):
+    decoder, line = sd.Decoder(), f"{line}{padding}\n"
+    text = decoder.feed("Step two\r\n".encode("utf-16") + line.encode(encoding))
+    assert text + decoder.flush() == "Step two\r\n" + line
+
+
+@pytest.mark.parametrize("language", ["ja", "zh-Hans", "ko", "ru", "en"])
+def test_a_flush_inside_a_line_end_is_no_switch(language):
+    for length in range(3, 30):
+        text = f"first line\n{TEXTS[language][:length]}\nthe next line\n"
+        data, decoder = text.encode("utf-16"), sd.Decoder()
+        middle = data.rindex(b"\n\0t") + 1
+        early = decoder.feed(data[:middle]) + decoder.flush()
+        assert early + decoder.feed(data[middle:]) + decoder.close() == text
 
 
 def test_utf16_appended_to_a_file_without_a_last_line_end():
