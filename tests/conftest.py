@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 
@@ -12,3 +14,8 @@ def urls():
 
     with serving() as urls:
         yield urls
+
+
+def pytest_configure():
+    # Under `nohup ... &` SIGINT is ignored, which the commands that tests interrupt would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
