@@ -34,10 +34,17 @@ def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hint
     Legacy text comes with its language; `with_language` looks into that of Unicode text too.
     """
     settings = check_hints(**hints) if hints else NO_HINTS
-    if type(data) is bytes:
-        result = _at_a_glance(data, settings) or _detect(iter([(data, True)]), settings)
-    else:
+    if type(data) is not bytes:
         result = _detect(iter([(as_view(data), True)]), settings)
+    elif (
+        len(data) <= LARGEST_SLICE
+        and 0 not in data
+        and is_ordinary(data)
+        and (settings is NO_HINTS or not (settings.order or settings.doubts_ascii_layout()))
+    ):
+        result = _at_a_glance(data, settings) or _verify_ordinary(data, settings)
+    else:
+        result = _detect(iter([(data, True)]), settings)
     if with_language and result.encoding and not result.language:
         from stream_detect._probers.language import language_of
 
@@ -66,8 +73,6 @@ def _windows(chunks: Iterable[bytes]) -> _Windows:
 
 def _at_a_glance(data: bytes, settings: Settings) -> Detection | None:
     """The answer for ordinary ASCII or UTF-8 that is short enough to be checked in one piece."""
-    if len(data) > LARGEST_SLICE or 0 in data or not is_ordinary(data):
-        return None
     if is_ascii := data.isascii():
         if _ESC in data or (_TILDE in data and b"~{" in data):
             return None
@@ -82,10 +87,15 @@ def _at_a_glance(data: bytes, settings: Settings) -> Detection | None:
             return None
     if settings is NO_HINTS and data[0] not in FIRST_BYTES:
         return _ASCII if is_ascii else _UTF8
-    if settings.order or settings.doubts_ascii_layout():
-        return None
     settings = with_declaration(settings, data)
     return settings.plain_answer() if is_ascii else settings.utf8_answer()
+
+
+def _verify_ordinary(data: bytes, settings: Settings) -> Detection:
+    """With an ordinary opening and no NULs, there is no other layout to look out for."""
+    answer = Verifier(settings, False, True).feed(data, 0, True)
+    assert answer
+    return answer
 
 
 def _detect(windows: _Windows, settings: Settings) -> Detection:

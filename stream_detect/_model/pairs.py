@@ -72,7 +72,10 @@ class Pairs:
             costs[:, first] = np.minimum(costs[:, first], self._repeat_costs[first])
             costs[: len(self._estimates)] = self._estimates[:, first]
             rows = self._table[first << 8 : first + 1 << 8]
-            rows[:, :NOISE] = costs.T
+            # Transposing rows of exactly 256 bytes thrashes the cache: it is seven times as slow.
+            padded = np.empty((len(costs), 256 + 8), np.uint8)[:, :256]
+            padded[:] = costs
+            rows[:, :NOISE] = padded.T
             is_ascii = first < 128
             rows[:128, NOISE] = costs[self._english, :128] if is_ascii else OUT_OF_NOISE * UNIT
             rows[128:, NOISE] = (INTO_NOISE if is_ascii else WITHIN_NOISE) * UNIT

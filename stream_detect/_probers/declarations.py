@@ -70,9 +70,13 @@ def _meta_encoding(attributes: dict[bytes, bytes]) -> str | None:
     return None
 
 
+def may_declare(head: bytes, media_type: str | None) -> bool:
+    return head[:1] in FIRST_BYTES or media_type in _HTML
+
+
 def with_declaration(settings: Settings, data: bytes) -> Settings:
     """`settings`, with what the whole of a document declares."""
-    if data[:1] not in FIRST_BYTES and settings.media_type not in _HTML:
+    if not may_declare(data, settings.media_type):
         return settings
     scanner = DeclarationScanner(settings.media_type)
     while (end := scanner.feed(data)) is not None:
@@ -107,7 +111,7 @@ class DeclarationScanner:
             return None
         buffer = self._buffer
         before = len(buffer)
-        if not before and chunk[0] not in FIRST_BYTES and self._media_type not in _HTML:
+        if not before and not may_declare(chunk, self._media_type):
             self.done = True
             return None
         buffer += chunk[: LIMIT - before]

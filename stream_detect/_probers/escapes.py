@@ -72,6 +72,11 @@ class EscapeProber:
         self._unread = data[start:]
 
 
+def may_be_escaped(head: bytes) -> bool:
+    """Whether a stream that starts so may yet show an opening before its first high byte."""
+    return _ESC in head or _TILDE in head or head.isascii()
+
+
 def is_escaped(name: str) -> bool:
     return name.startswith(("iso2022", "hz"))
 

@@ -13,8 +13,8 @@ from stream_detect import _tuning
 from stream_detect._hints import Settings
 from stream_detect._model import load
 from stream_detect._probers import utf8
-from stream_detect._probers.declarations import DeclarationScanner
-from stream_detect._probers.escapes import EscapeProber
+from stream_detect._probers.declarations import DeclarationScanner, may_declare
+from stream_detect._probers.escapes import EscapeProber, may_be_escaped
 from stream_detect._probers.fresh import new_statistics
 from stream_detect._probers.sampler import Sampler, Unscored
 from stream_detect._probers.strict import LARGEST_SLICE, Window, as_partial, decodes
@@ -52,8 +52,10 @@ class GroupProber:
         #: The names that have failed to decode a block while they were in the lead.
         self._refuted: frozenset[str] = frozenset()
         self._is_ebcdic, self.stop = is_ebcdic, stop
-        self._declarations = None if is_ebcdic else DeclarationScanner(settings.media_type)
-        self._escapes = EscapeProber(settings) if escapes and not is_ebcdic else None
+        #: These two start with the first slice, unless that already rules them out.
+        self._declarations: DeclarationScanner | None = None
+        self._escapes: EscapeProber | None = None
+        self._awaits_first_slice, self._allows_escapes = not is_ebcdic, escapes
         if is_ebcdic:
             self.statistics = new_statistics(settings, True)
 
@@ -97,6 +99,12 @@ class GroupProber:
         return data.translate(load().ebcdic_to_ascii) if self._is_ebcdic else data
 
     def _feed_slice(self, data: bytes) -> None:
+        if self._awaits_first_slice:
+            self._awaits_first_slice = False
+            if may_declare(data, self.settings.media_type):
+                self._declarations = DeclarationScanner(self.settings.media_type)
+            if self._allows_escapes and may_be_escaped(data):
+                self._escapes = EscapeProber(self.settings)
         while self._declarations and (end := self._declarations.feed(data)) is not None:
             self._sample(data[:end])
             if self.answer:
@@ -145,16 +153,17 @@ class GroupProber:
 
     def _weigh(self, block: bytes, final: bool = False, may_be_cut: bool = False) -> bool:
         """Take in a block of evidence, and say whether the data may still be text."""
+        has_utf8 = utf8.has_characters(block)
         if self.statistics is None:
-            if self.settings.allows("utf-8") and self._takes_as_utf8(block, may_be_cut):
+            if self._takes_as_utf8(block, has_utf8, may_be_cut):
                 return True
             self.statistics = new_statistics(self.settings, False)
             if self.utf8_bytes:
                 self.statistics = self.statistics.credited(self.utf8_bytes)
                 self._is_partial = True
         before = self.statistics
-        statistics = self.statistics = before.extended(block, final)
-        if statistics.is_single_byte() and _has_utf8_words(block):
+        statistics = self.statistics = before.extended(block, final, has_utf8 or block.isascii())
+        if has_utf8 and statistics.is_single_byte() and _has_utf8_words(block):
             self._is_partial = True
         if self.stop is Stop.FOR_GOOD and not self._is_ebcdic:
             # No verifier follows, and scoring is more lenient than Python's codecs.
@@ -164,12 +173,14 @@ class GroupProber:
                 self._refuted |= {name}
         return not statistics.is_binary(block)
 
-    def _takes_as_utf8(self, block: bytes, may_be_cut: bool) -> bool:
+    def _takes_as_utf8(self, block: bytes, has_utf8: bool, may_be_cut: bool) -> bool:
         mended = utf8.without_surrogates(block)
         has_pairs = mended != block
+        is_expected = self.utf8_bytes or has_pairs or self.settings.expects_utf8()
+        if not ((has_utf8 or is_expected) and self.settings.allows("utf-8")):
+            return False
         valid, errors = utf8.survey(mended, may_be_cut)
-        is_expected = not errors and (self.utf8_bytes or has_pairs or self.settings.expects_utf8())
-        if not (is_expected or utf8.is_clearly_utf8(valid, errors)):
+        if not ((is_expected and not errors) or utf8.is_clearly_utf8(valid, errors)):
             return False
         self.utf8_bytes += len(utf8.high_bytes(valid))
         self.utf8_errors += errors + has_pairs
@@ -178,7 +189,5 @@ class GroupProber:
 
 
 def _has_utf8_words(block: bytes) -> bool:
-    if block.decode(errors="ignore").isascii():
-        return False
     words = [word for word in block.decode(errors="replace").split(" ") if "\ufffd" not in word]
     return utf8.is_unmistakable(" ".join(words).encode())

@@ -1,6 +1,7 @@
 """Repetition is no new evidence. Counted each time, one odd word would outvote any prior."""
 
 import re
+from itertools import filterfalse
 
 from stream_detect._probers.sampler import TO_SPACE
 from stream_detect._probers.utf8 import high_bytes
@@ -52,15 +53,14 @@ def drop_repeats(block: bytes, known: Words, keep_first: bool) -> tuple[bytes, b
         block = without_echoes(block)
     words = block.split()
     keys = block.translate(_ZERO_DIGITS)
-    fresh = dict(zip(words if keys == block else keys.split(), words, strict=True))
+    fresh = dict(zip(words if keys == block else keys.split(), words))  # noqa: B905
     for key in known.keys() & fresh if known else ():
         if len(key) <= LONGEST_WORD and not (keep_first and fresh[key] is words[0]):
             del fresh[key]
-    context: list[bytes] = []
-    rest: list[bytes] = []
-    for word in fresh.values():
-        (context if word.isascii() and not keep_first else rest).append(word)
-        keep_first = False
+    context = list(filter(bytes.isascii, fresh.values()))
+    rest = list(filterfalse(bytes.isascii, fresh.values()))
+    if keep_first and context and context[0] is next(iter(fresh.values())):
+        rest.insert(0, context.pop(0))
     if len(rest) > TABLE_ENTRIES and len(high_bytes(block)) < 2 * len(rest):
         rest = _without_table(rest)
     is_cut = bool(rest) and block.endswith(rest[-1])

@@ -25,7 +25,7 @@ from stream_detect._probers.context import damped
 from stream_detect._probers.priors import priors_for
 from stream_detect._probers.repeats import Words, drop_repeats
 from stream_detect._probers.state_machine import START, MachineState
-from stream_detect._probers.utf8 import high_bytes, without_context
+from stream_detect._probers.utf8 import high_bytes, is_valid, without_context
 
 BEAM = _tuning.BEAM * UNIT
 CHANGE_OF_LANGUAGE = _tuning.CHANGE_OF_LANGUAGE * UNIT
@@ -37,14 +37,6 @@ _UTF8 = INDEX["utf-8"]
 _WEIGHT = itemgetter(0)
 _UNDEFINED = re.compile("[\x80-\x9f\ufffd]")
 IS_MULTI_BYTE = [encoding.kind is Kind.MULTI_BYTE for encoding in ENCODINGS]
-
-
-def _is_utf8(block: bytes) -> bool:
-    try:
-        block.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 class Reading(NamedTuple):
@@ -116,7 +108,7 @@ class Scores:
         twin.totals = self.totals - self.priors.costs + twin.priors.costs
         return twin
 
-    def extended(self, block: bytes, final: bool = False) -> Self:
+    def extended(self, block: bytes, final: bool = False, may_be_utf8: bool = True) -> Self:
         model, twin = load(), self.copy()
         before, twin.blocks = self.totals, self.blocks + 1
         twin.seen = high_bytes(block)
@@ -124,7 +116,7 @@ class Scores:
             best = np.minimum.reduceat(before, model.first_of_each) + CHANGE_OF_LANGUAGE
             before = np.minimum(before, best.repeat(model.count_of_each))
             twin.seen = bytes(set(self.seen + twin.seen))
-        twin.is_utf8 = self.is_utf8 and _is_utf8(block)
+        twin.is_utf8 = self.is_utf8 and may_be_utf8 and is_valid(block)
         continues = bool(self.machines) and any(state.partial for state in self.machines.values())
         context, words, open_ended, twin.words = drop_repeats(
             without_context(block) if twin.is_utf8 else block, self.words, continues
@@ -178,9 +170,9 @@ class Scores:
             self._uphold_claims(costs, model)
         best = costs.item(costs.argmin())
         places = (costs <= best + beam).nonzero()[0]
-        running = model.record_of_each.take(places).tolist()
+        running = model.record_of_each[places].tolist()
         groups: dict[str | int, list[Any]] = {}
-        for cost, record in sorted(zip(costs.take(places).tolist(), running, strict=False)):
+        for cost, record in sorted(zip(costs[places].tolist(), running)):  # noqa: B905
             weight, text = exp((best - cost) / _TEMPERATURE), self.text(record, model)
             if text in groups:
                 groups[text][0] += weight

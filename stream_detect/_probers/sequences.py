@@ -41,10 +41,13 @@ def rescore(
         corrections += damped(np.add.reduce(by_words[:, :count], 1))[:-1] - context_costs.take(
             close
         )
+    by_text: dict[tuple[str, str], int] = {}
     for place, hypothesis in enumerate(close[: len(texts)].tolist()):
         if hypothesis in texts:
-            characters = model.characters[model.languages[hypothesis]]
-            corrections[place] += characters.correction(texts[hypothesis])
+            key = language, text = model.languages[hypothesis], texts[hypothesis]
+            if key not in by_text:
+                by_text[key] = model.characters[language].correction(text)
+            corrections[place] += by_text[key]
     refined = totals.take(close) + corrections
     # The hypotheses that were not looked at again must not gain by that.
     loss = corrections.item(refined.argmin())

@@ -68,6 +68,11 @@ def is_valid(data: bytes) -> bool:
     return True
 
 
+def has_characters(data: bytes) -> bool:
+    """Whether any of the high bytes make a valid character. In most legacy text, none do."""
+    return not data.decode("utf-8", "ignore").isascii()
+
+
 def joined_surrogates(pair: bytes) -> str:
     halves = pair.decode(errors="surrogatepass")
     return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
@@ -115,7 +120,7 @@ def survey(data: bytes, cut_off: bool = False) -> tuple[bytes, int]:
 
     An unfinished last character is no fault after two good ones, or with `cut_off`.
     """
-    text = data.decode(errors="ignore")
+    text = data.decode("utf-8", "ignore")
     valid = text.encode()
     if len(valid) == len(data):
         return valid, 0
