@@ -101,7 +101,7 @@ class Classifier:
         """By how many nats the high bytes are likelier legacy text than random."""
         model, sample = load(), b" " + evidence[: _tuning.BLOCK_BYTES]
         is_high = np.frombuffer(sample, np.int8) < 0
-        sums = model.pairs.costs(sample)[0][is_high[:-1] | is_high[1:]].sum(axis=0, dtype=np.int64)
+        sums = model.pairs.rows(sample)[is_high[:-1] | is_high[1:]].sum(axis=0, dtype=np.int64)
         return float(sums[NOISE] - (self._legacy_priors(sample, 0) + sums[:NOISE]).min()) / UNIT
 
     def legacy_costs(

@@ -17,6 +17,20 @@ def overlapping_pairs(sample: bytes) -> Array:
     return np.ndarray(len(sample) - 1, _PAIR, sample, 0, (1,))
 
 
+def _ascii_traits(arrays: Arrays) -> list[bytes | int]:
+    """Equal for hypotheses under which each pair of ASCII bytes costs the same."""
+    parts = (
+        arrays.pair_rows[:128].T,
+        arrays.pair_columns[:, :128],
+        arrays.cases[:128].T,
+        arrays.byte_costs[:, :, :128],
+        arrays.repeat_costs[:128].T,
+    )
+    traits = [b"".join(row.tobytes() for row in rows) for rows in zip(*parts, strict=True)]
+    multi_byte = len(arrays.estimates)
+    return [*range(multi_byte), *traits[multi_byte:]]
+
+
 class Pairs:
     """A table of 65,536 rows. Those that start with a byte are filled when it is first met."""
 
@@ -40,22 +54,33 @@ class Pairs:
         self._byte_costs = arrays.byte_costs.reshape(-1, 256)
         self._repeat_costs = arrays.repeat_costs
 
+        # Most hypotheses of a language agree on ASCII, which so has a far narrower table.
+        traits = _ascii_traits(arrays)
+        traits.append(traits[english])  # for NOISE
+        firsts: dict[bytes | int, int] = {}
+        alike = [firsts.setdefault(trait, column) for column, trait in enumerate(traits)]
+        self._distinct = np.array(list(firsts.values()))
+        self.ascii_column = self._distinct.searchsorted(alike)
+        self._ascii_table = np.zeros((0x8000, len(self._distinct)), np.uint8)
+
+    def sums(self, sample: bytes, context: int = 0) -> tuple[Array | None, Array]:
+        """The cost of the first `context` pairs, and that of the rest: exact up to 516 pairs.
+
+        The first must be ASCII. A hypothesis finds its cost for them at its `ascii_column`.
+        """
+        pairs, context_sums = self._pairs(sample), None
+        if context:
+            context_sums = np.add.reduce(self._ascii_table.take(pairs[:context], 0), 0, np.uint16)
+            pairs = pairs[context:]
+        return context_sums, np.add.reduce(self._table.take(pairs, 0), 0, np.uint16)
+
     def rows(self, sample: bytes) -> Array:
         """A row of costs for each byte after the first."""
-        if new := sample.translate(None, self._known):
-            self._fill(new)
-        return self._table.take(overlapping_pairs(sample), 0)
-
-    def costs(self, sample: bytes) -> tuple[Array, Array]:
-        """The rows, and their sums: exact up to 516 rows."""
-        rows = self.rows(sample)
-        return rows, np.add.reduce(rows, 0, np.uint16)
+        return self._table.take(self._pairs(sample), 0)
 
     def column(self, sample: bytes, hypothesis: int) -> bytes:
         """One hypothesis's cost for each byte after the first."""
-        if new := sample.translate(None, self._known):
-            self._fill(new)
-        column: bytes = self._table[:, hypothesis][overlapping_pairs(sample)].tobytes()
+        column: bytes = self._table[:, hypothesis][self._pairs(sample)].tobytes()
         return column
 
     def all_costs(self, hypothesis: int) -> Array:
@@ -65,6 +90,12 @@ class Pairs:
         costs = self._work_out(self._rows[:, hypothesis], self._cases[:, hypothesis])
         np.fill_diagonal(costs, np.minimum(costs.diagonal(), self._repeat_costs[:, hypothesis]))
         return costs.ravel()
+
+    def _pairs(self, sample: bytes) -> Array:
+        """The sample's pairs, with their rows filled."""
+        if new := sample.translate(None, self._known):
+            self._fill(new)
+        return overlapping_pairs(sample)
 
     def _fill(self, first_bytes: bytes) -> None:
         for first in set(first_bytes):
@@ -79,6 +110,8 @@ class Pairs:
             is_ascii = first < 128
             rows[:128, NOISE] = costs[self._english, :128] if is_ascii else OUT_OF_NOISE * UNIT
             rows[128:, NOISE] = (INTO_NOISE if is_ascii else WITHIN_NOISE) * UNIT
+            if is_ascii:
+                self._ascii_table[first << 8 :][:128] = rows[:128].take(self._distinct, 1)
             # Threads that race here only write the same numbers twice.
             self._known += bytes([first])
 

@@ -73,6 +73,6 @@ def _costs(
     model: Model, sample: bytes, settings: Settings, is_ebcdic: bool = False
 ) -> tuple[float, float]:
     """The cost of `sample` under the best hypothesis, and with its high bytes read as noise."""
-    sums = model.pairs.costs(b" " + sample)[1]
+    sums = model.pairs.sums(b" " + sample)[1]
     best = (priors_for(settings, is_ebcdic).costs + sums[:NOISE]).min()
     return int(best) / UNIT, int(sums[NOISE]) / UNIT

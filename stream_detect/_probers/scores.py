@@ -122,13 +122,11 @@ class Scores:
             without_context(block) if twin.is_utf8 else block, self.words, continues
         )
         twin.sample = b" " + context + words
-        pair_costs = model.pairs.rows(twin.sample)
-        context_costs = None
-        if context:
-            context_costs = damped(np.add.reduce(pair_costs[: len(context)], 0, np.uint16))
+        context_costs, sums = model.pairs.sums(twin.sample, len(context))
+        if context_costs is not None:
+            context_costs = damped(context_costs)[model.pairs.ascii_column]
             before = before + context_costs[:NOISE]
             twin.noise += context_costs.item(NOISE)
-        sums = np.add.reduce(pair_costs[len(context) :], 0, np.uint16)
         totals = twin.totals = before + sums[:NOISE]
         twin.noise += sums.item(NOISE)
         twin.machines, texts = distribution.rescore(
@@ -136,9 +134,7 @@ class Scores:
             open_ended, final,
         )  # fmt: skip
         if not twin.rank(unless_within=_LAST_LOOK if final else BEAM):
-            sequences.rescore(
-                model, twin.sample, pair_costs, totals, texts, len(context), context_costs
-            )
+            sequences.rescore(model, twin.sample, totals, texts, len(context), context_costs)
             twin.rank()
         return twin
 

@@ -22,7 +22,6 @@ _CATEGORY = bytes(3 - bisect(_tuning.SEQUENCE_CATEGORIES, cost / UNIT) for cost 
 def rescore(
     model: Model,
     sample: bytes,
-    pair_costs: Array,
     totals: Array,
     texts: dict[int, str],
     context: int,
@@ -34,7 +33,7 @@ def rescore(
     first `context` bytes are ASCII words, for which `totals` has the `context_costs`.
     """
     close = (totals <= totals.item(totals.argmin()) + _BEAM).nonzero()[0]
-    starts, by_pairs, by_words = model.words.costs(sample, pair_costs, close)
+    starts, by_pairs, by_words = model.words.costs(sample, model.pairs.rows(sample), close)
     count = starts.searchsorted(context)
     corrections = np.add.reduce((by_words - by_pairs)[:-1, count:], 1)
     if context_costs is not None:

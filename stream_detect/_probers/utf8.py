@@ -14,6 +14,7 @@ from stream_detect._probers.patterns import compiled
 CONVINCING = 6
 #: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
 SURROGATE_PAIR = rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]"
+_TWO_DASHES = "——".encode()
 _ASCII = bytes(range(128))
 _NOT_LEAD = bytes(range(0xC0))
 #: An accented letter inside a word, a dash or a curly quote: each outweighs a fault.
@@ -80,7 +81,7 @@ def joined_surrogates(pair: bytes) -> str:
 
 def without_surrogates(data: bytes) -> bytes:
     """The data as evidence, of the same length: a pair of surrogates is two sure characters."""
-    return compiled(SURROGATE_PAIR).sub("——".encode(), data) if 0xED in data else data
+    return compiled(SURROGATE_PAIR).sub(_TWO_DASHES, data) if 0xED in data else data
 
 
 def count_characters(valid: bytes) -> int:
