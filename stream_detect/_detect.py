@@ -22,8 +22,6 @@ _Windows = Iterator[tuple[Window, bool]]
 
 #: Bytes of a file that are in memory at once.
 _WINDOW_SIZE = 1 << 20
-#: Characters that are enough to show most UTF-8 for what it is, and for mostly ASCII letters.
-_GLANCE, _LATIN_GLANCE = 32, 512
 _ESC, _TILDE = b"\x1b~"
 _ASCII, _UTF8 = NO_HINTS.plain_answer(), NO_HINTS.utf8_answer()
 
@@ -76,15 +74,8 @@ def _at_a_glance(data: bytes, settings: Settings) -> Detection | None:
     if is_ascii := data.isascii():
         if _ESC in data or (_TILDE in data and b"~{" in data):
             return None
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            return None
-        glance = _GLANCE if 4 * len(data) > 5 * len(text) else _LATIN_GLANCE
-        is_evident = len(text) > glance and utf8.is_convincing(text[:glance].encode())
-        if not (is_evident or utf8.is_plausible(data)):
-            return None
+    elif not (utf8.is_valid(data) and utf8.is_plausible(data)):
+        return None
     if settings is NO_HINTS and data[0] not in FIRST_BYTES:
         return _ASCII if is_ascii else _UTF8
     settings = with_declaration(settings, data)

@@ -109,6 +109,7 @@ class Scores:
         return twin
 
     def extended(self, block: bytes, final: bool = False, may_be_utf8: bool = True) -> Self:
+        """A caller who knows that the block is not UTF-8 can spare it that check."""
         model, twin = load(), self.copy()
         before, twin.blocks = self.totals, self.blocks + 1
         twin.seen = high_bytes(block)

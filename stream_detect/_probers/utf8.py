@@ -28,6 +28,10 @@ _UNHEARD_OF = (
     "\ue800-\uebff\uf800-\ufbef\U00030000-\U0010ffff"
 )
 _ALPHABETS = "\u0386-\u03ce", "\u0400-\u04ff", "\u05d0-\u05ea", "\u060c-\u06f9"
+#: Western letters, dashes and quotes, which `suspect` finds in no company.
+NEVER_SUSPECT = frozenset(map(chr, [*range(0xA0, 0x100), *range(0x2010, 0x2027), 0x20AC]))
+#: Bytes, and high bytes among them, that are enough to show most UTF-8 for what it is.
+_GLANCE, _HIGH_GLANCE = 512, 30
 
 
 @cache
@@ -98,7 +102,13 @@ def is_convincing(valid: bytes) -> bool:
 
 
 def is_plausible(valid: bytes) -> bool:
-    return is_convincing(valid) or not suspect().search(valid.decode())
+    high = high_bytes(valid[:_GLANCE])
+    chars = set(high[:_HIGH_GLANCE].decode("utf-8", "ignore"))
+    if len(chars) < CONVINCING and (len(valid) > _GLANCE or len(high) > _HIGH_GLANCE):
+        chars = set(high_bytes(valid).decode())
+    if len(chars) >= CONVINCING or chars <= NEVER_SUSPECT:
+        return True
+    return not suspect().search(valid.decode())
 
 
 def is_unheard_of(valid: bytes) -> bool:

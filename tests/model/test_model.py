@@ -78,3 +78,13 @@ def test_the_lexicon_returns_what_was_packed_and_little_else():
 
     assert (look_up(known) == levels).all()
     assert (look_up(unknown) <= format.BONUS_LEVELS).mean() < 3e-4
+
+
+def test_the_narrow_table_gives_ascii_the_costs_of_the_full_one():
+    pairs = load().pairs
+    for first in range(128):
+        sample = bytes(byte for second in range(128) for byte in (first, second))
+        context, rest = pairs.sums(sample + b"\xe9", len(sample) - 1)
+        rows = pairs.rows(sample + b"\xe9")
+        assert np.array_equal(context[pairs.ascii_column], rows[:-1].sum(axis=0))
+        assert np.array_equal(rest, rows[-1])
