@@ -17,5 +17,5 @@ _DAMPED: Array = np.minimum(_LAGS, _FULL * (1 + np.log(np.maximum(_LAGS / _FULL,
 
 
 def damped(costs: Array) -> Array:
-    lags: Array = costs - costs[costs.argmin()]
+    lags: Array = costs - costs.item(costs.argmin())
     return _DAMPED.take(lags, mode="clip")

@@ -33,11 +33,13 @@ def _without_table(words: list[bytes]) -> list[bytes]:
         return words
     tables: dict[bytes, list[bytes]] = {}
     for shape, word in zip(shapes, words, strict=True):
-        if shape.count(0x80) == 1:
-            tables.setdefault(shape, []).append(word)
-    spare = {word for table in tables.values() for word in sorted(table)[TABLE_ENTRIES:]}
+        tables.setdefault(shape, []).append(word)
+    spare: set[bytes] = set()
+    for shape, table in tables.items():
+        if len(table) > TABLE_ENTRIES and shape.count(0x80) == 1:
+            spare.update(sorted(table)[TABLE_ENTRIES:])
     # The first and the last may be parts of characters that the block's ends cut.
-    return [words[0], *(word for word in words[1:-1] if word not in spare), words[-1]]
+    return [words[0], *filterfalse(spare.__contains__, words[1:-1]), words[-1]]
 
 
 def drop_repeats(block: bytes, known: Words, keep_first: bool) -> tuple[bytes, bytes, bool, Words]:

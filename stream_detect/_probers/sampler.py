@@ -3,8 +3,6 @@
 Evidence comes in blocks, whose ends depend on the bytes alone and never on the chunks.
 """
 
-import re
-
 from stream_detect._probers.utf8 import high_bytes
 from stream_detect._tuning import BLOCK_BYTES, BLOCK_HIGH_BYTES, CONTEXT_BYTES, LONGEST_WORD
 
@@ -18,7 +16,6 @@ IS_HIGH = bytes(128) + b"\1" * 128
 #: These end a word, and are no part of any multi-byte character.
 TO_SPACE = bytes(32 if byte in b'\0\t\n\r,"/' else byte for byte in range(256))
 _GAP = bytes(2 * CONTEXT + 2)
-_ENOUGH_HIGH_BYTES = re.compile(rb"(?:\0*+\x01){%d}" % BLOCK_HIGH_BYTES)
 
 
 class Sampler:
@@ -54,8 +51,9 @@ class Sampler:
             return b""
         high = pending[: BLOCK_BYTES + len(_GAP)].translate(IS_HIGH)
         end = BLOCK_BYTES
-        if high.count(1, 0, end) >= BLOCK_HIGH_BYTES and (match := _ENOUGH_HIGH_BYTES.match(high)):
-            end = match.end()
+        if high.count(1, 0, end) >= BLOCK_HIGH_BYTES:
+            # Mark as many high bytes as make a block, and end after the last mark.
+            end = high.replace(b"\1", b"\2", BLOCK_HIGH_BYTES).rfind(2) + 1
         # Until another high byte follows, the ASCII up to the end may yet turn out to be a gap.
         if high.find(1, end) < 0:
             return b""
