@@ -25,15 +25,16 @@ def test_values_share_their_evidence(encoding):
 
 
 def test_a_zip_with_cp866_names():
-    class OldInfo(zipfile.ZipInfo):
-        def _encodeFilenameFlags(self):
-            return self.filename.encode("cp866"), self.flag_bits
-
-    names = list(filter(None, NAMES))
+    # zipfile writes only ASCII or UTF-8, so the names go in afterwards, over stand-ins.
+    names = [f"{name}.txt" for name in NAMES if name]
+    stand_ins = [f"<{number}>".ljust(len(name), "-") for number, name in enumerate(names)]
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name in names:
-            archive.writestr(OldInfo(name), b"")
-    garbled = zipfile.ZipFile(file).namelist()
+        for stand_in in stand_ins:
+            archive.writestr(stand_in, b"")
+    data = file.getvalue()
+    for stand_in, name in zip(stand_ins, names, strict=True):
+        data = data.replace(stand_in.encode(), name.encode("cp866"))
+    garbled = zipfile.ZipFile(io.BytesIO(data)).namelist()
     assert garbled != names
     assert sd.decode_each(name.encode("cp437") for name in garbled) == names
 

@@ -34,4 +34,5 @@ def lexicon_probes(hashes: Array, size: int) -> tuple[Array, Array]:
 def bonuses(lexicon: Array, hashes: Array) -> Array:
     slots, checks = lexicon_probes(hashes, len(lexicon))
     found: Array = np.bitwise_xor.reduce(lexicon.take(slots)) ^ checks
-    return _BONUSES.take(found, mode="clip")
+    earned: Array = _BONUSES.take(found, mode="clip")
+    return earned
