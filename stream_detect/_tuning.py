@@ -208,6 +208,8 @@ MOST_SOURCES = 8
 #: The prior cost of the best legacy reading of valid UTF-8: after a line of UTF-8, after only
 #: legacy lines, and otherwise. That of UTF-8 is -5.
 LEGACY_AFTER_UTF8, LEGACY_AFTER_LEGACY, LEGACY_OTHERWISE = 2, -8, -4
+#: After only multi-byte lines it falls by this much whenever their number doubles, up to a limit.
+PER_DOUBLING, MOST_DOUBLINGS = 2, 6
 #: Of going from UTF-16 to 8-bit text, and of each tab in that: it is half of 三, 有 or any Hindi.
 LEAVING_UTF16, TAB_AFTER_UTF16 = 12, 6
 #: More for an 8-bit line, if what follows its LF reads as the rest of a line of UTF-16.

@@ -49,7 +49,11 @@ class LegacyLines:
         if self._flow.is_latest:
             return self._classifier.prefers_utf8(valid, _tuning.LEGACY_AFTER_UTF8)
         if self.sources.latest and not self._flow.has_shown:
-            return self._classifier.prefers_utf8(valid, _tuning.LEGACY_AFTER_LEGACY)
+            # Many a common ideograph is valid by luck, and a long stream has them all in time.
+            lines = self.sources.latest.lines * self.sources.has_multi_byte()
+            doublings = min(lines.bit_length(), _tuning.MOST_DOUBLINGS)
+            prior = _tuning.LEGACY_AFTER_LEGACY - _tuning.PER_DOUBLING * doublings
+            return self._classifier.prefers_utf8(valid, prior)
         return self._classifier.prefers_utf8(valid, _tuning.LEGACY_OTHERWISE)
 
     def finish_character(self) -> bool:

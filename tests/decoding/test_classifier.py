@@ -99,6 +99,22 @@ def test_rows_of_rare_characters_start_no_source():
     assert wrong_lines(lines) == []
 
 
+@pytest.mark.parametrize(
+    ("writer", "character"),
+    [(("zh-Hans", "gbk"), "么"), (("zh-Hans", "gbk"), "位"), (("ja", "euc_jp"), "探")],
+)
+def test_a_lone_character_that_is_valid_utf8_stays_in_a_long_legacy_stream(writer, character):
+    line = f"52\t{character}\t125563\n"
+    line.encode(writer[1]).decode("utf-8")
+    assert wrong_lines([*lines_of(writer, 50), (line, line.encode(writer[1]))]) == []
+
+
+@pytest.mark.parametrize("line", ["5 €\n", "à 5 h\n", "да\n", "完了\n", "20 °C\n"])
+@pytest.mark.parametrize("writer", [("fr", "cp1252"), ("ru", "cp1251")])
+def test_a_first_short_line_of_utf8_is_seen_in_a_long_legacy_stream(writer, line):
+    assert wrong_lines([*lines_of(writer, 100), (line, line.encode())]) == []
+
+
 def test_a_flush_spoils_no_later_answer():
     lines = [
         f"key {name}: {chr(code)}\n".encode("cp1252") for code, name in enumerate("abcdefgh", 0xA7)
