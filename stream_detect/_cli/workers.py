@@ -94,7 +94,7 @@ def on_dask(
     try:
         from distributed import Client
     except ImportError:
-        raise WorkerError("Dask is missing: pip install 'stream-detect[dask]'") from None
+        raise WorkerError("Dask is missing: pip install 'dask[distributed]'") from None
 
     def outcomes() -> Generator[list[Outcome], None, None]:
         try:
