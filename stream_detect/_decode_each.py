@@ -1,6 +1,5 @@
 """`decode_each`: short values, each too short to judge, decoded on the evidence of them all."""
 
-import codecs
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Unpack, cast
@@ -13,12 +12,12 @@ from stream_detect._errors import DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view
 from stream_detect._messages import MessagePipeline
 from stream_detect._pipeline import reusable
+from stream_detect._probers.bom import MARKS
 from stream_detect._probers.utf8 import is_valid
 
 #: Bytes of the values that are enough to learn their encoding from.
 _SAMPLE = 16 * 1024
 _HINTS = Hints.__optional_keys__
-_BOMS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
 
 
 def decode_each(values: Iterable[BytesLike], **options: Unpack[DecoderOptions]) -> list[str]:
@@ -34,7 +33,7 @@ def decode_each(values: Iterable[BytesLike], **options: Unpack[DecoderOptions]) 
     hints = cast(Hints, {name: value for name, value in options.items() if name in _HINTS})
 
     # Those that the shared encoding is not for, or may not be for.
-    exceptions = {value for value in encoded if value.startswith(_BOMS)}
+    exceptions = {value for value in encoded if value.startswith(MARKS)}
     evidence, encoding = _shared_encoding(encoded, exceptions, hints)
     if encoding and encoding != "utf-8" and keeps_ascii(encoding) and not hints.get("encoding"):
         valid = {value for value in encoded if not value.isascii() and is_valid(value)}
@@ -49,7 +48,7 @@ def decode_each(values: Iterable[BytesLike], **options: Unpack[DecoderOptions]) 
         if encoding and value not in exceptions:
             with suppress(UnicodeError):
                 return value.decode(encoding)
-        return _decode(MessagePipeline(**options) if value.startswith(_BOMS) else pipeline, value)
+        return _decode(MessagePipeline(**options) if value.startswith(MARKS) else pipeline, value)
 
     # The engine judges the odd ones, once it has read a sample of the rest.
     with suppress(DecodeError):

@@ -1,14 +1,13 @@
 """The bytes that have arrived and are not yet decided, with a little of their line before them."""
 
+import re
+
 #: Bytes before the position that are kept, if they are on the same line.
 CONTEXT = 32
 _LF = 10
 _ASCII = bytes(range(128))
-
-
-def ends_character(byte: int) -> bool:
-    """After ASCII other than a digit, every 8-bit encoding is between two characters."""
-    return byte < 128 and not 0x30 <= byte <= 0x39
+#: After ASCII other than a digit, every 8-bit encoding is between two characters.
+_LAST_BOUNDARY = re.compile(rb"(?s).*[\0-/:-\x7f]")
 
 
 class Buffer:
@@ -68,6 +67,11 @@ class Buffer:
             if (index := data.rfind(byte, start, stop)) >= 0:
                 end = start = index + 1
         return end
+
+    def last_boundary(self, start: int, stop: int) -> int:
+        """The index just past the last byte in the range that surely ends a character, or 0."""
+        match = _LAST_BOUNDARY.match(self.data, start, stop)
+        return match.end() if match else 0
 
     def starts_line(self, index: int) -> bool:
         return index == self.floor or self.data[index - 1] in self.line_ends

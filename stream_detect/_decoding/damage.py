@@ -71,8 +71,7 @@ def legacy_parts(
     ]
     path = min(readings)[1]
     parts = _joined(line, clusters, path)
-    high = sum(len(utf8.high_bytes(line[first:last])) for first, last in parts)
-    if high == 1 and not classifier.sources.has_multi_byte():
+    if _count_high(line, parts) == 1 and not classifier.sources.has_multi_byte():
         # One stray byte never takes the ASCII after it for its second half.
         return [(parts[0][0], parts[0][0] + 1)]
     return whole if all(path) else parts
@@ -80,8 +79,11 @@ def legacy_parts(
 
 def has_more(line: bytes, start: int, parts: list[Part]) -> bool:
     """Whether there are high bytes outside the parts."""
-    inside = sum(len(utf8.high_bytes(line[first:last])) for first, last in parts)
-    return inside < len(utf8.high_bytes(line[start:]))
+    return _count_high(line, parts) < len(utf8.high_bytes(line[start:]))
+
+
+def _count_high(line: bytes, parts: list[Part]) -> int:
+    return sum(len(utf8.high_bytes(line[first:last])) for first, last in parts)
 
 
 def evidence_of(line: bytes, parts: list[Part]) -> bytes:

@@ -10,7 +10,8 @@ from stream_detect._encodings.stateless import single_byte_reader
 from stream_detect._model import load, loading
 from stream_detect._result import Detection
 
-_LINE_END = re.compile(rb"[\r\x15\x25]")
+LINE_ENDS = b"\r\x15\x25"
+_LINE_END = re.compile(b"[%b]" % LINE_ENDS)
 #: Fixed-width records have no line ends, so they are weighed this often. In bytes.
 _STRETCH = 128
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Unpack
 
-from stream_detect._decoding.ebcdic import EbcdicMode
+from stream_detect._decoding import ebcdic
 from stream_detect._decoding.error_handling import check_errors
 from stream_detect._decoding.escaped import EscapedMode
 from stream_detect._decoding.fixed import FixedMode
@@ -18,19 +18,19 @@ from stream_detect._decoding.utf16 import Utf16Mode
 from stream_detect._errors import DecodeError
 from stream_detect._hints import NO_HINTS, Hints, check_hints
 from stream_detect._model import ModelNotLoaded
-from stream_detect._result import SURE, Detection, Evidence, Replacement, Replacements
+from stream_detect._probers.strict import PARTIAL
+from stream_detect._result import Detection, Evidence, Replacement, Replacements
 
 DEFAULT_MAX_HOLD = 1 << 16
 #: The most new bytes that one step sees, so that every step is short.
 _SLICE = 1 << 16
-_EBCDIC_LINE_ENDS = b"\x15\x25"
 
 _MODES: dict[Mode, Callable[[Stream], Reading]] = {
     Mode.OPENING: OpeningMode,
     Mode.EIGHT_BIT: Segmenter,
     Mode.UTF16: Utf16Mode,
     Mode.ESCAPED: EscapedMode,
-    Mode.EBCDIC: EbcdicMode,
+    Mode.EBCDIC: ebcdic.EbcdicMode,
     Mode.FIXED: FixedMode,
     Mode.BINARY: BinaryMode,
 }
@@ -166,7 +166,7 @@ class Engine:
         """The encoding of the latest text, or of what is held. Raises ModelNotLoaded."""
         result = self._reading.result()
         if self.replacements and result.evidence not in (Evidence.CALLER, Evidence.BOM):
-            return result._replace(confidence=min(result.confidence, SURE / 2))
+            return result._replace(confidence=min(result.confidence, PARTIAL))
         return result
 
     @property
@@ -241,9 +241,8 @@ class Engine:
         skipped = self._skipped
         if isinstance(item, DecodeError):
             item.offset += skipped
-            self._was_interrupted = bool(self._input) or self._buffer.position < len(
-                self._buffer.data
-            )
+            buffer = self._buffer
+            self._was_interrupted = bool(self._input) or buffer.position < len(buffer.data)
             raise item
         offset, data, text, detection, faults = item
         if faults:
@@ -256,5 +255,5 @@ class Engine:
         """Past the last byte in the range that could end a line, or 0."""
         ends = b"\n\r" + (self._stream.delimiter or "").encode(errors="replace")[-1:]
         if self._mode in (Mode.OPENING, Mode.EBCDIC):
-            ends += _EBCDIC_LINE_ENDS
+            ends += ebcdic.LINE_ENDS
         return max(self._buffer.data.rfind(byte, start, stop) for byte in ends) + 1

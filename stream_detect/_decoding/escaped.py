@@ -35,16 +35,14 @@ class EscapedMode:
                 return Switch(Mode.EIGHT_BIT)
             # Within a line that has shifted, it is damage.
             end += 1
-        piece = data[start:end]
-        self._name = iso2022_jp_variant(piece, self._name)
+        self._name = iso2022_jp_variant(data[start:end], self._name)
         is_last = bool(foreign) or buffer.is_final
-        taken = stream.queue.add_bytes(buffer.offset, piece, self._reader, self.result(), is_last)
-        buffer.position += taken
+        has_taken = stream.decode(end, self._reader, self.result(), is_last)
         line = buffer.last_line(start, buffer.position)
         shifts = (_TILDE,) if self._name == "hz" else (_ESC, _SHIFT_OUT)
         has_shift = any(data.find(shift, line or start, buffer.position) >= 0 for shift in shifts)
         self._line_has_shifted = has_shift or (self._line_has_shifted and not line)
-        return taken > 0
+        return has_taken
 
     def flush(self) -> None:
         self._line_has_shifted &= not self._stream.buffer.is_final

@@ -41,11 +41,9 @@ class FixedMode:
             return stream.emit(end, text, self._detection)
         if not (is_malformed or buffer.is_final):
             return False
-        piece = data[start : start + (_tuning.MALFORMED_STEP if self._is_order else 4)]
-        is_last = buffer.is_final and start + len(piece) == len(data)
-        taken = stream.queue.add_bytes(buffer.offset, piece, self._reader, self._detection, is_last)
-        buffer.position += taken
-        return taken > 0
+        end = start + (_tuning.MALFORMED_STEP if self._is_order else 4)
+        is_last = buffer.is_final and end >= len(data)
+        return stream.decode(end, self._reader, self._detection, is_last)
 
     def flush(self) -> None:
         self._starts_line |= self._stream.buffer.is_final

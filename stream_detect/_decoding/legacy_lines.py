@@ -2,7 +2,6 @@
 
 from stream_detect import _tuning
 from stream_detect._decoding import damage
-from stream_detect._decoding.buffer import ends_character
 from stream_detect._decoding.classifier import Classifier
 from stream_detect._decoding.modes import Stream, Switch
 from stream_detect._decoding.recogniser import Recogniser
@@ -37,9 +36,7 @@ class LegacyLines:
                 return outcome
         stream.spend(_tuning.LINE_EFFORT)
         if not is_valid_utf8 and self._is_junk(line):
-            detection = stream.settings.plain_answer()
-            stream.queue.add_bytes(buffer.offset, line, reader_for("ascii"), detection, True)
-            buffer.position = end
+            stream.decode(end, reader_for("ascii"), stream.settings.plain_answer(), True)
             self._junk_until = buffer.offset + _tuning.JUNK_BYTES
             self._flow.end_line()
             return True
@@ -117,7 +114,7 @@ class LegacyLines:
         has_both = bool(parts) and (flow.in_line > 0 or damage.has_more(line, len(before), parts))
         watched = max(self.recogniser.watched_lines - 1, 0)
         self.recogniser.watched_lines = _tuning.WATCHED_LINES if has_both else watched
-        if not parts or (has_both and stream.is_strict and not stream.is_coarse):
+        if not parts or (has_both and stream.queue.errors == "strict" and not stream.is_coarse):
             return self._take_utf8(end, is_open)
 
         evidence = damage.evidence_of(line, parts)
@@ -137,7 +134,7 @@ class LegacyLines:
         self, source: Source, end: int, evidence: bytes, confidence: float, may_be_cut: bool = True
     ) -> None:
         buffer = self._buffer
-        is_cut = may_be_cut and buffer.is_open(end) and not ends_character(buffer.data[end - 1])
+        is_cut = may_be_cut and buffer.is_open(end) and not buffer.last_boundary(end - 1, end)
         self.sources.give(source, end, evidence, is_cut, confidence)
         self._flow.note_legacy()
         left = end - buffer.position

@@ -1,6 +1,5 @@
 """What the modes have in common. Each reads one layout of bytes, until it sees another."""
 
-import re
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -8,12 +7,12 @@ from stream_detect import _tuning
 from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.hold_queue import HoldQueue
 from stream_detect._decoding.ration import Ration
+from stream_detect._encodings.readers import Reader
 from stream_detect._hints import Settings
 from stream_detect._result import Detection
 
 #: A character, a BOM or a line end must fit in a window, however low `max_hold` is.
 _SMALLEST_WINDOW = 8
-_LAST_BOUNDARY = re.compile(rb"(?s).*[\0-/:-\x7f]")
 
 
 class Mode(StrEnum):
@@ -45,7 +44,6 @@ class Stream:
         "coarse_until",
         "delimiter",
         "hold_limit",
-        "is_strict",
         "lookahead",
         "max_hold",
         "mixed",
@@ -65,7 +63,7 @@ class Stream:
         refuses_binary: bool,
     ) -> None:
         self.settings, self.mixed, self.delimiter = settings, mixed, delimiter
-        self.is_strict, self.refuses_binary = errors == "strict", refuses_binary
+        self.refuses_binary = refuses_binary
         self.buffer, self.queue = Buffer(delimiter), HoldQueue(errors)
         self.max_hold = max_hold
         # The buffer and the queue share the allowance.
@@ -96,8 +94,7 @@ class Stream:
             return end
         if stop > len(buffer.data):
             return len(buffer.data) if buffer.is_forced else 0
-        boundary = _LAST_BOUNDARY.match(buffer.data, start, stop)
-        return buffer.last_line(start, stop) or (boundary.end() if boundary else stop)
+        return buffer.last_line(start, stop) or buffer.last_boundary(start, stop) or stop
 
     def emit(self, end: int, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""
@@ -105,6 +102,14 @@ class Stream:
         start, buffer.position = buffer.position, end
         self.queue.add_text(buffer.base + start, buffer.data[start:end], text, detection)
         return True
+
+    def decode(self, end: int, reader: Reader, detection: Detection, final: bool) -> bool:
+        """Take the bytes up to `end`, which may be malformed. Say whether any could be taken."""
+        buffer = self.buffer
+        piece = buffer.data[buffer.position : end]
+        taken = self.queue.add_bytes(buffer.offset, piece, reader, detection, final)
+        buffer.position += taken
+        return taken > 0
 
     def drop_bom(self, length: int, detection: Detection) -> bool:
         self.buffer.floor = self.buffer.position + length

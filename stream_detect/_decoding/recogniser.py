@@ -28,7 +28,7 @@ class Recogniser:
     def take_lines(self, start: int, stop: int) -> bool:
         """Take whole lines before `stop`, and say whether there were any."""
         buffer = self._buffer
-        check = self._check_at(start)
+        check = self._check()
         if not check:
             return False
         if stop - start > _tuning.BULK_BYTES:
@@ -46,7 +46,7 @@ class Recogniser:
     def read_line(self, data: bytes) -> Span | None:
         """A chunk that ends in LF as one span, if it is one line and `take_lines` would take it."""
         buffer = self._buffer
-        check = self._check_at(0)
+        check = self._check()
         if not check or len(data) > self._stream.window or self._flow.is_established:
             return None
         inside = data[: -2 if data[-2] == _CR else -1]
@@ -57,18 +57,16 @@ class Recogniser:
         return None if isinstance(span, int) else span
 
     def take_rest_of_line(self, start: int, end: int) -> bool:
-        check = self._check_at(start)
+        check = self._check()
         verdict = check.verdict(self._buffer.with_context(start, end)) if check else UNKNOWN
         return self._take_run(verdict, start, end, 1) == end
 
-    def _check_at(self, index: int) -> CheapCheck | None:
-        """The check, unless something calls for a closer look at the line there."""
+    def _check(self) -> CheapCheck | None:
+        """The check, unless something calls for a closer look at the next line."""
         flow = self._flow
-        if flow.in_line or flow.owed or self.watched_lines:
+        if flow.in_line or flow.owed or self.watched_lines or self._stream.is_coarse:
             return None
-        return (
-            self._sources.check if self._buffer.base + index >= self._stream.coarse_until else None
-        )
+        return self._sources.check
 
     def _take_runs(self, check: CheapCheck, start: int, stop: int) -> bool:
         buffer, flow = self._buffer, self._flow

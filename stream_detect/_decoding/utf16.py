@@ -143,8 +143,4 @@ class Utf16Mode:
         return True
 
     def _decode(self, end: int, final: bool) -> bool:
-        stream, buffer = self._stream, self._stream.buffer
-        piece = buffer.data[buffer.position : end]
-        taken = stream.queue.add_bytes(buffer.offset, piece, self._reader, self._detection, final)
-        buffer.position += taken
-        return taken > 0
+        return self._stream.decode(end, self._reader, self._detection, final)

@@ -137,10 +137,7 @@ class Utf8Flow:
         return True
 
     def _decode(self, end: int, final: bool) -> None:
-        buffer = self._buffer
-        piece = buffer.data[buffer.position : end]
-        queue = self._stream.queue
-        buffer.position += queue.add_bytes(buffer.offset, piece, self.reader, self.detection, final)
+        self._stream.decode(end, self.reader, self.detection, final)
 
     def _note(self, start: int, end: int) -> None:
         """These bytes, which are not all ASCII, have gone out as UTF-8."""

@@ -34,14 +34,13 @@ _BROWSER_BYTES = {"cp1255": {0xCA: "\u05ba"}, "koi8-u": {0xAE: "ў", 0xBE: "Ў"}
 
 
 class _CodecReader(Reader):
-    __slots__ = ("_decode", "_recipe")
+    __slots__ = ("_decode", "_name")
 
-    def __init__(self, decode: _Decode, recipe: tuple[object, ...]) -> None:
-        self._decode = decode
-        self._recipe = recipe
+    def __init__(self, name: str) -> None:
+        self._name, self._decode = name, UNICODE_FORMS[name]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return self._recipe
+        return unicode_reader, (self._name,)
 
     def read(self, data: bytes, final: bool) -> Reading:
         try:
@@ -105,8 +104,7 @@ class _AsciiReader(_TableReader):
 
 @cache
 def unicode_reader(name: str) -> Reader:
-    reader = _Utf8Reader if name == "utf-8" else _CodecReader
-    return reader(UNICODE_FORMS[name], (unicode_reader, (name,)))
+    return _Utf8Reader(name) if name == "utf-8" else _CodecReader(name)
 
 
 @lru_cache(maxsize=1024)

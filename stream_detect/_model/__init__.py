@@ -21,10 +21,6 @@ class ModelNotLoaded(Exception):
     """Work stopped, with nothing lost, so that an event loop can call `load` in a thread."""
 
 
-def is_loaded() -> bool:
-    return _model is not None
-
-
 def loaded() -> "Model":
     """The model, for code that must not block on loading it."""
     if _model is None:
