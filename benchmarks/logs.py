@@ -6,7 +6,6 @@ With DIR, the lines are real sentences from `snippets.jsonl`, and `files` reads 
 """
 
 import argparse
-import json
 import random
 import time
 from collections import defaultdict
@@ -15,6 +14,7 @@ from itertools import permutations
 from pathlib import Path
 
 import chardetng_py
+from suites import read_jsonl
 from workloads import KB, SENTENCES, cut, print_table
 
 import stream_detect as sd
@@ -71,7 +71,7 @@ def read_words(data: Path | None) -> dict[str, list[str]]:
         chance = random.Random(0)
         return {tag: chance.choices(text.split(), k=9000) for tag, text in SENTENCES.items()}
     words = defaultdict(list)
-    for case in map(json.loads, (data / "snippets.jsonl").read_text().splitlines()):
+    for case in read_jsonl(data / "snippets.jsonl"):
         if case["suite"] == "web-1024" and case["language"] != "zh-Hant":
             words[case["language"].removesuffix("-Hans")] += case["text"].split()
     return words
@@ -207,7 +207,7 @@ def recovery(words):
 def files(wild):
     """Real files that `detect` reads rightly, fed a line at a time with `flush`."""
     counts, total = [], 0
-    for entry in map(json.loads, (wild / "manifest.jsonl").read_text().splitlines()):
+    for entry in read_jsonl(wild / "manifest.jsonl"):
         data = (wild / entry["path"]).read_bytes()
         text = data.decode(entry["encoding"], "replace")
         if data.decode(sd.detect(data).encoding or "ascii", "replace") == text:
