@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from stream_detect import _detect_codec  # noqa: F401 (registers encoding="detect")
 from stream_detect._detect import detect
 from stream_detect._errors import (
     BinaryDataError,
@@ -18,11 +17,14 @@ from stream_detect._errors import (
 )
 from stream_detect._prober import Prober
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
+from stream_detect._sync import codec as _codec  # noqa: F401 (registers encoding="detect")
+
+__version__ = "0.3.0"
 
 # These load on first use, so that importing the package is quick and brings in no anyio.
 _LAZY = {
     "Decoder": "_decoder",
-    "Line": "_lines",
+    "Line": "_streams.lines",
     "LineIterator": "_sync.iterators",
     "LineStream": "_aio.streams",
     "FollowStream": "_aio.tail",
@@ -31,10 +33,10 @@ _LAZY = {
     "TextFile": "_sync.files",
     "TextIterator": "_sync.iterators",
     "TextStream": "_aio.streams",
-    "aiohttp_charset_resolver": "_http_hooks",
+    "aiohttp_charset_resolver": "_streams.http_hooks",
     "decode": "_aio.streams",
-    "decode_each": "_decode_each",
-    "httpx_default_encoding": "_http_hooks",
+    "decode_each": "_streams.decode_each",
+    "httpx_default_encoding": "_streams.http_hooks",
     "iter_decode": "_sync.iterators",
     "iter_lines": "_sync.iterators",
     "lines": "_aio.streams",
@@ -50,11 +52,11 @@ if TYPE_CHECKING:
     from stream_detect._aio.messages import MessageStream, messages
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
     from stream_detect._aio.tail import FollowStream, TailStream, follow, tail
-    from stream_detect._decode_each import decode_each
     from stream_detect._decoder import Decoder
-    from stream_detect._http_hooks import aiohttp_charset_resolver, httpx_default_encoding
-    from stream_detect._lines import Line
     from stream_detect._loading import preload
+    from stream_detect._streams.decode_each import decode_each
+    from stream_detect._streams.http_hooks import aiohttp_charset_resolver, httpx_default_encoding
+    from stream_detect._streams.lines import Line
     from stream_detect._sync.files import TextFile
     from stream_detect._sync.files import open as open
     from stream_detect._sync.iterators import LineIterator, TextIterator, iter_decode, iter_lines

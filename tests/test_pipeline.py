@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import stream_detect as sd
 from stream_detect._decoding.engine import Event
-from stream_detect._pipeline import LinePipeline, TextPipeline
+from stream_detect._streams.pipeline import LinePipeline, TextPipeline
 
 TOO_LONG = "<too long>"
 

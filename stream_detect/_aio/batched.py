@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import anyio
 from anyio.abc import ObjectReceiveStream
 
-from stream_detect._lines import Line
+from stream_detect._streams.lines import Line
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from anyio.abc import ConnectedUDPSocket, UDPSocket
 from stream_detect._aio.readers import DirectReader, ReadAhead, Reader, ReaderFactory
 from stream_detect._aio.streams import SourceStream
 from stream_detect._hints import DecoderOptions, as_view
-from stream_detect._messages import DEFAULT_MAX_PEERS, MessagePipeline
+from stream_detect._streams.messages import DEFAULT_MAX_PEERS, MessagePipeline
 
 #: A payload and its sender.
 _Message: TypeAlias = tuple[bytes | str, Hashable]

@@ -16,10 +16,10 @@ from stream_detect._aio.readers import Reader, ReaderFactory
 from stream_detect._aio.sources import chunk_reader
 from stream_detect._decoding.engine import END
 from stream_detect._errors import BinaryDataError
-from stream_detect._headers import add_content_type, has_headers
 from stream_detect._hints import DecoderOptions
-from stream_detect._lines import DEFAULT_MAX_LINE, Line
-from stream_detect._pipeline import (
+from stream_detect._streams.headers import add_content_type, has_headers
+from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
+from stream_detect._streams.pipeline import (
     LINE_DELAY,
     TEXT_DELAY,
     LinePipeline,

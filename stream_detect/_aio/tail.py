@@ -24,8 +24,8 @@ from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns, absolute
 from stream_detect._follow.reader import Reader, gap_in
 from stream_detect._hints import DecoderOptions
-from stream_detect._lines import DEFAULT_MAX_LINE, Line
 from stream_detect._result import Detection, Replacements
+from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
 
 T = TypeVar("T")
 _Path: TypeAlias = str | os.PathLike[str]

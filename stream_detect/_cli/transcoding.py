@@ -8,8 +8,8 @@ from stream_detect._decoding.engine import Event
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import DecodeError
 from stream_detect._hints import DecoderOptions
-from stream_detect._pipeline import TEXT_DELAY, TextPipeline
 from stream_detect._result import Detection, Replacements
+from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
 from stream_detect._sync.driving import next_batch
 from stream_detect._sync.sources import Source
 

@@ -11,7 +11,7 @@ from stream_detect._follow.logs import Catalog, Log, Phase
 from stream_detect._follow.position import Position
 from stream_detect._follow.state import State, StateFile
 from stream_detect._follow.tracks import Track
-from stream_detect._lines import Line
+from stream_detect._streams.lines import Line
 from stream_detect._tuning import SAVE_INTERVAL, SAVE_SHARE
 
 

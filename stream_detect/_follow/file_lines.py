@@ -10,8 +10,8 @@ from stream_detect._decoding.engine import END, NEED_DATA, Event
 from stream_detect._follow.chunks import Chunk
 from stream_detect._follow.fingerprint import BEFORE_SIZE, Place
 from stream_detect._follow.joining import join
-from stream_detect._lines import Line
-from stream_detect._pipeline import LinePipeline
+from stream_detect._streams.lines import Line
+from stream_detect._streams.pipeline import LinePipeline
 from stream_detect._tuning import EVENT_TIMEOUT
 
 #: Bytes kept beyond those that the engine says it holds: for a fingerprint, and a cut character.

@@ -13,7 +13,7 @@ from stream_detect._errors import LineTooLongError
 from stream_detect._follow.files import LogFile
 from stream_detect._follow.tracks import text_start
 from stream_detect._loading import preload
-from stream_detect._pipeline import LinePipeline
+from stream_detect._streams.pipeline import LinePipeline
 from stream_detect._tuning import JOIN_SAMPLE, READ_SIZE
 
 

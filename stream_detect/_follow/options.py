@@ -10,8 +10,8 @@ from stream_detect._follow.file_lines import FileEvents, FileLines, Multiline
 from stream_detect._follow.files import LogFile
 from stream_detect._follow.joining import LastLines
 from stream_detect._hints import DecoderOptions
-from stream_detect._lines import DEFAULT_MAX_LINE
-from stream_detect._pipeline import LINE_DELAY, LinePipeline, checked_delay
+from stream_detect._streams.lines import DEFAULT_MAX_LINE
+from stream_detect._streams.pipeline import LINE_DELAY, LinePipeline, checked_delay
 from stream_detect._tuning import LONGEST_EVENT
 
 

@@ -5,7 +5,7 @@ from time import monotonic
 from stream_detect import _model
 from stream_detect._decoding.engine import END, NEED_DATA, NEED_MODEL
 from stream_detect._hints import as_view
-from stream_detect._pipeline import Pipeline
+from stream_detect._streams.pipeline import Pipeline
 from stream_detect._sync.sources import Source
 
 

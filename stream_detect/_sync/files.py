@@ -9,8 +9,8 @@ import sys
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from stream_detect._hints import DecoderOptions
-from stream_detect._pipeline import LINE_DELAY, FilePipeline, checked_delay, reusable
 from stream_detect._result import Detection, Replacements
+from stream_detect._streams.pipeline import LINE_DELAY, FilePipeline, checked_delay, reusable
 from stream_detect._sync.driving import next_batch
 from stream_detect._sync.iterators import prepare
 

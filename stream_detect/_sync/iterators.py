@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from operator import length_hint
 from typing import Unpack
 
-from stream_detect._headers import add_content_type, has_headers
 from stream_detect._hints import DecoderOptions
-from stream_detect._lines import DEFAULT_MAX_LINE, Line
-from stream_detect._pipeline import (
+from stream_detect._streams.headers import add_content_type, has_headers
+from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
+from stream_detect._streams.pipeline import (
     LINE_DELAY,
     TEXT_DELAY,
     LinePipeline,

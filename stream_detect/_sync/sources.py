@@ -10,8 +10,8 @@ from inspect import iscoroutinefunction
 from io import TextIOBase
 from typing import Any, NamedTuple, TypeAlias, cast
 
-from stream_detect._headers import has_headers
 from stream_detect._hints import BytesLike
+from stream_detect._streams.headers import has_headers
 
 _READ_SIZE = 64 * 1024
 #: Seconds. `poll` cannot count much further.

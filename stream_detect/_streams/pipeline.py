@@ -15,9 +15,9 @@ from stream_detect._decoding.engine import BUSY, END, NEED_DATA, Engine, Event
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions
-from stream_detect._lines import DEFAULT_MAX_LINE, Line, LineSplitter
-from stream_detect._replies import PeerEncoding
 from stream_detect._result import Detection, Replacements
+from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line, LineSplitter
+from stream_detect._streams.replies import PeerEncoding
 
 #: Default `max_delay`s, in seconds. A network stall should not force a guess; a line is awaited.
 TEXT_DELAY = 2.0

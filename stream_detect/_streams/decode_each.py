@@ -10,10 +10,10 @@ from stream_detect._detect import detect
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view
-from stream_detect._messages import MessagePipeline
-from stream_detect._pipeline import reusable
 from stream_detect._probers.bom import MARKS
 from stream_detect._probers.utf8 import is_valid
+from stream_detect._streams.messages import MessagePipeline
+from stream_detect._streams.pipeline import reusable
 
 #: Bytes of the values that are enough to learn their encoding from.
 _SAMPLE = 16 * 1024

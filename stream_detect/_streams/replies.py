@@ -3,8 +3,8 @@
 from stream_detect._decoding.engine import Engine
 from stream_detect._decoding.spans import Span
 from stream_detect._encodings.records import keeps_ascii
-from stream_detect._lines import applies_to_ascii
 from stream_detect._result import Detection
+from stream_detect._streams.lines import applies_to_ascii
 
 #: What to write with in place of a name that would add a BOM, or that says too little.
 _FOR_WRITING = {

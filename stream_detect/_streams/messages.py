@@ -9,8 +9,8 @@ from stream_detect._decoding.engine import BUSY, END, NEED_DATA, Engine, Event
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import DecodeError
 from stream_detect._hints import DecoderOptions
-from stream_detect._pipeline import reusable
-from stream_detect._replies import PeerEncoding
+from stream_detect._streams.pipeline import reusable
+from stream_detect._streams.replies import PeerEncoding
 
 DEFAULT_MAX_PEERS = 1024
 

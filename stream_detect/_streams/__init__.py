@@ -1,0 +1,1 @@
+"""What the drivers share: lines, messages, deadlines and replies. No I/O."""
