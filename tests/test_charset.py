@@ -13,7 +13,7 @@ import stream_detect as sd
 from stream_detect._encodings.records import ENCODINGS
 
 #: GNU libc's iconv has no table for these, or one that lacks some of the sample's characters.
-ICONV_LACKS = ("cp720", "cp1006", "cp51932", "hz", "iso2022_jp_ext", "mac-")
+ICONV_LACKS = ("cp720", "cp1006", "cp51932", "hz", "iso2022_jp_ext", "mac-", "kamen", "mazovia")
 HAS_GNU_ICONV = shutil.which("iconv") and shutil.which("ldconfig")
 
 

@@ -34,9 +34,8 @@ from training.wordless import Wordless
 #: Slots in the lexicons of words and of CJK pairs.
 _WORDS, _PAIRS = 3 << 18, 3 << 17
 
-#: Rarer encodings do without capitals and tables, which keeps the pair table narrow.
+#: Rarer encodings do without capitals, which keeps the pair table narrow.
 _CAPITALS_FROM_PRIOR = -1.0
-_TABLES_FROM_PRIOR = -1.5
 #: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
 _TWIN = 4.0
 #: Nats for a word of one letter in another alphabet. Such words are common, but a close call has
@@ -83,8 +82,7 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
                 has_case = any(char.upper() != char for char in needed or "a")
                 if tag in listed and is_big and is_common and has_case:
                     found.append(Hypothesis(encoding, spelling, capitals=True))
-        if encoding.kind == Kind.SINGLE_BYTE and encoding.prior >= _TABLES_FROM_PRIOR:
-            found.append(Hypothesis(encoding, TABLE))
+        found.append(Hypothesis(encoding, TABLE))
         if "─" in chars:
             found.append(Hypothesis(encoding, DRAWING))
     return found

@@ -4,7 +4,8 @@ A character costs its share of its kind, plus the move from the kind before it.
 """
 
 from collections import Counter
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -86,6 +87,19 @@ def _moves(counts: neighbours.Counts, english: np.ndarray) -> np.ndarray:
     return moves
 
 
+@cache
+def _spellings(encoding: str) -> list[tuple[int, bytes]]:
+    """Each character beyond ASCII with its bytes, in every way that the encoding can write it.
+
+    Where there are two ways, Python's encoder does not always choose the one that Windows does.
+    """
+    found = {(code, PLANE[code].encode(encoding, "ignore")) for code in range(128, len(PLANE))}
+    for pair in map(bytes, product(range(128, 256), range(256))):
+        if len(text := pair.decode(encoding, "replace")) == 1 and "\x80" <= text < "\ufffd":
+            found.add((ord(text), pair))
+    return sorted((code, data) for code, data in found if not data[:1].isascii())
+
+
 class Characters:
     def __init__(
         self, tag: str, letters: np.ndarray, counts: neighbours.Counts, english: np.ndarray
@@ -108,8 +122,7 @@ class Characters:
         # By kind: the odds of each first byte, and whether a byte can be the last.
         first, last = np.zeros((2, len(NAMES), 256))
         first[:128, :128] = np.eye(128)
-        spellings = [(code, PLANE[code].encode(encoding, "ignore")) for code in range(128, 0x10000)]
-        spellings = [(code, data) for code, data in spellings if data and data[0] >= 128]
+        spellings = _spellings(encoding)
         for code, data in spellings:
             first[IDS[code], data[0]] += self.within[code]
             last[IDS[code], data[-1]] += self.shares[code]

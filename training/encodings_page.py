@@ -10,9 +10,9 @@ HEADER = "| Made for | Encodings, commonest first |\n|---|---|\n"
 #: Each encoding is listed under the first of its languages.
 _GROUPS = {
     "Western Europe": "en da nb pt fr is cy sv it es de",
-    "Central Europe": "pl ro hr",
+    "Central Europe": "pl cs ro hr",
     "Baltic": "lt",
-    "Cyrillic": "ru uk kk tg",
+    "Cyrillic": "ru uk bg kk tg",
     "Greek": "el",
     "Turkish, Esperanto, Maltese": "tr eo",
     "Arabic, Persian, Urdu": "ar fa ur",

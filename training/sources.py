@@ -13,7 +13,7 @@ from training.languages import LANGUAGES
 FILES = """
     bpytop fzf golang-1.19-src golang-github-jedib0t-go-pretty-dev librust-tui-dev libx11-data
     neofetch nodejs-doc python3-django python3-fake-factory python3-prettytable python3-rich
-    python3-sympy python3-tabulate python3-textual python3.11-doc racket-common rust-src xkb-data
+    python3-sympy python3-tabulate python3-textual python3.11-doc rust-src xkb-data
     libreoffice-help-de libreoffice-help-el libreoffice-help-es libreoffice-help-fr
     libreoffice-help-ja libreoffice-help-ko libreoffice-help-pl libreoffice-help-ru
     libreoffice-help-zh-cn libreoffice-help-zh-tw

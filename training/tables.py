@@ -1,10 +1,10 @@
 """Rebuild the code tables in stream_detect/_encodings/data.
 
-    python training/tables.py WHATWG_FOLDER
+    python -m training.tables WHATWG_FOLDER
 
 The folder holds `encodings.json` and `indexes.json` from the WHATWG Encoding Standard
 (https://github.com/whatwg/encoding, copyright WHATWG: Apple, Google, Mozilla, Microsoft; CC BY 4.0,
-and BSD-3-Clause in source code). CNS 11643 and the single-byte tables are read from the GNU C
+and BSD-3-Clause in source code). CNS 11643 and most single-byte tables are read from the GNU C
 Library's `iconv`.
 """
 
@@ -43,6 +43,11 @@ INDEXES = {
     "gb18030": ("gb18030", [*range(0x40, 0x7F), *range(0x80, 0xFF)]),
     "big5hkscs": ("big5", [*range(0x40, 0x7F), *range(0xA1, 0xFF)]),
 }
+# These DOS pages are cp437 with other characters from byte 80 on. iconv lacks them.
+CP437_VARIANTS = {
+    "kamenicky": "ČüéďäĎŤčěĚĹÍľĺÄÁÉžŽôöÓůÚýÖÜŠĽÝŘťáíóúňŇŮÔšřŕŔ¼§",
+    "mazovia": "ÇüéâäàąçêëèïîćÄĄĘęłôöĆûùŚÖÜ¢Ł¥śƒŹŻóÓńŃźż",
+}
 
 
 def iconv(data: bytes, encoding: str) -> str:
@@ -51,6 +56,9 @@ def iconv(data: bytes, encoding: str) -> str:
 
 
 def single_byte_table(name: str) -> str:
+    if changed := CP437_VARIANTS.get(name):
+        table = bytes(range(256)).decode("cp437")
+        return table[:128] + changed + table[128 + len(changed) :]
     if name == "tcvn3":
         # One at a time, since iconv joins a tone mark to the letter before it.
         return "".join(iconv(bytes([b]), "TCVN") if b > 127 else chr(b) for b in range(256))

@@ -24,6 +24,7 @@ _NAMES = {
     "iso2022_jp_ext": "iso-2022-jp",
     "x-mswin-936": "windows-936",
     "tcvn3": "tcvn",
+    "kamenicky": "keybcs2",
     "kz1048": "rk1048",
     "ptcp154": "pt154",
     "mac-roman": "macintosh",

@@ -86,6 +86,9 @@ ENCODINGS = (
     Encoding("viscii", -3, "vi"),
     Encoding("tcvn3", -3, "vi"),
     Encoding("koi8-t", -3, "tg"),
+    Encoding("kamenicky", -3, "cs sk"),
+    Encoding("mazovia", -3, "pl"),
+    Encoding("mik", -3, "bg"),
     Encoding("iso8859-10", -3.5, "is lt lv et fi sv da nb"),
     Encoding("iso8859-14", -3.5, "cy ga gd br"),
     Encoding("euc-tw", -3.5, "zh-Hant", Kind.MULTI_BYTE),
@@ -106,6 +109,8 @@ ENCODINGS = (
     Encoding("cp1026", -3, "tr", Kind.EBCDIC),
     Encoding("cp875", -3, "el", Kind.EBCDIC),
     Encoding("cp424", -3, "he", Kind.EBCDIC),
+    Encoding("cp870", -3, _CENTRAL, Kind.EBCDIC),
+    Encoding("cp1025", -3, "ru bg be sr mk", Kind.EBCDIC),
     Encoding("cp1142", -3.5, "da nb", Kind.EBCDIC),
     Encoding("cp1143", -3.5, "sv fi", Kind.EBCDIC),
     Encoding("cp1144", -3.5, "it", Kind.EBCDIC),
@@ -126,7 +131,7 @@ NATIONAL_EBCDIC = {
     "cp297": "cp1147",
 }
 #: The EBCDIC pages that Python lacks.
-OUR_EBCDIC = ("cp1047", *NATIONAL_EBCDIC, *NATIONAL_EBCDIC.values())
+OUR_EBCDIC = ("cp870", "cp1025", "cp1047", *NATIONAL_EBCDIC, *NATIONAL_EBCDIC.values())
 #: Our names for codecs of Python's as Windows and browsers extend them.
 BROWSER_CODECS = {"cp51932": "euc_jp", "x-mswin-936": "gb18030"}
 
@@ -151,6 +156,9 @@ TABLE_CODECS = {
         "x-user-defined": "x_user_defined",
         "x-mswin-936": "x_mswin_936 windows_936",
         "tcvn3": "tcvn3 tcvn_3 tcvn",
+        "kamenicky": "kamenicky keybcs2 cp895",
+        "mazovia": "mazovia cp620 cp667 cp790",
+        "mik": "mik",
         **{name: _ibm_aliases(name) for name in OUR_EBCDIC},
     }.items()
     for alias in aliases.split()

@@ -12,7 +12,7 @@ FOLDER = os.path.join(os.path.dirname(__file__), "data")
 SIDE = 94
 CNS_PLANES = (1, 2, 3, 4, 5, 6, 7, 15)
 #: The single-byte encodings whose tables are files.
-SINGLE_BYTE = ("viscii", "tcvn3", *OUR_EBCDIC)
+SINGLE_BYTE = ("viscii", "tcvn3", "kamenicky", "mazovia", "mik", *OUR_EBCDIC)
 #: How `codecs.charmap_decode` marks a byte that has no character.
 UNDEFINED = "\ufffe"
 

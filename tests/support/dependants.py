@@ -40,6 +40,7 @@ LXML_LACKS = {
     *(f"cp{page}" for page in (437, 720, 737, 775, 852, 855, 856, 857, 858, 860, 861, 863, 864)),
     *("cp865", "cp869", "cp1006", "cp1125", "cp51932", "shift_jis_2004", "euc_jis_2004"),
     *("iso2022_jp_ext", "iso2022_jp_2004", "mac-farsi", "mac-arabic", "mac-romanian"),
+    *("kamenicky", "mazovia", "mik"),
 }
 
 
