@@ -15,6 +15,7 @@ from stream_detect._errors import (
     StreamDetectError,
     UnknownEncodingError,
 )
+from stream_detect._hints import Hints
 from stream_detect._prober import Prober
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
 from stream_detect._sync import codec as _codec  # noqa: F401 (registers encoding="detect")
@@ -23,7 +24,9 @@ __version__ = "0.3.0"
 
 # These load on first use, so that importing the package is quick and brings in no anyio.
 _LAZY = {
+    "Alternative": "_document",
     "Decoder": "_decoder",
+    "Document": "_document",
     "Line": "_streams.lines",
     "LineIterator": "_sync.iterators",
     "LineStream": "_aio.streams",
@@ -44,6 +47,7 @@ _LAZY = {
     "open": "_sync.files",
     "follow": "_aio.tail",
     "preload": "_loading",
+    "read": "_document",
     "tail": "_aio.tail",
 }
 
@@ -53,6 +57,7 @@ if TYPE_CHECKING:
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
     from stream_detect._aio.tail import FollowStream, TailStream, follow, tail
     from stream_detect._decoder import Decoder
+    from stream_detect._document import Alternative, Document, read
     from stream_detect._loading import preload
     from stream_detect._streams.decode_each import decode_each
     from stream_detect._streams.http_hooks import aiohttp_charset_resolver, httpx_default_encoding
@@ -76,15 +81,18 @@ else:
 
 # Without `open`, so that `import *` does not hide the built-in one.
 __all__ = [
+    "Alternative",
     "BinaryDataError",
     "ClosedError",
     "DecodeError",
     "Decoder",
     "Detection",
+    "Document",
     "Evidence",
     "Explanation",
     "FollowStream",
     "GapError",
+    "Hints",
     "Line",
     "LineIterator",
     "LineStream",
@@ -112,5 +120,6 @@ __all__ = [
     "lines",
     "messages",
     "preload",
+    "read",
     "tail",
 ]

@@ -7,10 +7,12 @@ from stream_detect import _model
 from stream_detect._decoding.engine import BUSY, DEFAULT_MAX_HOLD, NEED_MODEL, Engine
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import ClosedError, DecodeError
-from stream_detect._hints import BytesLike, Hints, as_view
+from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view, lists_options
 from stream_detect._result import Detection, Replacements
+from stream_detect._streams.replies import PeerEncoding
 
 
+@lists_options(DecoderOptions)
 class Decoder:
     """Feed it a stream's bytes, in chunks of any size, and join the text that it returns.
 
@@ -27,6 +29,7 @@ class Decoder:
         **hints: Unpack[Hints],
     ) -> None:
         self._engine = Engine(errors=errors, max_hold=max_hold, mixed=mixed, **hints)
+        self._peer_encoding = PeerEncoding()
         #: A strict error waits for the call after the one that returns the text before it.
         self._error: DecodeError | None = None
         self._closed = False
@@ -53,6 +56,7 @@ class Decoder:
                 event = next_event()
                 if type(event) is Span:
                     texts.append(event[2])
+                    self._peer_encoding.note(event)
                 elif event is NEED_MODEL:
                     _model.load()
                 elif event is not BUSY:
@@ -79,6 +83,10 @@ class Decoder:
             raise error
         return text
 
+    def encode(self, text: str, errors: str = "strict") -> bytes:
+        """A reply in the peer's encoding, with no BOM; UTF-8 if it has sent only ASCII."""
+        return self._peer_encoding.encode(text, errors, self._engine)
+
     @property
     def result(self) -> Detection:
         """The encoding of the latest text, or the best guess for what is held."""
@@ -87,6 +95,11 @@ class Decoder:
         except _model.ModelNotLoaded:
             _model.load()
             return self._engine.best_guess()
+
+    @property
+    def encodings(self) -> dict[str, int]:
+        """How many bytes were read in each encoding, most first."""
+        return self._engine.encodings
 
     @property
     def replacements(self) -> Replacements:

@@ -7,7 +7,15 @@ from typing import Unpack
 from stream_detect import _tuning
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import keeps_ascii
-from stream_detect._hints import NO_HINTS, BytesLike, Hints, Settings, as_view, check_hints
+from stream_detect._hints import (
+    NO_HINTS,
+    BytesLike,
+    Hints,
+    Settings,
+    as_view,
+    check_hints,
+    lists_options,
+)
 from stream_detect._prober import opening_of
 from stream_detect._probers import binary, utf8, utf1632
 from stream_detect._probers.declarations import FIRST_BYTES, with_declaration
@@ -26,6 +34,7 @@ _ESC, _TILDE = b"\x1b~"
 _ASCII, _UTF8 = NO_HINTS.plain_answer(), NO_HINTS.utf8_answer()
 
 
+@lists_options(Hints)
 def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hints]) -> Detection:
     """Name the encoding of all of `data`.
 

@@ -1,5 +1,23 @@
 """Every error that the library raises on purpose."""
 
+import re
+
+_MEMBER = rb"PK\x03\x04(?:.*?PK\x03\x04)?.{26}"
+_DOCUMENT = "extract its text with a library for that format"
+#: Formats that people mistake for text: how each starts, and what to do with it instead.
+_FORMATS = {
+    "gzip": (rb"\x1f\x8b\x08", "decompress it first, as with gzip.open"),
+    "bzip2": (rb"BZh.1AY&", "decompress it first, as with bz2.open"),
+    "xz": (rb"\xfd7zXZ", "decompress it first, as with lzma.open"),
+    "zstd": (rb"\(\xb5/\xfd", "decompress it first"),
+    "xlsx": (_MEMBER + b"xl/", "open it with a spreadsheet library, or export it as CSV"),
+    "docx": (_MEMBER + b"word/", _DOCUMENT),
+    "zip": (rb"PK\x03\x04|PK\x05\x06", "read one of its members, as with zipfile.ZipFile.open"),
+    "xls or doc": (rb"\xd0\xcf\x11\xe0", _DOCUMENT),
+    "PDF": (rb"%PDF-", _DOCUMENT),
+}
+_FORMAT_REACH = 64 * 1024
+
 
 class StreamDetectError(Exception):
     """The base of our errors."""
@@ -14,7 +32,9 @@ class ClosedError(StreamDetectError, ValueError):
 
 
 class BinaryDataError(StreamDetectError, ValueError):
-    """The stream starts with data that is not text."""
+    """The stream starts with data that is not text. `format` names it, as in "gzip", if known."""
+
+    format: str | None = None
 
 
 class LineTooLongError(StreamDetectError, ValueError):
@@ -54,3 +74,23 @@ class DecodeError(StreamDetectError, UnicodeDecodeError):
             f"{self.object.hex(' ')} at byte {self.offset} is not valid {self.encoding}; "
             'pass errors="replace" to mark it and go on, or encoding= if you know better'
         )
+
+
+def binary_format(head: bytes) -> str | None:
+    """The name of the format that starts with these bytes, if it is one that we know."""
+    for name, (signature, _) in _FORMATS.items():
+        if re.match(signature, head[:_FORMAT_REACH], re.DOTALL):
+            return name
+    return None
+
+
+def binary_data_error(head: bytes) -> BinaryDataError:
+    """The error for a stream that starts with `head`."""
+    name = binary_format(head)
+    if name is None:
+        return BinaryDataError(
+            "the stream starts with binary data, not text; to decode it anyway, pass encoding="
+        )
+    error = BinaryDataError(f"this is binary data in {name} format, not text; {_FORMATS[name][1]}")
+    error.format = name
+    return error

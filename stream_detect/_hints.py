@@ -1,8 +1,9 @@
 """What the caller tells us, checked once and put in canonical form."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict
+from os import PathLike
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
 from stream_detect._encodings.labels import parse_content_type, resolve_name, superset
 from stream_detect._encodings.records import INDEX, keeps_ascii
@@ -20,8 +21,10 @@ _TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
 
 class Hints(TypedDict, total=False):
+    """What a caller may know of the encoding. Every interface takes these as keywords."""
+
     encoding: str | None
-    content_type: str | None
+    content_type: str | bytes | None
     language: str | None
     candidates: Iterable[str] | None
     fallback: str | None
@@ -31,6 +34,37 @@ class DecoderOptions(Hints, total=False):
     errors: str
     max_hold: int
     mixed: bool
+
+
+_OPTION_HELP = {
+    "encoding": "Use this encoding, and detect nothing.",
+    "content_type": "A Content-Type header. Its charset stands unless the bytes contradict it.",
+    "language": 'The likely language, as in "pl" or "ru_RU".',
+    "candidates": "The only encodings that may be chosen.",
+    "fallback": 'The encoding to use when the evidence is too weak; "cp1252" by default.',
+    "errors": 'What to do with damaged bytes: "replace" (the default), "strict" or any handler.',
+    "max_hold": "The most bytes that may wait for evidence.",
+    "mixed": "Expect lines in several legacy encodings.",
+}
+_Documented = TypeVar("_Documented")
+
+
+def lists_options(options: type[object]) -> Callable[[_Documented], _Documented]:
+    """Add the keywords behind `**options` to a docstring, since `help` cannot find them."""
+    listing = "".join(f"    {name}: {_OPTION_HELP[name]}\n" for name in options.__annotations__)
+
+    def add_listing(documented: _Documented) -> _Documented:
+        # Python 3.13 and later strip a docstring's indentation, and earlier versions do not.
+        text = (documented.__doc__ or "").replace("\n    ", "\n").rstrip()
+        documented.__doc__ = f"{text}\n\nOptions:\n{listing}"
+        return documented
+
+    return add_listing
+
+
+def hints_among(options: DecoderOptions) -> Hints:
+    names = Hints.__optional_keys__
+    return cast(Hints, {name: value for name, value in options.items() if name in names})
 
 
 class Settings(NamedTuple):
@@ -101,11 +135,16 @@ NO_HINTS = Settings()
 def check_hints(
     *,
     encoding: str | None = None,
-    content_type: str | None = None,
+    content_type: str | bytes | None = None,
     language: str | None = None,
     candidates: Iterable[str] | None = None,
     fallback: str | None = None,
+    **unknown: object,
 ) -> Settings:
+    if unknown:
+        raise _unknown_option(next(iter(unknown)))
+    if isinstance(content_type, bytes):
+        content_type = content_type.decode("latin-1")
     if type(content_type) is str and encoding is language is candidates is fallback is None:
         return _header_settings(content_type)
     for hint, value in ("content_type", content_type), ("language", language):
@@ -127,6 +166,18 @@ def check_hints(
     )
 
 
+def _unknown_option(name: str) -> TypeError:
+    from difflib import get_close_matches
+
+    if name in _OPTION_HELP:
+        advice = "it is for decoding, as with stream_detect.read or Decoder"
+    elif similar := get_close_matches(name, _OPTION_HELP, 1, 0.7):
+        advice = f"did you mean {similar[0]!r}?"
+    else:
+        advice = f"the hints are {', '.join(Hints.__annotations__)}, and help() lists the rest"
+    return TypeError(f"unexpected keyword argument {name!r}; {advice}")
+
+
 @lru_cache(maxsize=_REMEMBERED_SETTINGS)
 def _header_settings(content_type: str) -> Settings:
     """Every HTTP response comes here, and a program meets few different headers."""
@@ -140,7 +191,11 @@ def as_view(data: BytesLike) -> memoryview:
     try:
         view = memoryview(data)
     except TypeError:
-        advice = ": it is decoded already" if isinstance(data, str) else ""
+        advice = ""
+        if isinstance(data, str):
+            advice = ": text is decoded already, and for a file name use stream_detect.read(path)"
+        elif isinstance(data, PathLike) or hasattr(data, "read"):
+            advice = ": for a file, use stream_detect.read(file)"
         raise TypeError(
             f"expected bytes, bytearray or memoryview, not {type(data).__name__}{advice}"
         ) from None

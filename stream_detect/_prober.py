@@ -3,7 +3,15 @@
 from typing import Self, Unpack
 
 from stream_detect._errors import ClosedError
-from stream_detect._hints import NO_HINTS, BytesLike, Hints, Settings, as_view, check_hints
+from stream_detect._hints import (
+    NO_HINTS,
+    BytesLike,
+    Hints,
+    Settings,
+    as_view,
+    check_hints,
+    lists_options,
+)
 from stream_detect._model import ModelNotLoaded, load
 from stream_detect._probers.group import GroupProber, Stop
 from stream_detect._probers.opening import LONGEST_OPENING, PADDING, Layout, Opening, judge_opening
@@ -20,6 +28,7 @@ def opening_of(head: bytes, settings: Settings, final: bool) -> Opening | None:
         return judge_opening(head, settings, force=False, final=final)
 
 
+@lists_options(Hints)
 class Prober:
     """Feed it a stream's bytes, in chunks of any size, until it is `done` or they run out."""
 

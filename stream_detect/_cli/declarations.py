@@ -40,9 +40,9 @@ _META = rf"""(?isx)
 
 
 class DeclarationCorrector:
-    def __init__(self, file_name: str, content_type: str | None) -> None:
+    def __init__(self, file_name: str, content_type: str | bytes | None) -> None:
         self._is_html = file_name.lower().endswith(_HTML_SUFFIXES) or (
-            "html" in (content_type or "").lower()
+            "html" in str(content_type).lower()
         )
         #: All the text so far, or None once no declaration can follow.
         self._head: str | None = ""

@@ -15,6 +15,7 @@ from stream_detect._decoding.opening import BinaryMode, OpeningMode
 from stream_detect._decoding.segmenter import Segmenter
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._decoding.utf16 import Utf16Mode
+from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError
 from stream_detect._hints import NO_HINTS, Hints, check_hints
 from stream_detect._model import ModelNotLoaded
@@ -72,6 +73,8 @@ class Engine:
         self._stream = Stream(settings, errors, max_hold, mixed, delimiter, refuse_binary)
         self._buffer, self._queue = self._stream.buffer, self._stream.queue
         self.replacements = Replacements()
+        self._sizes: dict[str, int] = {}
+        self._latest_name = "ascii"
         #: What has been received and asked for, in order, and how much of the first has been read.
         self._input: deque[bytes | _Request] = deque()
         self._read = 0
@@ -130,10 +133,10 @@ class Engine:
                 item = items[0]
                 if type(item) is Span and not (item.faults or self._skipped):
                     items.popleft()
-                    return item
+                    return self._counted(item)
                 if not isinstance(item, Held):
                     items.popleft()
-                    return self._deliver(item)
+                    return self._counted(self._deliver(item))
                 if item.reading:
                     self._queue.decode_first(item)
                     continue
@@ -168,6 +171,23 @@ class Engine:
         if self.replacements and result.evidence not in (Evidence.CALLER, Evidence.BOM):
             return result._replace(confidence=min(result.confidence, PARTIAL))
         return result
+
+    @property
+    def encodings(self) -> dict[str, int]:
+        """How many bytes were read in each encoding, most first."""
+        return dict(sorted(self._sizes.items(), key=lambda item: -item[1]))
+
+    def _counted(self, span: Span) -> Span:
+        """ASCII counts for the 8-bit encoding before it, or else for the first one after it."""
+        sizes, name = self._sizes, span.detection.encoding or "ascii"
+        if name != self._latest_name and keeps_ascii(name):
+            if span.text.isascii() and not span.is_bom and self._latest_name != "ascii":
+                name = self._latest_name
+            elif "ascii" in sizes:
+                sizes[name] = sizes.pop("ascii")
+            self._latest_name = name
+        sizes[name] = sizes.get(name, 0) + len(span.data)
+        return span
 
     @property
     def has_backlog(self) -> bool:

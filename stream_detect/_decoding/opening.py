@@ -4,7 +4,7 @@ from typing import NoReturn
 
 from stream_detect._decoding.guess import guess
 from stream_detect._decoding.modes import Mode, Stream, Switch
-from stream_detect._errors import BinaryDataError
+from stream_detect._errors import binary_data_error
 from stream_detect._probers.opening import LONGEST_OPENING, PADDING, Layout, Opening, judge_opening
 from stream_detect._result import BINARY, Detection
 
@@ -94,15 +94,13 @@ class OpeningMode:
 
 class BinaryMode:
     def __init__(self, stream: Stream) -> None:
-        pass
+        self._buffer = stream.buffer
 
     def enter(self, switch: Switch) -> None:
         pass
 
     def step(self) -> NoReturn:
-        raise BinaryDataError(
-            "the stream starts with binary data, not text; to decode it anyway, pass encoding="
-        )
+        raise binary_data_error(self._buffer.data)
 
     def flush(self) -> None:
         pass

@@ -2,14 +2,21 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Unpack, cast
+from typing import Unpack
 
 from stream_detect import _model
 from stream_detect._decoding.engine import NEED_MODEL
 from stream_detect._detect import detect
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError
-from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view
+from stream_detect._hints import (
+    BytesLike,
+    DecoderOptions,
+    Hints,
+    as_view,
+    hints_among,
+    lists_options,
+)
 from stream_detect._probers.bom import MARKS
 from stream_detect._probers.utf8 import is_valid
 from stream_detect._streams.messages import MessagePipeline
@@ -17,20 +24,20 @@ from stream_detect._streams.pipeline import reusable
 
 #: Bytes of the values that are enough to learn their encoding from.
 _SAMPLE = 16 * 1024
-_HINTS = Hints.__optional_keys__
 
 
+@lists_options(DecoderOptions)
 def decode_each(values: Iterable[BytesLike], **options: Unpack[DecoderOptions]) -> list[str]:
     """Decode values that share one encoding, such as the names in a zip file, one for one.
 
-    A value in UTF-8, or with a BOM, may stand among the others. The options are `Decoder`'s.
+    A value in UTF-8, or with a BOM, may stand among the others.
     """
     if isinstance(values, str | bytes | bytearray | memoryview):
         raise TypeError(f"expected an iterable of values, not {type(values).__name__}")
     options = reusable(options)
     pipeline = MessagePipeline(**options)
     encoded = [value if type(value) is bytes else as_view(value).tobytes() for value in values]
-    hints = cast(Hints, {name: value for name, value in options.items() if name in _HINTS})
+    hints = hints_among(options)
 
     # Those that the shared encoding is not for, or may not be for.
     exceptions = {value for value in encoded if value.startswith(MARKS)}

@@ -14,9 +14,9 @@ from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from stream_detect._decoding.spans import Span
-from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError, LineTooLongError
 from stream_detect._result import Detection, Evidence
+from stream_detect._streams.replies import applies_to_ascii
 
 DEFAULT_MAX_LINE = 16 * 1024 * 1024
 
@@ -41,11 +41,6 @@ class Line(NamedTuple):
 
 # Line's own constructor takes three times as long.
 _new_line = partial(tuple.__new__, Line)
-
-
-def applies_to_ascii(detection: Detection) -> bool:
-    """Whether even ASCII text is to be called by this encoding's name."""
-    return detection.evidence is Evidence.CALLER or not keeps_ascii(detection.encoding or "")
 
 
 class _LineEnds:

@@ -59,6 +59,11 @@ class Reporting:
         return self._pipeline.engine.result
 
     @property
+    def encodings(self) -> dict[str, int]:
+        """How many bytes were read in each encoding, most first."""
+        return self._pipeline.engine.encodings
+
+    @property
     def replacements(self) -> Replacements:
         """The bytes that came out as U+FFFD."""
         return self._pipeline.engine.replacements

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from inspect import iscoroutinefunction
 from io import TextIOBase
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from stream_detect._hints import BytesLike
 from stream_detect._streams.headers import has_headers
@@ -19,6 +19,12 @@ _LONGEST_WAIT = 86_400
 
 #: Waits up to so many seconds, and says whether a read would now return at once.
 Wait: TypeAlias = Callable[[float], bool]
+
+
+class BinaryFile(Protocol):
+    """Anything that reads bytes, such as a `GzipFile` or a member of a zip file."""
+
+    def read(self, size: int, /) -> bytes: ...
 
 
 class Source(NamedTuple):
