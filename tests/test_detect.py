@@ -216,7 +216,7 @@ def test_binary_data_is_refused_early():
     for data in _binary_files():
         assert sd.detect(data).encoding is None, data[:64]
         assert sd.Prober().feed(data[:1024]) is sd.ProbingState.ERROR or len(data) < 64
-        with pytest.raises(sd.BinaryDataError, match="encoding="):
+        with pytest.raises(sd.BinaryDataError, match="binary data"):
             decoded(data)
 
 

@@ -29,7 +29,7 @@ def test_other_bad_options():
     with pytest.raises(sd.UnknownEncodingError, match="utf-7 cannot be detected"):
         sd.Prober(candidates=["utf-8", "utf-7"])
     with pytest.raises(TypeError, match="content_type must be a str"):
-        sd.Prober(content_type=b"text/plain")
+        sd.Prober(content_type=5)
     with pytest.raises(ValueError, match="errors"):
         sd.Decoder(errors="no such handler")
     with pytest.raises(ValueError, match="max_hold"):
