@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from mmap import mmap
 
 BytesLike: TypeAlias = "bytes | bytearray | memoryview | mmap"
+#: What people pass to a streaming interface when they want `read`.
+IN_MEMORY_OR_PATH = str, bytes, bytearray, memoryview, PathLike
+#: The default `max_hold` where nobody waits for the bytes as they come.
+FILE_MAX_HOLD = 16 * 1024 * 1024
 
 _REMEMBERED_SETTINGS = 128
 _LANGUAGE_ALIASES = {"no": "nb", "nn": "nb", "iw": "he", "bs": "hr"}

@@ -1,30 +1,60 @@
 """chardet's interface: `from stream_detect import compat as chardet`.
 
-`should_rename_legacy` is accepted and has no effect, since we always name the superset.
+`should_rename_legacy` and `lang_filter` are accepted and have no effect: we always name the
+superset, and always consider every language. Our own hints are accepted too.
 """
 
 import codecs
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from enum import IntFlag
 from functools import cache
 from importlib import import_module
-from typing import TypedDict
+from typing import TypedDict, Unpack
 
 from stream_detect._detect import detect as _detect
 from stream_detect._encodings.charset_names import charset_name
-from stream_detect._hints import BytesLike
+from stream_detect._hints import BytesLike, Hints, as_view, lists_options
 from stream_detect._prober import Prober
 from stream_detect._result import Detection
 
-__all__ = ["ResultDict", "UniversalDetector", "detect", "detect_all", "install"]
+__all__ = [
+    "MINIMUM_THRESHOLD",
+    "VERSION",
+    "LanguageFilter",
+    "ResultDict",
+    "UniversalDetector",
+    "detect",
+    "detect_all",
+    "enums",
+    "install",
+]
 
 #: The release of chardet whose interface this is. requests checks it.
 __version__ = "5.2.0"
+VERSION = __version__.split(".")
 
-#: chardet's `detect_all` leaves out candidates at or under this confidence.
-_THRESHOLD = 0.2
+#: `detect_all` leaves out candidates at or under this confidence.
+MINIMUM_THRESHOLD = 0.2
+
+#: chardet's submodules. This one module has the names that programs take from them.
+enums = universaldetector = version = sys.modules[__name__]
+
 #: Encodings of the web that Python or lxml would misread under their web labels.
 _NOT_WEB_LABELS = "cp874", "cp932", "cp949", "cp950", "cp51932", "maccyrillic", "windows-936"
+
+
+class LanguageFilter(IntFlag):
+    NONE = 0
+    CHINESE_SIMPLIFIED = 1
+    CHINESE_TRADITIONAL = 2
+    JAPANESE = 4
+    KOREAN = 8
+    NON_CJK = 16
+    CHINESE = CHINESE_SIMPLIFIED | CHINESE_TRADITIONAL
+    CJK = CHINESE | JAPANESE | KOREAN
+    ALL = CJK | NON_CJK
 
 
 class ResultDict(TypedDict):
@@ -52,57 +82,98 @@ def _as_dict(result: Detection) -> ResultDict:
     )
 
 
-def detect(byte_str: BytesLike, should_rename_legacy: bool = False) -> ResultDict:
-    """The encoding of all of `byte_str`; None for binary data."""
-    return _as_dict(_detect(byte_str))
+def _checked(max_bytes: int) -> int:
+    if max_bytes < 1:
+        raise ValueError(f"max_bytes must be at least 1, not {max_bytes!r}")
+    return max_bytes
 
 
+@lists_options(Hints)
+def detect(
+    byte_str: BytesLike,
+    should_rename_legacy: bool = False,
+    *,
+    max_bytes: int | None = None,
+    **hints: Unpack[Hints],
+) -> ResultDict:
+    """The encoding of all of `byte_str`, or of its first `max_bytes`; None for binary data."""
+    if max_bytes is not None and len(byte_str) > max_bytes:
+        return detect_all(byte_str, max_bytes=max_bytes, **hints)[0]
+    return _as_dict(_detect(byte_str, **hints))
+
+
+@lists_options(Hints)
 def detect_all(
-    byte_str: BytesLike, ignore_threshold: bool = False, should_rename_legacy: bool = False
+    byte_str: BytesLike,
+    ignore_threshold: bool = False,
+    should_rename_legacy: bool = False,
+    *,
+    max_bytes: int | None = None,
+    **hints: Unpack[Hints],
 ) -> list[ResultDict]:
     """What `detect` gives, followed by its rivals."""
-    best = _detect(byte_str)
-    prober = Prober()
-    prober.feed(byte_str)
+    if isinstance(candidates := hints.get("candidates"), Iterator):
+        hints["candidates"] = tuple(candidates)
+    data = as_view(byte_str)
+    is_cut = max_bytes is not None and len(data) > _checked(max_bytes)
+    prober = Prober(**hints)
+    prober.feed(data[:max_bytes])
+    # A Prober that is left open does not take half a character at the cut for damage.
+    early = prober.result if is_cut else prober.close()
+    best = early if is_cut else _detect(byte_str, **hints)
     # A Prober may stop early. If later bytes changed the answer, its rivals are out of date.
-    is_current = prober.close().encoding == best.encoding
-    rivals = prober.candidates()[1:] if is_current else []
-    kept = [rival for rival in rivals if ignore_threshold or rival.confidence > _THRESHOLD]
+    rivals = prober.candidates()[1:] if early.encoding == best.encoding else []
+    kept = [rival for rival in rivals if ignore_threshold or rival.confidence > MINIMUM_THRESHOLD]
     return [_as_dict(result) for result in (best, *kept)]
 
 
+@lists_options(Hints)
 class UniversalDetector:
     """Feed it chunks until it is `done` or they run out, then `close` it."""
 
-    def __init__(self, *, should_rename_legacy: bool = False) -> None:
-        self._prober = Prober()
-        self._closed = False
+    MINIMUM_THRESHOLD = MINIMUM_THRESHOLD
+
+    def __init__(
+        self,
+        lang_filter: LanguageFilter = LanguageFilter.ALL,
+        should_rename_legacy: bool = False,
+        *,
+        max_bytes: int | None = None,
+        **hints: Unpack[Hints],
+    ) -> None:
+        self._max_bytes = sys.maxsize if max_bytes is None else _checked(max_bytes)
+        self._prober = Prober(**hints)
+        self.reset()
 
     @property
     def done(self) -> bool:
-        return self._closed or self._prober.done
+        return self._closed or self._prober.done or not self._bytes_left
 
     @property
     def result(self) -> ResultDict:
         return _as_dict(self._prober.result)
 
     def feed(self, byte_str: BytesLike) -> None:
-        self._prober.feed(byte_str)
+        data = as_view(byte_str)[: self._bytes_left]
+        self._bytes_left -= len(data)
+        self._prober.feed(data)
 
     def close(self) -> ResultDict:
         self._closed = True
-        return _as_dict(self._prober.close())
+        if self._bytes_left:
+            self._prober.close()
+        return self.result
 
     def reset(self) -> None:
         self._prober.reset()
+        self._bytes_left = self._max_bytes
         self._closed = False
 
 
 def install() -> None:
     """Make `import chardet` give this module. Call it before importing what uses chardet."""
-    module = sys.modules[__name__]
-    sys.modules["chardet"] = sys.modules["chardet.universaldetector"] = module
-    vars(module)["universaldetector"] = module
+    for name in "chardet", "chardet.enums", "chardet.universaldetector", "chardet.version":
+        sys.modules[name] = sys.modules[__name__]
     # html5lib looks our answer up in this table, and takes a name that it lacks for windows-1252.
     with suppress(ImportError):
         import_module("webencodings").LABELS.update({name: name for name in _NOT_WEB_LABELS})

@@ -61,6 +61,26 @@ def test_the_usual_detector_loop_stops_early_and_can_be_reused():
     assert detector.done
 
 
+def through_a_detector(data, **options):
+    detector = chardet.UniversalDetector(**options)
+    detector.feed(data[:5])
+    detector.feed(data[5:])
+    return detector.close()
+
+
+@pytest.mark.parametrize(
+    "detect",
+    [chardet.detect, through_a_detector, lambda data, **more: chardet.detect_all(data, **more)[0]],
+)
+def test_max_bytes_and_our_hints(detect):
+    assert detect(b"plain text " + RUSSIAN, max_bytes=11)["encoding"] == "ascii"
+    assert detect("plain café".encode(), max_bytes=10)["encoding"] in ("ascii", "utf-8")
+    assert detect(RUSSIAN, max_bytes=1000)["encoding"] == "windows-1251"
+    assert detect(b"\xe0\xe1", candidates=iter(["koi8-r"]))["encoding"] == "koi8-r"
+    with pytest.raises(ValueError, match="max_bytes"):
+        detect(RUSSIAN, max_bytes=0)
+
+
 @pytest.mark.parametrize("encoding", SAMPLES)
 def test_a_name_means_to_python_what_ours_does(encoding):
     data = SAMPLES[encoding].encode(encoding)
@@ -73,6 +93,9 @@ def test_install_serves_every_form_of_import():
         compat.install()
         import chardet.universaldetector
         from chardet.universaldetector import UniversalDetector
+        from chardet.enums import LanguageFilter
+        assert UniversalDetector(LanguageFilter.CJK).MINIMUM_THRESHOLD == chardet.MINIMUM_THRESHOLD
+        assert chardet.VERSION == ["5", "2", "0"] and chardet.enums.LanguageFilter.ALL == 31
         assert chardet is compat
         assert chardet.universaldetector.UniversalDetector is UniversalDetector
         import requests  # warns of a version that it does not know

@@ -85,8 +85,14 @@ def _aiohttp_reader(message: Any, _owner: object) -> DirectReader[bytes]:
 
 
 async def _aiohttp_part(part: Any) -> AsyncIterator[bytes]:
-    if "content-encoding" in part.headers or "content-transfer-encoding" in part.headers:
-        # aiohttp can undo these only for a whole part.
+    if part.headers.get("content-encoding", "identity").lower() != "identity":
+        # aiohttp decompresses only a whole part, which the server's `client_max_size` limits.
         yield await part.read(decode=True)
+    is_quoted = part.headers.get("content-transfer-encoding", "").lower() == "quoted-printable"
+    rest = b""
     while not part.at_eof():
-        yield await part.read_chunk(_PART_CHUNK)
+        # aiohttp cuts base64 between groups of digits, but quoted-printable in mid-escape.
+        chunk, rest = rest + await part.read_chunk(_PART_CHUNK), b""
+        if is_quoted and not part.at_eof() and (cut := chunk.find(b"=", -2)) >= 0:
+            chunk, rest = chunk[:cut], chunk[cut:]
+        yield part.decode(chunk)

@@ -9,7 +9,7 @@ from anyio.abc import ConnectedUDPSocket, UDPSocket
 
 from stream_detect._aio.readers import DirectReader, ReadAhead, Reader, ReaderFactory
 from stream_detect._aio.streams import SourceStream
-from stream_detect._hints import DecoderOptions, as_view
+from stream_detect._hints import DecoderOptions, as_view, lists_options
 from stream_detect._streams.messages import DEFAULT_MAX_PEERS, MessagePipeline
 
 #: A payload and its sender.
@@ -45,6 +45,7 @@ class MessageStream(SourceStream[_Message]):
             self._pipeline.end()
 
 
+@lists_options(DecoderOptions)
 def messages(
     source: object, *, max_peers: int = DEFAULT_MAX_PEERS, **options: Unpack[DecoderOptions]
 ) -> MessageStream:

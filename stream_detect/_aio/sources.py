@@ -9,6 +9,7 @@ from typing import Any
 from anyio.abc import SocketStream
 
 from stream_detect._aio.readers import READ_AHEAD, ChunkReadAhead, DirectReader, ReaderFactory
+from stream_detect._hints import IN_MEMORY_OR_PATH
 
 
 def chunk_reader(source: Any) -> ReaderFactory[bytes]:
@@ -26,10 +27,15 @@ def chunk_reader(source: Any) -> ReaderFactory[bytes]:
             return partial(ChunkReadAhead, partial(_file_chunks, source))
     if is_iterable:
         return partial(ChunkReadAhead, partial(aiter, source))
+    if isinstance(source, IN_MEMORY_OR_PATH):
+        raise TypeError(
+            f"expected an async iterable of bytes, not {type(source).__name__}; "
+            "for bytes in memory or a path, use stream_detect.read"
+        )
     raise TypeError(
         f"cannot read bytes from {type(source).__name__}: expected an async iterable of bytes, "
         "a byte stream, an async file, or an HTTP response or request; "
-        "for data in memory or a blocking source, use iter_decode, iter_lines or Decoder"
+        "for a blocking source, use iter_decode or iter_lines"
     )
 
 

@@ -16,7 +16,7 @@ from stream_detect._aio.readers import Reader, ReaderFactory
 from stream_detect._aio.sources import chunk_reader
 from stream_detect._decoding.engine import END
 from stream_detect._errors import BinaryDataError
-from stream_detect._hints import DecoderOptions
+from stream_detect._hints import DecoderOptions, lists_options
 from stream_detect._streams.headers import add_content_type, has_headers
 from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
 from stream_detect._streams.pipeline import (
@@ -146,6 +146,7 @@ class LineStream(_ByteSourceStream, BatchedLines):
         return self._pipeline.records()
 
 
+@lists_options(DecoderOptions)
 def decode(
     source: object, *, max_delay: float | None = None, **options: Unpack[DecoderOptions]
 ) -> TextStream:
@@ -153,13 +154,14 @@ def decode(
 
     `source` is an async iterable of bytes, an anyio byte stream, an `asyncio.StreamReader`, an
     async file, or an HTTP response, request or upload. Text that needs more evidence waits
-    `max_delay` seconds at most (2 by default). The options are `Decoder`'s.
+    `max_delay` seconds at most (2 by default).
     """
     reader = _reader_for(source, options)
     pipeline = TextPipeline(max_delay=checked_delay(max_delay, TEXT_DELAY), **options)
     return TextStream(source, reader, pipeline)
 
 
+@lists_options(DecoderOptions)
 def lines(
     source: object,
     *,

@@ -7,12 +7,16 @@ from typing import Unpack
 
 from stream_detect._decoding.engine import BUSY, END, NEED_DATA, Engine, Event
 from stream_detect._decoding.spans import Span
+from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError
-from stream_detect._hints import DecoderOptions
+from stream_detect._hints import DecoderOptions, Hints
+from stream_detect._result import Detection
 from stream_detect._streams.pipeline import reusable
 from stream_detect._streams.replies import PeerEncoding
 
 DEFAULT_MAX_PEERS = 1024
+#: A host's encoding is passed on to its next port once it is at least this sure.
+_SURE_ENOUGH = 0.9
 
 
 class MessagePipeline:
@@ -25,6 +29,8 @@ class MessagePipeline:
             raise ValueError(f"max_peers must be at least 1, not {max_peers!r}")
         # One stray packet must not end a server's stream.
         self._new_engine = partial(Engine, refuse_binary=False, **reusable(options))
+        #: For each host, the legacy encoding that it sent last. The least recent comes first.
+        self._hosts: OrderedDict[str, Detection] = OrderedDict()
         self._max_peers = max_peers
         #: The sender of the latest message, and what is known of it.
         self.peer: Hashable = None
@@ -78,12 +84,43 @@ class MessagePipeline:
         return [text]
 
     def _turn_to(self, peer: Hashable) -> None:
+        self._remember_host()
         peers = self._peers
         if peer in peers:
             peers.move_to_end(peer)
         else:
-            peers[peer] = self._new_engine(), PeerEncoding()
+            peers[peer] = self._new_engine(**self._hints_from_host(peer)), PeerEncoding()
             if len(peers) > self._max_peers:
                 peers.popitem(last=False)
         self.peer = peer
         self.engine, self.peer_encoding = peers[peer]
+
+    def _remember_host(self) -> None:
+        host, sent = _host_of(self.peer), self.peer_encoding.latest_beyond_ascii
+        if host is None or sent is None or sent.confidence < _SURE_ENOUGH:
+            return
+        if sent.encoding not in (None, "utf-8") and keeps_ascii(sent.encoding or ""):
+            self._hosts[host] = sent
+            self._hosts.move_to_end(host)
+            if len(self._hosts) > self._max_peers:
+                self._hosts.popitem(last=False)
+
+    def _hints_from_host(self, peer: Hashable) -> Hints:
+        """Syslog clients send each datagram from a new port.
+
+        What the host sent before is only a hint, since the new port may be another program.
+        """
+        sent = self._hosts.get(_host_of(peer) or "")
+        if sent is None:
+            return {}
+        hints = Hints(fallback=sent.encoding)
+        if sent.language:
+            hints["language"] = sent.language
+        return hints
+
+
+def _host_of(peer: Hashable) -> str | None:
+    match peer:
+        case str(host), int(), *_:
+            return host
+    return None

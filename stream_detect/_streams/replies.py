@@ -60,19 +60,19 @@ def _ibm_extensions() -> dict[bytes, bytes]:
 class PeerEncoding:
     """Follows a stream's spans. ASCII lines do not make it forget what came before them."""
 
-    __slots__ = ("_latest", "_latest_beyond_ascii")
+    __slots__ = ("_latest", "latest_beyond_ascii")
 
     def __init__(self) -> None:
         self._latest: Detection | None = None
-        self._latest_beyond_ascii: Detection | None = None
+        self.latest_beyond_ascii: Detection | None = None
 
     def note(self, span: Span) -> None:
         self._latest = span.detection
         if not span.text.isascii():
-            self._latest_beyond_ascii = span.detection
+            self.latest_beyond_ascii = span.detection
 
     def encode(self, text: str, errors: str, engine: Engine) -> bytes:
-        latest, earlier = self._latest or engine.result, self._latest_beyond_ascii
+        latest, earlier = self._latest or engine.result, self.latest_beyond_ascii
         if applies_to_ascii(latest):
             name = name_for_writing(latest)
         elif earlier and keeps_ascii(earlier.encoding or ""):

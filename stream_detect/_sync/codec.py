@@ -5,6 +5,7 @@ from io import UnsupportedOperation
 from typing import TYPE_CHECKING, NoReturn
 
 from stream_detect._errors import DecodeError
+from stream_detect._hints import FILE_MAX_HOLD
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -19,7 +20,7 @@ class _IncrementalDecoder(codecs.IncrementalDecoder):
         # Not at the top: importing the package registers this codec, and should stay quick.
         from stream_detect._decoder import Decoder
 
-        self._decoder = Decoder(errors=self.errors)
+        self._decoder = Decoder(errors=self.errors, max_hold=FILE_MAX_HOLD)
         self._ended = False
 
     def decode(self, input: "ReadableBuffer", final: bool = False) -> str:

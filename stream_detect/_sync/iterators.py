@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import length_hint
 from typing import Unpack
 
-from stream_detect._hints import DecoderOptions
+from stream_detect._hints import DecoderOptions, lists_options
 from stream_detect._streams.headers import add_content_type, has_headers
 from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
 from stream_detect._streams.pipeline import (
@@ -80,6 +80,7 @@ class _RecordIterator(Iterator[Line]):
         return self._records[-1 - length_hint(lines._ready)]
 
 
+@lists_options(DecoderOptions)
 def iter_decode(
     chunks: object, *, max_delay: float | None = None, **options: Unpack[DecoderOptions]
 ) -> TextIterator:
@@ -87,7 +88,7 @@ def iter_decode(
 
     `chunks` is an iterable of bytes, a binary file, a socket, or a response from requests, httpx
     or urllib. On a pipe or a socket, text that needs more evidence waits `max_delay` seconds at
-    most (2 by default). The options are `Decoder`'s.
+    most (2 by default).
     """
     source = prepare(chunks, max_delay, options)
     return TextIterator(
@@ -95,6 +96,7 @@ def iter_decode(
     )
 
 
+@lists_options(DecoderOptions)
 def iter_lines(
     source: object,
     *,

@@ -4,18 +4,22 @@ import os
 import select
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from inspect import iscoroutinefunction
 from io import TextIOBase
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
-from stream_detect._hints import BytesLike
+from stream_detect._hints import IN_MEMORY_OR_PATH, BytesLike
 from stream_detect._streams.headers import has_headers
 
 _READ_SIZE = 64 * 1024
 #: Seconds. `poll` cannot count much further.
 _LONGEST_WAIT = 86_400
+#: Seconds between two looks at a serial port. Not every kind has a descriptor to wait on.
+_SERIAL_INTERVAL = 0.005
 
 #: Waits up to so many seconds, and says whether a read would now return at once.
 Wait: TypeAlias = Callable[[float], bool]
@@ -29,20 +33,22 @@ class BinaryFile(Protocol):
 
 class Source(NamedTuple):
     chunks: Iterator[BytesLike]
-    #: Only for a pipe, a socket or a terminal.
+    #: Only for a pipe, a socket, a terminal or a serial port.
     wait: Wait | None = None
 
 
 def open_source(source: Any) -> Source:
-    if isinstance(source, str | bytes | bytearray | memoryview | os.PathLike):
+    if isinstance(source, IN_MEMORY_OR_PATH):
         raise TypeError(
             f"expected a binary file or an iterable of chunks, not {type(source).__name__}; "
-            "pass [data] for one chunk, and open a path first"
+            "for bytes in memory or a path, use stream_detect.read"
         )
     if has_headers(source) and (body := _http_body(source)):
         return Source(iter(body))
     if hasattr(source, "recv") and hasattr(source, "fileno"):
         return Source(iter(partial(_blocking(source.recv), _READ_SIZE), b""), _waiter(source))
+    if hasattr(type(source), "in_waiting"):
+        return Source(_serial_chunks(source), partial(_serial_has_bytes, source))
     if hasattr(source, "read"):
         if isinstance(source, TextIOBase) or isinstance(getattr(source, "encoding", None), str):
             raise TypeError('the file is open in text mode; open it with mode "rb"')
@@ -71,13 +77,33 @@ def _file_chunks(file: Any) -> Iterator[BytesLike]:
     return iter(partial(read, _READ_SIZE), b"")
 
 
+def _serial_chunks(port: Any) -> Iterator[bytes]:
+    """pyserial's `read` waits for all that it is asked for, and gives b"" for silence."""
+    while port.is_open:
+        if chunk := port.read(port.in_waiting or 1):
+            yield chunk
+        else:
+            time.sleep(_SERIAL_INTERVAL)
+
+
+def _serial_has_bytes(port: Any, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    # The read that follows will raise the port's error again, in its place in the stream.
+    with suppress(OSError):
+        while port.is_open and not port.in_waiting:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(_SERIAL_INTERVAL)
+    return True
+
+
 def _http_body(response: Any) -> Iterable[BytesLike] | None:
     if hasattr(response, "iter_bytes"):
         if not (response.is_closed or isinstance(response.stream, Iterable)):
             raise _async_source()
         return cast("Iterable[bytes]", response.iter_bytes())
     if hasattr(response, "iter_content"):
-        return cast("Iterable[bytes]", _blocking(response.iter_content)(_READ_SIZE))
+        return _requests_body(response, _blocking(response.iter_content))
     if hasattr(response, "release_conn"):
         return _urllib3_body(response)
     if hasattr(response, "getheader"):
@@ -85,13 +111,37 @@ def _http_body(response: Any) -> Iterable[BytesLike] | None:
     return None
 
 
+def _requests_body(response: Any, iter_content: Any) -> Iterator[BytesLike]:
+    """Through `iter_content`, so that errors are those of requests, but without its waiting."""
+    raw = response.raw
+    if not (hasattr(raw, "stream") and hasattr(raw, "read1")):
+        yield from iter_content(_READ_SIZE)
+        return
+    raw.stream = lambda *_, **__: _as_it_arrives(raw)
+    try:
+        yield from iter_content(_READ_SIZE)
+    finally:
+        vars(raw).pop("stream", None)
+
+
 def _urllib3_body(response: Any) -> Iterator[BytesLike]:
     chunk = None
-    for chunk in response.stream(_READ_SIZE, decode_content=True):
+    for chunk in _as_it_arrives(response):
         yield chunk
     if chunk is None:
         # Unless told not to, urllib3 has read the body already.
         yield response.data or b""
+
+
+def _as_it_arrives(response: Any) -> Iterator[bytes]:
+    """urllib3's `stream` waits for all that it is asked for, and drops it if the body is cut."""
+    if not hasattr(response, "read1"):  # It came with urllib3 2.2.
+        yield from response.stream(_READ_SIZE, decode_content=True)
+        return
+    # In the fork that niquests installs, an empty read does not mean the end.
+    while (chunk := response.read1(_READ_SIZE, decode_content=True)) or not response.isclosed():
+        if chunk:
+            yield chunk
 
 
 def _http_client_body(response: Any) -> Iterator[BytesLike]:

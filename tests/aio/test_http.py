@@ -1,6 +1,8 @@
 """Bodies from real servers, through real clients."""
 
+import base64
 import gzip
+import quopri
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -109,14 +111,20 @@ async def test_uploaded_files_each_have_their_own_charset(urls, server):
 
 
 @asyncio_only
-async def test_a_part_in_base64(urls):
-    with aiohttp.MultipartWriter("mixed") as parts:
-        parts.append(RUSSIAN.encode("cp1251"), {"Content-Transfer-Encoding": "base64"})
-    async with (
-        aiohttp.ClientSession() as session,
-        session.post(urls["aiohttp"] + "form", data=parts) as response,
-    ):
-        assert (await response.json())[0]["lines"] == [RUSSIAN]
+@pytest.mark.parametrize("transfer", ["binary", "8bit", "base64", "quoted-printable"])
+async def test_a_part_may_be_larger_than_the_servers_limit_for_whole_ones(urls, transfer):
+    body = f"{RUSSIAN}\n".encode("cp1251") * 16_000
+    body = {"base64": base64.encodebytes, "quoted-printable": quopri.encodestring}.get(
+        transfer, bytes
+    )(body)
+    data = b"--cut\r\nContent-Transfer-Encoding: %b\r\n\r\n%b\r\n--cut--\r\n" % (
+        transfer.encode(),
+        body,
+    )
+    headers = {"Content-Type": "multipart/mixed; boundary=cut"}
+    async with httpx_client() as client:
+        response = await client.post(urls["aiohttp"] + "form", content=data, headers=headers)
+    assert response.json()[0]["lines"] == [RUSSIAN] * 16_000
 
 
 @each_client

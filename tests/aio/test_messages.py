@@ -92,6 +92,15 @@ async def test_only_the_latest_peers_are_remembered():
     assert stream.encode("я") == "я".encode()
 
 
+async def test_a_sender_that_changes_its_port_is_not_forgotten():
+    others = [(RUSSIAN.encode("cp1251"), ("192.0.2.2", port)) for port in range(5)]
+    datagrams = []
+    for port, frame in enumerate(FRAMES):
+        datagrams += [(frame, ("192.0.2.1", port)), *others]
+    texts = await collect(sd.messages(generate(*datagrams), max_peers=2))
+    assert texts[:: len(others) + 1] == CONVERSATION
+
+
 async def test_a_cut_character_does_not_reach_into_the_next_message():
     data = JAPANESE.encode()
     texts = await collect(sd.messages(generate(data, data[:-1], data)))

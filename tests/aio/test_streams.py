@@ -256,7 +256,7 @@ async def test_binary_data_is_refused_and_no_longer_read():
     stream = sd.decode(
         generate(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)) * 8, anyio.Event())
     )
-    with pytest.raises(sd.BinaryDataError, match="encoding="):
+    with pytest.raises(sd.BinaryDataError, match="binary data"):
         await collect(stream)
     await eventually(lambda: running_tasks() <= before)
 

@@ -1,9 +1,12 @@
 import codecs
 import csv
 import io
+import os
+import tarfile
 
 import pandas
 import pytest
+from samples import LOG_LINE, TEXTS
 
 import stream_detect as sd
 
@@ -135,3 +138,36 @@ def test_our_open_refuses_bad_arguments_at_once(table):
         sd.open(table.with_name("missing"))
     with pytest.raises(TypeError, match='"rb"'):
         sd.open(io.StringIO())
+    with pytest.raises(ValueError, match=r"Document\.encode"):
+        sd.open(table, "w")
+
+
+def test_the_result_before_a_read_is_that_of_the_file(table):
+    with sd.open(table, "r", newline="") as file:
+        assert file.result == sd.detect(table.read_bytes())
+        assert file.read() == TABLE
+        assert sum(file.encodings.values()) == table.stat().st_size
+
+
+def test_the_result_of_an_unread_pipe_claims_nothing():
+    reading, writing = os.pipe()
+    with sd.open(reading, "rt") as file, open(writing):
+        assert file.result.confidence == 0
+
+
+def test_a_file_waits_for_evidence_that_is_far_ahead(tmp_path):
+    text = "id;miasto\n1;ą\n" + LOG_LINE * 10_000 + TEXTS["pl"]
+    (path := tmp_path / "late").write_bytes(text.encode("iso8859-2"))
+    with sd.open(path) as file:
+        assert file.read() == path.read_text("detect") == text
+    with open(path, encoding="detect") as file:
+        assert "".join(file) == text
+
+
+def test_a_member_of_a_streamed_tar_file(table):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        archive.add(table, "table.csv")
+    packed.seek(0)
+    with tarfile.open(fileobj=packed, mode="r|gz") as archive:
+        member = archive.extractfile(archive.next())
+        assert sd.open(member, newline="").read() == TABLE

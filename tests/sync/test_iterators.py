@@ -1,15 +1,20 @@
 import gzip
 import io
+import os
 import socket
 import subprocess
 import sys
+import threading
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import IncompleteRead
 
 import httpx
+import niquests
 import pytest
 import requests
+import serial
 import urllib3
 from aio_support import JAPANESE, PATIENCE, RUSSIAN
 from http_support import BODIES, address
@@ -143,6 +148,14 @@ def requests_get(url, stream=True):
 
 
 @contextmanager
+def niquests_get(url, stream=True):
+    with niquests.Session() as session:
+        session.trust_env = False
+        with session.get(url, stream=stream, timeout=PATIENCE) as response:
+            yield response
+
+
+@contextmanager
 def urllib3_get(url, stream=True):
     with urllib3.PoolManager(timeout=PATIENCE) as pool:
         yield pool.request("GET", url, preload_content=not stream)
@@ -161,7 +174,7 @@ def urllib_get(url):
 
 
 @pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize("get", [requests_get, urllib3_get, httpx_get])
+@pytest.mark.parametrize("get", [requests_get, niquests_get, urllib3_get, httpx_get])
 def test_bodies_come_out_exact(urls, get, stream):
     for body, (text, _, _, lies) in BODIES.items():
         with get(address(urls, body, "gzipped"), stream) as response:
@@ -179,14 +192,91 @@ def test_the_charset_of_a_response_is_read(urls, get):
         assert texts.result.evidence == "header"
 
 
-@pytest.mark.parametrize("get", [httpx_get, urllib_get])
-def test_a_truncated_body_withholds_its_last_line(urls, get):
+@pytest.mark.parametrize(
+    ("get", "error"),
+    [
+        (httpx_get, httpx.RemoteProtocolError),
+        (urllib_get, IncompleteRead),
+        (requests_get, requests.RequestException),
+        (urllib3_get, urllib3.exceptions.ProtocolError),
+    ],
+)
+def test_a_truncated_body_withholds_its_last_line(urls, get, error):
     with get(urls["aiohttp"] + "truncated") as response:
         lines = sd.iter_lines(response)
         assert next(lines) == "ann,67890"
-        with pytest.raises((httpx.RemoteProtocolError, IncompleteRead)):
+        with pytest.raises(error):
             next(lines)
     assert (lines.unfinished, list(lines)) == ("bob,12", [])
+
+
+@pytest.mark.parametrize("get", [requests_get, niquests_get, urllib3_get, httpx_get, urllib_get])
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"Content-Length: 11\r\n\r\nfirst\n",
+        b"Connection: close\r\n\r\nfirst\n",
+        b"Transfer-Encoding: chunked\r\n\r\n6\r\nfirst\n\r\n",
+    ],
+)
+def test_a_line_comes_before_the_rest_of_its_body_is_sent(get, start):
+    has_come = threading.Event()
+
+    def serve():
+        connection, _ = listener.accept()
+        with connection:
+            connection.recv(65_536)
+            connection.sendall(b"HTTP/1.1 200 OK\r\n" + start)
+            came_in_time = has_come.wait(PATIENCE)
+            connection.sendall(b"5\r\nlast\n\r\n0\r\n\r\n" if b"chunked" in start else b"last\n")
+        return came_in_time
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        serving = pool.submit(serve)
+        with get(f"http://127.0.0.1:{listener.getsockname()[1]}/") as response:
+            lines = sd.iter_lines(response)
+            assert next(lines) == "first"
+            has_come.set()
+            assert list(lines) == ["last"]
+        assert serving.result()
+
+
+def test_the_same_holds_without_the_fork_of_niquests():
+    """niquests makes `import urllib3` give its fork, which waits less, unless told not to."""
+    program = """if True:
+        import sys, pytest, urllib3
+        assert int(urllib3.__version__.split(".")[2]) < 900, "this is still the fork"
+        sys.exit(pytest.main([sys.argv[1], "-k", "requests_get or urllib3_get"]))
+    """
+    environment = {**os.environ, "URLLIB3_NO_OVERRIDE": "1"}
+    subprocess.run([sys.executable, "-c", program, __file__], env=environment, check=True)
+
+
+@pytest.fixture(params=["loop", "terminal"])
+def serial_line(request):
+    """A port, and a function that sends to it."""
+    if request.param == "loop":
+        with serial.serial_for_url("loop://") as port:
+            yield port, port.write
+    else:
+        far, near = os.openpty()
+        with open(far, "wb", 0) as device, open(near), serial.Serial(os.ttyname(near)) as port:
+            yield port, device.write
+
+
+@pytest.mark.parametrize("timeout", [None, 0, 0.01])
+def test_a_serial_port_gives_each_line_as_it_comes_and_may_be_silent(serial_line, timeout):
+    port, send = serial_line
+    port.timeout = timeout
+    lines = sd.iter_lines(port)
+    send(b"READY\r\n")
+    assert next(lines) == "READY"
+    sender = threading.Timer(0.05, send, [b"21.5 \xb0C\r\n"])
+    sender.start()
+    assert next(lines) == "21.5 °C"
+    sender.join()
+    port.close()
+    assert list(lines) == []
 
 
 def test_detect_as_the_encoding_of_a_requests_response(urls):
