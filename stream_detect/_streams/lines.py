@@ -36,7 +36,9 @@ class Line(NamedTuple):
     end: int
     encoding: str
     confidence: float
+    #: These two are for the lines of a log.
     path: str | None = None
+    file_id: str | None = None
 
 
 # Line's own constructor takes three times as long.
@@ -46,11 +48,11 @@ _new_line = partial(tuple.__new__, Line)
 class _LineEnds:
     """The stream offsets just past the `count` line ends in one span."""
 
-    __slots__ = ("_carried", "_count", "_delimiter", "_offsets", "span")
+    __slots__ = ("_carried", "_count", "_offsets", "delimiter", "span")
 
     def __init__(self, span: Span, count: int, delimiter: str | None, carried: str) -> None:
         self.span = span
-        self._count, self._delimiter, self._carried = count, delimiter, carried
+        self._count, self.delimiter, self._carried = count, delimiter, carried
         self._offsets: list[int] | None = None
 
     def offsets(self) -> list[int]:
@@ -59,7 +61,7 @@ class _LineEnds:
         return self._offsets
 
     def _find(self) -> list[int]:
-        text, delimiter = self.span.text, self._delimiter
+        text, delimiter = self.span.text, self.delimiter
         last_characters = delimiter[-1] if delimiter else "\r\n"
         offsets = self.span.ends(last_characters)
         if len(offsets) == self._count:
@@ -107,19 +109,20 @@ class Batch:
                 self._bounds += ends.offsets()[last + 1 - max(count, 1) : last + 1]
         return self._bounds
 
-    def records(self, path: str | None, ascii_delimiter: bool) -> list[Line]:
+    def records(self, path: str | None = None, file_id: str | None = None) -> list[Line]:
         lines, bounds = self.lines, self.bounds()
-        first = _new_line((lines[0], *bounds[:2], *self._first_detection[:2], path))
+        first = _new_line((lines[0], *bounds[:2], *self._first_detection[:2], path, file_id))
         if isinstance(self.end, int) or len(lines) == 1:
             return [first]
-        detection = self.end[0].span.detection
+        ends = self.end[0]
+        detection = ends.span.detection
         encoding, confidence = detection[:2]
-        may_be_ascii = ascii_delimiter and not applies_to_ascii(detection)
+        may_be_ascii = (ends.delimiter or "").isascii() and not applies_to_ascii(detection)
         records = [
             _new_line(
-                (text, start, end, "ascii", 1.0, path)
+                (text, start, end, "ascii", 1.0, path, file_id)
                 if may_be_ascii and text.isascii()
-                else (text, start, end, encoding, confidence, path)
+                else (text, start, end, encoding, confidence, path, file_id)
             )
             for text, start, end in zip(lines, bounds, bounds[1:], strict=False)
         ]
@@ -204,10 +207,6 @@ class LineSplitter:
             if batch.lines:
                 return batch.lines
         return None
-
-    def records(self, path: str | None) -> list[Line]:
-        """The lines that were taken last."""
-        return self.batch.records(path, self._ascii_delimiter)
 
     def interrupt(self, error: DecodeError) -> None:
         """The error takes the text of its line so far, and the rest of the line comes after it."""

@@ -16,7 +16,7 @@ from stream_detect._decoding.spans import Span
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements
-from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line, LineSplitter
+from stream_detect._streams.lines import DEFAULT_MAX_LINE, Batch, Line, LineSplitter
 from stream_detect._streams.replies import PeerEncoding
 
 #: Default `max_delay`s, in seconds. A network stall should not force a guess; a line is awaited.
@@ -236,9 +236,13 @@ class LinePipeline(Pipeline):
         self._splitter = self._new_splitter(offset=offset, after_cr=after_cr, skipping=skipping)
         self._held_since = None
 
+    @property
+    def batch(self) -> Batch:
+        """The latest batch. It can still give its offsets after the pipeline has moved on."""
+        return self._splitter.batch
+
     def records(self) -> list[Line]:
-        """The latest batch."""
-        return self._splitter.records(self.path)
+        return self.batch.records(self.path)
 
     def offset(self, undelivered: int = 0) -> int:
         """Just past the last line delivered, if so many of the latest batch are still to come."""
