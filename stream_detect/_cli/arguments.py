@@ -5,26 +5,28 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
+from stream_detect import __version__
 from stream_detect._hints import Hints, check_hints
 
 STANDARD_STREAM = "-"
 
 _COMMANDS = {
     "detect": "name the encoding of each file",
+    "check": "list the text files that are not UTF-8, or that declare another encoding",
     "cat": "write files as UTF-8",
     "convert": "turn files and folder trees into UTF-8, leaving what is in doubt",
     "tail": "follow logs through rotation, as UTF-8",
     "explain": "show the leading candidates and where their texts differ",
 }
 _EXIT_CODES = (
-    "exit codes: 0 done, 1 an input failed or was left in doubt, or the output failed, "
-    "2 bad usage, 130 interrupted, 141 output pipe closed"
+    "exit codes: 0 done; 1 a file failed, was left unconverted or did not pass the check, or the "
+    "output failed; 2 bad usage; 130 interrupted; 141 output pipe closed"
 )
 
 
 def _add_hints(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("hints").add_argument
-    add("-e", "--encoding", metavar="NAME", help="use this encoding; no detection")
+    add("-e", "--encoding", metavar="NAME", help="the encoding, if you know it")
     add("--content-type", metavar="VALUE", help="the Content-Type header that came with the data")
     add("-l", "--language", metavar="TAG", help="the likely language, such as pl or ru_RU")
     add(
@@ -43,6 +45,7 @@ def _parser(chosen: str | None) -> ArgumentParser:
         description="Name the encoding of files and streams, or turn them into UTF-8.",
         epilog=_EXIT_CODES,
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, purpose in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=_EXIT_CODES)

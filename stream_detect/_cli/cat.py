@@ -4,15 +4,20 @@ import os
 import stat
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BufferedReader
 from typing import BinaryIO, cast
 
+from stream_detect._atomic import drafting
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.drafts import drafting, exiting_on_signals
-from stream_detect._cli.inputs import add_decompress_option, chunks_of, open_input
-from stream_detect._cli.reports import OVERRIDE, Reporter
-from stream_detect._cli.transcoding import Transcoder
+from stream_detect._cli.inputs import WholeFile, add_decompress_option, chunks_of, open_input
+from stream_detect._cli.outcomes import Status
+from stream_detect._cli.replacing import PRIVATE, copy_attributes, have_same_bytes, replace
+from stream_detect._cli.reports import Reporter
+from stream_detect._cli.rivals import advice, as_argument
+from stream_detect._cli.signals import exiting_on_signals
+from stream_detect._cli.transcoding import FILE_HOLD, Transcoder
+from stream_detect._cli.verdicts import Rules, add_overwriting_options, judge
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._sync.sources import Source, open_source
@@ -21,10 +26,11 @@ from stream_detect._sync.sources import Source, open_source
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="default: standard input")
-    add("-o", "--output", metavar="FILE", help="replace FILE, if all goes well")
+    add("-o", "--output", metavar="FILE", help="write FILE, if all goes well; it may be an input")
     add("--strict", action="store_true", help="fail at a byte that nothing explains")
     add("--mixed", action="store_true", help="expect lines in several legacy encodings")
     add_decompress_option(parser)
+    add_overwriting_options(parser)
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
@@ -39,34 +45,38 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         with open(path, "wb") as device:
             copier.copy_all(device)
     else:
-        copier.replace(os.path.realpath(path))
+        copier.write_file(os.path.realpath(path))
         if reporter.failed:
             reporter.warn(path, "not written")
 
 
 class _Copier:
     def __init__(self, arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
+        self._arguments, self._reporter = arguments, reporter
         self._paths = arguments.files or [STANDARD_STREAM]
-        self._decompress = arguments.decompress
-        errors = "strict" if arguments.strict else "replace"
-        self._options = cast(DecoderOptions, {**hints, "errors": errors, "mixed": arguments.mixed})
-        self._reporter = reporter
-        #: The file that the output will take the place of.
-        self._replaced: os.stat_result | None = None
+        self._options = cast(DecoderOptions, {**hints, "mixed": arguments.mixed})
+        #: The file that the output will take the place of, if there is one.
+        self._old: WholeFile | None = None
+        self._overwrites_input = False
 
-    def replace(self, target: str) -> None:
-        old = self._replaced = os.stat(target) if os.path.exists(target) else None
-        with exiting_on_signals(), drafting(target, private=old is not None) as draft:
+    def write_file(self, target: str) -> None:
+        if os.path.exists(target):
+            self._old = WholeFile(target, decompress=self._arguments.decompress)
+        old = self._old
+        with exiting_on_signals(), drafting(target, mode=PRIVATE if old else 0o666) as draft:
             self.copy_all(draft.file)
             if self._reporter.failed:
                 return
-            if old:
-                draft.take_attributes(target, old)
+            if not old:
+                draft.commit(durable=False)
+            elif not (self._overwrites_input and have_same_bytes(draft.path, target)):
+                copy_attributes(target, old.status, draft)
                 os.utime(draft.path)
-            draft.commit(over=old)
+                backup = self._overwrites_input and not self._arguments.no_backup
+                replace(draft, target, old.status, backup=backup)
 
     def copy_all(self, output: BinaryIO) -> None:
-        is_measurable = not self._decompress and all(map(os.path.isfile, self._paths))
+        is_measurable = not self._arguments.decompress and all(map(os.path.isfile, self._paths))
         total = sum(map(os.path.getsize, self._paths)) if is_measurable else None
         with self._reporter.progress(total, "B", wanted=not output.isatty()):
             for path in self._paths:
@@ -82,21 +92,50 @@ class _Copier:
                 is_regular = stat.S_ISREG(status.st_mode)
                 if is_regular and os.path.sameopenfile(file.fileno(), output.fileno()):
                     raise OSError("is also the output; use -o to convert a file in place")
-                transcoder = Transcoder(path, self._options)
-                yield from transcoder.transcode(Source(self._chunks(file), open_source(file).wait))
+                if self._old and os.path.samestat(status, self._old.status):
+                    yield from self._judged(path, self._old)
+                else:
+                    yield from self._streamed(path, file, is_regular)
         except (OSError, BinaryDataError, DecodeError) as error:
             self._reporter.fail(path, error)
-            return
-        is_only_copy = self._replaced and os.path.samestat(status, self._replaced)
-        if is_only_copy and (doubt := transcoder.doubt()):
-            self._reporter.fail(path, f"{doubt}, so the original is kept; {OVERRIDE}")
-            return
+
+    def _streamed(self, path: str, file: BufferedReader, is_regular: bool) -> Iterator[bytes]:
+        options = self._options | {"errors": "strict" if self._arguments.strict else "replace"}
+        if is_regular:
+            options["max_hold"] = FILE_HOLD
+        transcoder = Transcoder(path, options)
+        yield from transcoder.transcode(Source(self._chunks(file), open_source(file).wait))
         self._reporter.doubt(path, transcoder.weakest)
         self._reporter.replaced(path, transcoder.replacements)
         if len(transcoder.encodings) > 1:
             self._reporter.warn(path, f"has parts in {', '.join(transcoder.encodings)}")
 
+    def _judged(self, path: str, file: WholeFile) -> Iterable[bytes]:
+        """The input that the output will replace must pass the tests that `convert` sets."""
+        self._overwrites_input = True
+        arguments = self._arguments
+        rules = Rules(self._options, arguments.min_confidence, arguments.force, bom=False)
+        outcome, pieces = judge(file, rules, is_named=True)
+        if outcome.status is Status.BINARY:
+            self._reporter.fail(path, "binary data, which is not overwritten")
+        elif pieces is None:
+            self._reporter.fail(path, str(outcome.reason))
+            if outcome.rivals:
+                for line in advice(
+                    outcome.rivals, self._settling_command(outcome.rivals[0].encoding)
+                ):
+                    self._reporter.note(line)
+        else:
+            return pieces
+        return ()
+
+    def _settling_command(self, encoding: str) -> list[str]:
+        """It converts only this file, since --encoding would hold for every input."""
+        path = as_argument(self._arguments.output)
+        flags = ["-z"] if self._arguments.decompress else []
+        return ["cat", *flags, "--encoding", encoding, path, "-o", path]
+
     def _chunks(self, file: BufferedReader) -> Iterator[bytes]:
-        for chunk in chunks_of(file, decompress=self._decompress):
+        for chunk in chunks_of(file, decompress=self._arguments.decompress):
             self._reporter.advance(len(chunk))
             yield chunk

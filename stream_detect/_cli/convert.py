@@ -1,16 +1,23 @@
 """`stream-detect convert`"""
 
 import json
+import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from functools import partial
 from typing import cast
 
 from stream_detect._cli import workers
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.conversion import Conversion, Outcome, Status
-from stream_detect._cli.drafts import exiting_on_signals
-from stream_detect._cli.reports import Reporter, name_as_text, shown_name
+from stream_detect._cli.conversion import Conversion, Task
+from stream_detect._cli.outcomes import Outcome, Status
+from stream_detect._cli.replacing import BACKUP_SUFFIX
+from stream_detect._cli.reports import Reporter, counted, name_as_text, shown_name
+from stream_detect._cli.rivals import advice, as_argument
+from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._cli.trees import Plan, PlanError
+from stream_detect._cli.verdicts import Rules, add_overwriting_options
+from stream_detect._cli.walking import add_ignore_options
 from stream_detect._hints import DecoderOptions, Hints
 
 
@@ -18,15 +25,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="files or folders")
     place = parser.add_mutually_exclusive_group().add_argument
-    place("--in-place", action="store_true", help="replace each file")
+    place("--in-place", action="store_true", help="replace each file, keeping it as FILE.orig")
     place("--out", metavar="DIR", help="write into DIR, copying the files that need no change")
     add("-n", "--dry-run", action="store_true", help="say what would be done, and write nothing")
     add("--bom", action="store_true", help="start all text but ASCII with a BOM, for Excel")
-    add("--mixed", action="store_true", help="expect lines in several legacy encodings")
+    add("--mixed", action="store_true", help="convert files that have parts in several encodings")
     add("--json", action="store_true", help="one JSON object for each file, and no summary")
-    where = parser.add_mutually_exclusive_group().add_argument
-    where("-j", "--jobs", type=int, metavar="N", help="processes (default: one for each core)")
-    where("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_ignore_options(parser)
+    where = parser.add_mutually_exclusive_group()
+    workers.add_jobs_option(where.add_argument)
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_overwriting_options(parser)
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
@@ -38,22 +47,24 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
             reporter.fail(error.filename, error)
             return
     options = cast(DecoderOptions, {**hints, "mixed": arguments.mixed})
-    conversion = Conversion(options, arguments.bom, arguments.dry_run)
-    batches = workers.batched(plan.tasks)
-    running = (
-        workers.on_dask(conversion, batches, arguments.scheduler)
-        if arguments.scheduler
-        else workers.in_processes(conversion, batches, arguments.jobs or workers.cores())
-    )
+    rules = Rules(options, arguments.min_confidence, arguments.force, arguments.bom or None)
+    conversion = Conversion(rules, not arguments.no_backup, arguments.dry_run)
+    if arguments.scheduler:
+        from stream_detect._cli.cluster import on_dask
+
+        warn = partial(reporter.warn, arguments.scheduler)
+        running = on_dask(conversion.convert, plan.tasks, arguments.scheduler, warn)
+    else:
+        jobs = workers.jobs_for([task.source for task in plan.tasks], arguments.jobs)
+        running = workers.in_processes(conversion.convert, plan.tasks, jobs)
     report = _Report(arguments, reporter)
     for name, outcome in plan.passed_over.items():
-        report.add(name, outcome)
+        report.add(Task(name, name, name, is_named=name in arguments.paths), outcome)
     try:
-        with exiting_on_signals(), running as results, reporter.progress(len(plan.tasks), "file"):
-            for batch, outcomes in zip(batches, results, strict=True):
-                for task, outcome in zip(batch, outcomes, strict=True):
-                    report.add(task.name, outcome)
-                reporter.advance(len(batch))
+        with exiting_on_signals(), running as outcomes, reporter.progress(len(plan.tasks), "file"):
+            for task, outcome in zip(plan.tasks, outcomes, strict=True):
+                report.add(task, outcome)
+                reporter.advance(1)
     except workers.WorkerError as error:
         reporter.fail(arguments.scheduler or "cannot go on", error)
     report.summarize()
@@ -64,12 +75,10 @@ def _plan(arguments: Namespace) -> Plan:
         arguments.usage_error("choose --in-place, --out DIR or --dry-run")
     if arguments.out == "" or arguments.scheduler == "":
         arguments.usage_error("--out and --scheduler cannot be empty")
-    if arguments.jobs is not None and arguments.jobs < 1:
-        arguments.usage_error("--jobs must be at least 1")
     if STANDARD_STREAM in arguments.paths:
         arguments.usage_error("convert takes files; use cat for standard input")
     try:
-        return Plan(arguments.paths, arguments.out)
+        return Plan(arguments)
     except PlanError as error:
         arguments.usage_error(shown_name(str(error)))
         raise
@@ -77,43 +86,74 @@ def _plan(arguments: Namespace) -> Plan:
 
 class _Report:
     def __init__(self, arguments: Namespace, reporter: Reporter) -> None:
-        self._json, self._dry_run = arguments.json, arguments.dry_run
-        self._named = set(arguments.paths)
-        self._reporter = reporter
+        self._arguments, self._reporter = arguments, reporter
         self._counts = {status: Counter[str]() for status in Status}
 
-    def add(self, name: str, outcome: Outcome) -> None:
-        status, encodings, confidence, reason = outcome
-        kind = str(reason) if status is Status.SKIPPED else " and ".join(encodings)
+    def add(self, task: Task, outcome: Outcome) -> None:
+        status, reason, kind = outcome.status, str(outcome.reason), _kind(outcome)
         self._counts[status][kind] += 1
-        if self._json:
-            record = {
-                "path": name_as_text(name),
-                "status": status,
-                "encoding": encodings[0] if encodings else None,
-                "other_encodings": encodings[1:],
-                "confidence": confidence,
-                "reason": reason,
-            }
-            self._reporter.print(json.dumps(record))
-        elif self._dry_run and status is Status.CONVERTED:
-            self._reporter.print(f"{shown_name(name)}: {kind}")
-        if status is Status.UNSURE:
-            self._reporter.fail(name, f"not converted: {reason}")
+        if self._arguments.json:
+            self._reporter.print(_as_json(task.name, outcome))
+        elif self._arguments.dry_run and status is Status.CONVERTED:
+            self._reporter.print(f"{shown_name(task.name)}: {kind}")
+        if status in (Status.UNSURE, Status.REFUSED):
+            self._reporter.fail(task.name, f"not converted: {reason}")
+            if outcome.rivals:
+                for line in advice(outcome.rivals, self._settling_command(task, outcome)):
+                    self._reporter.note(line)
         elif status is Status.FAILED:
-            self._reporter.fail(name, str(reason))
-        elif status is Status.SKIPPED and name in self._named:
-            self._reporter.warn(name, f"skipped: {reason}")
+            self._reporter.fail(task.name, reason)
+        elif task.is_named and status is Status.SKIPPED:
+            self._reporter.warn(task.name, f"skipped: {reason}")
+
+    def _settling_command(self, task: Task, outcome: Outcome) -> list[str]:
+        arguments = self._arguments
+        place = ["--in-place"]
+        if arguments.out:
+            inside = os.path.relpath(os.path.dirname(task.target), os.path.realpath(arguments.out))
+            folder = arguments.out if inside == os.curdir else os.path.join(arguments.out, inside)
+            place = ["--out", as_argument(folder)]
+        flags = {
+            "--bom": arguments.bom,
+            "--mixed": arguments.mixed,
+            "--no-backup": arguments.no_backup,
+        }
+        kept = [flag for flag, is_set in flags.items() if is_set]
+        order = ["--encoding", outcome.rivals[0].encoding]
+        return ["convert", *place, *kept, *order, as_argument(task.name)]
 
     def summarize(self) -> None:
-        if self._json:
+        arguments = self._arguments
+        if arguments.json:
             return
         for status, counts in self._counts.items():
             if counts:
-                heading = "to convert" if self._dry_run and status is Status.CONVERTED else status
-                kinds = ", ".join(f"{kind}: {n:,}" for kind, n in counts.most_common() if kind)
-                print(f"{heading:<10} {counts.total():>7,}  {kinds}".rstrip())
-        if self._counts[Status.UNSURE]:
-            print(
-                "\nLook at a file in doubt with `stream-detect explain`; settle it with --encoding."
-            )
+                is_planned = arguments.dry_run and status is Status.CONVERTED
+                heading = "to convert" if is_planned else status
+                print(f"{heading:<10} {counts.total():>7,}  {counted(counts)}".rstrip())
+        has_backups = arguments.in_place and not (arguments.dry_run or arguments.no_backup)
+        if has_backups and self._counts[Status.CONVERTED]:
+            print(f"\nThe original of each converted FILE is kept as FILE{BACKUP_SUFFIX}.")
+
+
+def _kind(outcome: Outcome) -> str:
+    """What the summary counts it under."""
+    if outcome.status in (Status.SKIPPED, Status.IGNORED):
+        return str(outcome.reason)
+    if outcome.status is Status.CONVERTED and outcome.encodings in (("ascii",), ("utf-8",)):
+        return "only a declaration or a BOM"
+    return " and ".join(outcome.encodings)
+
+
+def _as_json(name: str, outcome: Outcome) -> str:
+    return json.dumps(
+        {
+            "path": name_as_text(name),
+            "status": outcome.status,
+            "encoding": outcome.encodings[0] if outcome.encodings else None,
+            "other_encodings": outcome.encodings[1:],
+            "confidence": outcome.confidence,
+            "reason": outcome.reason,
+            "rivals": [rival._asdict() for rival in outcome.rivals],
+        }
+    )

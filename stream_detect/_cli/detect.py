@@ -4,8 +4,9 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import add_decompress_option, chunks_of, files_in, open_input
+from stream_detect._cli.inputs import add_decompress_option, chunks_of, open_input
 from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
+from stream_detect._cli.walking import add_ignore_options, files_to_read
 from stream_detect._detect import detect_chunks
 from stream_detect._hints import Hints
 from stream_detect._result import Detection
@@ -26,10 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     style.add_argument("--json", action="store_true", help="one JSON object for each file")
     style.add_argument("--minimal", action="store_true", help="only the encodings' names")
     add_decompress_option(parser)
+    add_ignore_options(parser)
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
-    paths = list(files_in(arguments.files or [STANDARD_STREAM], reporter))
+    paths = files_to_read(arguments.files or [STANDARD_STREAM], arguments, reporter)
     with reporter.progress(len(paths), "file"):
         for path in paths:
             try:
@@ -47,3 +49,4 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
                     reporter.print(summary(path, result))
                 reporter.doubt(path, result)
             reporter.advance(1)
+    reporter.note_ignored()

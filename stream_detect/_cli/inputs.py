@@ -1,17 +1,21 @@
-"""Finding and opening what the commands read."""
+"""Opening and reading what the commands read."""
 
 import os
 import re
+import stat
 import zlib
 from argparse import ArgumentParser
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 from io import BufferedReader
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.reports import Reporter
 
 CHUNK_SIZE = 1 << 18
+#: A file of up to this size is read once and kept in memory, and so is its UTF-8.
+LARGEST_KEPT = 1 << 22
+#: Windows would otherwise translate line ends, and opening a pipe would wait for its writer.
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
 #: Each group is named after the module that reads such a file.
 _COMPRESSED = rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ\0)"
@@ -44,14 +48,33 @@ def _decompressed(file: BufferedReader, module: str) -> Iterator[bytes]:
         raise OSError(f"cannot be decompressed: {error}") from None
 
 
-def files_in(paths: Iterable[str], reporter: Reporter) -> Iterator[str]:
-    """The paths, with each folder replaced by the regular files under it, in order of name."""
-    for path in paths:
-        if path == STANDARD_STREAM or not os.path.isdir(path):
-            yield path
-            continue
-        walk = os.walk(path, onerror=lambda error: reporter.fail(error.filename, error))
-        for folder, subfolders, names in walk:
-            subfolders.sort()
-            # Opening a pipe or a device that merely lies in a folder could block for ever.
-            yield from filter(os.path.isfile, (os.path.join(folder, n) for n in sorted(names)))
+class WholeFile:
+    """A regular file that can be read several times over. It is not left open in between."""
+
+    def __init__(self, path: str, *, decompress: bool = False) -> None:
+        self.path, self._decompress = path, decompress
+        #: All the bytes, unless they are too many to keep.
+        self.data: bytes | None = None
+        # For a small file, making a file object takes as long as reading it.
+        descriptor = os.open(path, _READ_BYTES)
+        try:
+            self.status = os.fstat(descriptor)
+            size = self.status.st_size
+            if not stat.S_ISREG(self.status.st_mode):
+                raise OSError("is not a regular file")
+            if size <= LARGEST_KEPT and not decompress:
+                data = os.read(descriptor, size + 1)
+                self.data = data if len(data) == size else None
+        finally:
+            os.close(descriptor)
+
+    def chunks(self) -> Iterator[bytes]:
+        return self._read_again() if self.data is None else iter((self.data,))
+
+    def head(self) -> bytes:
+        """All of a small file, or the first chunk of a large one."""
+        return next(self._read_again(), b"") if self.data is None else self.data
+
+    def _read_again(self) -> Iterator[bytes]:
+        with open(self.path, "rb") as file:
+            yield from chunks_of(file, decompress=self._decompress)

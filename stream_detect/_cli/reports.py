@@ -2,9 +2,10 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, AnyStr, NoReturn
 
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._result import Detection, Replacements
@@ -15,10 +16,14 @@ if TYPE_CHECKING:
 LOW_CONFIDENCE = 0.9
 OVERRIDE = "compare with `stream-detect explain`, and override with --encoding"
 _SECONDS_BEFORE_A_BAR = 1
+#: Characters of a line that are shown: in all, and before the place of interest.
+_EXCERPT, _LEAD_IN = 72, 24
 
 
 def printable(text: str) -> str:
     """Spell out whatever could break a line or steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
@@ -29,6 +34,27 @@ def name_as_text(path: str) -> str:
 
 def shown_name(path: str) -> str:
     return printable(name_as_text(path))
+
+
+def excerpt(line: str, position: int = 0) -> str:
+    """As much of a line as fits in a message, with the character at `position` in view."""
+    start = max(min(position - _LEAD_IN, len(line) - _EXCERPT), 0)
+    end = start + _EXCERPT
+    return ("..." if start else "") + line[start:end].strip() + ("..." if line[end:] else "")
+
+
+def shared_length(one: AnyStr, other: AnyStr) -> int:
+    """Where two texts first differ."""
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 (texts, not paths)
+
+
+def count_lines(text: bytes) -> int:
+    """The line ends in UTF-8 text, of all three kinds."""
+    return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
+
+
+def counted(counts: Counter[str]) -> str:
+    return ", ".join(f"{kind}: {count:,}" for kind, count in counts.most_common() if kind)
 
 
 def percent(probability: float) -> str:
@@ -44,7 +70,11 @@ def places_of(replacements: Replacements) -> str:
 
 def cause(error: Exception) -> str:
     if isinstance(error, BinaryDataError):
-        return "binary data, not text; pass -z if it is compressed, or --encoding if it is text"
+        if error.format in ("gzip", "bzip2", "xz"):
+            return f"{error.format} data, not text; pass -z to read what is in it"
+        if error.format:
+            return f"binary data ({error.format}), not text"
+        return "binary data, not text; pass --encoding if you know better"
     if isinstance(error, DecodeError):
         place = f"{error.object.hex(' ')} at byte {error.offset}"
         return f"{place} is not valid {error.encoding}; {OVERRIDE}"
@@ -54,6 +84,8 @@ def cause(error: Exception) -> str:
 class Reporter:
     def __init__(self) -> None:
         self.failed = False
+        #: How many files and folders were ignored, for each reason.
+        self.ignored: Counter[str] = Counter()
         self._bar: tqdm[NoReturn] | None = None
 
     def print(self, line: str) -> None:
@@ -63,9 +95,17 @@ class Reporter:
         print(line, flush=True)
 
     def warn(self, path: str, message: str) -> None:
+        self.note(f"stream-detect: {shown_name(path)}: {message}")
+
+    def note(self, line: str) -> None:
+        """Write a line to stderr, clear of the progress bar."""
         if self._bar is not None:
             self._bar.clear()
-        print(f"stream-detect: {shown_name(path)}: {printable(message)}", file=sys.stderr)
+        print(printable(line), file=sys.stderr)
+
+    def note_ignored(self) -> None:
+        if self.ignored:
+            self.note(f"stream-detect: ignored {self.ignored.total():,} ({counted(self.ignored)})")
 
     def fail(self, path: str, error: Exception | str) -> None:
         self.failed = True

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from threading import Event
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.drafts import exiting_on_signals
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
+from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._decoding.engine import NEED_DATA, NEED_MODEL
 from stream_detect._errors import GapError, LineTooLongError, PositionError
 from stream_detect._follow import watcher

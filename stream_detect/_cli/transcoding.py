@@ -1,9 +1,8 @@
 """One input turned into UTF-8, and how far the result can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from stream_detect._cli.declarations import DeclarationCorrector
-from stream_detect._cli.reports import LOW_CONFIDENCE, percent, places_of
 from stream_detect._decoding.engine import Event
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import DecodeError
@@ -13,16 +12,25 @@ from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
 from stream_detect._sync.driving import next_batch
 from stream_detect._sync.sources import Source
 
-#: What every span needs, for the UTF-8 to take the place of the only copy.
-SAFE_CONFIDENCE = 0.99
+#: Nobody waits for the lines of a regular file, so a doubt may wait this many bytes for evidence.
+FILE_HOLD = 1 << 28
 #: So many bytes in each encoding are kept, to see whether another encoding would have done.
 _LARGEST_COMPARED = 1 << 18
 
 
+def is_plain_ascii(span: Span) -> bool:
+    return span.text.isascii() and span.text.encode() == span.data
+
+
 class Transcoder(TextPipeline):
-    def __init__(self, file_name: str, options: DecoderOptions) -> None:
+    """`watch` is shown each span, before its text comes out."""
+
+    def __init__(
+        self, file_name: str, options: DecoderOptions, watch: Callable[[Span], None] | None = None
+    ) -> None:
         super().__init__(max_delay=TEXT_DELAY, **options)
         self._corrector = DeclarationCorrector(file_name, options.get("content_type"))
+        self._watch = watch
         #: The bytes read in each encoding, leaving out spans of plain ASCII.
         self.sizes: dict[str, int] = {}
         self._spans: dict[str, list[Span]] = {}
@@ -61,17 +69,9 @@ class Transcoder(TextPipeline):
     def replacements(self) -> Replacements:
         return self.engine.replacements
 
-    def doubt(self) -> str | None:
-        """Why the original must be kept, if it must."""
-        if self.replacements:
-            return f"bytes that are not {self.encodings[0]} {places_of(self.replacements)}"
-        # From UTF-8 to UTF-8, nothing is lost even if the guess is wrong.
-        needed = LOW_CONFIDENCE if self.is_utf8 else SAFE_CONFIDENCE
-        if (span := self._weakest) and span.detection.confidence < needed:
-            encoding, confidence, *_ = span.detection
-            place = f" at byte {span.offset}" if len(self.encodings) > 1 else ""
-            return f"only {percent(confidence)} sure of {encoding}{place}"
-        return None
+    def samples(self) -> dict[str, str]:
+        """Some of the text that was read in each encoding."""
+        return {name: "".join(span.text for span in spans) for name, spans in self._spans.items()}
 
     def _reads_alike(self, name: str, other: str) -> bool:
         return self.sizes[name] <= _LARGEST_COMPARED and all(
@@ -80,16 +80,17 @@ class Transcoder(TextPipeline):
 
     def _next_span(self) -> Span | Event:
         if isinstance(event := super()._next_span(), Span):
-            self._account_for(event)
+            if self._watch:
+                self._watch(event)
+            if not is_plain_ascii(event):
+                self._account_for(event)
         return event
 
     def _account_for(self, span: Span) -> None:
-        if span.text.isascii() and span.text.encode() == span.data:
-            return
         self.has_bom |= span.offset == 0 and span.is_bom
         encoding = str(span.detection.encoding)
-        self.sizes[encoding] = self.sizes.get(encoding, 0) + len(span.data)
-        if self.sizes[encoding] <= _LARGEST_COMPARED:
+        if (size := self.sizes.get(encoding, 0)) <= _LARGEST_COMPARED:
             self._spans.setdefault(encoding, []).append(span)
+        self.sizes[encoding] = size + len(span.data)
         if not self._weakest or span.detection.confidence < self.weakest.confidence:
             self._weakest = span

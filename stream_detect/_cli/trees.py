@@ -3,51 +3,37 @@
 import functools
 import os
 import stat
-from collections.abc import Iterable
-from typing import NamedTuple
+from argparse import Namespace
 
-from stream_detect._cli.conversion import Outcome, Status
-from stream_detect._cli.drafts import copy_owner, is_draft
+from stream_detect._cli.conversion import Task
+from stream_detect._cli.outcomes import Outcome, Status
+from stream_detect._cli.replacing import copy_owner
 from stream_detect._cli.reports import cause
-
-_VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS", "RCS", "SCCS"}
+from stream_detect._cli.walking import Kind, reason_to_skip, walk
 
 
 class PlanError(Exception):
     """The output would overwrite something that it must not."""
 
 
-class Task(NamedTuple):
-    #: The path as the user would write it. The next two are absolute, for workers elsewhere.
-    name: str
-    source: str
-    target: str
-    size: int
-
-
 class Plan:
-    """The files under `paths`. Each is its own target, or has one in the folder `out`."""
+    """The files under the paths. Each is its own target, or has one in the folder of `--out`."""
 
-    def __init__(self, paths: Iterable[str], out: str | None) -> None:
-        self._out = out and os.path.realpath(out)
+    def __init__(self, arguments: Namespace) -> None:
+        self._arguments = arguments
+        self._out: str | None = arguments.out and os.path.realpath(arguments.out)
         self._tasks: dict[str, Task] = {}
         self._folders: dict[str, str] = {}
         #: What has an outcome without being read.
         self.passed_over: dict[str, Outcome] = {}
-        for path in paths:
-            source = os.path.realpath(path)
-            if self._out is None:
-                self._add(path, source, source)
-            elif os.path.isdir(path):
-                self._add(path, source, self._out)
-            else:
-                self._add(path, source, os.path.join(self._out, os.path.basename(path)))
+        for path in arguments.paths:
+            try:
+                self._add_named(path)
+            except OSError as error:
+                self.passed_over[path] = Outcome(Status.FAILED, reason=cause(error))
+        self.tasks = list(self._tasks.values())
         if self._out:
             self._check_targets()
-
-    @property
-    def tasks(self) -> list[Task]:
-        return list(self._tasks.values())
 
     def make_folders(self) -> None:
         """Make the output's folders, each as private as its original."""
@@ -62,50 +48,57 @@ class Plan:
                 os.chmod(target, status.st_mode | stat.S_IRWXU)
         os.makedirs(self._out, exist_ok=True)
 
-    def _add(self, name: str, source: str, target: str) -> None:
-        pending = [(name, source, target)]
-        while pending:
-            name, source, target = pending.pop()
-            try:
-                pending += self._visit(name, source, target)
-            except OSError as error:
-                self.passed_over[name] = Outcome(Status.FAILED, reason=cause(error))
+    def _add_named(self, path: str) -> None:
+        mode = os.lstat(path).st_mode
+        name, source = os.path.basename(path.rstrip(os.sep)), os.path.realpath(path)
+        is_special = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+        if reason := reason_to_skip(name, is_link=stat.S_ISLNK(mode), is_special=is_special):
+            self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
+        elif stat.S_ISREG(mode):
+            target = os.path.join(self._out, name) if self._out else source
+            self._add_task(Task(path, source, target, is_named=True))
+        elif source == self._out:
+            raise PlanError(f"--out is the folder {path} itself; use --in-place")
+        else:
+            self._add_folder(path, source)
 
-    def _visit(self, name: str, source: str, target: str) -> list[tuple[str, str, str]]:
-        """Take in one path. For a folder, return what is in it, last first."""
-        status = os.lstat(name)
-        if reason := _reason_to_skip(name, status):
-            self.passed_over[name] = Outcome(Status.SKIPPED, reason=reason)
-        elif stat.S_ISREG(status.st_mode):
-            task = self._tasks.setdefault(target, Task(name, source, target, status.st_size))
-            if task.source != source:
-                raise PlanError(f"{task.name} and {name} would both be written to {target}")
-        elif source == self._out == target:
-            raise PlanError(f"--out is the folder {name} itself; use --in-place")
-        elif source != self._out:
-            self._folders.setdefault(target, source)
-            name, source, target = (os.path.join(path, "") for path in (name, source, target))
-            children = sorted(os.listdir(name), reverse=True)
-            return [(name + child, source + child, target + child) for child in children]
-        return []
+    def _add_folder(self, folder: str, real_folder: str) -> None:
+        self._folders.setdefault(self._out or real_folder, real_folder)
+        start = len(os.path.join(folder, ""))
+        sources, targets = (
+            os.path.join(one, "") for one in (real_folder, self._out or real_folder)
+        )
+        # The output may lie in the folder, and is then no part of the input.
+        output = targets if self._out and targets.startswith(sources) else None
+        for path, kind, reason in walk(folder, self._arguments, into_ignored=bool(self._out)):
+            source, target = sources + path[start:], targets + path[start:]
+            if output and (source + os.sep).startswith(output):
+                continue
+            if kind is Kind.UNREADABLE:
+                self.passed_over[path] = Outcome(Status.FAILED, reason=reason)
+            elif kind is Kind.SKIPPED:
+                self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
+            elif kind is Kind.FILE:
+                self._add_task(Task(path, source, target, ignored_as=reason))
+            elif self._out:
+                self._folders.setdefault(target, source)
+            elif reason:
+                self.passed_over[path] = Outcome(Status.IGNORED, reason=reason)
+
+    def _add_task(self, task: Task) -> None:
+        earlier = self._tasks.setdefault(task.target, task)
+        if earlier.source != task.source:
+            raise PlanError(
+                f"{earlier.name} and {task.name} would both be written to {task.target}"
+            )
+        # A path that was named is not ignored, though it also lies in a folder that was named.
+        if task.is_named or earlier.ignored_as:
+            self._tasks[task.target] = task
 
     def _check_targets(self) -> None:
-        sources = {task.source for task in self._tasks.values()}
+        sources = {task.source for task in self.tasks}
         resolved = functools.cache(os.path.realpath)
-        for task in self._tasks.values():
-            folder, name = os.path.split(task.target)
-            if os.path.join(resolved(folder), name) in sources:
+        for task in self.tasks:
+            folder, separator, name = task.target.rpartition(os.sep)
+            if resolved(folder + separator).rstrip(os.sep) + os.sep + name in sources:
                 raise PlanError(f"writing {task.name} into --out would overwrite an input")
-
-
-def _reason_to_skip(path: str, status: os.stat_result) -> str | None:
-    name = os.path.basename(path.rstrip(os.sep))
-    if stat.S_ISLNK(status.st_mode):
-        return "a symbolic link"
-    if name in _VERSION_CONTROL:
-        return "version control"
-    if is_draft(name):
-        return "the draft of a conversion that was killed, or is still running"
-    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-        return "not a regular file"
-    return None

@@ -1,60 +1,83 @@
-"""Where `convert` runs its batches of files: here, in a pool of processes, or on Dask."""
+"""Running a function over many files: here, or in a pool of processes."""
 
 import os
 import signal
 import threading
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
-from stream_detect._cli.conversion import Conversion, Outcome
-from stream_detect._cli.drafts import exiting_on_signals
-from stream_detect._cli.trees import Task
+from stream_detect._cli.signals import exiting_on_signals
 
-#: Sending a batch to a worker costs about as much as converting a few small files.
-_BATCH_FILES, _BATCH_BYTES = 64, 1 << 22
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: Sending a batch to a worker costs about as much as handling a few dozen small files.
+_LARGEST_BATCH = 256
+#: With fewer batches than this for each worker, some would be idle while others finish.
+_BATCHES_PER_WORKER = 8
+#: Less work than either of these is done before a pool of processes has started.
+_FEW_FILES, _FEW_BYTES = 500, 1 << 22
 
 
 class WorkerError(Exception):
     """The workers could not be reached, or one was lost."""
 
 
-def cores() -> int:
-    """Those that this process may use, which in a container can be few of the machine's."""
+def add_jobs_option(add_argument: Callable[..., object]) -> None:
+    add_argument(
+        "-j", "--jobs", type=_count, metavar="N", help="processes (default: one for each core)"
+    )
+
+
+def _count(word: str) -> int:
+    if not (word.isdecimal() and int(word)):
+        raise ArgumentTypeError(f"expected a number from 1 up, not {word!r}")
+    return int(word)
+
+
+def jobs_for(paths: Sequence[str], wanted: int | None) -> int:
+    if wanted:
+        return wanted
+    if len(paths) < _FEW_FILES and sum(map(_size, paths)) < _FEW_BYTES:
+        return 1
+    # In a container, this process may be allowed only a few of the machine's cores.
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def batched(tasks: Iterable[Task]) -> list[list[Task]]:
-    batches: list[list[Task]] = []
-    size = _BATCH_BYTES
-    for task in tasks:
-        if size >= _BATCH_BYTES or len(batches[-1]) == _BATCH_FILES:
-            batches.append([])
-            size = 0
-        batches[-1].append(task)
-        size += task.size
-    return batches
+def _size(path: str) -> int:
+    with suppress(OSError):
+        return os.path.getsize(path)
+    return 0
 
 
-def convert_batch(conversion: Conversion, batch: list[Task]) -> list[Outcome]:
-    return [conversion.convert(task.source, task.target) for task in batch]
+def batched(items: Sequence[Item], workers: int) -> list[Sequence[Item]]:
+    size = max(min(len(items) // (workers * _BATCHES_PER_WORKER), _LARGEST_BATCH), 1)
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def run_batch(function: Callable[[Item], Result], batch: Sequence[Item]) -> list[Result]:
+    return [function(item) for item in batch]
 
 
 @contextmanager
 def in_processes(
-    conversion: Conversion, batches: list[list[Task]], jobs: int
-) -> Iterator[Iterator[list[Outcome]]]:
-    if min(jobs, len(batches)) <= 1:
-        yield map(partial(convert_batch, conversion), batches)
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Iterator[Result]]:
+    """The results, in the order of the items."""
+    jobs = min(jobs, len(items))
+    if jobs <= 1:
+        yield map(function, items)
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    with ProcessPoolExecutor(min(jobs, len(batches)), initializer=_start_worker) as pool:
+    with ProcessPoolExecutor(jobs, initializer=_start_worker) as pool:
         try:
             # `map` cancels what is pending, which a pool of terminated workers trips over.
-            futures = [pool.submit(_convert_in_worker, conversion, batch) for batch in batches]
-            yield (future.result() for future in futures)
+            futures = [pool.submit(_run_in_worker, function, one) for one in batched(items, jobs)]
+            yield (result for future in futures for result in future.result())
         except BrokenExecutor:
             raise WorkerError("a worker was killed; run the command again to finish") from None
         except BaseException:
@@ -78,31 +101,10 @@ def _end_with_parent() -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def _convert_in_worker(conversion: Conversion, batch: list[Task]) -> list[Outcome]:
+def _run_in_worker(function: Callable[[Item], Result], batch: Sequence[Item]) -> list[Result]:
     try:
         with exiting_on_signals():
-            return convert_batch(conversion, batch)
+            return run_batch(function, batch)
     except SystemExit:
         # The pool would take this for a result, and go on to the next batch.
         os._exit(1)
-
-
-@contextmanager
-def on_dask(
-    conversion: Conversion, batches: list[list[Task]], address: str
-) -> Iterator[Iterator[list[Outcome]]]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise WorkerError("Dask is missing: pip install 'dask[distributed]'") from None
-
-    def outcomes() -> Generator[list[Outcome], None, None]:
-        try:
-            with Client(address) as client:  # type: ignore[no-untyped-call]
-                for future in client.map(partial(convert_batch, conversion), batches, pure=False):
-                    yield future.result()
-        except Exception as error:
-            raise WorkerError(f"{type(error).__name__}: {error}") from None
-
-    with closing(outcomes()) as results:
-        yield results

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from cli_support import BINARY, DAMAGED, JAPANESE, RUSSIAN
 
-from stream_detect._cli import main
+from stream_detect._cli import inputs, main
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +22,10 @@ def cli(capfd):
         return main(arguments), *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture(params=["small", "large"])
+def either_size(request, monkeypatch):
+    """A small file is kept in memory, and a large one is read again in chunks."""
+    if request.param == "large":
+        monkeypatch.setattr(inputs, "LARGEST_KEPT", 0)

@@ -125,8 +125,8 @@ def test_the_only_copy_is_known_on_standard_input_too():
 def test_two_legacy_encodings_are_both_read_and_named(cli):
     first, second = RUSSIAN * 20, f"{FRENCH}\n" * 5
     Path("both").write_bytes(first.encode("cp1251") + second.encode("cp1252"))
-    code, _, err = cli("cat", "both", "-o", "both")
-    assert (code, Path("both").read_bytes().decode()) == (0, first + second)
+    code, out, err = cli("cat", "both")
+    assert (code, out) == (0, first + second)
     assert "cp1251, cp1252" in err
 
 

@@ -1,9 +1,9 @@
 import codecs
 import json
 import os
+import re
 import resource
 import signal
-import socket
 from pathlib import Path
 
 import pytest
@@ -16,13 +16,14 @@ from cli_support import (
     drafts,
     files_under,
     finished,
+    plant,
     started,
     wait_until,
+    with_backups,
 )
 from lxml import etree
-from samples import FRENCH
 
-from stream_detect._cli import conversion
+from stream_detect._cli import inputs
 
 LEGACY = {
     "ru.txt": (RUSSIAN * 3, "cp1251"),
@@ -33,7 +34,7 @@ LEGACY = {
 AS_WANTED = {
     "utf8.txt": RUSSIAN.encode(),
     "marked.txt": RUSSIAN.encode("utf-8-sig"),
-    "plain.xml": b'<?xml version="1.0" encoding="koi8-r"?><a/>',
+    "plain.xml": b'<?xml version="1.0" encoding="UTF-8"?><a/>',
     "empty": b"",
     "deep/image.png": BINARY,
 }
@@ -44,26 +45,13 @@ MANY_OLD = {f"{number}/{name}": data for number in range(20) for name, data in O
 MANY_NEW = {f"{number}/{name}": data for number in range(20) for name, data in NEW.items()}
 
 
-def plant(files, folder="tree"):
-    for name, data in files.items():
-        path = Path(folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-
-
-@pytest.fixture(params=["small", "large"])
-def either_size(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(conversion, "LARGEST_KEPT", 0)
-
-
 def test_in_place_converts_what_is_sure_and_lists_the_rest(cli, either_size):
     plant(OLD | IN_DOUBT)
     inodes = {name: os.stat(f"tree/{name}").st_ino for name in AS_WANTED}
     code, out, err = cli("convert", "--in-place", "tree")
-    assert (code, files_under("tree")) == (1, NEW | IN_DOUBT)
+    assert (code, files_under("tree")) == (1, with_backups(OLD, NEW) | IN_DOUBT)
     assert {name: os.stat(f"tree/{name}").st_ino for name in AS_WANTED} == inodes
-    assert [line.split(": ")[1] for line in err.splitlines()] == [
+    assert re.findall("(?m)^stream-detect: (.*?):", err) == [
         "tree/damaged.txt",
         "tree/short.txt",
     ]
@@ -102,17 +90,9 @@ def test_a_dry_run_says_what_a_run_does(cli, either_size):
         "encoding": "cp1251",
         "other_encodings": [],
         "reason": None,
+        "rivals": [],
     }
     assert "sure of" in records["tree/short.txt"]["reason"]
-
-
-@pytest.mark.parametrize("hint", ["--encoding", "--candidates"])
-def test_a_hint_settles_doubt_and_spares_unicode_and_binary_files(cli, hint):
-    plant(AS_WANTED | IN_DOUBT | {"wide.txt": OLD["wide.txt"]})
-    settled = {"short.txt": "ΰα".encode(), "wide.txt": NEW["wide.txt"]}
-    for _ in range(2):
-        assert cli("convert", "--in-place", hint, "cp1253", "tree")[0] == 1
-        assert files_under("tree") == AS_WANTED | IN_DOUBT | settled
 
 
 def test_bom_marks_all_text_that_needs_it_once(cli, either_size):
@@ -120,14 +100,7 @@ def test_bom_marks_all_text_that_needs_it_once(cli, either_size):
     marked = {name: codecs.BOM_UTF8 + NEW[name] for name in (*LEGACY, "utf8.txt")}
     for _ in range(2):
         assert cli("convert", "--in-place", "--bom", "tree")[0] == 0
-        assert files_under("tree") == NEW | marked
-
-
-def test_a_log_of_several_encodings_is_converted_whole(cli):
-    parts = [(RUSSIAN * 9, "cp1251"), (JAPANESE * 3, "utf-8"), (f"{FRENCH}\n" * 5, "cp1252")]
-    plant({"log": b"".join(text.encode(encoding) for text, encoding in parts)})
-    assert cli("convert", "--in-place", "tree")[0] == 0
-    assert files_under("tree") == {"log": "".join(text for text, _ in parts).encode()}
+        assert files_under("tree") == with_backups(OLD, NEW | marked)
 
 
 def test_lxml_parses_a_converted_feed(cli):
@@ -194,6 +167,8 @@ def test_a_missing_file_fails_alone(cli):
         "tree --in-place --out out",
         "tree --in-place --jobs 0",
         "- --in-place",
+        "tree --in-place --min-confidence 99",
+        "tree --in-place --min-confidence nan",
         "tree --out tree",
         "tree --out alias",
         "ru.txt --out .",
@@ -230,7 +205,7 @@ def test_a_full_disk_leaves_each_file_old_or_new():
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
     )
     assert (done.returncode, done.stderr) == (1, b"stream-detect: tree/large.txt: File too large\n")
-    assert files_under("tree") == NEW | large
+    assert files_under("tree") == with_backups(OLD, NEW) | large
 
 
 @pytest.mark.parametrize(
@@ -244,7 +219,7 @@ def test_a_full_disk_leaves_each_file_old_or_new():
     ],
 )
 def test_a_kill_leaves_each_file_old_or_new_and_no_worker(number, jobs):
-    text = RUSSIAN * (conversion.LARGEST_KEPT // len(RUSSIAN) + 1)
+    text = RUSSIAN * (inputs.LARGEST_KEPT // len(RUSSIAN) + 1)
     names = ["a", "b", "c", "d"]
     plant(dict.fromkeys(names, text.encode("cp1251")))
     with started("convert", "--in-place", f"--jobs={jobs}", "tree") as process:
@@ -253,7 +228,13 @@ def test_a_kill_leaves_each_file_old_or_new_and_no_worker(number, jobs):
         # The workers hold these pipes too, so this ends only when they all have.
         assert process.communicate(timeout=TIMEOUT) == (b"", b"")
     files = files_under("tree")
-    assert {files.pop(name) for name in names} <= {text.encode("cp1251"), text.encode()}
+    old, new = text.encode("cp1251"), text.encode()
+    for name in names:
+        assert (files.pop(name), files.pop(f"{name}.orig", None)) in [
+            (old, None),
+            (old, old),
+            (new, old),
+        ]
     assert not files or (number, jobs) == (signal.SIGKILL, 1)
 
 
@@ -270,35 +251,3 @@ def test_a_draft_that_a_kill_left_is_not_taken_for_a_file(cli):
     plant({".stream-detect-0123456789abcdef.draft": RUSSIAN.encode()[:9]})
     code, out, _ = cli("convert", "tree", "--out", "out")
     assert (code, "draft" in out, files_under("out")) == (0, True, {})
-
-
-# Dask leaves sockets to the garbage collector.
-@pytest.mark.filterwarnings("ignore::ResourceWarning")
-def test_dask_does_the_same_work():
-    from distributed import LocalCluster
-
-    plant(MANY_OLD | IN_DOUBT)
-    with LocalCluster(
-        host="127.0.0.1",
-        protocol="tcp://",
-        processes=False,
-        n_workers=2,
-        dashboard_address="127.0.0.1:0",
-    ) as cluster:
-        # From another folder than the workers'.
-        done = finished(
-            "convert", ".", "--out", "../out", "--scheduler", cluster.scheduler_address, cwd="tree"
-        )
-        assert cluster.scheduler.n_tasks >= 3
-    assert (done.returncode, len(done.stderr.splitlines())) == (1, len(IN_DOUBT))
-    assert files_under("out") == MANY_NEW
-
-
-def test_a_scheduler_that_does_not_answer_is_named():
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
-        environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "0.2s"}
-        done = finished("convert", "--in-place", "ru.txt", "--scheduler", address, env=environment)
-    assert done.returncode == 1
-    assert done.stderr.decode().startswith(f"stream-detect: {address}: ")

@@ -1,7 +1,7 @@
 import pytest
 from samples import cut
 
-from stream_detect._cli.declarations import LIMIT, DeclarationCorrector
+from stream_detect._cli.declarations import LIMIT, DeclarationCorrector, outdated_label
 
 
 def corrected(text, size, name="file", content_type=None):
@@ -25,6 +25,15 @@ def corrected(text, size, name="file", content_type=None):
         '@charset "LABEL";\na::after { content: "→" }',
         "# coding: LABEL",
         "#!/usr/bin/python\r\n# -*- coding: LABEL -*-\r\n# coding: koi8-r\r\n",
+        ";;; init.el --- settings  -*- lexical-binding: t; coding: LABEL; -*-\n",
+        "/* -*- coding: LABEL-unix -*- */\n",
+        '#!/bin/sh\n.\\" -*- mode: nroff; coding: LABEL -*-\n',
+        "// vim: ts=4 fenc=LABEL\n",
+        "#!/usr/bin/env ruby\n# encoding: LABEL\n",
+        'msgid ""\nmsgstr "Content-Type: text/plain; charset=LABEL\\n"\n',
+        'msgid ""\nmsgstr ""\n"Language: ru\\nContent-type: text/plain; charset=LABEL\\n"\n',
+        "<?php $a = '?>'; // it's over ?><meta charset=LABEL>",
+        "<html><title>Don't</title><a title=don't><meta charset=LABEL>",
         "\n# vim: set fileencoding=LABEL :\n",
         "# -*- coding: LABEL-dos -*-\n",
         '# A note\nmsgid ""\nmsgstr ""\n"Language: ru\\n"\n'
@@ -35,6 +44,8 @@ def corrected(text, size, name="file", content_type=None):
 def test_a_declaration_comes_to_say_utf8(document, size):
     before = document.replace("LABEL", "Windows-1251")
     assert corrected(before, size) == document.replace("LABEL", "utf-8")
+    # `check` has a quick test before the same patterns, which must not hide any of them.
+    assert outdated_label(before.encode(), "file", is_ascii=False).label == "Windows-1251"
 
 
 @pytest.mark.parametrize("size", [1, 1000])
@@ -47,6 +58,17 @@ def test_a_declaration_comes_to_say_utf8(document, size):
         '<html><meta data-charset="koi8-r"><metadata charset="koi8-r">',
         '<alice> try <meta charset="koi8-r">',
         'The page had <?xml version="1.0" encoding="koi8-r"?>',
+        "<?php echo '<meta charset=\"koi8-r\">'; ?>",
+        '<?php echo "<?xml version=\'1.0\'?>", "<meta charset=koi8-r>";',
+        "<?php echo <<<PAGE\n?> <meta charset=koi8-r>\nPAGE;\n",
+        '<html><% Response.Write "<meta charset=koi8-r>" %>',
+        '<html><input value="<meta charset=koi8-r>">',
+        '<?xml version="1.0"?><xsl:stylesheet><meta charset="koi8-r"/>',
+        "# output_encoding: cp1251\n",
+        "#!/usr/bin/python\n# output_encoding: cp1251\n",
+        "#encoding=cp1251\n",
+        "# -*- coding: binary -*-\n",
+        "# -*- coding: utf-8-auto -*-\n",
         "# Transfer encoding: chunked\n",
         "import os\n# coding: koi8-r\n",
         "#\n#\n# coding: koi8-r\n",
@@ -54,6 +76,20 @@ def test_a_declaration_comes_to_say_utf8(document, size):
 )
 def test_anything_else_is_left_alone(text, size):
     assert corrected(text, size) == text
+    assert outdated_label(text.encode(), "file", is_ascii=False) is None
+
+
+@pytest.mark.parametrize("label", ["iso-latin-1", "iso-latin-2-dos", "cyrillic-koi8", "latin_1"])
+def test_the_names_of_emacs_and_python_are_known(label):
+    assert corrected(f"# coding: {label}\n", 1).startswith("# coding: utf-8")
+
+
+def test_a_name_says_whose_rules_hold():
+    comment = "# This file uses the following encoding: koi8-r\n"
+    assert corrected(comment, 5, name="a.py") == comment.replace("koi8-r", "utf-8")
+    assert corrected(comment, 5, name="a.yaml") == comment
+    readme = '<p align="center">\n\n```\n<meta charset="koi8-r">\n```\n'
+    assert corrected(readme, 5, name="README.md") == readme
 
 
 def test_a_name_or_a_header_can_say_that_it_is_html():

@@ -6,7 +6,13 @@ from subprocess import DEVNULL, PIPE
 import pytest
 from cli_support import COMMAND, TIMEOUT, finished
 
+import stream_detect as sd
 from stream_detect._cli import main
+
+
+def test_version():
+    done = finished("--version", text=True)
+    assert (done.returncode, done.stdout) == (0, f"stream-detect {sd.__version__}\n")
 
 
 def test_hints_reach_the_detector(cli):
@@ -37,6 +43,8 @@ def test_odd_names_stay_text(cli):
         ["cat", "-e", "klingon"],
         ["detect", "--json", "--minimal"],
         ["tail", "-"],
+        ["check"],
+        ["check", "-"],
         ["cat", "-o", ""],
     ],
 )
@@ -47,7 +55,7 @@ def test_bad_usage(arguments, capfd):
     assert "error:" in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("command", ["cat", "tail", "detect", "explain"])
+@pytest.mark.parametrize("command", ["cat", "tail", "detect", "explain", "check"])
 def test_a_closed_pipe_is_quiet(command):
     reader, writer = os.pipe()
     os.close(reader)

@@ -48,3 +48,24 @@ def wait_until(condition):
 
 def drafts(folder="."):
     return [name for name in os.listdir(folder) if name.endswith(".draft")]
+
+
+def plant(files, folder="tree"):
+    for name, data in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+
+
+def with_backups(old, new):
+    """What a folder of the `old` files holds once they have become the `new` ones in place."""
+    return old | new | {f"{name}.orig": old[name] for name in new if new[name] != old[name]}
+
+
+def git(*arguments, cwd="."):
+    """Run git without the settings of this machine's user."""
+    settings = "-c", "user.name=Tester", "-c", "user.email=tester@example.org"
+    environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return subprocess.check_output(
+        ["git", *settings, *arguments], cwd=cwd, env=environment, text=True, timeout=TIMEOUT
+    )

@@ -1,0 +1,99 @@
+"""Running a function over many files on a Dask cluster."""
+
+import pkgutil
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from stream_detect import __version__
+from stream_detect._cli.workers import Item, Result, WorkerError, batched, run_batch
+
+#: Batches that the scheduler holds for each thread of its workers. More would only fill its memory.
+_BATCHES_PER_THREAD = 4
+#: Seconds between looks at the workers, while a result is awaited.
+_LOOK_INTERVAL = 1
+#: With this argument, a function of the standard library gives our version on another machine.
+_VERSION = "stream_detect:__version__"
+
+
+@contextmanager
+def on_dask(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    address: str,
+    warn: Callable[[str], None],
+) -> Iterator[Iterator[Result]]:
+    """The results, in the order of the items. Dask may call the function twice for an item."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise WorkerError("Dask is missing: pip install 'dask[distributed]'") from None
+
+    def results() -> Generator[Result, None, None]:
+        try:
+            with Client(address) as client:  # type: ignore[no-untyped-call]
+                yield from _Cluster(client, warn).map(function, items)
+        except WorkerError:
+            raise
+        except Exception as error:
+            raise WorkerError(f"{type(error).__name__}: {error}") from None
+
+    with closing(results()) as iterator:
+        yield iterator
+
+
+class _Cluster:
+    def __init__(self, client: Any, warn: Callable[[str], None]) -> None:
+        from dask import config
+        from dask.utils import parse_timedelta
+
+        self._client, self._warn = client, warn
+        self._patience = parse_timedelta(config.get("distributed.comm.timeouts.connect"))
+        self._threads = 0
+        self._without_workers_since: float | None = None
+        self._check_package()
+        self._count_threads()
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        batches = deque(batched(items, max(self._threads, 1)))
+        futures: deque[Any] = deque()
+        next_count = time.monotonic() + _LOOK_INTERVAL
+        while batches or futures:
+            # An adaptive cluster starts its first worker only when it has been given work.
+            while batches and len(futures) < max(self._threads, 1) * _BATCHES_PER_THREAD:
+                work = partial(run_batch, function, batches.popleft())
+                futures.append(self._client.submit(work, pure=False))
+            with suppress(TimeoutError):
+                results = futures[0].result(timeout=_LOOK_INTERVAL)
+                futures.popleft()
+                yield from results
+            if futures and time.monotonic() >= next_count:
+                self._count_threads()
+                next_count = time.monotonic() + _LOOK_INTERVAL
+
+    def _check_package(self) -> None:
+        """The scheduler unpickles the tasks too, so it needs the package as the workers do."""
+        try:
+            scheduler = self._client.run_on_scheduler(pkgutil.resolve_name, _VERSION)
+        except (ImportError, AttributeError):
+            scheduler = None
+        workers = self._client.run(pkgutil.resolve_name, _VERSION, on_error="return")
+        versions = {"the scheduler": scheduler}
+        versions |= {f"the worker {address}": version for address, version in workers.items()}
+        for place, version in versions.items():
+            if version != __version__:
+                raise WorkerError(f"{place} lacks stream-detect {__version__}; install it there")
+
+    def _count_threads(self) -> None:
+        self._threads = sum(self._client.nthreads().values())
+        now = time.monotonic()
+        if self._threads:
+            self._without_workers_since = None
+        elif self._without_workers_since is None:
+            self._without_workers_since = now
+            self._warn(f"the cluster has no workers; waiting up to {self._patience:g} s for one")
+        elif now - self._without_workers_since > self._patience:
+            raise WorkerError("the cluster still has no workers; start one, and run this again")

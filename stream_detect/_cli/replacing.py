@@ -1,0 +1,122 @@
+"""Putting a new file in the place of an old one, with the old one's attributes and a backup."""
+
+import os
+import shutil
+import stat
+import sys
+from contextlib import suppress
+
+from stream_detect._atomic import Draft, drafting, sync_folder
+
+BACKUP_SUFFIX = ".orig"
+#: The mode of a draft until it takes that of its original.
+PRIVATE = 0o600
+_BLOCK_SIZE = 1 << 18
+
+
+class BackupExistsError(OSError):
+    """The backup's name is taken by something that must not be overwritten."""
+
+
+def replace(draft: Draft, path: str, status: os.stat_result, *, backup: bool) -> None:
+    """Commit a draft over the file at `path`, which had this `status` when it was read."""
+    draft.sync()
+    check_unchanged(path, status)
+    if backup:
+        _back_up(path, status)
+        check_unchanged(path, status)
+    draft.commit()
+
+
+def check_unchanged(path: str, before: os.stat_result) -> None:
+    now = os.stat(path)
+    is_as_it_was = (now.st_size, now.st_mtime_ns) == (before.st_size, before.st_mtime_ns)
+    if not (is_as_it_was and os.path.samestat(now, before)):
+        raise OSError("was changed by something else meanwhile")
+
+
+def has_backup(path: str) -> bool:
+    """Whether there is a backup with the file's bytes. One with other bytes is an error."""
+    backup = path + BACKUP_SUFFIX
+    try:
+        status = os.lstat(backup)
+    except FileNotFoundError:
+        return False
+    # A symbolic link to the file has the same bytes only until the file is replaced.
+    if stat.S_ISREG(status.st_mode) and have_same_bytes(path, backup):
+        return True
+    raise BackupExistsError(
+        f"{os.path.basename(backup)} exists and is no copy of it; "
+        "move that away, or pass --no-backup"
+    )
+
+
+def have_same_bytes(path: str, other_path: str) -> bool:
+    # filecmp would answer from its cache for a file that was rewritten with its time kept.
+    with open(path, "rb") as file, open(other_path, "rb") as other:
+        while (block := file.read(_BLOCK_SIZE)) == other.read(_BLOCK_SIZE):
+            if not block:
+                return True
+    return False
+
+
+def _back_up(path: str, status: os.stat_result) -> None:
+    """When this returns, the original is on disk under the backup's name."""
+    backup = path + BACKUP_SUFFIX
+    if has_backup(path) or _link(path, backup, status):
+        _sync_file(backup)
+        return
+    with drafting(backup, mode=PRIVATE) as draft:
+        with open(path, "rb") as original:
+            shutil.copyfileobj(original, draft.file)
+        copy_attributes(path, status, draft)
+        # If another run has converted the file by now, its backup must stay.
+        check_unchanged(path, status)
+        draft.commit()
+
+
+def _link(path: str, backup: str, status: os.stat_result) -> bool:
+    """Make the original itself the backup, if that can be done.
+
+    That takes no space, and a program that still has the file open writes on into the backup. A
+    file with other names is copied instead, since a write to one of those would change the backup.
+    """
+    if status.st_nlink > 1 or sys.platform == "win32":
+        return False
+    try:
+        os.link(path, backup)
+    except FileExistsError:
+        return has_backup(path)
+    except OSError:
+        return False
+    return True
+
+
+def _sync_file(path: str) -> None:
+    # Windows syncs only a file that is open for writing.
+    with open(path, "r+b" if sys.platform == "win32" else "rb") as file:
+        os.fsync(file.fileno())
+    sync_folder(os.path.dirname(path))
+
+
+def copy_attributes(original: str, status: os.stat_result, draft: Draft) -> None:
+    """Give a finished draft the owner, mode, times and extended attributes of `original`."""
+    draft.file.flush()
+    # The owner comes first, since changing it clears the set-ID bits.
+    has_owner = copy_owner(status, draft.path)
+    shutil.copystat(original, draft.path)
+    if not has_owner:
+        os.chmod(draft.path, status.st_mode & ~(stat.S_ISUID | stat.S_ISGID))
+
+
+def copy_owner(status: os.stat_result, path: str) -> bool:
+    """Return whether it worked. Only root can give a file away; others may keep its group."""
+    if not hasattr(os, "chown"):
+        return False
+    try:
+        os.chown(path, status.st_uid, status.st_gid)
+    except OSError:
+        with suppress(OSError):
+            os.chown(path, -1, status.st_gid)
+        return False
+    return True

@@ -1,0 +1,151 @@
+"""Files whose encoding is in doubt or mixed, and the options that settle them."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from cli_support import BINARY, DAMAGED, files_under, plant, with_backups
+from samples import FRENCH, JAPANESE, LOG_LINE, RUSSIAN, TEXTS
+
+SHORT = b"\xe0\xe1"
+UTF8 = {
+    "hebrew": "שם".encode(),
+    "marked": RUSSIAN.encode("utf-8-sig"),
+    "coloured": f"\x1b[1m{RUSSIAN}\x1b[0m\n".encode(),
+    "with a nul": f"{RUSSIAN}\n".encode() * 99 + b"\0",
+    "plain": b"plain\n",
+}
+
+
+def statuses(out):
+    return {Path(one["path"]).name: one["status"] for one in map(json.loads, out.splitlines())}
+
+
+@pytest.mark.parametrize("hint", ["--encoding", "--candidates"])
+def test_an_order_settles_doubt_and_nothing_else(cli, hint, either_size):
+    others = {
+        "russian": RUSSIAN.encode("cp1251"),
+        "wide": f"{RUSSIAN}\n".encode("utf-16"),
+        "damaged": DAMAGED,
+        "partly UTF-8": f"{RUSSIAN}\n".encode() + SHORT,
+    }
+    old = UTF8 | others | {"short": SHORT, "greek": TEXTS["el"].encode("cp1253"), "png": BINARY}
+    new = {"short": "ΰα".encode(), "greek": TEXTS["el"].encode()}
+    plant(old)
+    for _ in range(2):
+        code, out, _ = cli("convert", "--in-place", "--json", hint, "cp1253", "tree", "tree/short")
+        assert (code, files_under("tree")) == (1, with_backups(old, new))
+        assert {name for name, one in statuses(out).items() if one == "refused"} == set(others)
+
+
+def test_in_a_folder_an_order_must_be_a_plausible_reading(cli):
+    # Both are in doubt, since nothing short of certainty will do here.
+    old = {"russian": RUSSIAN.encode("cp1251"), "french": FRENCH.encode("cp1252")}
+    plant(old)
+    code, _, err = cli("convert", "--in-place", "--min-confidence=1", "-e", "cp1252", "tree")
+    assert (code, "far likelier to be cp1251 than cp1252" in err) == (1, True)
+    assert files_under("tree") == with_backups(old, {"french": FRENCH.encode()})
+
+
+def test_force_obeys_an_order_but_never_recodes_utf8(cli, either_size):
+    old = UTF8 | {"russian": RUSSIAN.encode("cp1251")}
+    plant(old)
+    names = [f"tree/{name}" for name in old]
+    for _ in range(2):
+        assert cli("convert", "--in-place", "--force", "-e", "koi8-r", *names)[0] == 0
+        new = {"russian": old["russian"].decode("koi8-r").encode()}
+        assert files_under("tree") == with_backups(old, new)
+    assert cli("cat", "--force", "-e", "cp1255", "tree/hebrew", "-o", "tree/hebrew")[0] == 0
+    assert Path("tree/hebrew").read_bytes() == UTF8["hebrew"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "order"),
+    [("cp1252", "latin-1"), ("utf-16-be", "utf-16-be"), ("utf-16", "utf-16"), ("utf-7", "utf-7")],
+)
+def test_an_order_that_reads_the_same_text_is_no_contradiction(cli, encoding, order):
+    plant({"file": f"{FRENCH}\n".encode(encoding)})
+    assert cli("convert", "--in-place", "-e", order, "tree")[0] == 0
+    assert Path("tree/file").read_bytes() == f"{FRENCH}\n".encode()
+
+
+def test_a_declaration_does_not_get_valid_utf8_recoded(cli):
+    page = '<html><meta charset="gbk"><p>目录'.encode("gbk")
+    plant({"page.html": page})
+    cli("convert", "--in-place", "--force", "tree")
+    assert files_under("tree")["page.html"].endswith("目录".encode("gbk"))
+
+
+@pytest.mark.parametrize("bom", ["", "\ufeff"])
+@pytest.mark.parametrize("text", [RUSSIAN, "plain"])
+def test_utf8_gets_only_its_declaration_corrected(cli, text, bom, either_size):
+    feed = f'{bom}<?xml version="1.0" encoding="koi8-r"?><a>{text}</a>'.encode()
+    plant({"feed": feed})
+    assert "only a declaration" in cli("convert", "--in-place", "tree")[1]
+    new = {"feed": feed.replace(b"koi8-r", b"utf-8")}
+    assert files_under("tree") == with_backups({"feed": feed}, new)
+
+
+@pytest.mark.parametrize("command", ["convert --in-place log", "cat log -o log"])
+def test_several_encodings_need_mixed(cli, command):
+    parts = [(RUSSIAN, "cp1251"), (JAPANESE, "utf-8"), (FRENCH, "cp1252")]
+    old = b"".join(f"{text}\n".encode(encoding) * 5 for text, encoding in parts)
+    Path("log").write_bytes(old)
+    code, _, err = cli(*command.split())
+    assert (code, "--mixed" in err, Path("log").read_bytes()) == (1, True, old)
+    assert cli(*command.split(), "--mixed")[0] == 0
+    assert Path("log").read_text("utf-8") == "".join(f"{text}\n" * 5 for text, _ in parts)
+
+
+def test_each_part_of_a_mixed_file_must_be_sure_or_ordered(cli):
+    old = f"{JAPANESE}\n".encode() * 3 + SHORT + b"\n"
+    Path("log").write_bytes(old)
+    assert (cli("convert", "--in-place", "--mixed", "log")[0], Path("log").read_bytes()) == (1, old)
+    assert cli("convert", "--in-place", "--mixed", "-e", "cp1251", "log")[0] == 0
+    assert Path("log").read_text("utf-8") == f"{JAPANESE}\n" * 3 + "аб\n"
+
+
+@pytest.mark.parametrize("mixed", [[], ["--mixed"]])
+def test_two_similar_encodings_are_never_read_as_one(cli, mixed):
+    polish = f"{TEXTS['pl']}\n"
+    old = polish.encode("cp1250") * 100 + polish.encode("iso8859-2") * 20
+    Path("both").write_bytes(old)
+    cli("convert", "--in-place", "both", *mixed)
+    assert Path("both").read_bytes() in (old, polish.encode() * 120 if mixed else old)
+
+
+def test_min_confidence_moves_the_bar_both_ways(cli):
+    assert cli("convert", "--in-place", "--min-confidence", "100%", "ru.txt")[0] == 1
+    assert cli("convert", "--in-place", "--min-confidence", "0", "short.txt")[0] == 0
+    assert Path("short.txt.orig").read_bytes() == SHORT
+    assert cli("convert", "--in-place", "--min-confidence=0", "--force", "damaged.txt")[0] == 1
+
+
+@pytest.mark.parametrize("command", ["convert --in-place", "cat -o late", "cat"])
+def test_a_doubt_waits_for_the_end_of_a_file(cli, command, either_size):
+    text = "ok, да\n" + LOG_LINE * 10_000 + f"{RUSSIAN}\n" * 3
+    Path("late").write_bytes(text.encode("cp866"))
+    code, out, err = cli(*command.split(), "late")
+    assert (code, err) == (0, "")
+    assert (out if command == "cat" else Path("late").read_text("utf-8")) == text
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("convert --in-place tree", "tree/deep/it's short"),
+        ("convert --out out tree", "out/deep/it's short"),
+        ('cat "tree/deep/it\'s short" -o "tree/deep/it\'s short"', "tree/deep/it's short"),
+    ],
+)
+def test_the_rivals_are_shown_and_the_command_that_is_offered_works(cli, command, result):
+    data = b"first line\nname: " + SHORT + b"\n"
+    plant({"deep/it's short": data})
+    code, _, err = cli(*shlex.split(command))
+    *rivals, advice = [line.strip() for line in err.splitlines() if line.startswith(" ")]
+    assert (code, len(rivals) > 1) == (1, True)
+    for rival in rivals:
+        assert rival.endswith("name: " + SHORT.decode(rival.split()[1]))
+    assert cli(*shlex.split(advice.removeprefix("to settle it: stream-detect ")))[0] == 0
+    assert Path(result).read_text("utf-8") == data.decode(rivals[0].split()[1])
