@@ -27,7 +27,8 @@ PEERS = {
     "chardetng": "from chardetng_py import detect as d; detect = lambda b: d(b, allow_utf8=True)",
     "chardet": "from chardet import detect as d; detect = lambda b: d(b)['encoding']",
 }
-LABELS = re.compile(rb"""(?i)(?:coding|charset)\s*[:= ]\s*["']?[-\w.:]+""")
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+LABELS = re.compile(rb"""(?i)(?:coding|charset|fenc)\s*[:= ]\s*["']?[-\w.:]+""")
 CONVERT_LOOP = """
 import os, shutil, sys
 source, out = sys.argv[1:]
@@ -55,6 +56,16 @@ CAREFUL_LOOP = (
         os.replace(f"{target}/.draft", f"{target}/{name}")
 """
 )
+CHECK_LOOP = """
+import os, sys
+for folder, _, names in os.walk(sys.argv[1]):
+    for name in names:
+        with open(f"{folder}/{name}", "rb") as file:
+            try:
+                file.read().decode("utf-8")
+            except UnicodeDecodeError:
+                print(f"{folder}/{name}")
+"""
 DETECT_LOOP = """
 import os, sys
 path = sys.argv[1]
@@ -97,7 +108,7 @@ def plant(tree, texts, count):
         text = text[start : start + size].removeprefix("\ufeff")
         kind = rng.choices(["legacy", "utf-8", "ascii", "binary"], [50, 25, 20, 5])[0]
         if kind == "binary":
-            old = new = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + rng.randbytes(size)
+            old = new = PNG + rng.randbytes(size)
         elif kind == "ascii":
             old = new = text.encode("ascii", "ignore")
         else:
@@ -157,6 +168,30 @@ def compare_convert(folder, expected):
         print(f"{name:16}{wall:8.2f}{cpu:8.2f}{wrong:8}{left:8}{wall / ours:10.2f}x", flush=True)
 
 
+def compare_check(folder, expected):
+    """On what the tree should become, and on ten copies of that."""
+    texts = {
+        name: without_labels(data) for name, data in expected.items() if not data.startswith(PNG)
+    }
+    for copy in range(10):
+        for name, data in texts.items():
+            path = folder / f"utf-8/{copy}/{name}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+    print(f"\n{'check, all UTF-8':32}{'seconds':>8}{'CPU':>8}{'our speed':>11}")
+    for tree, count in (folder / "utf-8/0", len(texts)), (folder / "utf-8", 10 * len(texts)):
+        commands = {
+            "ours": [*OURS, "check", tree],
+            "ours, --jobs 1": [*OURS, "check", tree, "--jobs", "1"],
+            "read and decode": [sys.executable, "-c", CHECK_LOOP, tree],
+        }
+        subprocess.run(commands["ours"], check=True)
+        times = {name: min(seconds(one) for _ in range(3)) for name, one in commands.items()}
+        for name, (wall, cpu) in times.items():
+            label = f"{count:,} files, {name}"
+            print(f"{label:32}{wall:8.2f}{cpu:8.2f}{wall / times['ours'][0]:10.2f}x", flush=True)
+
+
 def compare(title, commands, repeats):
     times = {name: min(seconds(one)[1] for _ in range(repeats)) for name, one in commands.items()}
     ours = times.pop("ours")
@@ -195,6 +230,7 @@ def main():
         os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         expected = plant(folder / "tree", texts, arguments.files)
         compare_convert(folder, expected)
+        compare_check(folder, expected)
         compare_detect_and_cat(folder, texts)
 
 
