@@ -22,6 +22,11 @@ OUTPUTS = {
         Dziękujemy za przesłanie zgłoszenia.
         {'encoding': 'cp1250'}
     """,
+    "read_aiofiles": """
+        Το πλοίο για τη Νάξο φεύγει στις επτά.
+        Τα εισιτήρια είναι έτοιμα.
+        read as cp737
+    """,
     "line_server": """
         koi8-r: Добрый вечер, как у вас дела?
         cp949: 안녕하세요, 오늘 날씨가 참 좋네요.
