@@ -5,6 +5,7 @@ from typing import Protocol
 
 import anyio
 
+from stream_detect._aio.loops import checkpoint
 from stream_detect._decoding.engine import BUSY, NEED_MODEL, Event
 from stream_detect._loading import preload
 
@@ -26,7 +27,7 @@ class Turns:
 
     async def give(self) -> None:
         try:
-            await anyio.lowlevel.checkpoint()
+            await checkpoint()
         finally:
             self.due_at = perf_counter() + _TURN
 

@@ -81,7 +81,9 @@ def _aiohttp_reader(message: Any, _owner: object) -> DirectReader[bytes]:
         # Once a response is released, `read` refuses to give the body that `text` still gives.
         return str(await message.text("latin-1")).encode("latin-1")
 
-    return _once(kept_body) if message.content.at_eof() else DirectReader(read)
+    if message.content.at_eof():
+        return _once(kept_body)
+    return DirectReader(read, may_wait=not message.content.is_eof())
 
 
 async def _aiohttp_part(part: Any) -> AsyncIterator[bytes]:

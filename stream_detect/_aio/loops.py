@@ -1,19 +1,45 @@
-"""The two things that anyio does not do for us, written for asyncio and for trio."""
+"""What anyio does not do for us, or not cheaply enough for a short stream, on asyncio and trio."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Any
-
-import anyio
+from typing import Any, Protocol
 
 # asyncio holds its tasks only weakly.
 _detached_tasks: set[object] = set()
 
 
+class Event(Protocol):
+    def set(self) -> None: ...
+
+    def wait(self) -> Awaitable[object]: ...
+
+
 def _is_asyncio() -> bool:
-    return anyio.get_cancelled_exc_class() is asyncio.CancelledError
+    # anyio does not install sniffio, but trio has always imported it.
+    sniffio = sys.modules.get("sniffio")
+    return sniffio is None or sniffio.current_async_library() == "asyncio"
+
+
+def new_event() -> Event:
+    if _is_asyncio():
+        return asyncio.Event()
+
+    import trio
+
+    return trio.Event()
+
+
+def checkpoint() -> Awaitable[None]:
+    """Let other tasks run."""
+    if _is_asyncio():
+        return asyncio.sleep(0)
+
+    import trio
+
+    return trio.lowlevel.checkpoint()
 
 
 def spawn_detached(function: Callable[[], Coroutine[Any, Any, None]]) -> Callable[[], object]:

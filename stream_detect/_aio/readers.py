@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import anyio
 
 from stream_detect._aio.driving import Turns
-from stream_detect._aio.loops import spawn_detached, threadsafe
+from stream_detect._aio.loops import Event, new_event, spawn_detached, threadsafe
 from stream_detect._hints import as_view
 
 T = TypeVar("T")
@@ -40,6 +40,10 @@ class Reader(ABC, Generic[T]):
     @abstractmethod
     def stop(self) -> None:
         """Give up the read in flight, so that whoever waits for it wakes."""
+
+    @abstractmethod
+    def may_wait(self) -> bool:
+        """False if the next `read` is sure to return at once."""
 
     async def aclose(self) -> None:
         self.stop()
@@ -66,6 +70,9 @@ class DirectReader(Reader[T]):
             self._scope = None
         return None
 
+    def may_wait(self) -> bool:
+        return self._may_wait
+
     def stop(self) -> None:
         if self._scope:
             self._scope.cancel()
@@ -79,14 +86,15 @@ class ReadAhead(Reader[T]):
         self._error: BaseException | None = None
         self._stopping = self._reading = self._done = False
         # Each exists only while somebody waits for it.
-        self._news: anyio.Event | None = None
-        self._drained: anyio.Event | None = None
+        self._news: Event | None = None
+        self._drained: Event | None = None
         # The task does not refer to the owner, so dropping a stream, as `break` does, stops it.
-        self._finalizer = weakref.finalize(owner, threadsafe(self.stop))
+        stop_soon = threadsafe(self.stop)
+        self._owner: object = weakref.ref(owner, lambda _: stop_soon())
         self._cancel = spawn_detached(self._run)
 
     async def read(self) -> T | None:
-        if not (self._items or self._done or self._stopping):
+        if self.may_wait():
             await self._wait_for_news()
         if not self._items:
             if self._error:
@@ -95,16 +103,19 @@ class ReadAhead(Reader[T]):
         item = self._take()
         if not self._items:
             self._weight = 0
-            if self._drained:
+            if self._drained is not None:
                 self._drained.set()
         return item
+
+    def may_wait(self) -> bool:
+        return not (self._items or self._done or self._stopping)
 
     def stop(self) -> None:
         if self._reading and not self._stopping:
             self._cancel()
         self._stopping = True
         self._announce()
-        if self._drained:
+        if self._drained is not None:
             self._drained.set()
 
     async def aclose(self) -> None:
@@ -135,7 +146,7 @@ class ReadAhead(Reader[T]):
             self._error.__cause__ = error
         finally:
             self._done = True
-            self._finalizer.detach()
+            self._owner = None
             self._announce()
 
     async def _read_source(self) -> None:
@@ -161,13 +172,13 @@ class ReadAhead(Reader[T]):
         """Say whether that is as far ahead as we may read."""
         self._items.append(item)
         self._weight += size + _ITEM_OVERHEAD
-        if self._news:
+        if self._news is not None:
             self._announce()
         return self._weight >= READ_AHEAD
 
     async def _wait_until_drained(self) -> None:
         if not self._stopping:
-            self._drained = anyio.Event()
+            self._drained = new_event()
             await self._drained.wait()
             self._drained = None
 
@@ -175,12 +186,13 @@ class ReadAhead(Reader[T]):
         while not self._done:
             await self._wait_for_news()
 
-    def _wait_for_news(self) -> Awaitable[None]:
-        self._news = self._news or anyio.Event()
+    def _wait_for_news(self) -> Awaitable[object]:
+        if self._news is None:
+            self._news = new_event()
         return self._news.wait()
 
     def _announce(self) -> None:
-        if self._news:
+        if self._news is not None:
             self._news.set()
             self._news = None
 

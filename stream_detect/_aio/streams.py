@@ -119,6 +119,8 @@ class _ByteSourceStream(SourceStream[bytes]):
     async def _read_in_time(self, reader: Reader[bytes]) -> bytes | None:
         now = anyio.current_time()
         if (deadline := self._pipeline.deadline(now)) > now:
+            if not reader.may_wait():
+                return await reader.read()
             with anyio.CancelScope(deadline=deadline):
                 return await reader.read()
         self._pipeline.flush()

@@ -1,6 +1,7 @@
 """`open`: a text file over bytes of unknown encoding.
 
-The text is handed to `io.TextIOWrapper` as UTF-8, so that lines, newlines and `tell` are its work.
+Lines, newlines and `tell` are the work of `io.TextIOWrapper`, which takes only bytes. It gets the
+text in UTF-16, because writing that and reading it back takes a sixth of the time of UTF-8.
 """
 
 import io
@@ -21,65 +22,104 @@ from stream_detect._sync.sources import BinaryFile, open_source
 if TYPE_CHECKING:
     from _typeshed import StrOrBytesPath
 
-#: So that what `errors="surrogateescape"` made survives the trip through UTF-8.
+_CARRIER = "utf-16-le"
+#: So that what `errors="surrogateescape"` made survives being encoded and decoded.
 _SURROGATES = "surrogatepass"
+#: Bytes that the wrapper takes at a time.
+_CHUNK_SIZE = 64 * 1024
 
 
-class _Transcoder(io.BufferedIOBase):
-    """A file's text in UTF-8. As in `gzip`, seeking back means reading again from the start."""
+class _FileText:
+    """The text of a binary file, piece by piece."""
 
     def __init__(
         self, file: Any, max_delay: float | None, options: DecoderOptions, *, is_ours: bool
     ) -> None:
-        self._file, self._is_ours = file, is_ours
+        self.file, self._is_ours = file, is_ours
         self._max_delay, self._options = max_delay, options
         self._origin = _position_if_seekable(file)
-        if self._origin is not None:
+        self.can_rewind = self._origin is not None
+        if self.can_rewind:
             options.setdefault("max_hold", FILE_MAX_HOLD)
         self._start_reading()
 
     def _start_reading(self) -> None:
-        self._source = prepare(self._file, self._max_delay, self._options)
+        self._source = prepare(self.file, self._max_delay, self._options)
         delay = checked_delay(self._max_delay, LINE_DELAY)
         self.pipeline = FilePipeline(max_delay=delay, **self._options)
-        #: The latest piece, and the place of its start.
-        self._piece, self._piece_start = io.BytesIO(), 0
-        self._has_read = False
+        self.has_read = False
 
-    @property
-    def result(self) -> Detection:
-        if self._has_read:
-            return self.pipeline.engine.result
-        if self._origin is None or self.closed:
-            return self.pipeline.engine.result._replace(confidence=0.0)
-        return self._result_for_all
+    def next_piece(self) -> str:
+        """Empty at the end."""
+        self.has_read = True
+        return "".join(next_batch(self.pipeline, self._source))
+
+    def rewind(self) -> None:
+        self.file.seek(self._origin)
+        self._start_reading()
+
+    def close(self) -> None:
+        if self._is_ours:
+            self.file.close()
 
     @cached_property
-    def _result_for_all(self) -> Detection:
-        chunks = (bytes(chunk) for chunk in open_source(self._file).chunks)
+    def result_for_all(self) -> Detection:
+        """To be asked before the first read."""
+        chunks = (bytes(chunk) for chunk in open_source(self.file).chunks)
         try:
             return detect_chunks(chunks, **hints_among(self._options))
         finally:
-            self._file.seek(self._origin)
+            self.file.seek(self._origin)
+
+
+def _position_if_seekable(file: Any) -> int | None:
+    # Responses have no `seekable`, and that of a member of a streamed tar file fails.
+    with suppress(AttributeError):
+        if file.seekable():
+            return int(file.tell())
+    return None
+
+
+class _CarriedText:
+    """The text again, from wherever the wrapper has left its UTF-16."""
+
+    def __init__(self, carrier: "_EncodedText", file: Any) -> None:
+        self._carrier, self.file, self.can_rewind = carrier, file, carrier.seekable()
+
+    def next_piece(self) -> str:
+        return self._carrier.read1().decode(_CARRIER, _SURROGATES)
+
+    def rewind(self) -> None:
+        self._carrier.seek(0)
+
+    def close(self) -> None:
+        self._carrier.close()
+
+
+class _EncodedText(io.BufferedIOBase):
+    """Text as a binary file. As in `gzip`, seeking back means reading again from the start."""
+
+    def __init__(self, text: _FileText | _CarriedText, encoding: str) -> None:
+        self._text, self._encoding = text, encoding
+        #: The latest piece, and the place of its start.
+        self._piece, self._piece_start = io.BytesIO(), 0
 
     @property
     def name(self) -> Any:
-        return self._file.name
+        return self._text.file.name
 
     def readable(self) -> bool:
         return True
 
     def seekable(self) -> bool:
-        return self._origin is not None
+        return self._text.can_rewind
 
     def read1(self, size: int | None = -1, /) -> bytes:
         data = self._piece.read(size)
         if data or size == 0:
             return data
-        self._has_read = True
-        text = "".join(next_batch(self.pipeline, self._source))
-        self._piece_start = self.tell()
-        self._piece = io.BytesIO(text.encode("utf-8", _SURROGATES))
+        data = self._text.next_piece().encode(self._encoding, _SURROGATES)
+        self._piece_start, self._piece = self.tell(), io.BytesIO(data)
         return self._piece.read(size)
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -100,14 +140,14 @@ class _Transcoder(io.BufferedIOBase):
         return self._piece_start + self._piece.tell()
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        if self._origin is None:
+        if not self.seekable():
             raise io.UnsupportedOperation("the underlying file is not seekable")
         if whence == os.SEEK_END:
             self._skip_to(sys.maxsize)
         target = offset if whence == os.SEEK_SET else self.tell() + offset
         if target < self._piece_start:
-            self._file.seek(self._origin)
-            self._start_reading()
+            self._text.rewind()
+            self._piece, self._piece_start = io.BytesIO(), 0
         self._piece.seek(0)
         self._skip_to(target)
         return self.tell()
@@ -118,24 +158,32 @@ class _Transcoder(io.BufferedIOBase):
 
     def close(self) -> None:
         super().close()
-        if self._is_ours:
-            self._file.close()
-
-
-def _position_if_seekable(file: Any) -> int | None:
-    # Responses have no `seekable`, and that of a member of a streamed tar file fails.
-    with suppress(AttributeError):
-        if file.seekable():
-            return int(file.tell())
-    return None
+        self._text.close()
 
 
 class TextFile(io.TextIOWrapper):
     """What `open` returns. Its `encoding` and `buffer` are UTF-8; `result` tells of the file."""
 
-    def __init__(self, transcoder: _Transcoder, newline: str | None) -> None:
-        super().__init__(transcoder, "utf-8", _SURROGATES, newline)
-        self._transcoder = transcoder
+    def __init__(self, text: _FileText, newline: str | None) -> None:
+        self._text, self._carrier = text, _EncodedText(text, _CARRIER)
+        super().__init__(self._carrier, _CARRIER, _SURROGATES, newline)
+        self._CHUNK_SIZE = _CHUNK_SIZE
+
+    def __repr__(self) -> str:
+        return f"<TextFile over {self._text.file!r}>"
+
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return "utf-8"
+
+    @cached_property
+    def buffer(self) -> Any:
+        """The text in UTF-8, for libraries that want a binary file."""
+        return _EncodedText(_CarriedText(self._carrier, self._text.file), "utf-8")
+
+    def detach(self) -> Any:
+        super().detach()
+        return self.buffer
 
     @property
     def result(self) -> Detection:
@@ -143,17 +191,22 @@ class TextFile(io.TextIOWrapper):
 
         Before the first read it is for the whole file, or at no confidence if that cannot seek.
         """
-        return self._transcoder.result
+        text = self._text
+        if text.has_read:
+            return text.pipeline.engine.result
+        if text.can_rewind and not self._carrier.closed:
+            return text.result_for_all
+        return text.pipeline.engine.result._replace(confidence=0.0)
 
     @property
     def encodings(self) -> dict[str, int]:
         """How many bytes were read in each encoding, most first."""
-        return self._transcoder.pipeline.engine.encodings
+        return self._text.pipeline.engine.encodings
 
     @property
     def replacements(self) -> Replacements:
         """The bytes that came out as U+FFFD."""
-        return self._transcoder.pipeline.engine.replacements
+        return self._text.pipeline.engine.replacements
 
 
 @lists_options(DecoderOptions)
@@ -177,10 +230,10 @@ def open(
         )
     options = reusable(options)
     if not isinstance(file, str | bytes | int | os.PathLike):
-        return TextFile(_Transcoder(file, max_delay, options, is_ours=False), newline)
+        return TextFile(_FileText(file, max_delay, options, is_ours=False), newline)
     binary = io.FileIO(file)
     try:
-        return TextFile(_Transcoder(binary, max_delay, options, is_ours=True), newline)
+        return TextFile(_FileText(binary, max_delay, options, is_ours=True), newline)
     except BaseException:
         binary.close()
         raise

@@ -149,6 +149,24 @@ def test_the_result_before_a_read_is_that_of_the_file(table):
         assert sum(file.encodings.values()) == table.stat().st_size
 
 
+def test_the_buffer_is_the_text_in_utf8(table):
+    with sd.open(table) as file:
+        assert isinstance(file, io.TextIOWrapper)
+        file.readline()
+        file.seek(0)
+        assert (file.encoding, file.buffer.read()) == ("utf-8", TABLE.encode())
+        file.buffer.seek(2)
+        assert file.buffer.read(4) == TABLE.encode()[2:6]
+    with sd.open(table).detach() as binary:
+        assert binary.read() == TABLE.encode()
+
+
+def test_characters_beyond_16_bits_survive_any_cut():
+    text = "😀a" * 100_000
+    file = sd.open(io.BytesIO(text.encode()))
+    assert "".join(iter(lambda: file.read(999), "")) == text
+
+
 def test_the_result_of_an_unread_pipe_claims_nothing():
     reading, writing = os.pipe()
     with sd.open(reading, "rt") as file, open(writing):
