@@ -40,9 +40,18 @@ class Document:
         self._data, self._options = data, options
         options.setdefault("max_hold", sys.maxsize)
         engine = Engine(**options)
-        self._spans = _all_spans(engine, data)
+        texts = []
+        self._bom: Span | None = None
+        try:
+            for span in _spans(engine, data):
+                texts.append(span.text)
+                if span.offset == 0 and span.is_bom:
+                    self._bom = span
+        except DecodeError as error:
+            error.text = "".join(texts)
+            raise
         #: All of the text, without a BOM. Line ends are as they are in the file.
-        self.text = "".join([span.text for span in self._spans])
+        self.text = "".join(texts)
         #: The encoding, and how sure that is.
         self.result: Detection = engine.result
         #: How many bytes were read in each encoding, most first.
@@ -82,26 +91,19 @@ class Document:
         if text == self.text:
             return self._data
         encoding = self._main_encoding()
-        if (bom := self._bom_if_regular(encoding)) is not None:
+        bom = self._bom.data if self._bom else b""
+        # Most files are just their text, encoded. Then there is no need to find what has changed.
+        if not is_shifting(encoding) and bom + self.text.encode(encoding, "replace") == self._data:
             return bom + encode_exactly(text, encoding)
-        spans = (_in_encoding_if_same(span, encoding) for span in self._spans)
+        spans = _spans(Engine(**self._options), self._data)
+        spans = (_in_encoding_if_same(span, encoding) for span in spans)
         return save(original_lines(spans, self._data, encoding), text)
 
     def _main_encoding(self) -> str:
         """Its name states the byte order."""
-        if self._spans and self._spans[0].is_bom and len(self.encodings) == 1:
-            return self._spans[0].detection.encoding or "utf-8"
+        if self._bom and len(self.encodings) == 1:
+            return name_for_writing(self._bom.detection)
         return name_for_writing(self.result)
-
-    def _bom_if_regular(self, encoding: str) -> bytes | None:
-        """The BOM, which may be empty, if encoding the text again gives all the other bytes.
-
-        That is so for most files, and then there is no need to find what an edit has changed.
-        """
-        bom = self._spans[0].data if self._spans and self._spans[0].is_bom else b""
-        if is_shifting(encoding):
-            return None
-        return bom if bom + self.text.encode(encoding, "replace") == self._data else None
 
 
 @lists_options(DecoderOptions)
@@ -124,20 +126,14 @@ def read(
     return Document(data, reusable(options))
 
 
-def _all_spans(engine: Engine, data: bytes) -> list[Span]:
+def _spans(engine: Engine, data: bytes) -> Iterator[Span]:
     engine.receive(data)
     engine.end()
-    spans = []
-    try:
-        while (event := engine.next_event()) is not END:
-            if isinstance(event, Span):
-                spans.append(event)
-            elif event is NEED_MODEL:
-                _model.load()
-    except DecodeError as error:
-        error.text = "".join([span.text for span in spans])
-        raise
-    return spans
+    while (event := engine.next_event()) is not END:
+        if isinstance(event, Span):
+            yield event
+        elif event is NEED_MODEL:
+            _model.load()
 
 
 def _in_encoding_if_same(span: Span, encoding: str) -> Span:

@@ -1,5 +1,6 @@
 """The code in docs/recipes.md, run as it stands."""
 
+import asyncio
 import base64
 import quopri
 import re
@@ -7,10 +8,10 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import anyio
+import duckdb
 import httpx
 import pytest
-from aio_support import FRENCH, JAPANESE, RUSSIAN, append, cut, eventually, generate
+from aio_support import FRENCH, JAPANESE, PATIENCE, RUSSIAN, cut, generate
 
 import stream_detect as sd
 
@@ -34,27 +35,51 @@ async def test_crawler(recipes):
         assert await recipes.links(client, "http://127.0.0.1/") == {RUSSIAN: "/next"}
 
 
-@pytest.mark.anyio
-async def test_log_shipper(recipes, tmp_path):
-    log, sent = tmp_path / "app.log", []
+def test_editing_in_place(recipes, tmp_path):
+    path, link = tmp_path / "letter", tmp_path / "link"
+    path.write_bytes(f"{RUSSIAN}\r\n".encode("cp866"))
+    path.chmod(0o640)
+    link.symlink_to(path)
+    recipes.replace_in_file(link, "дождь", "снег")
+    with pytest.raises(UnicodeEncodeError):
+        recipes.replace_in_file(link, "снег", "雪")
+    assert path.read_bytes() == f"{RUSSIAN}\r\n".replace("дождь", "снег").encode("cp866")
+    assert (path.stat().st_mode & 0o777, sorted(tmp_path.iterdir())) == (0o640, [path, link])
 
-    async def send(event):
-        sent.append(event)
 
-    async def ship_until(count):
-        async with anyio.create_task_group() as group:
-            group.start_soon(recipes.ship, f"{tmp_path}/*.log", tmp_path / "state.json", send)
-            await eventually(lambda: len(sent) >= count)
-            group.cancel_scope.cancel()
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
+def test_tables(recipes, tmp_path, encoding):
+    path = tmp_path / "table"
+    path.write_bytes(f"note,count\r\n{JAPANESE},1\r\n".encode(encoding))
+    assert recipes.with_pandas(path).to_numpy().tolist() == [[JAPANESE, 1]]
+    assert recipes.with_polars(path).rows() == [(JAPANESE, 1)]
+    with duckdb.connect() as connection:
+        recipes.into_duckdb(connection, path, "notes")
+        assert connection.table("notes").fetchall() == [(JAPANESE, 1)]
+    path.write_bytes(f"<meta charset={encoding}><table><tr><td>{JAPANESE}".encode(encoding))
+    assert recipes.tables_in_page(path)[0].to_numpy().tolist() == [[JAPANESE]]
 
-    append(log, f"{RUSSIAN}\n".encode("cp1251"))
-    await ship_until(1)
-    append(log, f"{JAPANESE}\n".encode())
-    await ship_until(2)
-    assert sent == [
-        {"file": str(log), "offset": 0, "message": RUSSIAN},
-        {"file": str(log), "offset": len(RUSSIAN) + 1, "message": JAPANESE},
-    ]
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8", "cp850", "utf-16"])
+def test_xml_whether_or_not_its_declaration_is_true(recipes, tmp_path, encoding):
+    path, text = tmp_path / "cities.xml", f"Köln. {FRENCH}"
+    path.write_bytes(f'<?xml version="1.0" encoding="ISO-8859-1"?><a>{text}</a>'.encode(encoding))
+    for parse in recipes.with_elementtree, recipes.with_lxml:
+        assert parse(path).getroot().text == text
+
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize(("text", "encoding"), [(f"{RUSSIAN}\n", "koi8-r"), ("café? ", "cp1252")])
+async def test_protocol(recipes, text, encoding):
+    server = await asyncio.get_running_loop().create_server(recipes.Shout, "127.0.0.1", 0)
+    async with server, asyncio.timeout(PATIENCE):
+        reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+        writer.write(text.encode(encoding))
+        assert await reader.readexactly(len(text)) == text.upper().encode(encoding)
+        writer.write_eof()
+        assert await reader.read() == b""
+        writer.close()
+        await writer.wait_closed()
 
 
 def test_csv_import(recipes, tmp_path):
