@@ -1,9 +1,10 @@
 """The speed of the streams, the files and the short values, beside what a user would write.
 
-    python benchmarks/streams.py [--cpu] [bodies|large|small|kinds|steps|linearity ...]
+    python benchmarks/streams.py [--cpu] [--data DIR] [PART ...]
 
 Each figure is the best of a few runs in which the two sides take turns. `--cpu` counts this
-process's CPU time in place of wall time, for a busy machine.
+process's CPU time in place of wall time, for a busy machine. The part `real` needs `--data`, and
+the others generate their input.
 """
 
 import argparse
@@ -28,14 +29,17 @@ import aiofiles
 import aiohttp
 import anyio
 import cchardet
+import charset_normalizer
 import httpx
 from anyio.streams.text import TextReceiveStream
+from suites import read_wild
 from workloads import KB, KINDS, MB, SENTENCES, content, cut, generate, line, print_table
 
 import stream_detect as sd
 
 Job = Callable[[], Awaitable[object]]
 clock = time.perf_counter
+data_folder: Path | None = None
 
 
 def best_seconds(*jobs: Job, runs: int = 5) -> list[float]:
@@ -258,14 +262,18 @@ def network_pairs(data: bytes, encoding: str) -> Iterator[Pair]:
             yield name, rival, partial(get, port, ours), partial(get, port, theirs)
 
 
+def large_row(name: str, encoding: str, rival: str, jobs: Iterable[Job]) -> tuple[str, ...]:
+    ours, theirs = best_seconds(*jobs, runs=3)
+    return name, encoding, f"{ours * 1000:.1f}", rival, f"{theirs / ours:.2f}x"
+
+
 def large_rows() -> Iterator[tuple[str, ...]]:
     with tempfile.TemporaryDirectory() as folder:
         for kind, encoding in ENCODINGS.items():
             data = content(kind, 4 * MB)
             for group in network_pairs(data, encoding), pairs(data, encoding, Path(folder, "log")):
                 for name, rival, *jobs in group:
-                    ours, theirs = best_seconds(*jobs, runs=3)
-                    yield name, encoding, f"{ours * 1000:.1f}", rival, f"{theirs / ours:.2f}x"
+                    yield large_row(name, encoding, rival, jobs)
 
 
 def large() -> None:
@@ -323,6 +331,73 @@ def body_rows(times: int = 200) -> Iterator[tuple[str, ...]]:
 def bodies() -> None:
     title = "`decode(response)`, a rightly declared body of 1.5 KB, with the making of the response"
     print_table(title, ["Response", "Encoding", "µs", "Beside", "Speed"], body_rows())
+
+
+async def buffered_for_charset_normalizer(response: httpx.Response) -> AsyncIterable[str]:
+    yield str(charset_normalizer.from_bytes(await response.aread()).best())
+
+
+async def each_body(bodies: list[bytes], content_type: str, wrap) -> None:
+    for body in bodies:
+        await from_memory(partial(generate, [body]), content_type, wrap, 1)
+
+
+def real_file_rows(files: list[tuple[bytes, str]]) -> Iterator[tuple[str, ...]]:
+    datas = [data for data, _ in files]
+    ours = blocking(lambda: [sd.read(data).text for data in datas])
+    theirs = blocking(lambda: [str(charset_normalizer.from_bytes(data).best()) for data in datas])
+    yield small_row("`sd.read`", "all", "charset-normalizer", [ours, theirs], len(datas))
+
+    def first_lines(data: bytes) -> bytes:
+        return data[: data.find(b"\n", 1500) + 1 or None]
+
+    bodies = [first_lines(data) for data in datas if not first_lines(data).isascii()]
+    wraps = sd.decode, buffered_for_charset_normalizer
+    jobs = [partial(each_body, bodies, "text/plain", wrap) for wrap in wraps]
+    yield small_row("`decode`, undeclared 1.5 KB", "all", "charset-normalizer", jobs, len(bodies))
+    russian = [first_lines(data) for data, encoding in files if encoding == "cp1251"] * 10
+    for encoding in "utf-8", "cp1251":
+        bodies = [data.decode("cp1251").encode(encoding) for data in russian]
+        wraps, header = (sd.decode, httpx.Response.aiter_text), f"text/plain; charset={encoding}"
+        jobs = [partial(each_body, bodies, header, wrap) for wrap in wraps]
+        yield small_row("`decode`, declared 1.5 KB", encoding, "`aiter_text`", jobs, len(bodies))
+
+
+def real_text_rows(files: list[tuple[bytes, str]]) -> Iterator[tuple[str, ...]]:
+    with tempfile.TemporaryDirectory() as folder:
+        for encoding in "cp1251", "cp1252", "euc_jp":
+            text = b"\n".join(data for data, name in files if name == encoding)
+            data = text * (2 * MB // len(text) + 1)
+            for name, rival, *jobs in pairs(data, encoding, Path(folder, "log")):
+                if rival in ("`open`", "httpx `aiter_lines`"):
+                    yield large_row(name, encoding, rival, jobs)
+
+
+def real() -> None:
+    if data_folder is None:
+        return
+    files = [(case.data, case.encoding) for case in read_wild(data_folder)["wild"]]
+    header = ["Ours", "Encoding", "µs", "Beside", "Speed"]
+    print_table("Real files, each alone", header, real_file_rows(files))
+    header[2] = "ms"
+    print_table("The real files of one encoding, repeated to 2 MB", header, real_text_rows(files))
+
+
+def edit_rows() -> Iterator[tuple[str, ...]]:
+    for kind in "Cyrillic", "mixed log":
+        documents = [sd.read(content(kind, size), mixed=True) for size in (256 * KB, 2560 * KB)]
+        for name, count in ("one line", 1), ("every line", -1):
+            jobs = [
+                blocking(document.encode, document.text.replace("INFO", "NOTE", count))
+                for document in documents
+            ]
+            small, large = best_seconds(*jobs, runs=3)
+            yield kind, name, f"{small * 1000:.1f}", f"{large * 1000:.1f}", f"{large / small:.1f}x"
+
+
+def edits() -> None:
+    header = "Content", "Edited", "ms for 256 KB", "ms at 10x the size", "Growth"
+    print_table("`Document.encode`", header, edit_rows())
 
 
 CHUNK_SIZES = {1: 16 * KB, 64: 256 * KB, 1460: 2 * MB, 64 * KB: 2 * MB}
@@ -469,11 +544,14 @@ def linearity() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bodies, large, small, kinds, steps, linearity)}
+    functions = bodies, real, large, small, kinds, steps, linearity, edits
+    parts = {part.__name__: part for part in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, not wall time")
+    parser.add_argument("--data", type=Path, help="the folder that has the `wild` suite")
     arguments = parser.parse_args()
+    data_folder = arguments.data
     if arguments.cpu:
         clock = time.process_time
     for name in arguments.parts or parts:

@@ -10,7 +10,7 @@ from stream_detect._decoding.engine import BUSY, NEED_MODEL, Event
 from stream_detect._loading import preload
 
 #: Seconds of work after which other tasks get a turn.
-_TURN = 0.002
+_TURN = 0.0005
 #: Seconds that the thread gets to load the model, which takes about 0.3 s on an idle machine.
 _LOADING_PATIENCE = 0.5
 

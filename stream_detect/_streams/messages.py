@@ -64,14 +64,12 @@ class MessagePipeline:
                 raise failure
             return END if self._ended else NEED_DATA
         try:
-            event = self.engine.next_event()
+            while isinstance(event := self.engine.next_event(), Span):
+                pieces.append(event.text)
+                self.peer_encoding.note(event)
         except DecodeError as error:
             self._error = self._error or error
             pieces.append("\ufffd")
-            return BUSY
-        if isinstance(event, Span):
-            pieces.append(event.text)
-            self.peer_encoding.note(event)
             return BUSY
         return self._finish("".join(pieces)) if event is NEED_DATA else event
 
