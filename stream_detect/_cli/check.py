@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING
 
 from stream_detect._cli import workers
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import WholeFile
+from stream_detect._cli.declarations import may_be_outdated
+from stream_detect._cli.inputs import WholeFile, read_start
 from stream_detect._cli.reports import Reporter
-from stream_detect._cli.utf8 import Validity, outdated_label_in, validity_of
+from stream_detect._cli.utf8 import ASCII, UTF8, outdated_label_in, validity_of, validity_of_bytes
 from stream_detect._cli.walking import add_ignore_options, files_to_read
 from stream_detect._hints import Hints
 
 if TYPE_CHECKING:
     from stream_detect._cli.findings import Finding
+
+_SMALL = 1 << 16
+_PASSING = ASCII, UTF8
+#: So many small files are checked in the time that it takes to start a pool of processes.
+_BATCH_SIZE = 4096
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,20 +33,22 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     if STANDARD_STREAM in arguments.paths:
         arguments.usage_error("check takes files; use detect for standard input")
     paths = files_to_read(arguments.paths, arguments, reporter)
-    jobs = workers.jobs_for(paths, arguments.jobs)
-    running = workers.in_processes(partial(_check, hints), paths, jobs)
+    jobs = arguments.jobs or workers.jobs_for(paths, _BATCH_SIZE)
+    running = workers.in_processes(partial(_check, hints), paths, jobs, _BATCH_SIZE)
     listed = 0
     try:
         with running as findings, reporter.progress(len(paths), "file"):
             for path, finding in zip(paths, findings, strict=True):
+                reporter.advance(1)
+                if finding is None:
+                    continue
                 if isinstance(finding, OSError):
                     reporter.fail(path, finding)
-                elif finding:
+                else:
                     reporter.print(
                         finding.as_json(path) if arguments.json else finding.as_text(path)
                     )
                     listed += 1
-                reporter.advance(1)
     except workers.WorkerError as error:
         reporter.fail("cannot go on", error)
     reporter.note_ignored()
@@ -54,12 +62,14 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
 
 def _check(hints: Hints, path: str) -> "Finding | OSError | None":
     try:
+        # Most files are small and pass, and for them each call to the system counts.
+        data = read_start(path, _SMALL)
+        is_whole = 0 < len(data) < _SMALL
+        if is_whole and validity_of_bytes(data) in _PASSING and not may_be_outdated(data, path):
+            return None
         file = WholeFile(path)
         validity = validity_of(file)
-        is_ascii = validity is Validity.ASCII
-        if (is_ascii or validity is Validity.UTF8) and not outdated_label_in(
-            file, is_ascii=is_ascii
-        ):
+        if validity in _PASSING and not outdated_label_in(file, is_ascii=validity is ASCII):
             return None
         # A tree that passes never needs the detector, which takes a while to import.
         from stream_detect._cli.findings import examine

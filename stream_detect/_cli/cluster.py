@@ -24,6 +24,7 @@ def on_dask(
     function: Callable[[Item], Result],
     items: Sequence[Item],
     address: str,
+    batch_size: int,
     warn: Callable[[str], None],
 ) -> Iterator[Iterator[Result]]:
     """The results, in the order of the items. Dask may call the function twice for an item."""
@@ -35,7 +36,7 @@ def on_dask(
     def results() -> Generator[Result, None, None]:
         try:
             with Client(address) as client:  # type: ignore[no-untyped-call]
-                yield from _Cluster(client, warn).map(function, items)
+                yield from _Cluster(client, warn).map(function, items, batch_size)
         except WorkerError:
             raise
         except Exception as error:
@@ -57,8 +58,10 @@ class _Cluster:
         self._check_package()
         self._count_threads()
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        batches = deque(batched(items, max(self._threads, 1)))
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], batch_size: int
+    ) -> Iterator[Result]:
+        batches = deque(batched(items, max(self._threads, 1), batch_size))
         futures: deque[Any] = deque()
         next_count = time.monotonic() + _LOOK_INTERVAL
         while batches or futures:

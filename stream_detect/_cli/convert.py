@@ -20,6 +20,9 @@ from stream_detect._cli.verdicts import Rules, add_overwriting_options
 from stream_detect._cli.walking import add_ignore_options
 from stream_detect._hints import DecoderOptions, Hints
 
+#: So many small files are converted in the time that it takes to start a pool of processes.
+_BATCH_SIZE = 256
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -53,10 +56,10 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         from stream_detect._cli.cluster import on_dask
 
         warn = partial(reporter.warn, arguments.scheduler)
-        running = on_dask(conversion.convert, plan.tasks, arguments.scheduler, warn)
+        running = on_dask(conversion.convert, plan.tasks, arguments.scheduler, _BATCH_SIZE, warn)
     else:
-        jobs = workers.jobs_for([task.source for task in plan.tasks], arguments.jobs)
-        running = workers.in_processes(conversion.convert, plan.tasks, jobs)
+        jobs = arguments.jobs or workers.jobs_for([task.source for task in plan.tasks], _BATCH_SIZE)
+        running = workers.in_processes(conversion.convert, plan.tasks, jobs, _BATCH_SIZE)
     report = _Report(arguments, reporter)
     for name, outcome in plan.passed_over.items():
         report.add(Task(name, name, name, is_named=name in arguments.paths), outcome)

@@ -4,7 +4,6 @@ Whether a word is an encoding's label follows from the text before it. So text p
 once, and only a label that a chunk has cut short waits for the next chunk.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -63,9 +62,11 @@ _META = rf"""(?isx)
     charset \s*+=\s*+ ["']? \s*+ {_LABEL}
   | <[a-z]{_ATTRIBUTE_TEXT}*+
 """
-#: All declarations but those of HTML and gettext lie in so many bytes.
-_OPENING_SIZE = 1024
-_OTHER_THAN_UTF8 = rb"""\s*+[:=]\s*+["']?+(?!(?i:utf-?8))"""
+#: A coding line, or the encoding of an XML declaration, starts within so many bytes.
+_OPENING_SIZE = 512
+#: The starts of HTML, CSS and gettext.
+_MAY_HAVE_CHARSET = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:[<@]|(?:#[^\r\n]*+\s*+)*+msgid)")
+_OTHER_THAN_UTF8 = rb"""(?:\s*+[:=]|\s)\s*+["']?+(?!(?i:utf-?8))"""
 
 
 class OutdatedLabel(NamedTuple):
@@ -105,10 +106,9 @@ def outdated_label(head: bytes, file_name: str, *, is_ascii: bool) -> OutdatedLa
 
     A label that names none, such as the CHARSET of a gettext template, does not count here.
     """
-    head = head[: 4 * LIMIT].removeprefix(codecs.BOM_UTF8)
-    if not _may_declare(head, file_name):
+    if not may_be_outdated(head, file_name):
         return None
-    text = head.decode(errors="ignore")[:LIMIT]
+    text = head[: 4 * LIMIT].decode("utf-8-sig", "ignore")[:LIMIT]
     for match in _declarations(text, file_name):
         is_true_of_ascii = is_ascii and match["label"].lower() in ("ascii", "us-ascii")
         if encoding_named(match["label"]) not in (None, "utf-8") and not is_true_of_ascii:
@@ -117,16 +117,16 @@ def outdated_label(head: bytes, file_name: str, *, is_ascii: bool) -> OutdatedLa
     return None
 
 
-def _may_declare(head: bytes, file_name: str) -> bool:
+def may_be_outdated(head: bytes, file_name: str) -> bool:
     """A quick test that most files fail, which spares decoding and parsing them."""
-    opening = head[:_OPENING_SIZE]
-    if b"coding" in opening and re.search(b"coding" + _OTHER_THAN_UTF8, opening):
+    if (start := head.find(b"coding", 0, _OPENING_SIZE)) >= 0 and re.search(
+        b"coding" + _OTHER_THAN_UTF8, head[start : 2 * _OPENING_SIZE]
+    ):
         return True
-    if b"fenc=" in opening or b"@charset" in opening:
+    if head.find(b"fenc=", 0, _OPENING_SIZE) >= 0:
         return True
-    is_markup = opening.lstrip()[:1] == b"<" or file_name.lower().endswith(_HTML_SUFFIXES)
-    if is_markup or (opening[:1] in b"#m\r\n" and b"msgid" in head):
-        return bool(re.search(b"charset" + _OTHER_THAN_UTF8, head.lower()))
+    if _MAY_HAVE_CHARSET.match(head) or file_name.lower().endswith(_HTML_SUFFIXES):
+        return bool(re.search(b"charset" + _OTHER_THAN_UTF8, head[: 4 * LIMIT].lower()))
     return False
 
 

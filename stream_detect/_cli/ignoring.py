@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -62,33 +61,37 @@ def is_ignored(path: str, is_folder: bool, layers: Sequence[Patterns]) -> bool:
 def excluded(lines: Sequence[str], folder: str) -> list[Patterns]:
     """A pattern of `--exclude` may start at the folder that was named, or at the current one."""
     inside = _patterns([line.removeprefix("./") for line in lines], folder)
-    start = Path(os.path.normpath(folder)).as_posix()
+    start = os.path.normpath(folder).replace(os.sep, "/")
     return [inside] if start == os.curdir else [inside._replace(prefix=f"{start}/"), inside]
 
 
 def own_gitignore(folder: str) -> Patterns:
-    return _patterns(_lines(Path(folder, ".gitignore")), folder)
+    return _patterns(_lines(os.path.join(folder, ".gitignore")), folder)
 
 
 def inherited_gitignores(folder: str) -> list[Patterns]:
     """If the folder is in a git repository, the patterns that hold for it from further up."""
-    inner = Path(folder).resolve()
-    root = next((one for one in (inner, *inner.parents) if os.path.exists(one / ".git")), None)
-    if root is None:
-        return []
-    files = [(root, root / ".git/info/exclude")]
-    files += [(one, one / ".gitignore") for one in inner.parents[::-1] if one.is_relative_to(root)]
-    layers = []
-    for base, file in files:
-        if os.path.isfile(file) and (lines := _lines(file)):
-            prefix = "".join(f"{name}/" for name in inner.relative_to(base).parts)
-            layers.append(_patterns(lines, folder)._replace(prefix=prefix))
-    return layers
+    # Each file, innermost first, with the way from its folder down to ours.
+    files = []
+    current, prefix = os.path.realpath(folder), ""
+    while not os.path.exists(os.path.join(current, ".git")):
+        current, name = os.path.split(current)
+        if not name:
+            return []
+        prefix = f"{name}/{prefix}"
+        files.append((os.path.join(current, ".gitignore"), prefix))
+    files.append((os.path.join(current, ".git", "info", "exclude"), prefix))
+    return [
+        _patterns(lines, folder)._replace(prefix=prefix)
+        for file, prefix in reversed(files)
+        if os.path.isfile(file) and (lines := _lines(file))
+    ]
 
 
-def _lines(file: Path) -> list[str]:
+def _lines(path: str) -> list[str]:
     # Like git, take the bytes for those of file names, and drop a BOM.
-    lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
+    with open(path, "rb") as file:
+        lines = file.read().removeprefix(codecs.BOM_UTF8).splitlines()
     return [os.fsdecode(line) for line in lines if line and not line.startswith(b"#")]
 
 

@@ -48,6 +48,15 @@ def _decompressed(file: BufferedReader, module: str) -> Iterator[bytes]:
         raise OSError(f"cannot be decompressed: {error}") from None
 
 
+def read_start(path: str, size: int) -> bytes:
+    """For a small file, making a file object would take as long as reading it."""
+    descriptor = os.open(path, _READ_BYTES)
+    try:
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
+
+
 class WholeFile:
     """A regular file that can be read several times over. It is not left open in between."""
 
@@ -55,7 +64,6 @@ class WholeFile:
         self.path, self._decompress = path, decompress
         #: All the bytes, unless they are too many to keep.
         self.data: bytes | None = None
-        # For a small file, making a file object takes as long as reading it.
         descriptor = os.open(path, _READ_BYTES)
         try:
             self.status = os.fstat(descriptor)

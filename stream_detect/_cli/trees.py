@@ -9,7 +9,7 @@ from stream_detect._cli.conversion import Task
 from stream_detect._cli.outcomes import Outcome, Status
 from stream_detect._cli.replacing import copy_owner
 from stream_detect._cli.reports import cause
-from stream_detect._cli.walking import Kind, reason_to_skip, walk
+from stream_detect._cli.walking import reason_to_skip, walk
 
 
 class PlanError(Exception):
@@ -62,28 +62,31 @@ class Plan:
         else:
             self._add_folder(path, source)
 
-    def _add_folder(self, folder: str, real_folder: str) -> None:
-        self._folders.setdefault(self._out or real_folder, real_folder)
-        start = len(os.path.join(folder, ""))
-        sources, targets = (
-            os.path.join(one, "") for one in (real_folder, self._out or real_folder)
-        )
+    def _add_folder(self, top: str, real_top: str) -> None:
+        start = len(os.path.join(top, ""))
+        sources, targets = (os.path.join(one, "") for one in (real_top, self._out or real_top))
         # The output may lie in the folder, and is then no part of the input.
         output = targets if self._out and targets.startswith(sources) else None
-        for path, kind, reason in walk(folder, self._arguments, into_ignored=bool(self._out)):
-            source, target = sources + path[start:], targets + path[start:]
-            if output and (source + os.sep).startswith(output):
+        for folder in walk(top, self._arguments, into_ignored=bool(self._out)):
+            inside = folder.path[start:]
+            if output and (sources + inside).startswith(output):
                 continue
-            if kind is Kind.UNREADABLE:
-                self.passed_over[path] = Outcome(Status.FAILED, reason=reason)
-            elif kind is Kind.SKIPPED:
-                self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
-            elif kind is Kind.FILE:
-                self._add_task(Task(path, source, target, ignored_as=reason))
-            elif self._out:
-                self._folders.setdefault(target, source)
-            elif reason:
-                self.passed_over[path] = Outcome(Status.IGNORED, reason=reason)
+            if folder.error:
+                self.passed_over[folder.path] = Outcome(Status.FAILED, reason=cause(folder.error))
+                continue
+            self._folders.setdefault(targets + inside, sources + inside)
+            self._pass_over(folder.skipped, Status.SKIPPED)
+            if not self._out:
+                self._pass_over(folder.ignored_folders, Status.IGNORED)
+            for path, reason in (dict.fromkeys(folder.files) | folder.ignored_files).items():
+                self._add_task(
+                    Task(path, sources + path[start:], targets + path[start:], False, reason)
+                )
+
+    def _pass_over(self, reasons: dict[str, str], status: Status) -> None:
+        self.passed_over |= {
+            path: Outcome(status, reason=reasons[path]) for path in sorted(reasons)
+        }
 
     def _add_task(self, task: Task) -> None:
         earlier = self._tasks.setdefault(task.target, task)

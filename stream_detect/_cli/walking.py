@@ -3,8 +3,6 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from enum import Enum, auto
-from operator import attrgetter
 from typing import NamedTuple
 
 from stream_detect._atomic import is_draft
@@ -17,25 +15,23 @@ from stream_detect._cli.ignoring import (
     own_gitignore,
 )
 from stream_detect._cli.replacing import BACKUP_SUFFIX
-from stream_detect._cli.reports import Reporter, cause
+from stream_detect._cli.reports import Reporter
 
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS", "RCS", "SCCS"}
 
 
-class Kind(Enum):
-    FILE = auto()
-    FOLDER = auto()
-    #: Neither read nor copied.
-    SKIPPED = auto()
-    UNREADABLE = auto()
+class Folder(NamedTuple):
+    """What is in one folder. Each path starts with the top folder as the user wrote it."""
 
-
-class Found(NamedTuple):
-    #: It starts with the folder as the user wrote it.
+    #: It ends with a separator.
     path: str
-    kind: Kind
-    #: Why it is skipped or unreadable; for a file or a folder, why it is ignored, if it is.
-    reason: str | None = None
+    files: list[str]
+    #: These three give a reason for each path. What is skipped is neither read nor copied.
+    ignored_files: dict[str, str]
+    ignored_folders: dict[str, str]
+    skipped: dict[str, str]
+    #: If the folder cannot be listed, the rest is empty.
+    error: OSError | None = None
 
 
 def add_ignore_options(parser: ArgumentParser) -> None:
@@ -70,57 +66,68 @@ class _Ignored(NamedTuple):
     #: Set inside a folder that is ignored as a whole.
     everything: str | None = None
 
-    def reason(self, path: str, is_folder: bool) -> str | None:
-        if self.everything or not (self.excluded or self.gitignores):
+    def reason(self, path: str, *, is_folder: bool) -> str | None:
+        if self.everything:
             return self.everything
         if is_ignored(path, is_folder, self.excluded):
             return "--exclude"
         return ".gitignore" if is_ignored(path, is_folder, self.gitignores or ()) else None
 
 
-def walk(folder: str, arguments: Namespace, *, into_ignored: bool = False) -> Iterator[Found]:
-    """All that is under the folder, depth first and in order of name."""
-    folder = os.path.join(folder, "")
+def walk(top: str, arguments: Namespace, *, into_ignored: bool = False) -> Iterator[Folder]:
+    """The folder and all that are under it, in order of name."""
+    top = os.path.join(top, "")
     ignored = _Ignored(
-        excluded(arguments.exclude, folder) if arguments.exclude else [],
-        None if arguments.no_ignore else inherited_gitignores(folder),
+        excluded(arguments.exclude, top) if arguments.exclude else [],
+        None if arguments.no_ignore else inherited_gitignores(top),
     )
-    # A stack of open listings, since a tree can be deeper than Python lets calls nest.
-    listings = [_listing(folder, ignored)]
-    while listings:
-        for found, ignored in listings[-1]:
-            yield found
-            if found.kind is Kind.FOLDER and (into_ignored or not found.reason):
-                inside = ignored._replace(everything=found.reason)
-                listings.append(_listing(found.path + os.sep, inside))
-                break
-        else:
-            listings.pop()
+    pending = [(top, ignored)]
+    while pending:
+        path, ignored = pending.pop()
+        folder = Folder(path, [], {}, {}, {})
+        try:
+            file_names, folder_names = _names_in(folder)
+            if ignored.gitignores is not None and ".gitignore" in file_names:
+                ignored = ignored._replace(gitignores=[*ignored.gitignores, own_gitignore(path)])
+        except OSError as error:
+            yield Folder(error.filename or path, [], {}, {}, {}, error)
+            continue
+        _sort_out_files(folder, file_names, ignored)
+        for name in reversed(folder_names):
+            if reason := ignored.reason(path + name, is_folder=True):
+                folder.ignored_folders[path + name] = reason
+            if into_ignored or not reason:
+                pending.append((path + name + os.sep, ignored._replace(everything=reason)))
+        yield folder
 
 
-def _listing(folder: str, ignored: _Ignored) -> Iterator[tuple[Found, _Ignored]]:
-    try:
-        with os.scandir(folder) as listing:
-            entries = {entry.name: entry for entry in sorted(listing, key=attrgetter("name"))}
-        gitignore = entries.get(".gitignore")
-        if ignored.gitignores is not None and gitignore and gitignore.is_file():
-            ignored = ignored._replace(gitignores=[*ignored.gitignores, own_gitignore(folder)])
-    except OSError as error:
-        yield Found(error.filename or folder, Kind.UNREADABLE, cause(error)), ignored
-        return
-    for name, entry in entries.items():
-        path = folder + name
-        is_file = entry.is_file(follow_symlinks=False)
-        is_folder = not is_file and entry.is_dir(follow_symlinks=False)
-        is_special = not (is_file or is_folder)
-        if reason := reason_to_skip(name, is_link=entry.is_symlink(), is_special=is_special):
-            yield Found(path, Kind.SKIPPED, reason), ignored
-        elif is_folder:
-            yield Found(path, Kind.FOLDER, ignored.reason(path, True)), ignored
-        elif name.endswith(BACKUP_SUFFIX) and name.removesuffix(BACKUP_SUFFIX) in entries:
-            yield Found(path, Kind.FILE, "backup"), ignored
+def _names_in(folder: Folder) -> tuple[list[str], list[str]]:
+    """The names of its files, and of its folders. The rest goes into `folder.skipped`."""
+    files: list[str] = []
+    folders: list[str] = []
+    with os.scandir(folder.path) as entries:
+        for entry in entries:
+            name, is_file = entry.name, entry.is_file(follow_symlinks=False)
+            if is_file and name[0] != ".":
+                files.append(name)
+                continue
+            is_special = not (is_file or entry.is_dir(follow_symlinks=False))
+            if reason := reason_to_skip(name, is_link=entry.is_symlink(), is_special=is_special):
+                folder.skipped[folder.path + name] = reason
+            else:
+                (files if is_file else folders).append(name)
+    return sorted(files), sorted(folders)
+
+
+def _sort_out_files(folder: Folder, names: list[str], ignored: _Ignored) -> None:
+    start, present, has_rules = folder.path, set(names), any(ignored)
+    for name in names:
+        if name.endswith(BACKUP_SUFFIX) and name.removesuffix(BACKUP_SUFFIX) in present:
+            folder.ignored_files[start + name] = "backup"
+        elif has_rules and (reason := ignored.reason(start + name, is_folder=False)):
+            folder.ignored_files[start + name] = reason
         else:
-            yield Found(path, Kind.FILE, ignored.reason(path, False)), ignored
+            folder.files.append(start + name)
 
 
 def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) -> list[str]:
@@ -130,13 +137,11 @@ def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) ->
         if path == STANDARD_STREAM or not os.path.isdir(path):
             files.append(path)
             continue
-        for found in walk(path, arguments):
-            if found.kind is Kind.UNREADABLE:
-                reporter.fail(found.path, str(found.reason))
-            elif found.kind is Kind.SKIPPED:
-                continue
-            elif found.reason:
-                reporter.ignored[found.reason] += 1
-            elif found.kind is Kind.FILE:
-                files.append(found.path)
+        for folder in walk(path, arguments):
+            if folder.error:
+                reporter.fail(folder.path, folder.error)
+            files += folder.files
+            reporter.ignored.update(
+                [*folder.ignored_files.values(), *folder.ignored_folders.values()]
+            )
     return files

@@ -6,6 +6,7 @@ import threading
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import TypeVar
 
 from stream_detect._cli.signals import exiting_on_signals
@@ -13,12 +14,12 @@ from stream_detect._cli.signals import exiting_on_signals
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-#: Sending a batch to a worker costs about as much as handling a few dozen small files.
-_LARGEST_BATCH = 256
 #: With fewer batches than this for each worker, some would be idle while others finish.
 _BATCHES_PER_WORKER = 8
-#: Less work than either of these is done before a pool of processes has started.
-_FEW_FILES, _FEW_BYTES = 500, 1 << 22
+#: A file counts as several small ones, if it has several times as many bytes as this.
+_SMALL_FILE = 1 << 14
+#: The sizes of so many files are looked up, to estimate that of all.
+_SAMPLE = 200
 
 
 class WorkerError(Exception):
@@ -37,10 +38,11 @@ def _count(word: str) -> int:
     return int(word)
 
 
-def jobs_for(paths: Sequence[str], wanted: int | None) -> int:
-    if wanted:
-        return wanted
-    if len(paths) < _FEW_FILES and sum(map(_size, paths)) < _FEW_BYTES:
+def jobs_for(paths: Sequence[str], batch_size: int) -> int:
+    """One for each core, unless there is too little work to repay starting them."""
+    step = len(paths) // _SAMPLE + 1
+    small_files = len(paths) + step * sum(map(_size, paths[::step])) // _SMALL_FILE
+    if small_files < 3 * batch_size:
         return 1
     # In a container, this process may be allowed only a few of the machine's cores.
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -52,18 +54,18 @@ def _size(path: str) -> int:
     return 0
 
 
-def batched(items: Sequence[Item], workers: int) -> list[Sequence[Item]]:
-    size = max(min(len(items) // (workers * _BATCHES_PER_WORKER), _LARGEST_BATCH), 1)
+def batched(items: Sequence[Item], workers: int, largest: int) -> list[Sequence[Item]]:
+    size = max(min(len(items) // (workers * _BATCHES_PER_WORKER), largest), 1)
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def run_batch(function: Callable[[Item], Result], batch: Sequence[Item]) -> list[Result]:
-    return [function(item) for item in batch]
+    return list(map(function, batch))
 
 
 @contextmanager
 def in_processes(
-    function: Callable[[Item], Result], items: Sequence[Item], jobs: int
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int, batch_size: int
 ) -> Iterator[Iterator[Result]]:
     """The results, in the order of the items."""
     jobs = min(jobs, len(items))
@@ -76,8 +78,11 @@ def in_processes(
     with ProcessPoolExecutor(jobs, initializer=_start_worker) as pool:
         try:
             # `map` cancels what is pending, which a pool of terminated workers trips over.
-            futures = [pool.submit(_run_in_worker, function, one) for one in batched(items, jobs)]
-            yield (result for future in futures for result in future.result())
+            futures = [
+                pool.submit(_run_in_worker, function, one)
+                for one in batched(items, jobs, batch_size)
+            ]
+            yield chain.from_iterable(future.result() for future in futures)
         except BrokenExecutor:
             raise WorkerError("a worker was killed; run the command again to finish") from None
         except BaseException:

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from cli_support import (
@@ -16,8 +17,14 @@ from cli_support import (
     git,
     plant,
 )
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from samples import cut
+
+from stream_detect._cli import utf8
 
 PROJECT = Path(__file__).parents[2]
+PARTS = [b"a", b"~", b"{", b"\0", b"\x80", b"\xc3", "é".encode(), "😀".encode()]
 LINE = RUSSIAN.strip()
 PASSING = {
     "ascii": b"plain\n",
@@ -64,6 +71,16 @@ def test_a_file_is_listed_with_its_encoding_and_first_such_line(cli, either_size
     plant({"file": data})
     code, out, _ = cli("check", "tree")
     assert (code, re.sub(r"[\d.]+%", "%", out)) == (1, f"tree/file:{report}\n")
+
+
+@given(st.lists(st.sampled_from(PARTS)), st.integers(1, 5))
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+def test_a_large_file_is_as_valid_as_a_small_one(parts, size):
+    data = b"".join(parts)
+    whole = utf8.validity_of_bytes(data)
+    chunked = utf8.validity_of(SimpleNamespace(data=None, chunks=lambda: cut(data, size)))
+    # An escape in a chunk of ASCII only sends the file to the detector without need.
+    assert chunked is whole or (whole, chunked) == (utf8.UTF8, utf8.AMBIGUOUS)
 
 
 def test_of_a_long_line_the_place_itself_is_shown(cli):
