@@ -30,9 +30,10 @@ _GETTEXT = (
     r'(?:#[^\r\n]*+|\s)*+msgid\s*""\s*msgstr\s*"(?:[^"\\]|\\.|"\s*")*?'
     rf"(?i:content-type: *text/plain; *charset=){_LABEL}"
 )
-# Emacs and Vim read their own forms, in a comment of any style.
+# Emacs and Vim read their own forms, in a comment of any style. A quotation mark may open that
+# comment, but one later in the line opens a string.
 _EDITOR_LINE = (
-    r"(?:[^\r\n]*+(?:\r\n?|\n))??[^\r\n]*?"
+    r"""(?:[^\r\n]*+(?:\r\n?|\n))??[.'\\"]{0,4}+[^\r\n"']*?"""
     r"(?:-\*-(?:[^\r\n;]{0,200}+;){0,20}?[ \t]*coding:[ \t]*"
     r"|\svim?:[^\r\n]{0,200}?\b(?:fileencoding|fenc)=)"
     rf"{_CODING_LABEL}"

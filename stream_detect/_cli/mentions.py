@@ -20,9 +20,9 @@ _WORDS = (
 #: These set the file's own encoding for certain, and have names of their own for encodings, such
 #: as LaTeX's `ansinew`. So any value but UTF-8 counts.
 _DIRECTIVE = rb"""(?x)
-    \bset\ names\s | \bset\ client_encoding\b | \]\s*\{inputenc | \\inputencoding | -translate-file
+    \bset\ names\s | \bset\ client_encoding\b | \]\s*\{inputenc | \\inputencoding
   | ^\s*scriptencoding\s | ^=encoding\s | \bchcp\s+\d | \bcode_page\s*\( | \$dwgcodepage
-  | ^1\ char\s | (?:-\*-.*|^\W*)\bcoding:\s*\w
+  | ^1\ char\s | ^%&.*-translate-file | (?:-\*-.*|^\W*)\bcoding:\s*\w
 """
 _UTF8 = rb"utf-?8|65001"
 #: Bytes on each side of a word that count as its line, in minified text.
@@ -36,8 +36,7 @@ ANY = "any"
 
 
 def mentions(text: bytes) -> Iterator[tuple[str, int]]:
-    """Each encoding that UTF-8 text names as a declaration would, with the offset of the place."""
-    text = text.lower()
+    """Each encoding that lower-case text names as a declaration would, and the place's offset."""
     for word in _WORDS:
         position = text.find(word)
         while position >= 0:
@@ -46,7 +45,9 @@ def mentions(text: bytes) -> Iterator[tuple[str, int]]:
                 yield ANY, position
             for encoding in _encodings_named(line):
                 yield encoding, position
-            position = text.find(word, position + len(word))
+            # In minified text, the word may come again and again in what has just been looked at.
+            rest_of_line = text[position : position + _REACH // 2].splitlines()[0]
+            position = text.find(word, position + len(rest_of_line))
 
 
 def line_around(text: bytes, position: int) -> bytes:

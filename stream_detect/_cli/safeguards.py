@@ -25,8 +25,9 @@ _C1_CONTROL = rb"\xc2[\x80-\x84\x86-\x9f]"
 _SEPARATORS = b"\1\2\3\x0f\x14\x1c\x1d\x1e\x1f\x7f"
 #: As in git, data with more than one odd control in so many bytes is binary.
 _BYTES_PER_CONTROL = 128
-#: Binary formats that can start with, or consist of, printable bytes: PDF and Netpbm images.
-_BINARY_FORMAT = rb"(?s)(?:.{0,1024}?[\r\n])?\s{0,64}%PDF-\d|P[4-7]\s+(?:#|\d+\s+\d|WIDTH)"
+#: Binary formats that can consist of printable bytes. Readers let other lines come before a PDF.
+_NETPBM = rb"P[4-7]\s+(?:#|\d+\s+\d|WIDTH)"
+_PDF, _PDF_REACH = rb"(?:^|[\r\n])\s*+%PDF-\d", 1024
 
 _COUNTS = "counts its bytes"
 _SIGNED = "is signed"
@@ -93,10 +94,11 @@ class Inspector:
             control = ord(text[position : position + 2].decode(errors="ignore")[0])
             line_number = self._place(position).line_number
             self._control = f"line {line_number} has the control character U+{control:04X}"
-        for encoding, position in mentions(text):
+        lower = text.lower()
+        for encoding, position in mentions(lower):
             if encoding not in self._mentions:
                 self._mentions[encoding] = self._place(position)
-        self._mark = self._mark or _find_mark(text.lower())
+        self._mark = self._mark or _find_mark(lower)
 
     def _place(self, position: int) -> _Place:
         line_number = self._lines_before + count_lines(self._text[:position]) + 1
@@ -106,7 +108,9 @@ class Inspector:
     def is_binary(self) -> bool:
         controls = self.head.translate(None, _TEXT + _SEPARATORS) if self._control else b""
         is_dense = len(controls) > 1 and len(controls) * _BYTES_PER_CONTROL > len(self.head)
-        return 0 in controls or is_dense or bool(re.match(_BINARY_FORMAT, self.head))
+        opening = self.head[:_PDF_REACH]
+        is_pdf = b"%PDF-" in opening and re.search(_PDF, opening)
+        return bool(0 in controls or is_dense or is_pdf or re.match(_NETPBM, opening))
 
     def bytes_matter(self, file_name: str, *, with_bom: bool) -> str | None:
         """Why changing any byte would break the file, if it would."""

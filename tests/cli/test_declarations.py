@@ -67,6 +67,7 @@ def test_a_declaration_comes_to_say_utf8(document, size):
         "# output_encoding: cp1251\n",
         "#!/usr/bin/python\n# output_encoding: cp1251\n",
         "#encoding=cp1251\n",
+        'HEADER = "# -*- coding: cp1251 -*-"\n',
         "# -*- coding: binary -*-\n",
         "# -*- coding: utf-8-auto -*-\n",
         "# Transfer encoding: chunked\n",
