@@ -215,6 +215,11 @@ def test_lines_of_utf16_and_ascii_each_keep_their_layout():
     assert edited(log("service"), "service", "café") == log("café")
 
 
+def test_a_doubled_bom_stays():
+    data = f"\ufeff\ufeff{FRENCH}".encode()
+    assert edited(data, "Le ", "Un ") == data.replace(b"Le ", b"Un ")
+
+
 def test_a_later_bom_outlives_its_line():
     first, gone, kept = f"{FRENCH}\n", "The second file starts here\n", f"{RUSSIAN}\n"
     data = first.encode() + f"\ufeff{gone}{kept}".encode("utf-16-be")

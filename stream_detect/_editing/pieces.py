@@ -73,6 +73,9 @@ def original_lines(spans: Iterable[Span], data: bytes, default: str) -> list[Ori
     shifts, previous = b"", ""
     for span in spans:
         if span.is_bom and not lines[-1].pieces:
+            # Some programs add a BOM to a file that has one already.
+            if (before := lines[-1].bom) and before.end == span.offset:
+                span = before._replace(data=before.data + span.data)
             lines[-1].bom = span
             continue
         for piece in _split_span(span, data):
