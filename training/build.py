@@ -13,39 +13,39 @@ import numpy as np
 from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._model import format
 from stream_detect._model.characters import ANY_LANGUAGE as ANY
-from stream_detect._model.format import FIRST_LETTER, FOREIGN, MAX_COST, SURPRISING, UNIT
-from training import character_pairs, characters, kinds, lexicon, priors
+from stream_detect._model.format import FOREIGN, MAX_COST, SURPRISING, UNIT
+from training import character_pairs, characters, derived, kinds, lexicon, priors
 from training.characters import Characters
-from training.genres import DRAWING, MIXTURES, TABLE, TEXT, count_files, half_width, mixed
+from training.genres import DRAWING, FIELDS, MIXTURES, TABLE, TEXT, count_files, mixed
 from training.languages import (
     CJK,
     LANGUAGES,
+    count_initials,
     count_words,
     read_lines,
     spellings,
 )
-from training.letters import Letters
+from training.letters import CAPITAL_FIRST, Letters
 from training.marks import CLASSES, Marks
 from training.neighbours import Counts
 from training.priors import Hypothesis
 from training.repertoires import EBCDIC_TO_ASCII, repertoire
-from training.wordless import Wordless
+from training.wordless import SEPARATORS, Wordless
 
 #: Slots in the lexicons of words and of CJK pairs.
-_WORDS, _PAIRS = 3 << 18, 3 << 17
+_WORDS, _PAIRS = 3 << 19, 3 << 17
 
 #: Rarer encodings do without capitals, which keeps the pair table narrow.
 _CAPITALS_FROM_PRIOR = -1.0
 #: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
 _TWIN = 4.0
-#: Nats for a word of one letter in another alphabet. Such words are common, but a close call has
-#: few others beside them, which is how a Latin table looks and not how a Russian line does.
-_LONE_LETTER = 2.5
+#: What Japanese counts for among the pairs of Traditional Chinese.
+_KANA_IN_BIG5 = 0.01
 _ASCII = kinds.PLANE[:128]
 
 #: The chance of a capital after a caseless, a small and a capital letter: ordinary text, then
 #: text in capitals, whose ASCII surroundings may still be small.
-_CAPITAL_AFTER = np.array([[0.2, 0.002, 0.4], [0.85, 0.002, 0.99]])
+_CAPITAL_AFTER = np.array([[CAPITAL_FIRST, 0.002, 0.4], [0.7, 0.002, 0.99]])
 
 
 def quantize(nats: np.ndarray, step: int = 1) -> np.ndarray:
@@ -83,15 +83,19 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
                 if tag in listed and is_big and is_common and has_case:
                     found.append(Hypothesis(encoding, spelling, capitals=True))
         found.append(Hypothesis(encoding, TABLE))
+        if encoding.name == "cp1252":
+            found += [Hypothesis(encoding, FIELDS, capitals) for capitals in (False, True)]
         if "─" in chars:
             found.append(Hypothesis(encoding, DRAWING))
     return found
 
 
-def case_costs() -> np.ndarray:
-    """Nats by variant, case of the byte before, and case of this byte."""
-    odds = np.stack([np.ones_like(_CAPITAL_AFTER), 1 - _CAPITAL_AFTER, _CAPITAL_AFTER], axis=-1)
-    return -np.log(odds)
+def case_costs(chars: list[str], language: Letters, capitals: bool) -> np.ndarray:
+    """Nats for the case of each byte, by the case of the byte before."""
+    chances = np.repeat(_CAPITAL_AFTER[int(capitals), :, None], len(chars), axis=1)
+    if not capitals:
+        chances[0, 128:] = list(map(language.capital_first, chars[128:]))
+    return -np.log(np.choose(list(map(case_of, chars)), [1, 1 - chances, chances]))
 
 
 def case_of(char: str) -> int:
@@ -123,13 +127,16 @@ def learn(corpus: Path) -> Learnt:
     for tag in LANGUAGES:
         lines = read_lines(corpus, tag)
         if tag == "ja":
-            lines += [(half_width(text), 0.1 * count) for text, count in lines]
+            lines += [(derived.half_width(text), 0.1 * count) for text, count in lines]
+        if tag in CJK:
+            lines += [(units, n) for text, n in lines if (units := derived.units_of_count(text))]
         learnt.usages[tag] = characters.usage(lines)
         if tag in CJK:
             learnt.lines[tag] = lines
         else:
             for spelling in sorted({s for e in ENCODINGS for s in spellings(tag, e.name)}):
-                learnt.letters[spelling] = Letters(spelling, count_words(lines, spelling))
+                words = count_words(lines, spelling)
+                learnt.letters[spelling] = Letters(spelling, words, count_initials(lines))
     weights = [np.exp(prior) * (3 if tag in CJK else 1) for tag, prior in LANGUAGES.items()]
     learnt.usages[ANY] = np.average(list(learnt.usages.values()), axis=0, weights=weights)
     return learnt
@@ -157,11 +164,8 @@ def word_arrays(letters: dict[str, Letters]) -> dict[str, np.ndarray]:
         symbols, keys = np.arange(language.size), hash_keys(spelling, language.size)
         first = triple_start[spelling] + symbols * language.size**2
         symbol_keys.append(np.vstack([first, symbols * language.size, symbols, keys]))
-        costs = language.triple_costs()
-        words.append(lexicon.candidates(language, quantize(costs, step=3) / UNIT, keys))
-        if language.script != "LATIN":
-            costs[:FIRST_LETTER, FIRST_LETTER:, :FIRST_LETTER] += _LONE_LETTER
-        triple_costs.append(quantize(costs, step=3))
+        triple_costs.append(quantize(language.triple_costs(), step=3))
+        words.append(lexicon.candidates(language, triple_costs[-1] / UNIT, keys))
     return {
         "symbol_keys": np.hstack(symbol_keys),
         "triple_costs": np.concatenate([table.ravel() for table in triple_costs]),
@@ -177,6 +181,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     genres = {name: Marks(mixed(learnt.counts, name), spelled) for name in (TEXT, TABLE, DRAWING)}
     wordless = {
         TABLE: Wordless(genres[TABLE], english, []),
+        FIELDS: Wordless(genres[TABLE], english, [], SEPARATORS),
         DRAWING: Wordless(
             genres[DRAWING], english, [*filter(CLASSES.__contains__, kinds.DRAWING), "shape"]
         ),
@@ -207,7 +212,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
         columns[h], symbols[h], shares = zip(*places, strict=True)
         rows[h] = row_start[spelling] + columns[h]
         symbols[h] += symbol_start.get(spelling, symbol_start["en"])
-        byte_costs[h] = case_costs()[int(capitals)][:, cases[h]] + shares
+        byte_costs[h] = case_costs(chars, language, capitals) * (cases[h] > 0) + shares
         if encoding.kind == Kind.SINGLE_BYTE:
             byte_costs[h, :, 128:] += [_TWIN * char.isascii() for char in chars[128:]]
         repeat_costs[h] = list(map(wordless.get(spelling, genres[TEXT]).repeat_cost, chars))
@@ -225,6 +230,11 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     }
 
 
+def kana_words(learnt: Learnt) -> list[tuple[str, float]]:
+    """The two forms of Big5 have kana in different places. Their pairs tell which form it is."""
+    return [(derived.kana(text), _KANA_IN_BIG5 * count) for text, count in learnt.lines["ja"]]
+
+
 def character_arrays(
     learnt: Learnt, everything: list[Hypothesis], english: np.ndarray
 ) -> dict[str, np.ndarray]:
@@ -235,7 +245,8 @@ def character_arrays(
         usage = learnt.usages[tag] + sum(learnt.usages[o] * share for o, share in borrowed.items())
         models[tag] = Characters(tag, usage, mixed(learnt.counts, tag), english)
         if tag != ANY:
-            back_off[index], known = character_pairs.learn(learnt.lines[tag], models[tag], index)
+            lines = learnt.lines[tag] + (kana_words(learnt) if tag == "zh-Hant" else [])
+            back_off[index], known = character_pairs.learn(lines, models[tag], index)
             pairs.append(known)
     estimates = [
         models[spelling].byte_pairs(encoding.name)

@@ -13,8 +13,8 @@ IS_LETTER = np.isin(IDS, kinds.ids(*kinds.CJK_SCRIPTS))
 #: Counts are raised to this power, as those of words in an alphabet are.
 _DAMPING = 0.7
 #: Witten-Bell's weight on single characters, and the least share that they keep.
-_SMOOTHING = 3.0
-_LEAST_BACK_OFF = 0.1
+_SMOOTHING = 5.0
+_LEAST_BACK_OFF = 0.2
 
 
 def learn(

@@ -11,6 +11,7 @@ import numpy as np
 
 from stream_detect._model.characters import ANY_LANGUAGE as ANY
 from training import kinds, marks, neighbours
+from training.evidence import WORD_BREAKS
 from training.kinds import ID, IDS, NAMES, PLANE
 
 #: A national standard's first level holds the common characters, and its second the rest.
@@ -24,8 +25,11 @@ _STANDARDS = {
 _UNSEEN_LETTERS = 0.01
 _UNSEEN_MARKS = 0.2
 _INVALID = 1e-11
-_BEYOND_THE_PLANE = 1e-4
-_NOT_ALONE = 0.003
+_BEYOND_THE_PLANE = 3e-4
+#: The share of the surrogates that start an emoji, an ideograph or anything else, and that end one.
+_EMOJI_START, _IDEOGRAPH_START, _OTHER_START, _END = 0.3, 0.02, 0.001, 0.01
+#: How common each script of Unicode is at least, beside Cyrillic.
+_ANY_SCRIPT = 0.01
 #: ASCII pays this share of the cost of not going on in CJK, since ASCII words come in runs.
 _ASCII_LAG = 0.5
 #: These come in runs, which the estimate by byte pairs must not overlook.
@@ -50,27 +54,39 @@ def usage(lines: list[tuple[str, float]]) -> np.ndarray:
 def _floor(tag: str) -> np.ndarray:
     """Relative odds for characters that the corpus lacks."""
     if tag == ANY:
-        floor = np.max([_floor(tag) for tag in _STANDARDS], axis=0)
-        floor[0x900:0x1800] = floor[0x530:0x590] = 1
-        return floor
+        is_cjk = np.isin(IDS, kinds.ids(*kinds.CJK_SCRIPTS))
+        return np.where(is_cjk, np.max([_floor(tag) for tag in _STANDARDS], axis=0), 1)
     codec, second_level = _STANDARDS[tag]
     encoded = [char.encode(codec, "ignore") for char in PLANE]
     return np.array([0.05 if len(b) < 2 else 1 if b < second_level else 0.15 for b in encoded])
 
 
 def _within_kinds(tag: str, letters: np.ndarray, counts: neighbours.Counts) -> np.ndarray:
-    is_letter = np.isin(IDS, kinds.ids(*kinds.SCRIPTS))
-    # The root keeps a kind's rarer marks within reach.
+    is_letter = np.isin(IDS, kinds.ids(*kinds.CJK_SCRIPTS, *kinds.ALPHABETS))
+    # Marks and other scripts are known from files. The root keeps the rarer ones within reach.
     seen = np.where(is_letter, letters, np.sqrt(counts.characters)) + 1e-3 * (
         counts.characters / counts.characters.sum()
     )
     unseen = np.where(is_letter, _UNSEEN_LETTERS, _UNSEEN_MARKS)
+    if tag == ANY:
+        unseen[ID["LATIN"] == IDS] = _UNSEEN_MARKS
     unseen[np.bincount(IDS, seen)[IDS] == 0] = 1
     within = (1 - unseen) * neighbours.shares(seen, IDS)
     within += unseen * neighbours.shares(_floor(tag), IDS)
     within[:128] = within[0xFFFD] = 1
-    within[0xD800:0xE000] = 0.02
+    within[0xD800:0xDC00], within[0xDC00:0xE000] = _OTHER_START, _END
+    within[0xD83C:0xD83F], within[0xD840:0xD86A] = _EMOJI_START, _IDEOGRAPH_START
     return within
+
+
+def _in_every_script(counts: neighbours.Counts) -> neighbours.Counts:
+    """With words in every script, which stand among marks and digits as Cyrillic ones do."""
+    pairs, model, others = counts.pairs.copy(), ID["CYRILLIC"], ~neighbours.IS_LETTER
+    for script in kinds.ids(*kinds.OTHER_SCRIPTS):
+        pairs[script, others] += _ANY_SCRIPT * pairs[model, others]
+        pairs[others, script] += _ANY_SCRIPT * pairs[others, model]
+        pairs[script, script] += _ANY_SCRIPT * pairs[model, model]
+    return counts._replace(pairs=pairs)
 
 
 def _moves(counts: neighbours.Counts, english: np.ndarray) -> np.ndarray:
@@ -79,6 +95,8 @@ def _moves(counts: neighbours.Counts, english: np.ndarray) -> np.ndarray:
     groups = np.searchsorted(used, _GROUPS)
     moves = neighbours.following(pooled)[np.ix_(groups, groups)]
     moves *= neighbours.shares(np.sqrt(counts.pairs.sum(axis=0) + 1), _GROUPS)
+    # The counts have a space for every break between words, and any may come where a space does.
+    moves[:, kinds.ids(*WORD_BREAKS.replace("\0", ""))] = moves[:, [ID[" "]]]
     moves[:, ID["invalid"]] = _INVALID
     surrogate = ID["surrogate"]
     moves[:, surrogate] = np.maximum(moves[:, surrogate], _BEYOND_THE_PLANE)
@@ -105,11 +123,9 @@ class Characters:
         self, tag: str, letters: np.ndarray, counts: neighbours.Counts, english: np.ndarray
     ) -> None:
         """`letters` is a `usage`; `english` has the odds of each ASCII character after each."""
+        counts = _in_every_script(counts) if tag == ANY else counts
         self.within = _within_kinds(tag, letters, counts)
         self.moves = _moves(counts, english)
-        if tag == ANY:
-            # This model is asked about doubtful UTF-8 only, which real words in these never are.
-            self.moves[:128, kinds.ids("HEBREW", "ARABIC", "ARMENIAN")] *= _NOT_ALONE
         overall = counts.pairs.sum(axis=0) @ self.moves
         #: Each character's share of those beyond ASCII.
         self.shares = self.within * (overall / overall[128:].sum())[IDS]

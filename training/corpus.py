@@ -11,15 +11,17 @@ from collections import defaultdict
 from pathlib import Path
 
 from training import debian, sources
-from training.languages import LANGUAGES
+from training.evidence import evidence
+from training.languages import LANGUAGES, OTHER_SCRIPTS
 from training.word_lists import word_list
 
 #: Menus and dialogs have a narrow vocabulary, so they count for less than sentences.
 INTERFACE_WEIGHT = 0.3
-_LINES_A_FILE = 200
+_LINES_A_FILE = 40
+_FILES_A_SOURCE = 150
 
-LIBREOFFICE_CODES = {"en": "en_GB", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
-NOT_IN_LIBREOFFICE = {"mt", "ur"}
+LIBREOFFICE_CODES = {"en": "en_GB", "pa": "pa_IN", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
+NOT_IN_LIBREOFFICE = {"fo", "fy", "lb", "mt", "sq", "ur", "yi"}
 
 PLACEHOLDER = re.compile(r"[%$]\(?\w+\)?|<[^>]*>|\([~_]\w\)|[~_]")
 
@@ -34,6 +36,15 @@ def translations(cache: Path, tag: str) -> list[str]:
     return sorted({" ".join(PLACEHOLDER.sub("", message).split()) for message in messages})
 
 
+def as_files(source: str, tag: str, lines: list[str]) -> list[list[str]]:
+    """A sample of the lines, in the form of the rows of files.json."""
+    starts = range(0, len(lines), _LINES_A_FILE)
+    texts = ["\n".join(lines[start : start + _LINES_A_FILE]) for start in starts]
+    texts = [text for text in texts if not text.isascii()]
+    sample = texts[:: len(texts) // _FILES_A_SOURCE + 1]
+    return [[f"{source} {tag}", tag, evidence(text)] for text in sample]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path, help="Common Voice sentences, as TAG.txt")
@@ -46,20 +57,17 @@ def main() -> None:
     files, phrases = [], defaultdict(set)
     for package in sources.FILES:
         for path, text in sources.without_boilerplate(sources.texts(package)):
-            files.append([package, sources.language_of(path), sources.evidence(text)])
+            files.append([package, sources.language_of(path), evidence(text)])
             phrases[sources.language_of(path)].update(sources.phrases(package, path, text))
     for tag in LANGUAGES:
         lines = sentences.get(tag, "").replace("\t", " ").split("\n")
         interface = translations(debian.CACHE, tag)
-        for source, texts in ("sentences", lines), ("interface", interface):
-            for start in range(0, len(texts), _LINES_A_FILE):
-                text = "\n".join(texts[start : start + _LINES_A_FILE])
-                files += (
-                    [] if text.isascii() else [[f"{source} {tag}", tag, sources.evidence(text)]]
-                )
+        files += as_files("sentences", tag, lines) + as_files("interface", tag, interface)
         lines += [f"{text}\t{INTERFACE_WEIGHT}" for text in interface + sorted(phrases[tag])]
         lines += [f"{word}\t{count:.4g}" for word, count in word_list(tag).items()]
         (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
+    for tag in OTHER_SCRIPTS:
+        files += as_files("interface", tag, translations(debian.CACHE, tag))
     (args.corpus / "files.json").write_text(json.dumps(files, ensure_ascii=False), "utf-8")
 
 

@@ -15,35 +15,58 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stream_detect._encodings.records import ENCODINGS, Encoding, Kind
-from training import real_files, sources
+from training import debian, genres, real_files, sources
+from training.evidence import evidence
 from training.languages import CJK, LANGUAGES
+from training.neighbours import File
 
-#: Manuals, messages, place names and sayings, whose paths or names give their language.
+#: Manuals, messages and sayings, whose paths or names give their language.
 TRANSLATED = """
-    coreutils debian-handbook fortunes-bg fortunes-cs fortunes-de fortunes-es fortunes-it
-    fortunes-pl fortunes-ru iso-codes libglib2.0-data libgtk-3-common manpages-cs manpages-de
-    manpages-fr manpages-hu manpages-ja manpages-pl manpages-ru manpages-tr manpages-zh
+    coreutils debian-faq-ko debian-handbook debian-reference-ja debian-reference-zh-cn
+    debian-reference-zh-tw elinks-data fortunes-bg fortunes-cs fortunes-de fortunes-es fortunes-it
+    fortunes-pl fortunes-ru icewm-common libglib2.0-data libgtk-3-common manpages-cs manpages-de
+    manpages-fr manpages-hu manpages-ja manpages-pl manpages-ru manpages-tr manpages-zh mc-data
+    wmaker-common
 """.split()  # noqa: SIM905
 #: English with names, symbols and drawings.
 TECHNICAL = """
-    cataclysm-dda-data emacs-el erlang-src fish-common git-doc ieee-data kitty-doc linux-doc-6.1
-    mc-data perl-doc python3-urwid screenfetch systemd tzdata zsh-common
+    emacs-el erlang-src fish-common git-doc ieee-data kitty-doc linux-doc-6.1 mc-data perl-doc
+    python3-urwid screenfetch systemd tzdata zsh-common
 """.split()  # noqa: SIM905
 
 #: Each part's weight. One header in eleven is false.
 PARTS = {
     "real files": 0.05,
-    "real lines": 0.07,
+    "real lines": 0.15,
+    "real tables": 0.02,
     "lines": 0.25,
     "true header": 0.2,
     "false header": 0.02,
-    "files": 0.05,
-    "symbols": 0.05,
-    "drawings": 0.03,
+    "files": 0.02,
+    "symbols": 0.04,
+    "drawings": 0.01,
     "UTF-8": 0.1,
-    "fragments": 0.25,
-    "rare fragments": 0.15,
+    "fragments": 0.2,
+    "rare fragments": 0.2,
+    "capitals": 0.03,
+    "records": 0.08,
+    "separated": 0.002,
+    "layout": 0.02,
 }
+#: Where a name or a word stands alone: in CSV, markup, source code and logs.
+_RECORDS = (
+    "{number},{word},12.50,yes",
+    '"{word}","{number}",""',
+    "{number};{word};{other};0",
+    "{word}\t{number}\t{other}",
+    "{number}|{word}|active",
+    "<td>{word}</td>",
+    '<option value="{number}">{word}</option>',
+    '{{"id": {number}, "name": "{word}"}}',
+    "label_{number}={word}",
+    "    count += {number}; // {word}",
+    "2016-04-02 09:15:07 INFO [{word}] finished in {number} ms",
+)
 _LEGACY = [one for one in ENCODINGS[1:] if one.kind is not Kind.EBCDIC]
 _FOR_ENGLISH = [one for one in _LEGACY if "en" in one.languages.split()]
 _WITH_LINES = [one for one in _LEGACY if "─".encode(one.name, "ignore")]
@@ -57,6 +80,9 @@ _FOR_DRAWINGS = [
     for kind in (Kind.SINGLE_BYTE, Kind.MULTI_BYTE)
 ]
 _DRAWING = re.compile("[\u2500-\u25ff]")
+#: One piece alone is a symbol in a program's table, and hardly ever was in a legacy file.
+_LEAST_PIECES = 3
+_LAYOUT = re.compile("[\u2500-\u26ff\u3000]")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1fff\u3040-\ud7ff]")
 _FRAGMENT_BYTES = 16
 _DECLARED = ("real lines", "lines", "fragments", "symbols")
@@ -79,12 +105,30 @@ def _spelled(text: str, encodings: list[Encoding], chance: random.Random, flat: 
     return next((name for name in names if text.encode(name, "ignore").decode(name) == text), None)
 
 
+def _language(package: str, path: Path) -> str:
+    if package.startswith(("fortunes-", "debian-faq-", "debian-reference-")):
+        return {"cn": "zh-Hans", "tw": "zh-Hant"}.get(package[-2:], package[-2:])
+    return sources.language_of(path)
+
+
+def _made_for(tag: str) -> list[Encoding]:
+    made_for = [one for one in _LEGACY if tag in one.languages.split()]
+    return [one for one in made_for if tag not in CJK or one.languages.startswith(tag)]
+
+
+def _is_drawn(tag: str, chance: random.Random) -> bool:
+    """The big languages keep all of their lines."""
+    return tag in CJK or chance.random() < math.exp(LANGUAGES[tag])
+
+
 def _lines(packages: list[str], chance: random.Random, most: int) -> Iterator[tuple[str, str]]:
     """Up to `most` lines beyond ASCII for each package and language, a few from each file."""
     for package in packages:
         found = defaultdict(list)
         for path, text in sources.without_boilerplate(sources.texts(package)):
-            tag = package[-2:] if package.startswith("fortunes") else sources.language_of(path)
+            if "off" in path.parts:  # These sayings are enciphered.
+                continue
+            tag = _language(package, path)
             lines = [line for line in text.split("\n") if not line.isascii() and len(line) < 400]
             found[tag] += chance.sample(lines, min(len(lines), most // 4))
         for tag, lines in found.items():
@@ -103,14 +147,17 @@ def _fragment(line: str, encoding: str, chance: random.Random) -> bytes:
     return text.encode(encoding)
 
 
-def transcoded(chance: random.Random) -> Iterator[Case]:
+def _case(part: str, text: str, encodings: list[Encoding], chance: random.Random) -> list[Case]:
+    """The text in one of the encodings, or nothing if those that are drawn cannot spell it."""
+    name = _spelled(text, encodings, chance, flat=False)
+    return [Case(part, text.encode(name), name)] if name else []
+
+
+def translated(chance: random.Random) -> Iterator[Case]:
     for tag, line in _lines(TRANSLATED, chance, 200):
-        # The big languages keep all of their lines.
-        if tag not in CJK and chance.random() > math.exp(LANGUAGES[tag]):
+        if not _is_drawn(tag, chance):
             continue
-        line = line.translate(_CEDILLAS)
-        made_for = [one for one in _LEGACY if tag in one.languages.split()]
-        made_for = [one for one in made_for if tag not in CJK or one.languages.startswith(tag)]
+        line, made_for = line.translate(_CEDILLAS), _made_for(tag)
         if name := _spelled(line, made_for, chance, flat=False):
             yield Case("lines", line.encode(name), name)
             yield Case("fragments", _fragment(line, name, chance), name)
@@ -118,10 +165,43 @@ def transcoded(chance: random.Random) -> Iterator[Case]:
             yield Case("rare fragments", _fragment(line, name, chance), name)
         if chance.random() < 0.3:
             yield Case("UTF-8", _fragment(line, "utf-8", chance), "utf-8")
+        if chance.random() < 0.1 and tag not in CJK:
+            yield from _case("capitals", " ".join(line.upper().split()[:5]), made_for, chance)
+        if tag in CJK and _LAYOUT.search(line):
+            yield from _case("layout", line, made_for, chance)
+        elif tag in CJK and len(line) < 12:
+            padded = "\u3000" * chance.randint(1, 20) + line + "\u3000" * chance.randint(0, 3)
+            yield from _case("layout", padded, made_for, chance)
+
+
+def records(chance: random.Random) -> Iterator[Case]:
+    """The names of countries, and short labels, alone among ASCII."""
+    words = defaultdict(set)
+    for package, pattern in ("iso-codes", "**/iso_3166-1.mo"), ("libgtk-3-common", "**/gtk30.mo"):
+        debian.unpack([package], debian.CACHE)
+        for path in debian.files(debian.CACHE / package, pattern):
+            short = (text for text in debian.translations(path)[0] if len(text.encode()) < 20)
+            words[sources.language_of(path)].update(text for text in short if "_" not in text)
+    for tag in LANGUAGES:
+        known = sorted(words[tag])
+        for word in chance.sample(known, min(len(known), 400 if tag in CJK else 150)):
+            fields = {"word": word, "other": chance.choice(known), "number": chance.randrange(999)}
+            record = chance.choice(_RECORDS).format_map(fields).translate(_CEDILLAS)
+            if _is_drawn(tag, chance):
+                yield from _case("records", record, _made_for(tag), chance)
+            if record.isascii() and tag in ("en", "de", "it", "nl"):
+                row = chance.choice("¬¦§þ").join(map(str, fields.values()))
+                yield from _case(
+                    "separated", chance.choice([row, row.upper()]), _LEGACY[:1], chance
+                )
+
+
+def technical(chance: random.Random) -> Iterator[Case]:
     for tag, line in _lines(TECHNICAL, chance, 600):
         if tag == "en":
             yield Case("UTF-8", line.encode(), "utf-8")
-            yield from _technical(line, "drawings" if _DRAWING.search(line) else "symbols", chance)
+            if not 0 < (pieces := len(_DRAWING.findall(line))) < _LEAST_PIECES:
+                yield from _technical(line, "drawings" if pieces else "symbols", chance)
     for package in TECHNICAL:
         files = [text for _, text in sources.without_boilerplate(sources.texts(package))]
         for text in chance.sample(files, min(len(files), 100)):
@@ -133,8 +213,7 @@ def _technical(text: str, part: str, chance: random.Random) -> Iterator[Case]:
     if _OTHER_SCRIPT.search(text):
         return
     for encodings in _FOR_DRAWINGS if _DRAWING.search(text) else [_FOR_ENGLISH]:
-        if name := _spelled(text, encodings, chance, flat=False):
-            yield Case(part, text.encode(name), name)
+        yield from _case(part, text, encodings, chance)
 
 
 def real() -> Iterator[Case]:
@@ -143,8 +222,10 @@ def real() -> Iterator[Case]:
     for file in files:
         weight = sizes[file.package] ** -0.5
         yield Case("real files", file.data, file.encoding, weight)
+        genre = genres.genre_of(File(file.package, "", evidence(file.data.decode(file.encoding))))
         for line in real_files.some_lines(file.data):
-            yield Case("real lines", line, file.encoding, weight)
+            part = "real tables" if genre == genres.TABLE else "real lines"
+            yield Case(part, line, file.encoding, weight)
 
 
 def _is_sound(case: Case) -> bool:
@@ -162,7 +243,8 @@ def declared(cases: list[Case], chance: random.Random) -> Iterator[Case]:
 
 
 def assemble() -> list[Case]:
-    everything = [*real(), *filter(_is_sound, transcoded(random.Random(0)))]
+    made = (case for make in (translated, records, technical) for case in make(random.Random(0)))
+    everything = [*real(), *filter(_is_sound, made)]
     cases = [case for case in dict.fromkeys(everything) if not case.data.isascii()]
     cases += declared(cases, random.Random(0))
     totals: Counter[str] = Counter()

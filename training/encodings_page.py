@@ -27,7 +27,7 @@ _GROUP_OF = {tag: group for group, tags in _GROUPS.items() for tag in tags.split
 
 
 def updated(page: str) -> str:
-    names = {"All": ["`utf-8`"], **{group: [] for group in _GROUPS}, "EBCDIC": []}
+    names = {group: [] for group in (*_GROUPS, "EBCDIC")}
     for one in ENCODINGS[1:]:
         group = "EBCDIC" if one.kind is Kind.EBCDIC else _GROUP_OF[one.languages.split()[0]]
         names[group].append(f"`{one.name}`")

@@ -1,43 +1,46 @@
-"""Sorts the sample of real files, and derives from it what it lacks.
+"""Sorts the sample of real files into genres, and mixes the counts that each model learns from.
 
-Files fall into three genres. Text has words. A drawing is mostly lines and blocks. A table is
-mostly symbols and letters that stand alone, as in alphabets, key maps and source code.
+Text has words. A drawing is mostly lines and blocks. A table is mostly symbols and letters that
+stand alone, as in alphabets, key maps and source code.
 """
 
 import json
-import random
-import re
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from stream_detect._model.characters import ANY_LANGUAGE as ANY
-from training import kinds, neighbours
+from training import derived, kinds, neighbours
 from training.kinds import IDS
-from training.languages import LANGUAGES, UNICODE
+from training.languages import CJK, LANGUAGES, OTHER_SCRIPTS
 from training.neighbours import IS_LETTER, Counts, File
 
 TEXT, DRAWING, TABLE = "text", "drawing", "table"
-_HALF_WIDTH, _AMOUNTS, _NO_BREAKS = "half-width", "amounts", "no-break spaces"
+#: Text whose fields are separated by a symbol, as in ID¬NAME. It is modelled as a table is.
+FIELDS = "fields"
+_HALF_WIDTH, _SYMBOLS, _NO_BREAKS = "half-width", "symbols", "no-break spaces"
+_OTHER_SCRIPTS = "other scripts"
 _PROSE = ("sentences", "interface")
+
+
+def _cjk_mixture(tag: str) -> dict[str, float]:
+    return {f"{tag} laid out": 0.08, f"{tag} in markup": 0.2, TABLE: 0.02, DRAWING: 0.01}
+
+
 #: What each model's own files lack, and the share of it that is mixed in.
 MIXTURES = {
-    "en": {_AMOUNTS: 0.01, _NO_BREAKS: 0.1},
-    TEXT: {_AMOUNTS: 0.004, _NO_BREAKS: 0.003, TABLE: 0.02, DRAWING: 0.005},
+    "en": {_SYMBOLS: 0.01, _NO_BREAKS: 0.05},
+    TEXT: {_SYMBOLS: 0.004, _NO_BREAKS: 0.003, TABLE: 0.02, DRAWING: 0.005},
     TABLE: {TEXT: 0.05, DRAWING: 0.02},
     DRAWING: {TABLE: 0.05},
-    ANY: {_AMOUNTS: 0.004, TABLE: 0.2, DRAWING: 0.02},
-    "ja": {_HALF_WIDTH: 0.02, TABLE: 0.02, DRAWING: 0.02},
-    "ko": {"zh-Hant": 0.01, TABLE: 0.02, DRAWING: 0.02},
-    "zh-Hans": {"ja": 0.005, TABLE: 0.02, DRAWING: 0.02},
-    "zh-Hant": {"ja": 0.005, TABLE: 0.02, DRAWING: 0.02},
+    ANY: {_SYMBOLS: 0.004, _OTHER_SCRIPTS: 0.1, "ja laid out": 0.004, TABLE: 0.2, DRAWING: 0.02},
+    "ja": {_HALF_WIDTH: 0.008, **_cjk_mixture("ja")},
+    "ko": {"zh-Hant": 0.01, **_cjk_mixture("ko")},
+    "zh-Hans": {"ja": 0.005, **_cjk_mixture("zh-Hans")},
+    "zh-Hant": {"ja": 0.005, **_cjk_mixture("zh-Hant")},
 }
-_ANY_OTHER = {_AMOUNTS: 0.004}
-
-_FORMS = "€#,# €,# €,#€,€ #,£#,£#,#°,# °C,# m²,# µs,© #,§ #,# | #,# | #,#|#"
-_SPACES = (" ", " ", " ", "\xa0", "\xa0", "\xa0 ", " \xa0", "\xa0\xa0")
-_NARROW = {ord(UNICODE.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
+_ANY_OTHER = {_SYMBOLS: 0.004, _NO_BREAKS: 0.003}
 
 
 def genre_of(file: File) -> str:
@@ -51,55 +54,35 @@ def genre_of(file: File) -> str:
     return TEXT if np.count_nonzero(in_words[found >= 128]) > beyond_ascii / 3 else TABLE
 
 
-def in_every_weight(drawings: list[File]) -> list[File]:
-    """Today's drawings have light lines; those of DOS were often double, and CJK ones heavy."""
-    tables = {}, kinds.redrawn("DOUBLE"), kinds.redrawn("HEAVY")
-    return [file._replace(evidence=file.evidence.translate(t)) for file in drawings for t in tables]
-
-
-def with_amounts(file: File) -> File:
-    """Its numbers as prices, measures and columns, which are common in data and rare in manuals."""
-    chance = random.Random(file.evidence)
-    numbers = re.findall(r"(\S?)(?<![\w.])(\d+)(\.?)(?= )", file.evidence)
-    words = [
-        before + chance.choice(_FORMS.split(",")).replace("#", number) + after
-        for before, number, after in numbers
-    ]
-    return file._replace(evidence=f" {' '.join(words)} ")
-
-
-def with_no_breaks(file: File) -> File:
-    """With some of its spaces as the no-break ones that mail and web editors leave behind."""
-    chance = random.Random(file.evidence)
-    return file._replace(evidence=re.sub(" ", lambda _: chance.choice(_SPACES), file.evidence))
-
-
-def half_width(text: str) -> str:
-    """The katakana words, as banks and old terminals write them."""
-    words = " ".join(re.findall("[\u30a1-\u30fc]{2,}", text))
-    return f" {UNICODE.normalize('NFD', words).translate(_NARROW)} "
-
-
 def count_files(corpus: Path) -> dict[str, Counts]:
     """By genre, by language, and for each derived kind of text."""
     files = [File(*row) for row in json.loads((corpus / "files.json").read_bytes())]
     groups = defaultdict(list)
     for file in files:
+        if file.language in OTHER_SCRIPTS:
+            groups[_OTHER_SCRIPTS].append(file)
+            continue
         genre = TEXT if file.package.startswith(_PROSE) else genre_of(file)
         groups[genre].append(file)
         if genre != DRAWING and file.language in LANGUAGES:
             groups[file.language].append(file)
-    groups[DRAWING] = in_every_weight(groups[DRAWING])
-    groups[_AMOUNTS] = list(map(with_amounts, groups[TEXT]))
-    groups[_NO_BREAKS] = list(map(with_no_breaks, groups["en"]))
+    groups[DRAWING] = [one for file in groups[DRAWING] for one in derived.in_every_weight(file)]
+    groups[_SYMBOLS] = list(map(derived.with_symbols, groups[TEXT]))
+    groups[_NO_BREAKS] = list(map(derived.with_no_breaks, groups["en"]))
     groups[_HALF_WIDTH] = [
-        file._replace(evidence=half_width(file.evidence)) for file in groups["ja"]
+        file._replace(evidence=derived.half_width(file.evidence)) for file in groups["ja"]
     ]
+    markup = [file for file in groups["en"] if not file.package.startswith(_PROSE)]
+    for tag in CJK:
+        words = [word for file in groups[tag] for word in derived.cjk_words(file)]
+        groups[f"{tag} laid out"] = list(map(derived.laid_out, groups[tag]))
+        groups[f"{tag} in markup"] = [derived.in_markup(file, words) for file in markup]
     return {name: neighbours.count(group) for name, group in groups.items()}
 
 
 def mixed(counts: dict[str, Counts], name: str) -> Counts:
-    total = counts[TEXT if name == ANY else name]
+    """A language that has no files of its own, as "any" has none, takes those of all the others."""
+    total = counts.get(name, counts[TEXT])
     for other, share in MIXTURES.get(name, _ANY_OTHER).items():
         total = total.plus(counts[other], share)
     return total

@@ -8,19 +8,27 @@ import unicodedata
 
 import numpy as np
 
-from training.languages import UNICODE, script_of
+from training.languages import script_of
 
 PLANE = [chr(code) for code in range(0x10000)]
 
-CJK_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL")
+#: The letters that follow a number, as its unit or to say what it counts.
+COUNTERS = {
+    "CJK counter": "年月日時时分秒天週周円元個个人名件号號回歳岁歲度万萬億亿点點枚台次頁页章期倍",
+    "HANGUL counter": "년월일시분초원명개회호세장절층건만억",
+}
+CJK_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", *COUNTERS)
 #: The scripts that single-byte encodings have.
 ALPHABETS = ("LATIN", "CYRILLIC", "GREEK", "ARABIC", "HEBREW", "THAI")
-SCRIPTS = (
-    *CJK_SCRIPTS,
-    *ALPHABETS,
+#: The other living scripts, by the first word of their letters' names: OL is Ol Chiki, NEW Tai Lue.
+OTHER_SCRIPTS = (
     *("DEVANAGARI", "BENGALI", "TAMIL", "TELUGU", "GUJARATI", "GURMUKHI", "KANNADA", "MALAYALAM"),
-    *("SINHALA", "ARMENIAN", "GEORGIAN", "ETHIOPIC", "KHMER", "LAO", "MYANMAR"),
+    *("SINHALA", "ARMENIAN", "GEORGIAN", "ETHIOPIC", "KHMER", "LAO", "MYANMAR", "ORIYA", "TIBETAN"),
+    *("THAANA", "SYRIAC", "MONGOLIAN", "CHEROKEE", "CANADIAN", "TIFINAGH", "NKO", "YI", "BOPOMOFO"),
+    *("OL", "MEETEI", "VAI", "TAI", "NEW", "LISU", "BALINESE", "JAVANESE", "SUNDANESE", "CHAM"),
 )
+SCRIPTS = (*CJK_SCRIPTS, *ALPHABETS, *OTHER_SCRIPTS)
+_IN_LEGACY = {*CJK_SCRIPTS, *ALPHABETS} - {"HALFWIDTH"}
 _NAMED = {
     "curly apostrophe": "’",
     "quote": "“”‘«»‹›",
@@ -29,22 +37,26 @@ _NAMED = {
     "dash": "–—―־‐‑",
     "ellipsis": "…‥",
     "soft hyphen": "\xad",
-    "suffix": "°®™²³¹ºª‰′″℃׳״",
+    "degree": "°ºª‰′″℃",
+    "power": "²³¹",
+    "trade mark": "®™",
     "bullet": "•·‧∙",
     "sign": "©§№¶†‡",
     "micro": "µ",
-    "arabic stop": "،؛؟۔",
+    "script stop": "،؛؟۔।॥",
     "accent": "ˆˇˉ",
     "shape": "※",
     "rare": "ƒ¤¦",
     "wide space": "\u3000",
     "wide stop": "、。，．：；！？｡､",
     "CJK": "々〆〇",
+    **COUNTERS,
 }
 _RANGES = {
     "block": "[\u2580-\u259f]",
-    "shape": "[\u25a0-\u27bf]",
-    "arrow": "[\u2190-\u21ff]",
+    "shape": "[\u2139\u231a\u231b\u23e9-\u23fa\u25a0-\u27bf\u2800-\u28ff\u2b00-\u2b59\ufe0f]",
+    "arrow": "[\u2190-\u21ff\u27f0-\u27ff\u2900-\u297f]",
+    "LATIN": "[\u0300-\u036f]",
     "sign": "[\u2160-\u217f\u2460-\u24ff\u3200-\u33ff]",
     "wide letter": "[０-９Ａ-Ｚａ-ｚ]",
     "HALFWIDTH": "[\uff66-\uff9f]",
@@ -62,7 +74,7 @@ _WEIGHTS = {"DOUBLE": "double", "HEAVY": "heavy"}
 def _box_kind(char: str) -> str:
     """A piece of box drawing is known by the lines that leave it to the left and to the right."""
     arms, weight = {"LEFT": "none", "RIGHT": "none"}, "light"
-    name = re.sub(r"\w+ DASH|DIAGONAL.*", "", UNICODE.name(char))
+    name = re.sub(r"\w+ DASH|DIAGONAL.*", "", unicodedata.name(char))
     for part in name.split(" AND "):
         weight = next((_WEIGHTS[word] for word in part.split() if word in _WEIGHTS), weight)
         weight = "light" if re.search("LIGHT|SINGLE", part) else weight
@@ -72,7 +84,7 @@ def _box_kind(char: str) -> str:
 
 
 def _kind(char: str) -> str:
-    category = UNICODE.category(char)
+    category = unicodedata.category(char)
     if named := next((kind for kind, chars in _NAMED.items() if char in chars), None):
         return named
     if "\u2500" <= char <= "\u257f":
@@ -83,7 +95,9 @@ def _kind(char: str) -> str:
         return {"Ps": "wide opening", "Pe": "wide closing"}.get(category, "wide mark")
     if char == "\ufffd":
         return "invalid"
-    if (script := script_of(char)) in SCRIPTS and category[0] in "LM" and script != "HALFWIDTH":
+    script = script_of(char)
+    # Where no legacy encoding has a script, its digits and marks can go with its letters.
+    if script in OTHER_SCRIPTS or (script in _IN_LEGACY and category[0] in "LM"):
         return script
     return _CATEGORIES.get(category, "rare")
 

@@ -6,36 +6,20 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
-#: Frozen, so that the model does not depend on the Python that trains it.
-UNICODE = unicodedata.ucd_3_2_0
-
 _BY_PRIOR = {
     1.5: "en",
     0.5: "de es fr pt ru",
     0: "ar cs el he hu it ja ko nl pl sv th tr vi zh-Hans zh-Hant",
     -0.5: "bg ca da fa fi hr kk lt lv et nb ro sk sl uk",
-    -1: "be eo is mk sr",
-    -2.5: "af br cy eu ga gd gl mt tg ur",
+    -1: "be eo is mk sq sr",
+    -2.5: "af br cy eu fo fy ga gd gl lb mn mt oc tg ur yi",
 }
 #: Each language's prior in nats, added to that of the encoding.
 LANGUAGES = {tag: prior for prior, tags in _BY_PRIOR.items() for tag in tags.split()}
 CJK = ("ja", "ko", "zh-Hans", "zh-Hant")
-OTHER_ALPHABETS = (
-    "ar",
-    "be",
-    "bg",
-    "el",
-    "fa",
-    "he",
-    "kk",
-    "mk",
-    "ru",
-    "sr",
-    "tg",
-    "th",
-    "uk",
-    "ur",
-)
+OTHER_ALPHABETS = "ar be bg el fa he kk mk mn ru sr tg th uk ur yi".split()  # noqa: SIM905
+#: Languages that no legacy encoding of ours can write. They teach the model of Unicode.
+OTHER_SCRIPTS = "am bn dz gu hi ka km kn ml or pa si ta te".split()  # noqa: SIM905
 
 #: Second ways to write a language, each with letter statistics of its own.
 VISUAL_HEBREW = "he/visual"
@@ -47,15 +31,18 @@ _SAME_LETTER = {
     "ro": {"ș": "ş", "ț": "ţ"},
     "fa": {"ی": "ي", "ى": "ي", "ك": "ک"},
     "ur": {"ی": "ي", "ك": "ک"},
+    "mn": {"є": "ө", "ї": "ү"},
     "tr": {"I": "ı", "İ": "i"},
 }
+#: These are often typed with a Latin i for their own і, which DOS and KOI8-R lacked.
+WITH_LATIN_I = ("be", "kk", "uk")
 _TONES = "\u0300\u0301\u0303\u0309\u0323"
 #: A vowel, then now and then a dagesh or the dot of shin.
 _POINTS = (
     "\u05b0\u05b0\u05b1\u05b2\u05b4\u05b5\u05b6\u05b7\u05b8\u05b8\u05b9\u05bb    ",
     "\u05bc\u05bc\u05c1\u05c2" + " " * 12,
 )
-_JOINERS = {"ca": "·", "fa": "\u200c"}
+_JOINERS = {"ca": "·", "fa": "\u200c", "he": "׳״", "yi": "׳״"}
 
 
 def spellings(tag: str, encoding: str) -> list[str]:
@@ -71,20 +58,20 @@ def tag_of(spelling: str) -> str:
 
 
 def script_of(char: str) -> str:
-    return UNICODE.name(char, "UNASSIGNED").split()[0].partition("-")[0]
+    return unicodedata.name(char, "UNASSIGNED").split()[0].partition("-")[0]
 
 
 def fold(char: str, tag: str) -> str:
     """The lower-case letter that `char` counts as."""
     if "\ufb50" <= char <= "\ufefc":
-        char = UNICODE.normalize("NFKC", char).strip()[:1] or char
+        char = unicodedata.normalize("NFKC", char).strip()[:1] or char
     same = _APOSTROPHES | _SAME_LETTER.get(tag, {})
     lower = same.get(char, char).lower()[0]
     return same.get(lower, lower)
 
 
 def is_word_part(char: str, tag: str) -> bool:
-    category = UNICODE.category(char)
+    category = unicodedata.category(char)
     return (category[0] in "LM" and char not in "ªºµƒˆˇ") or char in "'" + _JOINERS.get(tag, "")
 
 
@@ -123,9 +110,15 @@ def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
         # Greek capitals have no final sigma, and often no accents.
         for word, count in words.most_common(20_000):
             words[word.replace("ς", "σ")] += 0.03 * count
-            plain = re.sub("\u0301", "", UNICODE.normalize("NFD", word.replace("ς", "σ")))
-            words[UNICODE.normalize("NFC", plain)] += 0.03 * count
+            plain = re.sub("\u0301", "", unicodedata.normalize("NFD", word.replace("ς", "σ")))
+            words[unicodedata.normalize("NFC", plain)] += 0.03 * count
     return words
+
+
+def count_initials(lines: list[tuple[str, float]]) -> Counter[str]:
+    """How many different words start with each letter, small or capital, in running text."""
+    words = {word for text, _ in lines if " " in text for word in text.split()}
+    return Counter(word[0] for word in words)
 
 
 def _pointed(word: str, chance: random.Random) -> str:
@@ -139,6 +132,6 @@ def _pointed(word: str, chance: random.Random) -> str:
 def _detach_tone(letter: str) -> str:
     if letter.encode("cp1258", "ignore"):
         return letter
-    parts = UNICODE.normalize("NFD", letter)
-    base = UNICODE.normalize("NFC", "".join(part for part in parts if part not in _TONES))
+    parts = unicodedata.normalize("NFD", letter)
+    base = unicodedata.normalize("NFC", "".join(part for part in parts if part not in _TONES))
     return base + "".join(part for part in parts if part in _TONES)

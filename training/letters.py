@@ -3,7 +3,9 @@
 import math
 import re
 import string
+import unicodedata
 from collections import Counter
+from itertools import product
 
 import numpy as np
 
@@ -17,39 +19,51 @@ from stream_detect._model.format import (
     UNSURPRISING,
 )
 from training import marks
-from training.languages import UNICODE, fold, is_word_part, script_of, tag_of
+from training.languages import WITH_LATIN_I, fold, is_word_part, script_of, tag_of
 from training.marks import Marks
 
 _MARKS = len(marks.CLASSES)
 #: A letter rarer than this is foreign to the language.
-_ALPHABET_FLOOR = 4e-5
+_ALPHABET_FLOOR = 1e-4
 _EVERYDAY_SHARE = 0.002
 #: Counts are raised to this power: the lexicon has the common words, the letters serve the rest.
 _DAMPING = 0.7
 #: Witten-Bell's weight on the shorter context.
-_SMOOTHING = 2.0
+_SMOOTHING = 6.0
 #: Markup, names and quotations: the share of English among a Latin language's ASCII pairs.
 _ENGLISH_PAIRS = 0.15
-_ENGLISH_WORDS = 0.2
+_OWN_WORDS, _ENGLISH_WORDS = 0.8, 0.2
 #: The share of English pairs that are those of markup and source code.
 _CODE_PAIRS = 0.2
 _ABBREVIATIONS = 0.005
 #: The share of triples that follow no rule, as in names.
-_UNRULY = 0.02
+_UNRULY = 0.05
 _UNSEEN_LETTER = 1e-6
 #: The share of a Latin text's letters that come from any other Latin language.
 _BORROWED = 0.02
-_MARK_INSIDE_WORD = 5.0
+_MARK_INSIDE_WORD = 7.0
 #: Nats for an acute accent in place of an apostrophe.
 _ACUTE = 1.0
+#: These can stand within a word, as in "Sa&ve" and "M&uuml;ller", and how often they do.
+_SPLITTERS = [marks.CLASSES.index(name) for name in ("operator", "colon")]
+_SPLIT = 0.3
+#: The share of the letters beside a unit's sign that are the usual ones.
+_IN_A_UNIT = 0.8
+#: The share of і that is typed as a Latin i, and the nats for that i beside another Latin letter.
+_LATIN_I = 0.1
+_MIXED_WORD = 7.0
+#: The share of words that start with a capital, and the number of words that this guess is worth.
+CAPITAL_FIRST = 0.2
+_CAPITAL_WORDS = 30
 _LATIN_BASES = dict(zip("ßæœþðıŋĸ", "saotdink", strict=True))
 
 
 class Letters:
     """Symbols are numbered as in the packed model: three that are no letter, then the alphabet."""
 
-    def __init__(self, spelling: str, words: Counter[str]) -> None:
+    def __init__(self, spelling: str, words: Counter[str], initials: Counter[str]) -> None:
         self.tag = tag_of(spelling)
+        self._initials = initials
         usage: Counter[str] = Counter()
         for word, count in words.items():
             for char in word:
@@ -81,11 +95,12 @@ class Letters:
         pairs = self.triples.sum(axis=0)
         singles = pairs.sum(axis=0)
         singles[FIRST_LETTER:] += 1
-        self.pairs = _smooth(pairs, singles / singles.sum())
+        self._singles = singles / singles.sum()
+        self.pairs = _smooth(pairs, self._singles)
         # Initials and abbreviations start and end anywhere.
         self.pairs *= 1 - _ABBREVIATIONS
         self.pairs[FIRST_LETTER:, BOUNDARY] += _ABBREVIATIONS
-        self.pairs[BOUNDARY] += _ABBREVIATIONS * singles / singles.sum()
+        self.pairs[BOUNDARY] += _ABBREVIATIONS * self._singles
         self.pairs[BOUNDARY, BOUNDARY] = 0
 
     def blend(self, english: "Letters") -> None:
@@ -113,7 +128,7 @@ class Letters:
         """Nats from class to class: the marks, our letters and, outside Latin, English ones."""
         parts = [(self, 1.0)]
         if self.script != "LATIN":
-            parts = [(self, 1 - _ENGLISH_WORDS), (english, _ENGLISH_WORDS)]
+            parts = [(self, _OWN_WORDS), (english, _ENGLISH_WORDS)]
         size = _MARKS + sum(len(part.alphabet) for part, _ in parts)
         odds = np.zeros((size, size))
         around = text.around_words()
@@ -126,12 +141,31 @@ class Letters:
             odds[:_MARKS, span] = np.outer(around[:-1, -1], share * first)
             odds[span, :_MARKS] = np.outer(part.pairs[FIRST_LETTER:, BOUNDARY], around[-1, :-1])
             odds[span, span] = part.pairs[FIRST_LETTER:, FIRST_LETTER:]
+            anywhere = part._singles[FIRST_LETTER:] / part._singles[FIRST_LETTER:].sum()
+            for mark in _SPLITTERS:
+                ending = part._singles[BOUNDARY] * around[-1, mark]
+                odds[span, mark] += _SPLIT * (ending - odds[span, mark])
+                odds[mark, span] += _SPLIT * (
+                    around[mark, -1] * share * anywhere - odds[mark, span]
+                )
+            for mark, letter in product(marks.UNITS, string.ascii_lowercase):
+                if letter in part.symbols:
+                    place = start + part.symbols[letter] - FIRST_LETTER
+                    before, after = text.beside(letter, mark)
+                    odds[place, mark] += _IN_A_UNIT * (before - odds[place, mark])
+                    odds[mark, place] += _IN_A_UNIT * (share * after - odds[mark, place])
             # An apostrophe is a mark, unless it is part of a word.
             for mark, form in marks.APOSTROPHES.items() if "'" in part.symbols else ():
                 odds[span, mark] += form * part.pairs[FIRST_LETTER:, part.symbols["'"]]
                 inside = 0.5 * part.pairs[part.symbols["'"], FIRST_LETTER:]
                 odds[mark, span] = np.maximum(odds[mark, span], share * inside)
             start = span.stop
+        if self.tag in WITH_LATIN_I:
+            ours = slice(_MARKS, _MARKS + len(self.alphabet))
+            own_i, latin_i = self._class("і"), english._class("i") + len(self.alphabet)
+            odds[ours, latin_i] += _LATIN_I * odds[ours, own_i]
+            odds[latin_i, ours] += 0.5 * odds[own_i, ours]
+            odds[latin_i, :_MARKS] = np.maximum(odds[latin_i, :_MARKS], 0.5 * odds[own_i, :_MARKS])
         return -np.log(np.maximum(odds, 1e-12))
 
     def triple_costs(self) -> np.ndarray:
@@ -147,7 +181,16 @@ class Letters:
         costs[INSIDE_WORD] = costs[BOUNDARY]
         costs[:, :, INSIDE_WORD] = costs[:, :, BOUNDARY]
         costs[FIRST_LETTER:, INSIDE_WORD, FIRST_LETTER:] = _MARK_INSIDE_WORD
+        if self.tag in WITH_LATIN_I:
+            i = self.symbols["і"]
+            costs[FOREIGN, i, FIRST_LETTER:] = costs[FIRST_LETTER:, i, FOREIGN] = _MIXED_WORD
         return costs
+
+    def capital_first(self, char: str) -> float:
+        """The chance that this letter is a capital when it starts a word."""
+        capital, small = self._initials[char.upper()], self._initials[char.lower()]
+        share = (capital + _CAPITAL_WORDS * CAPITAL_FIRST) / (capital + small + _CAPITAL_WORDS)
+        return (share + CAPITAL_FIRST) / 2
 
     def word_bonuses(self, triple_costs: np.ndarray) -> np.ndarray:
         """By how many nats each word is commoner than its letters suggest."""
@@ -179,7 +222,8 @@ class Letters:
             return self._class(base), FOREIGN, max(math.log(self.shares[base] / share), 3)
         if base in english.symbols:
             cost = 0 if base == char.lower() else -math.log(_UNSEEN_LETTER * 30)
-            return english._class(base) + len(self.alphabet), FOREIGN, cost
+            symbol = self.symbols["і"] if letter == "i" and self.tag in WITH_LATIN_I else FOREIGN
+            return english._class(base) + len(self.alphabet), symbol, cost
         commonest = max(self.shares, key=self.shares.__getitem__)
         return self._class(commonest), FOREIGN, -math.log(share)
 
@@ -205,6 +249,6 @@ def _smooth(counts: np.ndarray, shorter: np.ndarray) -> np.ndarray:
 
 
 def _base_letter(letter: str) -> str:
-    if named := re.match(r"LATIN \w+ LETTER (\w) WITH", UNICODE.name(letter, "")):
+    if named := re.match(r"LATIN \w+ LETTER (\w) WITH", unicodedata.name(letter, "")):
         return named[1].lower()
-    return _LATIN_BASES.get(letter) or UNICODE.normalize("NFD", letter)[0]
+    return _LATIN_BASES.get(letter) or unicodedata.normalize("NFD", letter)[0]

@@ -13,7 +13,7 @@ from training.letters import Letters
 #: An XOR filter can be solved up to a load of about 0.81.
 _LOAD = 0.8
 #: ASCII words only tell the language, and other scripts are seldom in doubt.
-_WORTH = {"ascii": 0.12, "other script": 0.1}
+_WORTH = {"ascii": 0.06, "other script": 0.1}
 
 
 def candidates(

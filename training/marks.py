@@ -9,14 +9,13 @@ import string
 import numpy as np
 
 from training import kinds, neighbours
+from training.evidence import WORD_BREAKS
 from training.kinds import IDS, NAMES
 from training.languages import is_word_part
 from training.repertoires import NEW_LINE
 
-#: The sampler turns tabs, line ends, commas, quotes and slashes into spaces.
-_SPACES = ' \0\t\n\r,"/'
 _ASCII_CLASSES = {
-    "space": _SPACES,
+    "space": WORD_BREAKS,
     "digit": string.digits,
     "full stop": ".",
     "colon": ":;",
@@ -28,13 +27,14 @@ _ASCII_CLASSES = {
     "apostrophe": "'",
     "bar": "|",
     "operator": "#$%&*+=@\\^_`~",
-    "control": "".join(c for c in map(chr, [*range(32), 127]) if c not in _SPACES),
+    "control": "".join(c for c in map(chr, [*range(32), 127]) if c not in WORD_BREAKS),
 }
 _ABSENT = ("wide", "surrogate")
 CLASSES = [
     *_ASCII_CLASSES,
     *(kind for kind in kinds.MARKS if not kind.startswith(_ABSENT) and "heavy" not in kind),
 ]
+SPACE = CLASSES.index("space")
 ASCII_MARKS = range(len(_ASCII_CLASSES))
 #: After the marks come three classes of letter.
 ASCII_LETTER, ACCENTED_LETTER, OTHER_LETTER = range(len(CLASSES), len(CLASSES) + 3)
@@ -43,6 +43,8 @@ _IGNORED = OTHER_LETTER + 1
 APOSTROPHES = {CLASSES.index("apostrophe"): 0.6, CLASSES.index("curly apostrophe"): 0.37}
 ODD = {CLASSES.index(name) for name in CLASSES if name in ("rare", "control", "invalid", "accent")}
 ODD |= {CLASSES.index(name) for name in CLASSES if name in kinds.DRAWING}
+#: These keep to a few letters, as in m², °C and µs.
+UNITS = [CLASSES.index(name) for name in ("degree", "power", "micro")]
 #: These belong at a word's edge; between two letters they are a sign of the wrong encoding.
 EDGE_ONLY = {
     CLASSES.index(name)
@@ -50,7 +52,9 @@ EDGE_ONLY = {
         "quote",
         "opener",
         "low quote",
-        "suffix",
+        "degree",
+        "power",
+        "trade mark",
         "currency",
         "sign",
         "maths",
@@ -68,6 +72,8 @@ _OWN_HABITS = 0.7
 _HABIT_COUNT = 5
 #: Counts are raised to this power, which keeps a class's rarer members within reach.
 _DAMPING = 0.75
+#: The counts have one space between words, but text has CRLF, indents and a space after a comma.
+_SPACE_AGAIN = 0.2
 #: The share of "rare" that a character has which is neither a mark nor part of a word.
 _OUTSIDER = 0.01
 
@@ -88,7 +94,7 @@ _MEMBERSHIP = np.eye(_IGNORED + 1)[CLASS_OF_KIND, :_IGNORED]
 
 def class_of(char: str) -> int:
     if char == NEW_LINE:
-        return CLASSES.index("space")
+        return SPACE
     found = int(_CLASS_OF_UNIT[ord(char)])
     return found if found < ASCII_LETTER else CLASSES.index("rare")
 
@@ -98,6 +104,7 @@ class Marks:
         """`repertoire` has the characters of all the single-byte encodings."""
         #: [class, next class], letters included.
         self.counts = _MEMBERSHIP.T @ counts.pairs @ _MEMBERSHIP
+        self._pairs = counts.pairs
         exists = np.isin(np.arange(len(IDS)), list(map(ord, repertoire)))
         self._frequencies = counts.characters / counts.characters.sum()
         weights = (counts.characters + 0.5) ** _DAMPING * exists
@@ -109,7 +116,18 @@ class Marks:
         merged = np.eye(ASCII_LETTER + 1)[np.minimum(np.arange(_IGNORED), ASCII_LETTER)]
         counts = merged.T @ self.counts @ merged
         counts[-1, -1] = 0
-        return neighbours.following(counts)
+        odds = neighbours.following(counts)
+        odds[SPACE, SPACE] = _SPACE_AGAIN
+        return odds
+
+    def beside(self, letter: str, mark: int) -> tuple[float, float]:
+        """The chance of a mark after an ASCII letter, and of the letter after the mark."""
+        letters, members = kinds.ids(letter, letter.upper()), mark == CLASS_OF_KIND
+        after_letter, after_mark = self._pairs[letters], self._pairs[members]
+        return (
+            after_letter[:, members].sum() / after_letter.sum(),
+            after_mark[:, letters].sum() / after_mark.sum(),
+        )
 
     def change_of_script(self) -> float:
         """The chance that an ASCII letter touches a letter of another alphabet."""
@@ -126,7 +144,7 @@ class Marks:
         """Nats within its class."""
         if char == NEW_LINE:
             return _NEW_LINE
-        if char in _SPACES:
+        if char in WORD_BREAKS:
             return 0
         if CLASSES[class_of(char)] == "invalid":
             return _NEVER

@@ -15,7 +15,7 @@ IS_LETTER = np.array([name in kinds.SCRIPTS or name in string.ascii_letters for 
 #: A longer file counts as if it had this many characters.
 _LONGEST_FILE = 2000
 #: Witten-Bell's weight on the shorter context.
-_SMOOTHING = 0.2
+_SMOOTHING = 1.0
 
 
 class File(NamedTuple):

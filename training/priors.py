@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_detect._encodings.records import Encoding
 from stream_detect._model.format import UNIT
-from training.genres import DRAWING, TABLE
+from training.genres import DRAWING, FIELDS, TABLE
 from training.languages import CJK, LANGUAGES, OTHER_ALPHABETS, tag_of
 
 FITTED = Path(__file__).with_suffix(".json")
@@ -20,6 +20,7 @@ _ASSUMED = {
     "he/visual": -1,
     "he/pointed": -4,
     TABLE: -3,
+    FIELDS: -5,
     DRAWING: -2,
     "drawing in cp437": 2,
     "drawing in koi8-r": -2,
@@ -36,7 +37,7 @@ class Hypothesis(NamedTuple):
 
     @property
     def language(self) -> str:
-        return "" if self.spelling in (TABLE, DRAWING) else tag_of(self.spelling)
+        return "" if self.spelling in (TABLE, DRAWING, FIELDS) else tag_of(self.spelling)
 
     def traits(self) -> list[str]:
         """Each adds its nats to the prior."""

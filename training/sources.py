@@ -4,23 +4,23 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stream_detect._probers.repeats import drop_repeats
-from stream_detect._probers.sampler import Sampler
 from training import debian
 from training.languages import LANGUAGES
 
-#: Source code, manuals and drawings, all under MIT, BSD, Apache, PSF or MPL terms.
+#: Source code, manuals and drawings, all under permissive terms or the MPL. NOTICE credits them.
 FILES = """
     bpytop fzf golang-1.19-src golang-github-jedib0t-go-pretty-dev librust-tui-dev libx11-data
     neofetch nodejs-doc python3-django python3-fake-factory python3-prettytable python3-rich
     python3-sympy python3-tabulate python3-textual python3.11-doc rust-src xkb-data
-    libreoffice-help-de libreoffice-help-el libreoffice-help-es libreoffice-help-fr
-    libreoffice-help-ja libreoffice-help-ko libreoffice-help-pl libreoffice-help-ru
-    libreoffice-help-zh-cn libreoffice-help-zh-tw
 """.split()  # noqa: SIM905
+_HELP = "cs da de el es fi fr hu it ja ko nl pl pt-br ru sl sv tr zh-cn zh-tw"
+FILES += [f"libreoffice-help-{code}" for code in _HELP.split()]
+#: Debian's own files in a package, which may be under other terms than the package's.
+_PACKAGING = re.compile(r"changelog\.Debian.*|(NEWS|README)\.Debian.*|copyright")
 
 _LONGEST = 200_000
-_BLOCKS = 12
+#: Sphinx puts this after every heading, far more often than any writer uses the sign.
+_PERMALINK = ">¶<"
 _LOCALE = re.compile(r"/(?:locale|help|man|html|providers/\w+)/([a-z]{2})(?:[_-]([A-Z]\w+))?/")
 
 
@@ -37,10 +37,12 @@ def texts(package: str) -> Iterator[tuple[Path, str]]:
     """The UTF-8 files of a package that go beyond ASCII."""
     debian.unpack([package], debian.CACHE)
     for path in debian.files(debian.CACHE / package, "**/*"):
+        if _PACKAGING.fullmatch(path.name):
+            continue
         try:
             data = debian.read(path)
             if not (data.isascii() or 0 in data):
-                yield path, data.decode("utf-8-sig")[:_LONGEST]
+                yield path, data.decode("utf-8-sig")[:_LONGEST].replace(_PERMALINK, "><")
         except (ValueError, LookupError, OSError):
             continue
 
@@ -55,21 +57,6 @@ def without_boilerplate(files: Iterable[tuple[Path, str]]) -> Iterator[tuple[Pat
             yield path, "\n".join(lines)
 
 
-def evidence(text: str, most_blocks: int = _BLOCKS) -> str:
-    """What the engine would score, from blocks spread over the whole text."""
-    data, blocks = text.encode(), []
-    sampler = Sampler()
-    for start in range(0, len(data), 4096):
-        sampler.add(data[start : start + 4096])
-        blocks += iter(sampler.next_block, b"")
-    blocks.append(sampler.rest())
-    words, samples = {}, []
-    for block in blocks[:: len(blocks) // most_blocks + 1]:
-        context, rest, _, words = drop_repeats(block, words, keep_first=False)
-        samples += (context + rest).split()
-    return f" {b' '.join(samples).decode(errors='ignore')} "
-
-
 def phrases(package: str, path: Path, text: str) -> list[str]:
     """The names, addresses and manuals that add to a language's words."""
     if language_of(path) not in LANGUAGES:
@@ -78,6 +65,8 @@ def phrases(package: str, path: Path, text: str) -> list[str]:
         found = re.findall(r"""['"]([^'"{}%#\\\n]+)['"]""", text)
     elif package.startswith("libreoffice-help"):
         found = re.findall(r">([^<>&\n]+)<", text)
+    elif package == "python3-django" and path.suffix == ".mo":
+        found = re.sub(r"%\(\w+\)\w", "", text).split("\n")
     else:
         return []
     return [" ".join(phrase.split()) for phrase in found if not phrase.isascii()]

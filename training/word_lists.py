@@ -14,7 +14,15 @@ _CODES = {
     **{"kk": "kaz", "ko": "kor", "lt": "lit", "lv": "lav", "mk": "mkd", "mt": "mlt", "nb": "nor"},
     **{"nl": "nld", "pl": "pol", "pt": "por", "ro": "ron", "ru": "rus", "sk": "slk", "sl": "slv"},
     **{"sr": "srp", "sv": "swe", "tg": "tgk", "th": "tha", "tr": "tur", "uk": "ukr", "ur": "urd"},
-    **{"vi": "vie", "zh-Hans": "chi_sim", "zh-Hant": "chi_tra"},
+    **{
+        "vi": "vie",
+        "zh-Hans": "chi_sim",
+        "zh-Hant": "chi_tra",
+        "fo": "fao",
+        "fy": "fry",
+        "lb": "ltz",
+    },
+    **{"mn": "mon", "oc": "oci", "sq": "sqi", "yi": "yid"},
 }
 #: The most words to keep, and the most running words that they stand for.
 _SIZE = 150_000

@@ -1,4 +1,4 @@
-"""The model of text that is in no language: a table or a drawing.
+"""The model of text that is in no language: a table, a drawing or separated fields.
 
 Beyond ASCII it knows how the pieces of a drawing join, and takes all other characters alike. So
 where no language fits, the priors decide among the encodings, and the confidence is low.
@@ -12,18 +12,22 @@ from stream_detect._model.format import BOUNDARY, FIRST_LETTER, FOREIGN
 from training import marks, neighbours
 from training.languages import is_word_part, script_of
 from training.letters import Letters
-from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER, Marks
+from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER, SPACE, Marks
 
 #: Any one character is one in so many.
-_CHARACTERS = 192
+_CHARACTERS = 256
 #: Nats for any other mark after itself.
 _REPEAT = 1.5
 #: How much rarer the other characters are in a drawing than in a table.
 _STRAY = 0.1
 #: How likely a piece is to end at a quote or bracket, beside an entry of a table.
-_QUOTED = 0.5
+_QUOTED = 0.1
 #: How much rarer a letter of another alphabet is beside an ASCII one.
 _APART = 0.05
+#: What separates fields, or marks a code, where the text may hold any character of ASCII.
+SEPARATORS = "¬¦§¶þ·¤»"
+#: Nats for a separator with no field before it, and more for any other character beyond ASCII.
+_EMPTY_FIELD, _IN_A_FIELD = 3.0, 2.0
 
 
 def _following(counts: np.ndarray) -> np.ndarray:
@@ -38,9 +42,12 @@ def _following(counts: np.ndarray) -> np.ndarray:
 class Wordless:
     """Its classes are those of English, then any character, and a letter of another alphabet."""
 
-    def __init__(self, genre: Marks, english: Letters, known: list[str]) -> None:
-        """`known` names the classes beyond ASCII that it tells from the rest."""
-        self._marks, self._english = genre, english
+    def __init__(self, genre: Marks, english: Letters, known: list[str], spaces: str = "") -> None:
+        """`known` names the classes beyond ASCII that it tells from the rest.
+
+        The characters in `spaces` stand between words as a space does.
+        """
+        self._marks, self._english, self._spaces = genre, english, spaces
         self._known = [*marks.ASCII_MARKS, *map(CLASSES.index, [*known, "invalid"])]
         self._any = len(CLASSES) + len(english.alphabet)
 
@@ -73,10 +80,15 @@ class Wordless:
         # ASCII costs what it does in English, or markup would choose between the two.
         in_ascii = np.ix_(*[[*marks.ASCII_MARKS, *range(letters.start, letters.stop)]] * 2)
         costs[in_ascii] = self._english.pair_costs(self._english, text)[in_ascii]
+        if self._spaces:
+            costs[SPACE, SPACE] = _EMPTY_FIELD
+            costs[:, self._any :] += _IN_A_FIELD
         return costs
 
     def place(self, char: str) -> tuple[int, int, float]:
         """For a character beyond ASCII: its class, its symbol in English, its cost in the class."""
+        if char in self._spaces:
+            return SPACE, BOUNDARY, math.log(len(self._spaces))
         if is_word_part(char, "en"):
             return self._any + (script_of(char) != "LATIN"), FOREIGN, math.log(_CHARACTERS)
         if marks.class_of(char) in self._known:

@@ -17,7 +17,7 @@ def run_fresh(code):
 
 
 def test_the_model_is_small_and_matches_the_records():
-    assert format.PATH.stat().st_size <= 4_000_000
+    assert format.PATH.stat().st_size <= 6_000_000
     model = load()
     assert set(model.records) == set(range(len(ENCODINGS)))
     assert model.repertoires == [repertoire(encoding) for encoding in ENCODINGS]
