@@ -5,24 +5,21 @@ import json
 from fuzz._inputs import spliced
 from stream_detect._errors import PositionError
 from stream_detect._follow import position
-from stream_detect._follow.fingerprint import Head, Place
 
 VALUES = b'0 -1 1e400 NaN true null [] {} "" "7" 4611686018427387905 "2d1f5f67981942b2"'.split()
-BOOKMARK = position.Bookmark(393219, 23, 1, Head.of(b"head"), Place(11, 7))
-VERSION_1 = {
-    "inode": "7",
-    "offset": 11,
-    "head_size": 23,
-    "fingerprint": "0" * 16,
-    "skipping": False,
-}
+FILE = {"inode": "7", "offset": 11, "head_size": 23, "skipping": False}
+VERSION_1 = {**FILE, "fingerprint": "0" * 16}
+VERSION_2 = {**FILE, "head": "0" * 16, "size": 23, "modified": 1, "before": 7}
 
 
 def check(source):
-    if source.ConsumeBool():
-        stored = position.dump(position.Position(1, [BOOKMARK, BOOKMARK], [BOOKMARK]))
-    else:
-        stored = {"version": 1, "watermark": 1, "files": [{**VERSION_1}, {**VERSION_1}]}
+    version = source.PickValueInList([1, 2, 3])
+    file = VERSION_1 if version == 1 else VERSION_2
+    stored = {"version": min(version, 2), "watermark": 1, "files": [{**file}, {**file}]}
+    if version > 1:
+        stored["finished"] = [{**file}]
+    if version == 3:
+        stored = position.dump(position.load(stored))
     parts = stored, *stored["files"], *stored.get("finished", ())
     places = [(part, key) for part in parts for key in part]
     part, key = source.PickValueInList(places)

@@ -1,28 +1,28 @@
-"""`tail` and `follow`: two async faces of the follower in `_follow/`."""
+"""`tail` and `follow`: two async faces of the feed in `_follow/`."""
 
-import logging
+import inspect
+import math
 import os
 import re
 import sys
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from time import monotonic, time
 from types import TracebackType
 from typing import Any, Self, TypeAlias, TypeVar, Unpack
 
 import anyio
 
 from stream_detect._aio.batched import BatchedLines, BatchedStream
-from stream_detect._aio.driving import Turns, next_batch
 from stream_detect._aio.loops import threadsafe
-from stream_detect._errors import GapError, LineTooLongError
-from stream_detect._follow import position as stored_position
-from stream_detect._follow import watcher
-from stream_detect._follow.checkpoints import Batch, Checkpoints
-from stream_detect._follow.follower import Follower
-from stream_detect._follow.logs import Log, Phase
+from stream_detect._errors import GapError
+from stream_detect._follow import position as stored
+from stream_detect._follow.feed import Feed
+from stream_detect._follow.file_lines import Item, Lines, Progress, Trouble
+from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns, absolute
-from stream_detect._follow.reader import Reader, gap_in
+from stream_detect._follow.waits import logger
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
@@ -31,29 +31,27 @@ T = TypeVar("T")
 _Path: TypeAlias = str | os.PathLike[str]
 
 _MOST_GAPS = 1000
-_logger = logging.getLogger("stream_detect")
 
 
 class _LogStream(BatchedStream[T]):
-    """Decodes on the event loop, and leaves the files to a worker thread."""
+    """Leaves reading and decoding to a worker thread, and waits on the event loop."""
 
-    def __init__(self, follower: Follower, options: Options) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__()
-        self._follower = follower
-        self._reader = Reader(follower, options)
-        self._turns = Turns()
+        self._feed = feed
+        self._result = feed.options.first_result
         self._news: anyio.Event | None = None
-        weakref.finalize(self, follower.close, wait=False)
+        weakref.finalize(self, feed.abandon)
 
     @property
     def result(self) -> Detection:
         """The best answer for the file that the last line came from."""
-        return self._reader.result
+        return self._result
 
     @property
     def replacements(self) -> Replacements:
         """The bytes that came out as U+FFFD, each with its offset in its own file."""
-        return self._reader.replacements
+        return self._feed.decoders.replacements
 
     async def __aenter__(self) -> Self:
         """Open the files now, which fixes where `from_end` starts."""
@@ -65,8 +63,12 @@ class _LogStream(BatchedStream[T]):
         return self
 
     async def _start(self) -> None:
-        if not self._follower.is_started:
-            await anyio.to_thread.run_sync(watcher.start, self._follower)
+        if not self._feed.is_started:
+            try:
+                await anyio.to_thread.run_sync(self._feed.start)
+            except Exception:
+                await self._close()
+                raise
 
     async def _close(self) -> None:
         if not self._closed:
@@ -74,79 +76,122 @@ class _LogStream(BatchedStream[T]):
             if self._news:
                 self._news.set()
             with anyio.CancelScope(shield=True):
-                await anyio.to_thread.run_sync(watcher.close, self._follower)
+                await anyio.to_thread.run_sync(self._feed.close)
 
-    async def _next_lines(self) -> list[str]:
+    async def _next_item(self, deadline: float = math.inf) -> Item | None:
+        """None once it is closed, or when nothing has come by the deadline."""
         await self._start()
-        follower = self._follower
-        while not self._closed:
-            if isinstance(lines := await next_batch(self._reader, self._turns), list):
-                return lines
-            if follower.has_work:
-                await anyio.to_thread.run_sync(follower.read)
+        feed = self._feed
+        while not (self._closed or feed.is_closed):
+            if feed.items:
+                item = feed.items.popleft()
+                self._result = item.result if type(item) is Lines else self._result
+                return item
+            if feed.timeout() <= 0:
+                await anyio.to_thread.run_sync(feed.fill)
+            elif (patience := deadline - monotonic()) > 0:
+                await self._wait_for_news(patience)
             else:
-                await self._wait_for_news()
-        return []
+                break
+        return None
 
-    async def _wait_for_news(self) -> None:
-        follower = self._follower
+    async def _wait_for_news(self, patience: float) -> None:
+        feed = self._feed
         self._news = anyio.Event()
-        follower.on_news = threadsafe(self._news.set)
+        feed.on_news = threadsafe(self._news.set)
         try:
-            if not (follower.has_work or follower.queue or self._closed):
-                with anyio.move_on_after(self._reader.timeout()):
+            if not feed.items:
+                with anyio.move_on_after(min(feed.timeout(), patience)):
                     await self._news.wait()
         finally:
-            follower.on_news = None
+            feed.on_news = None
 
 
 class TailStream(_LogStream[str], BatchedLines):
     """What `tail` returns."""
 
-    def __init__(self, log: Log, follower: Follower, options: Options) -> None:
-        super().__init__(follower, options)
-        self._log = log
+    def __init__(self, feed: Feed, log: Log, *, is_resumed: bool) -> None:
+        super().__init__(feed)
+        self._log, self._is_resumed = log, is_resumed
+        #: The lines that are being handed out, and their positions once one has been asked for.
+        self._lines: Lines | None = None
+        self._series: stored.Series | None = None
         self._undelivered_at_close = 0
 
     @property
     def position(self) -> dict[str, Any] | None:
         """A JSON-ready value just past the last line delivered, to pass as `position=`."""
-        if positions := self._reader.positions:
-            return positions(len(self._ready) + self._undelivered_at_close)
-        if self._log.phase is Phase.FRESH:
+        if lines := self._lines:
+            if not self._series:
+                position = stored.position_of(self._log, time(), lines.file)
+                self._series = stored.Series(position, lines.file)
+            undelivered = len(self._ready) + self._undelivered_at_close
+            return self._series.at(lines.batch.bounds()[-1 - undelivered])
+        if not (self._feed.is_started or self._is_resumed):
             return None
-        return self._reader.position(self._log, len(self._ready) + self._undelivered_at_close)
+        return stored.dump(stored.position_of(self._log, time()))
 
     async def aclose(self) -> None:
         """Close the files. `position` keeps its value."""
         self._undelivered_at_close += len(self._ready)
+        self._series = None
         await self._close()
 
     async def _next_batch(self) -> list[str]:
-        lines = await self._next_lines()
-        if self._closed:
-            self._undelivered_at_close += len(lines)
-        return lines
+        # Each run of lines is followed by its Progress, with no wait in between.
+        while item := await self._next_item():
+            self._lines = self._series = None
+            if isinstance(item, Lines):
+                self._lines = item
+                return item.batch.lines
+            if progress := item if isinstance(item, Progress) else item.progress:
+                self._feed.ledger.advance(progress)
+            if isinstance(item, Trouble):
+                raise item.error
+        return []
 
     def _want_records(self) -> None:
-        self._reader.want_records()
+        self._feed.options.waits_for_lf = True
 
     def _batch_records(self) -> list[Line]:
-        assert self._reader.current
-        return self._reader.current.records()
+        assert self._lines
+        return self._lines.records()
 
 
 class FollowStream(_LogStream[Line]):
     """What `follow` returns."""
 
     def __init__(
-        self, follower: Follower, options: Options, checkpoints: Checkpoints | None
+        self, feed: Feed, *, auto_commit: bool, on_gap: Callable[[GapError], object] | None
     ) -> None:
-        super().__init__(follower, options)
-        self._reader.want_records()
-        self._checkpoints = checkpoints
+        super().__init__(feed)
+        self._ledger, self._auto_commit, self._on_gap = feed.ledger, auto_commit, on_gap
+        #: Lines that have been gathered for a batch, and since when.
+        self._gathered: list[Line] = []
+        self._gathered_at = 0.0
         #: The latest gaps, oldest first. Each has the `path` of its log.
         self.gaps: list[GapError] = []
+
+    @property
+    def unread(self) -> int:
+        """The bytes in the logs that are still to be delivered."""
+        in_hand = sum(line.end - line.offset for line in self._ready + self._gathered)
+        return self._feed.unread() + in_hand
+
+    def batches(self, max_lines: int = 1000, max_wait: float = 1.0) -> "Batches":
+        """Lists of up to `max_lines` lines. None is empty, and no line waits over `max_wait`."""
+        if not isinstance(max_lines, int) or max_lines < 1:
+            raise ValueError(f"max_lines must be at least 1, not {max_lines!r}")
+        if not max_wait >= 0:
+            raise ValueError(f"max_wait must be zero or more seconds, not {max_wait!r}")
+        return Batches(self, max_lines, max_wait)
+
+    def commit(self, line: Line) -> None:
+        """That line, and all that were delivered before it, are done. Any thread may call it."""
+        if not isinstance(line, Line) or line.file_id is None:
+            raise TypeError("commit takes a Line that this stream has delivered")
+        self._check_open()
+        self._ledger.commit(line)
 
     async def __aexit__(
         self,
@@ -157,39 +202,92 @@ class FollowStream(_LogStream[Line]):
         await self._leave(is_clean=exc_type is None)
 
     async def aclose(self) -> None:
-        """Close the files and save the state. The last line is not done if an exception unwinds."""
+        """Close the files and save the state. What is in hand is not done if an error unwinds."""
         await self._leave(is_clean=sys.exception() is None)
 
     async def _leave(self, *, is_clean: bool) -> None:
-        if self._checkpoints and is_clean and not self._closed:
-            self._checkpoints.confirm()
+        if is_clean and not (self._closed or self._feed.is_closed):
+            self._ledger.take_back()
         await self._close()
 
     async def _refill(self) -> None:
         await super()._refill()
-        if self._checkpoints and (file := self._reader.current):
-            self._checkpoints.lend(Batch.of(file, self._ready))
+        if self._auto_commit:
+            self._ledger.lend(self._ready[::-1], self._ready, in_hand=1)
 
     async def _next_batch(self) -> list[Line]:
-        if self._checkpoints:
-            self._checkpoints.confirm()
-        while True:
-            try:
-                lines = await self._next_lines()
-            except (GapError, LineTooLongError, OSError) as error:
-                if not (log := self._reader.log):
-                    raise
-                self._note_gap(log, error)
-            else:
-                return self._reader.current.records() if lines and self._reader.current else []
+        self._ledger.take_back()
+        if self._gathered:
+            lines, self._gathered = self._gathered, []
+            return lines
+        return await self._next_lines(math.inf)
 
-    def _note_gap(self, log: Log, error: Exception) -> None:
-        if not isinstance(error, GapError):
-            cause, error = error, gap_in(log, error)
-            error.__cause__ = cause
-        _logger.warning("%s", error)
-        self.gaps.append(error.with_traceback(None))
+    async def _gather(self, max_lines: int, max_wait: float) -> list[Line]:
+        """The lines stay on the stream until they are returned, so cancelling loses none."""
+        self._check_open()
+        if self._busy:
+            raise anyio.BusyResourceError("reading from")
+        self._ledger.take_back()
+        gathered = self._gathered
+        gathered[:0], self._ready = reversed(self._ready), []
+        self._busy = True
+        try:
+            while len(gathered) < max_lines:
+                deadline = self._gathered_at + max_wait if gathered else math.inf
+                if not (lines := await self._next_lines(deadline)):
+                    break
+                self._gathered_at = self._gathered_at if gathered else monotonic()
+                gathered += lines
+                if monotonic() >= deadline and not self._feed.items:
+                    break
+        finally:
+            self._busy = False
+        self._check_open()
+        batch, self._gathered = gathered[:max_lines], gathered[max_lines:]
+        if batch and self._auto_commit:
+            self._ledger.lend(batch[-1:], [], in_hand=1)
+        return batch
+
+    async def _next_lines(self, deadline: float) -> list[Line]:
+        while item := await self._next_item(deadline):
+            if isinstance(item, Lines):
+                self._ledger.deliver(item.file, lines := item.records())
+                return lines
+            if isinstance(item, Progress):
+                self._ledger.advance(item)
+            elif gap := item.as_gap():
+                await self._report(gap)
+                if item.progress:
+                    self._ledger.advance(item.progress)
+            elif self._gathered:
+                # The lines before an error are delivered first.
+                self._feed.items.appendleft(item)
+                break
+            else:
+                raise item.error
+        return []
+
+    async def _report(self, gap: GapError) -> None:
+        logger.warning("%s", gap)
+        self.gaps.append(gap)
         del self.gaps[:-_MOST_GAPS]
+        if self._on_gap and inspect.isawaitable(outcome := self._on_gap(gap)):
+            await outcome
+
+
+class Batches:
+    """What `FollowStream.batches` returns."""
+
+    def __init__(self, stream: FollowStream, max_lines: int, max_wait: float) -> None:
+        self._stream, self._max_lines, self._max_wait = stream, max_lines, max_wait
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> list[Line]:
+        if batch := await self._stream._gather(self._max_lines, self._max_wait):
+            return batch
+        raise StopAsyncIteration
 
 
 def tail(
@@ -210,18 +308,19 @@ def tail(
     end if `from_end`; else at the start. `rotations` is a glob, from the log's folder, for where
     else its rotations go. The other options are those of `lines`, with `mixed=True` as the default.
     """
-    text = Options(
-        keepends=keepends, max_line=max_line, max_delay=max_delay, delimiter=delimiter, **options
+    checked = Options(
+        last_lines=0 if from_end else None,
+        rotations=_optional_path(rotations),
+        keepends=keepends,
+        max_line=max_line,
+        max_delay=max_delay,
+        delimiter=delimiter,
+        **options,
     )
     name = os.fsdecode(path)
-    log = Log(absolute(name, os.getcwd()), name, _optional_path(rotations))
-    if position is None:
-        log.phase = Phase.FRESH
-    else:
-        log.restore(stored_position.load(position))
-    find_start = text.last_lines(0) if from_end else None
-    follower = Follower(log, find_start=find_start, nuls_are_text=text.nuls_are_text)
-    return TailStream(log, follower, text)
+    saved = None if position is None else stored.load(position)
+    feed = Feed(Patterns.literal(full_path := absolute(name, os.getcwd())), checked)
+    return TailStream(feed, feed.keep_to(full_path, name, saved), is_resumed=saved is not None)
 
 
 def follow(
@@ -229,7 +328,10 @@ def follow(
     *,
     exclude: _Path | Iterable[_Path] = (),
     from_end: bool = False,
+    ignore_older: float | None = None,
     state: _Path | None = None,
+    auto_commit: bool = True,
+    on_gap: Callable[[GapError], object] | None = None,
     multiline: str | re.Pattern[str] | None = None,
     rotations: _Path | None = None,
     keepends: bool = False,
@@ -240,10 +342,16 @@ def follow(
 ) -> FollowStream:
     """Follow every log that matches one of the globs, now or later, giving its lines as `Line`s.
 
-    `state` is a file in which to keep the place between runs. `multiline` is a regular expression
-    that matches at the start of each event's first line. The other options are those of `tail`.
+    `state` is a file in which to keep the place between runs. A line or a batch is done when the
+    next is asked for, or with `auto_commit=False` when it is passed to `stream.commit`. `on_gap` is
+    called with a `GapError` wherever lines may be missing. `ignore_older` passes over what is in
+    files that have not changed for so many seconds. `multiline` is a regular expression that
+    matches at the start of each event's first line. The other options are those of `tail`.
     """
-    text = Options(
+    checked = Options(
+        last_lines=0 if from_end else None,
+        ignore_older=ignore_older,
+        rotations=_optional_path(rotations),
         keepends=keepends,
         max_line=max_line,
         max_delay=max_delay,
@@ -251,17 +359,15 @@ def follow(
         multiline=multiline,
         **options,
     )
+    checked.waits_for_lf = True
     if not (include := _paths(patterns)):
         raise ValueError("patterns is empty: pass at least one glob, such as 'logs/*.log'")
-    checkpoints = None if state is None else Checkpoints(absolute(os.fsdecode(state), os.getcwd()))
-    follower = Follower(
-        Patterns(include, _paths(exclude)),
-        rotations=_optional_path(rotations),
-        find_start=text.last_lines(0) if from_end else None,
-        nuls_are_text=text.nuls_are_text,
-        checkpoints=checkpoints,
+    if on_gap is not None and not callable(on_gap):
+        raise TypeError(f"on_gap must be a function, not {type(on_gap).__name__}")
+    feed = Feed(
+        Patterns(include, _paths(exclude), os.getcwd()), checked, state=_optional_path(state)
     )
-    return FollowStream(follower, text, checkpoints)
+    return FollowStream(feed, auto_commit=auto_commit, on_gap=on_gap)
 
 
 def _optional_path(path: _Path | None) -> str | None:

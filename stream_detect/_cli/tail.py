@@ -2,30 +2,27 @@
 
 import glob
 import json
+import logging
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
-from threading import Event
+from contextlib import contextmanager
+from json.encoder import encode_basestring_ascii as quoted
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._cli.signals import exiting_on_signals
-from stream_detect._decoding.engine import NEED_DATA, NEED_MODEL
-from stream_detect._errors import GapError, LineTooLongError, PositionError
-from stream_detect._follow import watcher
-from stream_detect._follow.checkpoints import Batch, Checkpoints
-from stream_detect._follow.file_lines import FileLines
+from stream_detect._errors import PositionError
+from stream_detect._follow.descriptors import raise_soft_limit
+from stream_detect._follow.feed import Feed
+from stream_detect._follow.file_lines import Lines, Progress
 from stream_detect._follow.files import refuse_special
-from stream_detect._follow.follower import Follower
+from stream_detect._follow.known import Checkpoint
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
-from stream_detect._follow.reader import Reader
+from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
-from stream_detect._loading import preload
-
-#: Seconds. On Windows, Ctrl-C does not end a wait.
-_LONGEST_WAIT = 1.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,6 +37,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         const=0,
         help="show only lines that are yet to come",
     )
+    add(
+        "--ignore-older",
+        type=_seconds,
+        metavar="SECONDS",
+        help="pass over what is in files that have not changed for so long",
+    )
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these files")
     add("--rotations", metavar="GLOB", help="where else rotations go, from the log's folder")
     add("--state", metavar="FILE", help="keep the place in this file, and go on from it")
@@ -53,35 +56,80 @@ def _count(text: str) -> int:
     return min(int(text), sys.maxsize - 1)
 
 
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a number of seconds")
+    return float(text)
+
+
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     if STANDARD_STREAM in arguments.files:
         arguments.usage_error("tail follows files; use cat for standard input")
     try:
-        options = Options(multiline=arguments.multiline, **hints)
+        options = Options(
+            last_lines=arguments.lines,
+            ignore_older=arguments.ignore_older,
+            rotations=arguments.rotations,
+            multiline=arguments.multiline,
+            **hints,
+        )
     except ValueError as error:
         arguments.usage_error(f"--{error}")
     if not (patterns := list(_patterns(arguments.files, reporter))):
         return
-    checkpoints = Checkpoints(os.path.abspath(arguments.state)) if arguments.state else None
-    follower = Follower(
-        Patterns(patterns, arguments.exclude),
-        rotations=arguments.rotations,
-        find_start=None if arguments.lines is None else options.last_lines(arguments.lines),
-        checkpoints=checkpoints,
-    )
-    options.wants_records = bool(checkpoints or arguments.json)
+    raise_soft_limit()
+    options.waits_for_lf |= bool(arguments.state or arguments.json)
+    feed = Feed(Patterns(patterns, arguments.exclude, os.getcwd()), options, state=arguments.state)
     is_one_file = len(arguments.files) == 1 and not _is_glob(arguments.files[0])
     printer = _Printer(reporter, as_json=arguments.json, with_names=not is_one_file)
-    with exiting_on_signals():
+    with exiting_on_signals(), _showing_warnings(reporter):
         try:
-            if _start(follower, arguments.state, reporter):
-                for file, lines in _batches(follower, Reader(follower, options), reporter):
-                    printer.show(file, lines)
-                    if checkpoints:
-                        checkpoints.lend(Batch.of(file, waiting=[]))
-                        checkpoints.confirm()
+            with _failing_as(arguments.state or "cannot start", reporter):
+                feed.start()
+            if feed.is_started:
+                _follow(feed, printer, arguments, reporter)
         finally:
-            watcher.close(follower)
+            with _failing_as(arguments.state or "cannot stop", reporter):
+                feed.close()
+
+
+def _follow(feed: Feed, printer: "_Printer", arguments: Namespace, reporter: Reporter) -> None:
+    for item in feed:
+        if isinstance(item, Lines):
+            printer.show(item)
+            if arguments.state:
+                feed.ledger.advance(Progress(item.file, Checkpoint(item.batch.bounds()[-1])))
+        elif isinstance(item, Progress):
+            feed.ledger.advance(item)
+        elif item.path is None:
+            raise item.error
+        else:
+            reporter.warn(item.path, str(item.error))
+            if item.progress:
+                feed.ledger.advance(item.progress)
+
+
+@contextmanager
+def _failing_as(name: str, reporter: Reporter) -> Iterator[None]:
+    try:
+        yield
+    except (PositionError, OSError) as error:
+        reporter.fail(name, error)
+
+
+@contextmanager
+def _showing_warnings(reporter: Reporter) -> Iterator[None]:
+    """What the library logs is shown like the command's own warnings."""
+
+    def show(record: logging.LogRecord) -> bool:
+        reporter.warn("warning", record.getMessage())
+        return False
+
+    logger.addFilter(show)
+    try:
+        yield
+    finally:
+        logger.removeFilter(show)
 
 
 def _is_glob(argument: str) -> bool:
@@ -105,37 +153,6 @@ def _patterns(arguments: list[str], reporter: Reporter) -> Iterator[str]:
         yield glob.escape(argument)
 
 
-def _start(follower: Follower, state: str | None, reporter: Reporter) -> bool:
-    try:
-        watcher.start(follower)
-    except (PositionError, OSError) as error:
-        reporter.fail(state or "cannot start", error)
-        return False
-    return True
-
-
-def _batches(
-    follower: Follower, reader: Reader, reporter: Reporter
-) -> Iterator[tuple[FileLines, list[str]]]:
-    news = Event()
-    follower.on_news = news.set
-    while True:
-        try:
-            event = reader.next_event()
-        except (GapError, LineTooLongError, OSError) as error:
-            reporter.warn(reader.log.name if reader.log else "the state", str(error))
-            continue
-        if isinstance(event, list) and reader.current:
-            yield reader.current, event
-        elif event is NEED_MODEL:
-            preload()
-        elif event is NEED_DATA and follower.has_work:
-            follower.read()
-        elif event is NEED_DATA:
-            news.wait(min(reader.timeout(), _LONGEST_WAIT))
-            news.clear()
-
-
 class _Printer:
     def __init__(self, reporter: Reporter, *, as_json: bool, with_names: bool) -> None:
         self._reporter, self._as_json, self._with_names = reporter, as_json, with_names
@@ -143,23 +160,39 @@ class _Printer:
         #: For each log, the count of replacements that was reported last.
         self._reported: dict[str, int] = {}
 
-    def show(self, file: FileLines, lines: list[str]) -> None:
-        path = file.pipeline.path or ""
+    def show(self, lines: Lines) -> None:
         if self._as_json:
-            name = name_as_text(path)
-            lines = [json.dumps(line._replace(path=name)._asdict()) for line in file.records()]
-        prefix = f"{shown_name(path)}: " if self._with_names and not self._as_json else ""
-        text = prefix + f"\n{prefix}".join(lines) + "\n"
+            text = _as_json(lines)
+        else:
+            prefix = f"{shown_name(lines.path)}: " if self._with_names else ""
+            text = prefix + f"\n{prefix}".join(lines.batch.lines) + "\n"
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
-        self._warn(path, file)
+        self._warn(lines)
 
-    def _warn(self, path: str, file: FileLines) -> None:
-        engine = file.pipeline.engine
+    def _warn(self, lines: Lines) -> None:
+        path, replacements = lines.path, lines.replacements
         # Reporting at each tenfold keeps a damaged log from flooding stderr.
-        if engine.replacements and engine.replacements.total >= 10 * self._reported.get(path, 0):
-            self._reporter.replaced(path, engine.replacements)
-            self._reported[path] = engine.replacements.total
-        is_news = not (engine.replacements or path in self._doubted)
-        if is_news and self._reporter.doubt(path, engine.result):
+        if replacements and replacements.total >= 10 * self._reported.get(path, 0):
+            self._reporter.replaced(path, replacements)
+            self._reported[path] = replacements.total
+        is_news = not (replacements or path in self._doubted)
+        if is_news and self._reporter.doubt(path, lines.result):
             self._doubted.add(path)
+
+
+def _as_json(lines: Lines) -> str:
+    """What `json.dumps` gives for each `Line`, with the fields that they share spelled once."""
+    records = lines.records()
+    origin = {"path": name_as_text(lines.path), "file_id": lines.file.id}
+    endings = {
+        answer: json.dumps({"encoding": answer[0], "confidence": answer[1], **origin})[1:]
+        for answer in {record[3:5] for record in records}
+    }
+    return "".join(
+        [
+            f'{{"text": {quoted(text)}, "offset": {offset}, "end": {end}, '
+            f"{endings[encoding, confidence]}\n"
+            for text, offset, end, encoding, confidence, _, _ in records
+        ]
+    )

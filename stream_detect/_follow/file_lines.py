@@ -1,184 +1,135 @@
-"""The lines of one track, and the place just past any of them. No I/O."""
+"""Decoding one known file into what the feed hands out. No I/O."""
 
 import math
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
-from zlib import crc32
+from typing import NamedTuple, TypeAlias
 
-from stream_detect._decoding.engine import END, NEED_DATA, Event
-from stream_detect._follow.chunks import Chunk
-from stream_detect._follow.fingerprint import BEFORE_SIZE, Place
-from stream_detect._follow.joining import join
-from stream_detect._streams.lines import Line
-from stream_detect._streams.pipeline import LinePipeline
-from stream_detect._tuning import EVENT_TIMEOUT
-
-#: Bytes kept beyond those that the engine says it holds: for a fingerprint, and a cut character.
-_MARGIN = 4 * BEFORE_SIZE
+from stream_detect._errors import GapError
+from stream_detect._follow.joining import Sample, drain, join
+from stream_detect._follow.known import Checkpoint, KnownFile
+from stream_detect._follow.logs import Log
+from stream_detect._follow.multiline import EventGrouper, Events
+from stream_detect._follow.options import Options
+from stream_detect._result import Detection, Replacements
+from stream_detect._streams.lines import Batch, Line
 
 
-class Window(NamedTuple):
-    """The bytes in which a line may yet end, and where the last one before them did."""
+class Lines(NamedTuple):
+    file: KnownFile
+    path: str
+    batch: Batch | Events
+    #: The answer for the file, and what has been replaced in it.
+    result: Detection
+    replacements: Replacements
 
-    offset: int
-    data: bytes
-    earlier: Place
+    def records(self) -> list[Line]:
+        return self.batch.records(self.path, self.file.id)
 
-    def place_at(self, offset: int) -> Place:
-        if offset == self.earlier.offset:
-            return Place(offset, self.earlier.before)
-        return Place(offset, self.checksum(offset))
 
-    def checksum(self, offset: int) -> int:
-        end = offset - self.offset
-        return crc32(self.data[end - BEFORE_SIZE if end > BEFORE_SIZE else 0 : end])
+class Progress(NamedTuple):
+    """All of the file before the checkpoint has been handed out, or holds no line."""
+
+    file: KnownFile
+    checkpoint: Checkpoint
+
+
+class Trouble(NamedTuple):
+    """An error in its place among the lines. Without a path, it is the follower's own."""
+
+    path: str | None
+    error: Exception
+    #: What is passed once the consumer has been told.
+    progress: Progress | None = None
+
+    def as_gap(self) -> GapError | None:
+        """None for an error that `follow` does not go on after by itself."""
+        if isinstance(self.error, GapError):
+            return self.error
+        if self.path is None or isinstance(self.error, UnicodeError):
+            return None
+        gap = gap_in(self.path, self.error)
+        gap.__cause__ = self.error.with_traceback(None)
+        return gap
+
+
+Item: TypeAlias = Lines | Progress | Trouble
+
+
+def gap_in(path: str, reason: object) -> GapError:
+    gap = GapError(f"lines of {path} may be missing: {reason}")
+    gap.path = path
+    return gap
 
 
 class FileLines:
-    def __init__(self, first: Chunk, pipeline: LinePipeline, delimiter: str | None) -> None:
-        assert first.sample
-        self.log, self.track, self.pipeline = first.log, first.track, pipeline
-        place = Place(first.offset, crc32(first.before), first.track.delivered.skipping)
-        self.window = Window(first.offset - len(first.before), first.before + first.data, place)
-        #: When the reader will next ask for `deadline`.
-        self.due_at = math.inf
-        self._joining: Iterator[Event] | None = join(
-            pipeline, first.sample, delimiter, skipping=place.skipping
-        )
-        self._first_data = first.data
+    def __init__(self, log: Log, file: KnownFile, sample: Sample, options: Options) -> None:
+        self.log, self.file, self.path = log, file, log.name
+        self.pipeline = options.new_pipeline()
+        #: When the lines that are held back must come out.
+        self.deadline = math.inf
+        self._options = options
+        self._events = options.multiline and EventGrouper(options.multiline)
+        self._end, self._ends_in_cr = sample.offset, False
+        if sample.offset:
+            join(self.pipeline, sample, options.delimiter, skipping=file.committed.skipping)
+        self.pipeline.wants_records = True
 
-    @property
-    def end(self) -> int:
-        return self.window.offset + len(self.window.data)
-
-    def receive(self, data: bytes) -> None:
-        self.window = self.window._replace(data=self.window.data + data)
+    def receive(self, data: bytes, now: float) -> list[Item]:
+        self._end += len(data)
+        self._ends_in_cr = data.rstrip(b"\0").endswith(b"\r")
         self.pipeline.receive(data)
+        items = self._collect(now)
+        # Within a chunk an LF is always waited for, as `Line.end` may yet be asked for.
+        is_waiting_for_lf = self._ends_in_cr and not self.pipeline.engine.held
+        if is_waiting_for_lf and not self._options.waits_for_lf:
+            items += self.flush(now, wholly=False)
+        return items
 
-    def next_event(self) -> list[str] | Event:
-        if self._joining:
-            if event := next(self._joining, None):
-                return event
-            self.pipeline.receive(self._first_data)
-            self._joining, self._first_data = None, b""
-        return self.pipeline.next_event()
+    def flush(self, now: float, *, wholly: bool) -> list[Item]:
+        """Let go of what is overdue, or of every complete line."""
+        # A line that was held may belong to the event, which then has its full time again.
+        ends_event = wholly or not self.pipeline.is_on_the_clock
+        self.pipeline.flush()
+        return self._collect(now, ends_event=ends_event)
 
-    def records(self) -> list[Line]:
-        return self.pipeline.records()
-
-    def place(self, undelivered: int = 0) -> Place:
-        if self._joining:
-            return self.window.earlier
-        place = self.window.place_at(self.pipeline.offset(undelivered))
-        return place._replace(skipping=True) if self.pipeline.skipping else place
-
-    def settle(self) -> None:
-        """All the lines that can be had so far have been delivered."""
-        self.track.delivered = self._shrink_window()
+    def end(self, now: float) -> list[Item]:
+        self.pipeline.end()
+        return self._collect(now, ends_event=True)
 
     def compact(self) -> None:
         """Drop the last lines' text, which a pipeline keeps, unless a line is under way."""
-        place = self.window.earlier
-        awaits_lf = self.window.data.rstrip(b"\0").endswith(b"\r")
-        if place.offset == self.end and not (awaits_lf or place.skipping):
-            self.pipeline.skip_to(self.end)
+        if self._checkpoint() == (self._end, False) and not self._ends_in_cr:
+            self.pipeline.skip_to(self._end)
 
-    def _shrink_window(self) -> Place:
-        kept = self.window.data[-self.pipeline.engine.held - _MARGIN :]
-        self.window = Window(self.end - len(kept), kept, self.place())
-        return self.window.earlier
+    def _collect(self, now: float, *, ends_event: bool = False) -> list[Item]:
+        pipeline, events = self.pipeline, self._events
+        found: list[Batch | Events | Trouble] = []
+        for item in drain(pipeline):
+            if not isinstance(item, Batch):
+                if events and (finished := events.finish()):
+                    found.append(Events(finished))
+                found.append(Trouble(self.path, item, Progress(self.file, self._checkpoint())))
+            elif not events:
+                found.append(item)
+            elif finished := events.add(item.records(), now):
+                found.append(Events(finished))
+        if events and ends_event and (finished := events.finish()):
+            found.append(Events(finished))
 
-    @property
-    def holds_lines(self) -> bool:
-        return self.pipeline.is_on_the_clock
+        self.deadline = pipeline.deadline(now)
+        if events and self.deadline == math.inf:
+            self.deadline = events.deadline
+        if not found:
+            return self._progress()
+        report = pipeline.engine.result, pipeline.engine.replacements
+        items: list[Item] = [
+            each if isinstance(each, Trouble) else Lines(self.file, self.path, each, *report)
+            for each in found
+        ]
+        return items + self._progress()
 
-    def deadline(self, now: float) -> float:
-        return self.pipeline.deadline(now)
+    def _progress(self) -> list[Item]:
+        is_in_event = self._events and self._events.unfinished
+        return [] if is_in_event else [Progress(self.file, self._checkpoint())]
 
-    def flush(self, *, wholly: bool) -> None:
-        """Let go of what is overdue, or of every complete line."""
-        self.pipeline.flush()
-
-
-class Multiline(NamedTuple):
-    first_line: re.Pattern[str]
-    #: What goes between an event's lines, and how many characters it may have.
-    separator: str
-    longest: int
-
-
-class FileEvents(FileLines):
-    """Joins each line that does not begin an event to the one before it."""
-
-    def __init__(
-        self, first: Chunk, pipeline: LinePipeline, delimiter: str | None, rule: Multiline
-    ) -> None:
-        super().__init__(first, pipeline, delimiter)
-        self._rule = rule
-        self._events: list[Line] = []
-        self._unfinished: list[Line] = []
-        self._length = 0
-        #: None if the unfinished event has grown since we were last told the time.
-        self._ends_at: float | None = None
-        self._is_overdue = False
-
-    def next_event(self) -> list[str] | Event:
-        while isinstance(event := super().next_event(), list):
-            if events := self._group(self.pipeline.records()):
-                self._events = events
-                return [event.text for event in events]
-        if event is END or (event is NEED_DATA and self._is_overdue):
-            self._is_overdue = False
-            if self._unfinished:
-                self._events = [self._finish_event()]
-                return [self._events[0].text]
-        return event
-
-    def records(self) -> list[Line]:
-        return self._events
-
-    def settle(self) -> None:
-        place, self._events = self._shrink_window(), []
-        if not self._unfinished:
-            self.track.delivered = place
-
-    @property
-    def holds_lines(self) -> bool:
-        return bool(self._unfinished) or super().holds_lines
-
-    def deadline(self, now: float) -> float:
-        if super().holds_lines or not self._unfinished:
-            return super().deadline(now)
-        if self._ends_at is None:
-            self._ends_at = now + EVENT_TIMEOUT
-        return self._ends_at
-
-    def flush(self, *, wholly: bool) -> None:
-        # A line that was held may belong to the event, which then has its full time again.
-        self._is_overdue = wholly or not super().holds_lines
-        super().flush(wholly=wholly)
-
-    def _group(self, lines: list[Line]) -> list[Line]:
-        first_line, separator, longest = self._rule
-        events, self._ends_at = [], None
-        for line in lines:
-            if self._unfinished and (
-                first_line.match(line.text) or self._length + len(line.text) > longest
-            ):
-                events.append(self._finish_event())
-            self._unfinished.append(line)
-            self._length += len(line.text) + len(separator)
-        return events
-
-    def _finish_event(self) -> Line:
-        lines, self._unfinished, self._length = self._unfinished, [], 0
-        if len(lines) == 1:
-            return lines[0]
-        named = next((line for line in reversed(lines) if line.encoding != "ascii"), lines[0])
-        return named._replace(
-            text=self._rule.separator.join([line.text for line in lines]),
-            offset=lines[0].offset,
-            end=lines[-1].end,
-            confidence=min(line.confidence for line in lines),
-        )
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.pipeline.offset(), self.pipeline.skipping)

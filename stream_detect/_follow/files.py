@@ -1,40 +1,28 @@
-"""Files as bytes at offsets, whether they are plain or compressed. Every call blocks."""
+"""Plain files as bytes at offsets. Every call blocks."""
 
-import bz2
 import errno
-import gzip
-import lzma
 import os
 import stat
 import sys
-import zlib
-from collections.abc import Callable
-from io import BufferedIOBase, FileIO
-from typing import NamedTuple, Self
-
-from stream_detect._follow.holes import HOLE
-from stream_detect._follow.names import is_compressed
+from io import FileIO
+from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 #: A file is known by this many bytes at its start.
 HEAD_SIZE = 1024
+#: No text has this many NULs in a row, so they stand for bytes that are not there.
+HOLE = bytes(8)
+BLOCK = 256 * 1024
 
-_BLOCK = 256 * 1024
-#: An Archive can go back this far without starting again.
-_LOOK_BACK = 64 * 1024
-_FORMATS: dict[bytes, Callable[[FileIO], BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
-}
-_LONGEST_MAGIC = max(map(len, _FORMATS))
+#: A device and an inode.
+Identity: TypeAlias = tuple[int, int]
 
 
-class Incomplete(Exception):
-    """A compressed file breaks off. It is damaged, or is still being written."""
+class Displaced(Exception):
+    """The file has been renamed, removed or overwritten. It takes a listing to say which."""
 
 
-class Entry(NamedTuple):
-    """A name in a folder, at one moment."""
+class Stat(NamedTuple):
+    """What the system said of a file at one moment. The path is empty if it has none."""
 
     path: str
     device: int
@@ -44,49 +32,62 @@ class Entry(NamedTuple):
     modified: int
 
     @classmethod
-    def of(cls, path: str, status: os.stat_result) -> "Entry":
+    def of(cls, path: str, status: os.stat_result) -> "Stat":
         modified = max(status.st_mtime_ns // 1000, 0)
         return cls(path, status.st_dev, status.st_ino, status.st_size, modified)
+
+    @property
+    def identity(self) -> Identity:
+        return self[1:3]
 
     @property
     def version(self) -> tuple[int, int, int]:
         """Equal for a file that has not changed, even if it was renamed."""
         return self[2:]
 
-    def is_same_file(self, other: "Entry | None") -> bool:
-        return other is not None and self[1:3] == other[1:3]
 
-
-def look_up(path: str) -> Entry | None:
-    """None unless `path` leads to a regular file."""
+def stat_file(path: str) -> Stat | None:
+    """None unless `path` leads to a regular file. Raises OSError if we cannot tell."""
     try:
         status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Stat.of(path, status) if stat.S_ISREG(status.st_mode) else None
+
+
+def look_up(path: str) -> Stat | None:
+    """None unless `path` is known to lead to a regular file."""
+    try:
+        return stat_file(path)
     except OSError:
         return None
-    return Entry.of(path, status) if stat.S_ISREG(status.st_mode) else None
 
 
 def refuse_special(path: str) -> None:
     """Raise OSError unless `path` is a regular file, or is not there."""
-    try:
-        mode = os.stat(path).st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    if not stat.S_ISREG(mode):
-        code = errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL
+    if not stat_file(path) and os.path.exists(path):
+        code = errno.EISDIR if os.path.isdir(path) else errno.EINVAL
         raise OSError(code, "tail follows regular files; use lines() for a pipe", path)
 
 
 class LogFile:
     """An open file. While it is open, its inode cannot be given to another."""
 
+    #: The descriptors of all that are open in this process.
+    all_open: ClassVar[set[FileIO]] = set()
+
     is_archive = False
     #: We cannot decompress any of it, so it is known by its raw bytes.
     is_opaque = False
+    #: The system has told us that it was made under a log's name.
+    was_created = False
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, raw: FileIO) -> None:
+        #: The name under which it was opened.
         self.path = path
-        self._file = open(path, "rb", buffering=0, opener=_open_descriptor)  # noqa: SIM115
+        self._raw = raw
+        self.identity = self.stat().identity
+        self.all_open.add(raw)
 
     def __enter__(self) -> Self:
         return self
@@ -95,20 +96,24 @@ class LogFile:
         self.close()
 
     def close(self) -> None:
-        self._file.close()
+        self.all_open.discard(self._raw)
+        self._raw.close()
 
-    def entry(self) -> Entry:
-        return Entry.of(self.path, os.fstat(self._file.fileno()))
+    @property
+    def is_closed(self) -> bool:
+        return self._raw.closed
+
+    def stat(self, path: str = "") -> Stat:
+        return Stat.of(path, os.fstat(self._raw.fileno()))
 
     def is_deleted(self) -> bool:
-        return os.fstat(self._file.fileno()).st_nlink == 0
+        return os.fstat(self._raw.fileno()).st_nlink == 0
 
     def size(self) -> int:
-        return self.entry().size
+        return os.fstat(self._raw.fileno()).st_size
 
     def read_at(self, offset: int, size: int) -> bytes:
-        self._file.seek(offset)
-        return self._file.read(size)
+        return read_raw(self._raw, offset, size)
 
     def read_before(self, offset: int, size: int) -> bytes:
         start = max(offset - size, 0)
@@ -122,12 +127,9 @@ class LogFile:
             head = b"" if start is None else self.read_at(start, HEAD_SIZE)
         return head.partition(HOLE)[0].rstrip(b"\0")
 
-    def is_empty(self) -> bool:
-        return not self.head()
-
     def skip_nuls(self, offset: int) -> int | None:
         """Where the next byte other than NUL is."""
-        while block := self.read_at(offset, _BLOCK):
+        while block := self.read_at(offset, BLOCK):
             if text := block.lstrip(b"\0"):
                 return offset + len(block) - len(text)
             offset = self._skip_sparse(offset + len(block))
@@ -137,73 +139,14 @@ class LogFile:
         if sys.platform == "win32" or self.is_archive:
             return offset
         try:
-            return self._file.seek(offset, os.SEEK_DATA)
+            return self._raw.seek(offset, os.SEEK_DATA)
         except OSError:
             # No data from here on, or a file system that cannot tell.
             return offset
 
 
-class Archive(LogFile):
-    """Offsets count the bytes that come out. Going back means starting again, so it is slow."""
-
-    is_archive = True
-
-    def __init__(self, path: str) -> None:
-        super().__init__(path)
-        #: We have stopped waiting for the rest, so it ends where it breaks off.
-        self.is_damaged = False
-        self._stream: BufferedIOBase | None = None
-        #: What came out last, and where that ends.
-        self._recent, self._end = b"", 0
-        self._head: bytes | None = None
-
-    def head(self) -> bytes:
-        if self._head is None:
-            self._head = super().head()
-            if self.is_damaged and not self._head:
-                self._head, self.is_opaque = super().read_at(0, HEAD_SIZE), True
-        return self._head
-
-    def size(self) -> int:
-        self.read_at(sys.maxsize, 1)
-        return self._end
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        if self._stream is None or offset < self._end - len(self._recent):
-            self._rewind()
-        try:
-            while (
-                self._end < offset + size and self._stream and (more := self._stream.read1(_BLOCK))
-            ):
-                keep = max(self._end - offset, 0) + _LOOK_BACK
-                self._recent, self._end = self._recent[-keep:] + more, self._end + len(more)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-            self._stream = None
-            if not self.is_damaged:
-                raise Incomplete from error
-        start = offset - (self._end - len(self._recent))
-        return self._recent[start : start + size]
-
-    def _rewind(self) -> None:
-        magic = super().read_at(0, _LONGEST_MAGIC)
-        self._file.seek(0)
-        self._recent, self._end = b"", 0
-        openers = [opener for start, opener in _FORMATS.items() if magic.startswith(start)]
-        self._stream = openers[0](self._file) if openers else None
-        if not openers and not self.is_damaged:
-            raise Incomplete
-
-
-def open_file(path: str) -> LogFile:
-    file = LogFile(path)
-    if not is_compressed(path):
-        return file
-    magic = file.read_at(0, _LONGEST_MAGIC)
-    if len(magic) == _LONGEST_MAGIC and not magic.startswith(tuple(_FORMATS)):
-        file.is_opaque = True
-        return file
-    file.close()
-    return Archive(path)
+def open_raw(path: str) -> FileIO:
+    return FileIO(path, opener=_open_descriptor)
 
 
 if sys.platform == "win32":
@@ -225,8 +168,15 @@ if sys.platform == "win32":
         )
         return msvcrt.open_osfhandle(handle, flags)
 
+    def read_raw(raw: FileIO, offset: int, size: int) -> bytes:
+        raw.seek(offset)
+        return raw.read(size)
+
 else:
 
     def _open_descriptor(path: str, flags: int) -> int:
         """A pipe that has taken the file's place must not block us for good."""
         return os.open(path, flags | os.O_NONBLOCK)
+
+    def read_raw(raw: FileIO, offset: int, size: int) -> bytes:
+        return os.pread(raw.fileno(), size, offset)

@@ -1,57 +1,91 @@
-"""Knowing a file by its content: its head, and the bytes before a place in it."""
+"""Knowing a file by its content: its first bytes, and those before the furthest place seen."""
 
+from enum import IntEnum
 from hashlib import blake2b
 from typing import NamedTuple
 from zlib import crc32
 
-from stream_detect._follow.files import LogFile
+from stream_detect._follow.files import HOLE, LogFile
 
-BEFORE_SIZE = 64
+TAIL_SIZE = 4096
+#: An archive's end is costly to find, so one that has not been read is known by this much.
+ARCHIVE_SAMPLE = 64 * 1024
 
 
-def _digest(data: bytes) -> str:
+def digest(data: bytes) -> str:
     return blake2b(data, digest_size=8).hexdigest()
 
 
-class Head(NamedTuple):
-    size: int
-    digest: str
+class Match(IntEnum):
+    """How a file on disk compares with a known one, from the weakest evidence to the strongest."""
+
+    DIFFERENT = 0
+    #: It has the inode, but cannot be read.
+    INODE = 1
+    #: It starts alike, but ends before the place that the fingerprint describes.
+    SHORTER = 2
+    #: It has the fingerprint, and more bytes or none after it.
+    LONGER = 3
+    SAME = 4
+    #: It has the inode, the size and the time.
+    UNCHANGED = 5
+    #: It is the very file that we hold open, and has the fingerprint.
+    OPEN = 6
+
+
+class Fingerprint(NamedTuple):
+    """The digest of the first `head_size` bytes, and the CRC-32 of the `tail_size` before `end`."""
+
+    head_size: int = 0
+    head: str = digest(b"")
+    end: int = 0
+    tail_size: int = 0
+    #: None in a position of version 1, where `head` is the digest of both parts together.
+    tail: int | None = 0
 
     @classmethod
-    def of(cls, head: bytes) -> "Head":
-        return cls(len(head), _digest(head))
+    def of(cls, file: LogFile, head: bytes, size: int) -> "Fingerprint":
+        """As far into a file of this `size` as can be relied on: NULs may yet be filled in."""
+        if file.is_archive:
+            size = len(file.read_at(0, ARCHIVE_SAMPLE))
+        start = max(size - TAIL_SIZE, 0)
+        text = file.read_at(start, size - start).partition(HOLE)[0].rstrip(b"\0")
+        tail = text.lstrip(b"\0")
+        return cls(
+            len(head), digest(head), start + len(text) if tail else 0, len(tail), crc32(tail)
+        )
 
+    def extended_to(self, file: LogFile, end: int) -> "Fingerprint":
+        tail = file.read_before(end, TAIL_SIZE)
+        if self.tail is None:
+            head = file.head()
+            return Fingerprint(len(head), digest(head), end, len(tail), crc32(tail))
+        return self._replace(end=end, tail_size=len(tail), tail=crc32(tail))
 
-class Place(NamedTuple):
-    offset: int
-    #: The CRC-32 of the bytes before `offset`. None if the head's digest covers them instead.
-    before: int | None
-    #: The line at `offset` has already been reported as too long.
-    skipping: bool = False
+    def starts(self, head: bytes) -> bool:
+        """Whether a file with this head may match."""
+        return self.tail is None or digest(head[: self.head_size]) == self.head
 
-    @classmethod
-    def at(cls, file: LogFile, offset: int) -> "Place":
-        return cls(offset, crc32(file.read_before(offset, BEFORE_SIZE)))
+    def matches(self, file: LogFile) -> bool:
+        if self.tail is None:
+            raw_head = file.read_at(0, self.head_size)
+            return digest(raw_head + file.read_before(self.end, self.tail_size)) == self.head
+        if not self.starts(file.head()):
+            return False
+        tail = file.read_before(self.end, self.tail_size)
+        return len(tail) == self.tail_size and crc32(tail) == self.tail
 
-
-NO_HEAD = Head.of(b"")
-START = Place(0, crc32(b""))
-
-
-def matches(file: LogFile, head: Head, place: Place) -> bool:
-    if place.before is not None and _digest(file.head()[: head.size]) != head.digest:
-        return False
-    before = file.read_before(place.offset, BEFORE_SIZE)
-    if len(before) < min(place.offset, BEFORE_SIZE):
-        return False
-    if place.before is None:
-        return _digest(file.read_at(0, head.size) + before) == head.digest
-    return crc32(before) == place.before
+    def compare(self, file: LogFile) -> Match:
+        """For a file that starts alike."""
+        if self.matches(file):
+            return Match.LONGER if file.read_at(self.end, len(HOLE)).strip(b"\0") else Match.SAME
+        is_shorter = self.tail is not None and not file.read_before(self.end, 1)
+        return Match.SHORTER if is_shorter else Match.DIFFERENT
 
 
 def is_prefix(part: LogFile, whole: LogFile) -> bool:
-    """Whether `whole` starts with all of `part`, and that is not nothing."""
-    if part.is_empty() or not whole.head().startswith(part.head()):
+    """Whether `whole` starts with all of `part`."""
+    if not whole.head().startswith(part.head()):
         return False
     size = part.size()
-    return part.read_before(size, BEFORE_SIZE) == whole.read_before(size, BEFORE_SIZE)
+    return part.read_before(size, TAIL_SIZE) == whole.read_before(size, TAIL_SIZE)

@@ -1,293 +1,342 @@
-"""Which log to scan or read next. Every call blocks.
+"""Keeping a set of logs in line with the disk, and choosing which to read. Every call blocks.
 
-The watcher's thread reports changes, and the consumer's worker thread reads. Results go into a
-queue rather than being returned, so a cancelled wait for the worker loses none.
+The watcher's threads call `inbox.announce` and `update`. The consumer's thread calls `read`.
 """
 
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+import math
+import os
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from threading import Lock
-from time import monotonic, time_ns
+from time import thread_time
 
-from stream_detect._follow.checkpoints import Checkpoints
-from stream_detect._follow.chunks import ChunkReader, Failed, News
-from stream_detect._follow.descriptors import OpenFiles
-from stream_detect._follow.discovery import Discovery
-from stream_detect._follow.files import LogFile, look_up, refuse_special
-from stream_detect._follow.finder import Owners
-from stream_detect._follow.logs import Log, Phase
-from stream_detect._follow.patterns import Patterns
-from stream_detect._follow.retries import Later, Unreadable
-from stream_detect._follow.scan import Context, Scan
-from stream_detect._follow.survey import survey
-from stream_detect._follow.tracks import Displaced
-from stream_detect._tuning import LINGER, READ_SIZE
+from stream_detect._follow import descriptors, reading, reconcile
+from stream_detect._follow.applying import apply
+from stream_detect._follow.catalog import Catalog
+from stream_detect._follow.changes import Changes, Inbox
+from stream_detect._follow.comparison import Comparison
+from stream_detect._follow.descriptors import Descriptors
+from stream_detect._follow.entries import Listing
+from stream_detect._follow.files import Displaced, Identity, LogFile, look_up, refuse_special
+from stream_detect._follow.folders import Folders
+from stream_detect._follow.known import KnownFile, State
+from stream_detect._follow.logs import Log
+from stream_detect._follow.options import Options
+from stream_detect._follow.patterns import Glob, Patterns
+from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
+from stream_detect._follow.survey import Survey
+from stream_detect._follow.waits import Waits
 
-#: How often in a row to scan a log whose files keep moving, before leaving it to the next tick.
+#: Seconds between turns for what has had to wait.
+TICK = 0.1
+#: Seconds between polls for changes that nothing announces: at least, and at most.
+POLL_INTERVAL, _LONGEST_POLL_INTERVAL = 0.5, 15.0
+#: The share of a core that polling may take. With many files it happens less often.
+POLL_SHARE = 0.001
+#: How often in a row to list logs that are being truncated, before leaving it to the next tick.
 _ATTEMPTS = 3
 _MOST_LOGS_A_READ = 64
-#: Microseconds by which a file system's clock may lag behind the system's.
-_CLOCK_TICK = 20_000
 
 
 class Follower:
-    """Follows one given `log` for ever, or else whatever matches `patterns`."""
-
     def __init__(
         self,
-        what: Log | Patterns,
-        *,
-        rotations: str | None = None,
-        find_start: Callable[[LogFile], int] | None = None,
-        nuls_are_text: bool = False,
-        checkpoints: Checkpoints | None = None,
-        clock: Callable[[], float] = monotonic,
+        patterns: Patterns,
+        options: Options,
+        watch: Callable[[str], None],
+        unwatch: Callable[[str], None],
+        clock: Callable[[], float],
     ) -> None:
-        self.queue: deque[News] = deque()
-        self.discovery = Discovery(what, rotations)
-        self.catalog, self.folders = self.discovery.catalog, self.discovery.folders
-        self.is_started = self.is_closed = False
-        #: Called, from any thread, when there is work for the consumer.
-        self.on_news: Callable[[], None] | None = None
+        self.lock = Lock()
+        self.catalog = Catalog(patterns, options.rotations)
+        #: The log of `tail`, which is kept whether or not it is there.
+        self.only: Log | None = None
+        #: Whether the known files have changed. Whoever saves them clears it.
+        self.has_changed = False
 
-        self._only = self.discovery.only
-        self._find_start, self._checkpoints, self._clock = find_start, checkpoints, clock
-        self._lock = Lock()
-        self._open_files = OpenFiles()
+        self._options, self.clock = options, clock
+        self._folders, self._waits = Folders(watch, unwatch), Waits()
+        self._descriptors = Descriptors(descriptors.limit())
+        self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
         self._chunks = ChunkReader(
-            self.queue, self._open_files, nuls_are_text=nuls_are_text, lets_go=not self._only
+            self._descriptors, self._waits, nuls_are_text=options.nuls_are_text
         )
+        self._failures: list[News] = []
+        #: The globs for which each log has folders watched, besides those of the patterns.
+        self._watched: dict[Log, list[Glob]] = {}
         #: Logs to read, in turn. Those that have just had theirs queue up behind any newcomers.
         self._ready: dict[Log, None] = {}
         self._ready_again: dict[Log, None] = {}
-        #: Logs to scan, and to read, at the next tick.
-        self._unsettled: set[Log] = set()
-        self._waiting: set[Log] = set()
+        #: Logs to list, and to read, at the next tick.
+        self._unsettled: dict[Log, None] = {}
+        self._lingering: dict[Log, None] = {}
+        self._unlisted: list[LogFile] = []
+        self._tick_at = self._poll_at = 0.0
 
     # For the consumer
 
-    def start(self) -> None:
-        with self._working():
-            if self.is_started or self.is_closed:
-                return
-            if self._only:
-                self._start_one(self._only)
-            else:
-                self._start_many()
-            self.is_started = True
+    def start(self, on_new_log: Callable[[Log], None]) -> None:
+        """Find the logs that the catalog lacks, and list them all."""
+        catalog, now = self.catalog, self.clock()
+        known = set(catalog.logs)
+        if self.only:
+            # A lack of permission may pass.
+            with suppress(PermissionError):
+                refuse_special(self.only.path)
+        paths = [path for each in catalog.patterns.globs for path in self._folders.add(each, now)]
+        if not self.only:
+            self._logs_at(paths)
+        for path in catalog.logs.keys() - known:
+            on_new_log(catalog.logs[path])
+        self._reconcile(list(catalog.logs.values()), [])
+        self._poll_at = now + POLL_INTERVAL
 
     @property
     def has_work(self) -> bool:
-        return bool(self._ready or self._ready_again)
+        return bool(self._ready or self._ready_again or self._failures)
 
     def is_ready(self, log: Log) -> bool:
         return log in self._ready or log in self._ready_again
 
-    def read(self) -> None:
-        """Queue some chunks, if there are any."""
-        with self._working():
-            self._ready.update(self._ready_again)
-            self._ready_again.clear()
-            size = 0
-            for _ in range(_MOST_LOGS_A_READ):
-                if self.is_closed or not self._ready or size >= READ_SIZE:
-                    break
-                size += self._read_log(next(iter(self._ready)))
+    def read(self) -> list[News]:
+        """Some chunks, if there are any."""
+        news, self._failures = self._failures, []
+        self._ready.update(self._ready_again)
+        self._ready_again.clear()
+        for _ in range(min(len(self._ready), _MOST_LOGS_A_READ)):
+            self._read_log(next(iter(self._ready)), news)
+            if sum(len(item.data) for item in news if type(item) is Chunk) >= reading.READ_SIZE:
+                break
+        return news
 
-    def close(self, *, wait: bool = True) -> None:
-        """Without `wait`, a call that is under way closes the files as it leaves."""
-        self.is_closed = True
-        if self._lock.acquire(blocking=wait):
-            try:
-                self._open_files.close_all()
-                if self._checkpoints:
-                    self._checkpoints.close(self.catalog.logs.values())
-            finally:
-                self._lock.release()
-                self.discovery.on_new_folders()
+    def close(self) -> None:
+        self.inbox.close()
+        for handle in [*self._unlisted, *_handles(self.catalog.logs.values())]:
+            handle.close()
+        self._ready, self._ready_again, self._failures = {}, {}, []
+
+    def fail(self, error: Exception) -> None:
+        self._failures.append(Failed(None, error))
+
+    def _read_log(self, log: Log, news: list[News]) -> None:
+        del self._ready[log]
+        try:
+            outcome = self._chunks.read(log, self.clock(), news)
+        except (Displaced, OSError):
+            self._unsettled[log] = None
+            return
+        if outcome is Outcome.MORE and self._descriptors.is_overdrawn:
+            # An archive cannot be closed halfway, so it is finished before another is begun.
+            self._ready = {log: None, **self._ready}
+        elif outcome is Outcome.MORE:
+            self._ready_again[log] = None
+        elif outcome is Outcome.SOON:
+            self._lingering[log] = None
 
     # For the watcher
 
-    def notice(self, moved: Collection[str], written: Collection[str]) -> None:
-        """These paths have come or gone, and these have been written to."""
-        with self._watching():
-            if not self.is_closed:
-                self._take_in(moved, written)
+    def update(self) -> None:
+        """Take in what has been announced, and do what is due."""
+        now, changes = self.clock(), self.inbox.take() or Changes()
+        logs = self._take_in(changes, now)
+        if now >= self._poll_at or changes.has_overflowed:
+            logs += self._poll(now)
+        if now >= self._tick_at:
+            self._tick_at = now + TICK / 2
+            logs += self._unsettled
+            self._ready.update(self._lingering)
+            self._lingering.clear()
+        if logs or changes.opened:
+            self._reconcile(logs, list(changes.opened.values()))
 
-    def tick(self) -> None:
-        """Go on with what had to wait."""
-        checkpoints = self._checkpoints
-        if not (self._unsettled or self._waiting or (checkpoints and checkpoints.is_due())):
-            return
-        with self._watching():
-            if self.is_closed:
-                return
-            self._ready.update(dict.fromkeys(self._waiting))
-            self._waiting.clear()
-            self._scan(set(self._unsettled))
-            if checkpoints and checkpoints.is_due():
-                checkpoints.save(self.catalog.logs.values())
+    def _take_in(self, changes: Changes, now: float) -> list[Log]:
+        """Returns the logs that have to be listed."""
+        logs = self._logs_at(changes.moved)
+        for path, count in changes.created.items():
+            if log := self.catalog.logs.get(path):
+                log.tally = log.tally._replace(unseen=log.tally.unseen + count, announced_at=now)
+        for log in self.catalog.logs.values() if changes.has_overflowed else ():
+            log.tally = log.tally._replace(announced_at=-math.inf)
+        listed = set(logs)
+        for path in changes.written:
+            logs += self._note_write(path, listed, changes.opened)
+        return logs
 
-    def poll(self) -> None:
-        """Look for the changes of which there was no notice."""
-        with self._watching():
-            if not self.is_closed:
-                self._take_in(*self.discovery.poll())
+    def _logs_at(self, paths: Iterable[str]) -> list[Log]:
+        """The logs, new ones included, that are concerned when these paths come or go."""
+        catalog, paths, logs = self.catalog, list(paths), []
+        for folder in list(filter(self._folders.is_affected_by, paths)):
+            inside = os.path.join(folder, "")
+            logs += [
+                log
+                for log in catalog.logs.values()
+                if log.path.startswith(inside) or (log.target or "").startswith(inside)
+            ]
+            paths += self._folders.renew(folder, self.clock())
+        # Shortest first, so that a log is there before its rotations are considered.
+        return logs + [log for path in sorted(paths, key=len) for log in catalog.concerned(path)]
 
-    # Starting
-
-    def _start_one(self, log: Log) -> None:
-        # A lack of permission may pass.
-        with suppress(PermissionError):
-            refuse_special(log.path)
-        self.discovery.start()
-        self._scan([log])
-
-    def _start_many(self) -> None:
-        checkpoints, discovery = self._checkpoints, self.discovery
-        state = checkpoints and checkpoints.open(self.catalog)
-        discovery.since = state.since if state else time_ns() // 1000 - _CLOCK_TICK
-        for path, position in state.logs.items() if state else ():
-            if self.catalog.wants(path):
-                discovery.add(path).restore(position)
-        for log in discovery.start():
-            log.phase = Phase.WATCHED if state else Phase.FRESH
-        self._scan(list(self.catalog.logs.values()))
-        if checkpoints:
-            checkpoints.begin(discovery.since, self.catalog.logs.values())
-
-    # Scanning and reading
-
-    def _take_in(self, moved: Collection[str], written: Collection[str]) -> None:
-        logs: set[Log] = set()
-        for path in written:
-            for log in self.discovery.written(path):
-                if path in (log.path, log.target) and self._has_only_grown(log):
-                    self._ready[log] = None
-                else:
-                    log.note_write(path)
-                    logs.add(log)
-        self._scan(logs | self.discovery.moved(moved))
+    def _note_write(
+        self, path: str, listed: Collection[Log], opened: dict[Identity, LogFile]
+    ) -> list[Log]:
+        """A write to a live file needs no listing, and any other can wait for the next tick."""
+        logs, changed = self.catalog.with_file(path), []
+        for log in logs:
+            if path not in (log.path, log.target):
+                self._unsettled[log] = None
+                continue
+            if (live := log.live) and not live.handle:
+                live.may_be_longer = True
+                if (handle := opened.get(live.stat.identity)) and not live.is_empty:
+                    live.handle = opened.pop(handle.identity)
+            if log in listed or not self._has_only_grown(log):
+                changed.append(log)
+        for log in () if logs else self.catalog.concerned(path):
+            self._unsettled[log] = None
+        return changed
 
     def _has_only_grown(self, log: Log) -> bool:
-        track = log.live
-        if not track or track.is_blank or track.is_closed or log in self._unsettled:
-            return False
-        if not track.entry.is_same_file(look_up(log.path)):
+        live, stat = log.live, look_up(log.path)
+        if not (live and stat) or live.is_empty or live.stat[:3] != stat[:3]:
             return False
         try:
-            self._chunks.check(log, track, self._clock())
-        except (Displaced, Later, Unreadable, OSError):
+            self._chunks.check(live)
+        except (Displaced, OSError):
             return False
+        self._ready[log] = None
         return True
 
-    def _scan(self, logs: Collection[Log]) -> None:
+    def _poll(self, now: float) -> list[Log]:
+        """Look for the changes of which there was no notice."""
+        started = thread_time()
+        paths = [*self._folders.changes(now), *self._waits.failing_paths()]
+        changed = [log for log in self.catalog.logs.values() if self._has_changed(log, now)]
+        self._waits.forget_old(now)
+        interval = max(POLL_INTERVAL, (thread_time() - started) / POLL_SHARE)
+        self._poll_at = now + min(interval, _LONGEST_POLL_INTERVAL)
+        return changed + self._logs_at(paths)
+
+    def _has_changed(self, log: Log, now: float) -> bool:
+        stat, live = look_up(log.path), log.live
+        if (stat and stat.identity) != log.occupant or (live and stat != live.stat):
+            return True
+        if len(log.files) == bool(live):
+            return False
+        if any(map(_is_out_of_date, log.files)):
+            return True
+        self._chunks.close_finished(log, now)
+        return False
+
+    # Listing
+
+    def _reconcile(self, logs: list[Log], opened: list[LogFile]) -> None:
+        self._unlisted += opened
+        for log in dict.fromkeys(logs):
+            self._follow_link(log)
         for _ in range(_ATTEMPTS):
-            if not logs:
-                return
-            sightings, listing = survey(logs, self.catalog)
-            now, owners = self._clock(), Owners(self.catalog)
-            context = Context(
-                self.catalog, listing, owners, self._open_files, self._find_start, now
-            )
-            self._unsettled.update(logs)
-            # Shortest first: `app.log` has the first claim on `app-1.log`.
-            ordered = sorted(logs, key=lambda log: (len(log.path), log.path))
-            logs = [
-                log
-                for log in ordered
-                if log not in sightings
-                or not self._scan_log(log, Scan(log, sightings[log], context))
-            ]
-            self._let_go(log for log in sightings if not any(sightings[log]))
-            self.discovery.follow_links(ordered)
-
-    def _scan_log(self, log: Log, scan: Scan) -> bool:
-        """False if it is worth trying again at once."""
-        now = self._clock()
-        try:
-            scan.run()
-            self._chunks.hold(log, now)
-            if all(track.missing_since is None for track in log.tracks):
-                self._unsettled.discard(log)
-        except Displaced:
-            return False
-        except Later:
-            pass
-        except OSError as error:
-            log.retries.failure(log.path, error, now)
-        finally:
-            self._report(log)
-        if log.phase is Phase.WATCHED:
-            self._ready[log] = None
-        if self._checkpoints:
-            self._checkpoints.has_news = True
-        return True
-
-    def _let_go(self, absent: Iterable[Log]) -> None:
-        """Forget the logs that have nothing on disk, once their last lines are delivered."""
-        for log in absent:
-            if log is self._only or log in self._unsettled:
+            listing = Listing(self.clock(), self._options.too_old())
+            try:
+                self._list_and_apply(listing, logs)
+            except Displaced:
                 continue
-            if all(track.is_done for track in log.tracks):
-                self.catalog.remove(log)
-                self._ready.pop(log, None)
+            return
+        self._unsettled.update(dict.fromkeys(logs))
 
-    def _read_log(self, log: Log) -> int:
-        del self._ready[log]
-        now = self._clock()
+    def _list_and_apply(self, listing: Listing, logs: list[Log]) -> None:
+        handles: list[LogFile] = []
         try:
-            chunk = self._chunks.read(log, now)
-        except Displaced:
-            if log not in self._unsettled:
-                self._scan([log])
-            return 0
-        except Later:
-            self._waiting.add(log)
-            return 0
-        except OSError as error:
-            log.retries.failure(log.path, error, now)
-            return 0
+            Survey(self.catalog, listing).run(logs, self._unlisted)
+            handles += _handles(listing.logs)
+            Comparison(listing, self._descriptors, self._waits).run()
+            known = {f: log for log in listing.logs for f in log.files if f.state is not State.GAP}
+            plan = reconcile.reconcile(known, listing)
+            apply(plan, listing, self._options.find_start)
+            handles += self._unlisted
+            self._unlisted = []
         finally:
-            self._report(log)
-        if not chunk:
-            rotated = (t for t in log.tracks if t is not log.live and not t.is_closed)
-            if any(now <= track.active_at + LINGER for track in rotated):
-                self._waiting.add(log)
-            return 0
-        if self._open_files.is_overdrawn:
-            # An archive cannot be closed halfway, so it is finished before another is begun.
-            self._ready = {log: None, **self._ready}
-        else:
-            self._ready_again[log] = None
-        return len(chunk.data)
+            for handle in {*handles, *listing.opened}.difference(_handles(listing.logs)):
+                handle.close()
+        failing = {error.filename for _, error in listing.failures}
+        for path in self._waits.failing_paths():
+            if path not in failing and listing.logs.keys() >= {*self.catalog.concerned(path)}:
+                self._waits.succeeded(path)
+        for log, error in listing.failures:
+            self._note_failure(log, error)
+        waiting = {
+            log
+            for entry in plan.waiting
+            for log in entry.logs()
+            if not self._waits.has_reported(entry.name)
+        }
+        for log in listing.logs.keys() - logs:
+            self._follow_link(log)
+        for log in sorted(listing.logs, key=_age):
+            self._settle(log, listing, is_waiting=log in waiting)
+        self.has_changed = True
 
-    def _report(self, log: Log) -> None:
-        while log.retries.reports:
-            self.queue.append(Failed(log, log.retries.reports.pop(0)))
+    def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
+        """After a listing, decide what is next for the log."""
+        self._unsettled.pop(log, None)
+        is_waiting |= log.tally.in_doubt_since is not None
+        is_present = log.files or log.occupant or is_waiting or log in listing.incomplete
+        if not (is_present or log is self.only or os.path.islink(log.path)):
+            self._forget(log)
+            return
+        if is_waiting or any(self._is_in_doubt(file, listing.now) for file in log.files):
+            self._unsettled[log] = None
+        self.catalog.reindex(log)
+        for file in log.files:
+            self._chunks.release(file)
+        self._ready[log] = None
 
-    @contextmanager
-    def _working(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        finally:
-            if self.is_closed:
-                self.close()
-            else:
-                self._announce()
+    def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
+        if file.missing_since is None:
+            return file.is_suspect and not self._waits.has_reported(file.stat.path)
+        return not file.is_gone and now <= file.missing_since + reconcile.GAP_PATIENCE
 
-    def _announce(self) -> None:
-        if (self.queue or self.has_work) and (on_news := self.on_news):
-            on_news()
+    def _forget(self, log: Log) -> None:
+        self.catalog.remove(log)
+        for each in self._watched.pop(log, ()):
+            self._folders.discard(each)
+        for queue in self._ready, self._ready_again, self._lingering:
+            queue.pop(log, None)
 
-    @contextmanager
-    def _watching(self) -> Iterator[None]:
-        """The watcher serves others too, so a failure goes to this follower's consumer."""
-        try:
-            with self._working():
-                yield
-        except Exception as error:
-            self.queue.append(Failed(None, error))
-            self._announce()
+    def _follow_link(self, log: Log) -> None:
+        """Watch the folders in which its rotations may appear, and where it leads if a link."""
+        if os.path.islink(log.path) and (target := os.path.realpath(log.path)) != log.target:
+            self.catalog.retarget(log, target)
+        globs = self.catalog.rotation_globs(log) + (
+            [Glob.literal(log.target)] if log.target else []
+        )
+        if globs != (old := self._watched.get(log, [])):
+            self._watched[log] = globs
+            for each in globs:
+                self._folders.add(each, self.clock())
+            for each in old:
+                self._folders.discard(each)
+
+    def _note_failure(self, log: Log, error: OSError) -> None:
+        if self._waits.must_report(error.filename or log.path, self.clock()):
+            self._failures.append(Failed(log, error))
+
+
+def _handles(logs: Iterable[Log]) -> list[LogFile]:
+    logs = list(logs)
+    held = [file.handle for log in logs for file in log.files if file.handle]
+    return held + [handle for log in logs for handle in log.waiting]
+
+
+def _age(log: Log) -> int:
+    return log.files[-1].stat.modified if log.files else 0
+
+
+def _is_out_of_date(file: KnownFile) -> bool:
+    """Whether a file that is not live has changed, or can be forgotten."""
+    if file.is_gone or file.state in (State.LIVE, State.GAP):
+        return file.is_done
+    if (handle := file.handle) and not handle.is_archive and handle.identity != file.stat.identity:
+        return handle.size() > file.length
+    if handle and not file.stat.path:
+        is_abandoned = file.state is State.ROTATED and handle.is_deleted()
+        return is_abandoned or handle.stat().version != file.stat.version
+    return look_up(file.stat.path) != file.stat

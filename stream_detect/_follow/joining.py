@@ -5,16 +5,19 @@ which to start decoding.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from stream_detect._decoding.engine import NEED_DATA, NEED_MODEL, Event
+from stream_detect._decoding.engine import END, NEED_DATA, NEED_MODEL
 from stream_detect._errors import LineTooLongError
-from stream_detect._follow.files import LogFile
-from stream_detect._follow.tracks import text_start
+from stream_detect._follow.files import BLOCK, LogFile
+from stream_detect._follow.holes import text_start
 from stream_detect._loading import preload
+from stream_detect._streams.lines import Batch
 from stream_detect._streams.pipeline import LinePipeline
-from stream_detect._tuning import JOIN_SAMPLE, READ_SIZE
+
+#: Bytes that are decoded, at a file's start and before the place where it is joined.
+JOIN_SAMPLE = 16 * 1024
 
 
 class Sample(NamedTuple):
@@ -34,15 +37,13 @@ class Sample(NamedTuple):
         return cls(start, opening, file.read_before(offset, JOIN_SAMPLE), offset)
 
 
-def join(
-    pipeline: LinePipeline, sample: Sample, delimiter: str | None, *, skipping: bool
-) -> Iterator[Event]:
-    """Teach `pipeline` from the sample, step by step, and leave it ready for what follows."""
+def join(pipeline: LinePipeline, sample: Sample, delimiter: str | None, *, skipping: bool) -> None:
+    """Teach `pipeline` from the sample, and leave it ready for what follows."""
     start, opening, recent, offset = sample
-    encoding = yield from _learn(pipeline, start, opening, "ascii")
+    encoding = _learn(pipeline, start, opening, "ascii")
     base = offset - len(recent)
     if index := _line_start(recent, base - start, encoding, delimiter):
-        encoding = yield from _learn(pipeline, base + index, recent[index:], encoding)
+        encoding = _learn(pipeline, base + index, recent[index:], encoding)
     after_cr = (recent or opening).endswith(_spelled("\r", encoding))
     pipeline.skip_to(offset, after_cr=after_cr, skipping=skipping)
     # Those were reported long ago, or are not wanted.
@@ -50,32 +51,36 @@ def join(
     pipeline.engine.replacements.total = 0
 
 
-def _learn(
-    pipeline: LinePipeline, offset: int, data: bytes, encoding: str
-) -> Generator[Event, None, str]:
+def _learn(pipeline: LinePipeline, offset: int, data: bytes, encoding: str) -> str:
     """Returns the encoding of the last line."""
     pipeline.skip_to(offset)
     pipeline.receive(data)
-    for event in _steps(pipeline, flush=True):
-        if isinstance(event, list):
-            encoding = pipeline.records()[-1].encoding
-        else:
-            yield event
-    return encoding
+    last = deque(_batches(pipeline, flush=True), maxlen=1)
+    return last[0].records()[-1].encoding if last else encoding
 
 
-def _steps(pipeline: LinePipeline, *, flush: bool) -> Iterator[list[str] | Event]:
-    """Until more bytes are needed. Errors in these lines are nobody's concern."""
+def _batches(pipeline: LinePipeline, *, flush: bool) -> Iterator[Batch]:
+    """Errors in these lines are nobody's concern."""
+    while True:
+        yield from (item for item in drain(pipeline) if isinstance(item, Batch))
+        if not (flush and pipeline.is_on_the_clock):
+            return
+        pipeline.flush()
+
+
+def drain(pipeline: LinePipeline) -> Iterator[Batch | UnicodeError | LineTooLongError]:
+    """All that comes out until more bytes are needed."""
     while True:
         try:
             event = pipeline.next_event()
-        except (UnicodeError, LineTooLongError):
+        except (UnicodeError, LineTooLongError) as error:
+            yield error
             continue
-        if event is not NEED_DATA:
-            yield event
-        elif flush and pipeline.is_on_the_clock:
-            pipeline.flush()
-        else:
+        if isinstance(event, list):
+            yield pipeline.batch
+        elif event is NEED_MODEL:
+            preload()
+        elif event is NEED_DATA or event is END:
             return
 
 
@@ -116,12 +121,12 @@ class LastLines(NamedTuple):
         if not (self.lines or self.delimiter) and _ends_plainly(opening, last):
             return size
         pipeline = self.new_pipeline()
-        encoding = _run(_learn(pipeline, start, opening, "ascii"))
+        encoding = _learn(pipeline, start, opening, "ascii")
         if not encoding.endswith("-be") and _ends_in_half_a_unit(last):
             size -= 1
         reach = JOIN_SAMPLE
         while (base := size - reach) > start + JOIN_SAMPLE:
-            block = file.read_at(base, min(reach, READ_SIZE))
+            block = file.read_at(base, min(reach, BLOCK))
             if index := _line_start(block, base - start, encoding, self.delimiter):
                 starts = self._line_starts(pipeline, file, base + index, size)
                 if len(starts) > self.lines:
@@ -134,14 +139,10 @@ class LastLines(NamedTuple):
     ) -> deque[int]:
         starts = deque([start], maxlen=self.lines + 1)
         pipeline.skip_to(start)
-        for offset in range(start, end, READ_SIZE):
-            pipeline.receive(file.read_at(offset, min(READ_SIZE, end - offset)))
-            for event in _steps(pipeline, flush=offset + READ_SIZE >= end):
-                if event is NEED_MODEL:
-                    preload()
-                elif isinstance(event, list):
-                    wanted = min(len(event), self.lines + 1)
-                    starts.extend(map(pipeline.offset, reversed(range(wanted))))
+        for offset in range(start, end, BLOCK):
+            pipeline.receive(file.read_at(offset, min(BLOCK, end - offset)))
+            for batch in _batches(pipeline, flush=offset + BLOCK >= end):
+                starts.extend(batch.bounds()[1:])
         # A line that is too long comes in no batch.
         starts[-1] = max(starts[-1], pipeline.offset())
         return starts
@@ -158,13 +159,3 @@ def _ends_in_half_a_unit(last: bytes) -> bool:
     _, wide_ending, rest = last.rpartition(b"\n\0")
     is_wide = bool(wide_ending) and (len(rest) == 1 or b"\0" in rest)
     return is_wide and len(rest) % 2 == 1 and rest.endswith(b"\n")
-
-
-def _run(steps: Generator[Event, None, str]) -> str:
-    try:
-        while True:
-            if next(steps) is NEED_MODEL:
-                preload()
-    except StopIteration as stop:
-        encoding: str = stop.value
-        return encoding

@@ -4,8 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
+#: A rotator uses the same few names again and again.
+_CACHED_NAMES = 1024
 _SEPARATORS = "._-"
 _WORDS = (
     "(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun|"
@@ -35,6 +38,10 @@ class Certainty(Enum):
     LIKELY = auto()
     #: `app-2.log`
     DOUBTFUL = auto()
+
+
+#: The style of a file that only `rotations=` makes a rotation.
+ANY_NAME = "*"
 
 
 class Stamp(NamedTuple):
@@ -71,6 +78,7 @@ class Naming(NamedTuple):
     def prefixes(self) -> list[str]:
         return [self.stem + separator for separator in _SEPARATORS] if self.stem else [""]
 
+    @lru_cache(_CACHED_NAMES)  # noqa: B019 (a Naming is two strings)
     def stamp(self, name: str) -> Stamp | None:
         """None unless `name` could be that of a rotation."""
         plain, whole = uncompressed(name), self.stem + self.extension
@@ -101,6 +109,26 @@ def _stems(name: str) -> Iterator[str]:
         yield name[: separator.start()]
 
 
-def possible_stems(name: str) -> set[str]:
+@lru_cache(_CACHED_NAMES)
+def possible_stems(name: str) -> frozenset[str]:
     """The stems of all logs of which `name` could be the name, or a rotation's."""
-    return {*_stems(name), name}
+    return frozenset([*_stems(name), name])
+
+
+def implied_logs(name: str) -> list[str]:
+    """The names of the logs of which `name` looks like a rotation, longest first."""
+    plain = uncompressed(name)
+    logs = [plain] if plain != name else []
+    for stem in reversed(list(_stems(plain))[1:]):
+        if number := _STAMP.match(plain, len(stem) + 1):
+            log = stem + plain[number.end() :]
+            stamp = Naming.of(log).stamp(name)
+            if stamp and stamp.certainty is not Certainty.DOUBTFUL:
+                logs.append(log)
+    return logs
+
+
+def family(path: str) -> tuple[str, str]:
+    """Equal for a log and all its rotations in one folder: the folder, and the first word."""
+    folder, name = os.path.split(path)
+    return folder, re.split(f"[{_SEPARATORS}]", name, maxsplit=1)[0]

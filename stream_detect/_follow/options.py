@@ -1,24 +1,26 @@
-"""What `tail`, `follow` and the command are told about the text, checked once."""
+"""What `tail`, `follow` and the command are told, checked once."""
 
 import re
-from collections.abc import Callable
 from functools import partial
+from time import time
 from typing import Unpack
 
-from stream_detect._follow.chunks import Chunk
-from stream_detect._follow.file_lines import FileEvents, FileLines, Multiline
 from stream_detect._follow.files import LogFile
 from stream_detect._follow.joining import LastLines
+from stream_detect._follow.logs import Log
+from stream_detect._follow.multiline import Multiline
 from stream_detect._hints import DecoderOptions
 from stream_detect._streams.lines import DEFAULT_MAX_LINE
-from stream_detect._streams.pipeline import LINE_DELAY, LinePipeline, checked_delay
-from stream_detect._tuning import LONGEST_EVENT
+from stream_detect._streams.pipeline import LINE_DELAY, LinePipeline, checked_delay, reusable
 
 
 class Options:
     def __init__(
         self,
         *,
+        last_lines: int | None = None,
+        ignore_older: float | None = None,
+        rotations: str | None = None,
         keepends: bool = False,
         max_line: int = DEFAULT_MAX_LINE,
         max_delay: float | None = None,
@@ -26,11 +28,14 @@ class Options:
         multiline: str | re.Pattern[str] | None = None,
         **options: Unpack[DecoderOptions],
     ) -> None:
+        """With `last_lines`, the files that are there at the first start begin with so many."""
+        if ignore_older is not None and not ignore_older >= 0:
+            raise ValueError(f"ignore_older must be zero or more seconds, not {ignore_older!r}")
+        self.last_lines, self._ignore_older = last_lines, ignore_older
+        self.rotations, self.delimiter = rotations, delimiter
         options.setdefault("mixed", True)
         # A log that starts by quoting a meta tag is not a web page.
         options["content_type"] = options.get("content_type") or "text/plain"
-        if (candidates := options.get("candidates")) and not isinstance(candidates, str):
-            options["candidates"] = list(candidates)
         self.new_pipeline = partial(
             LinePipeline,
             max_delay=checked_delay(max_delay, LINE_DELAY),
@@ -38,37 +43,23 @@ class Options:
             max_line=max_line,
             delimiter=delimiter,
             refuse_binary=False,
-            **options,
+            **reusable(options),
         )
         # So that bad options fail here, and not at the first file.
-        self.new_pipeline()
+        self.first_result = self.new_pipeline().engine.result
         self.nuls_are_text = "\0" in (delimiter or "")
-        #: Whether lines are wanted with their offsets.
-        self.wants_records = False
-        self._delimiter = delimiter
-        self._multiline = None
-        if multiline is not None:
-            separator = "" if keepends else delimiter or "\n"
-            self._multiline = Multiline(
-                _compile(multiline), separator, min(max_line, LONGEST_EVENT)
-            )
+        #: Whether a line that ends in CR waits for its LF, so that its ending and `end` are right.
+        self.waits_for_lf = keepends or multiline is not None
+        separator = "" if keepends else delimiter or "\n"
+        self.multiline = None if multiline is None else Multiline.of(multiline, separator, max_line)
 
-    def last_lines(self, lines: int) -> Callable[[LogFile], int]:
-        return LastLines(lines, partial(self.new_pipeline, keepends=False), self._delimiter).find
+    def too_old(self) -> int:
+        """A file modified before this time, in microseconds, is passed over."""
+        return 0 if self._ignore_older is None else int(max(time() - self._ignore_older, 0) * 1e6)
 
-    def open_lines(self, first: Chunk) -> FileLines:
-        pipeline = self.new_pipeline()
-        pipeline.wants_records = self.wants_records
-        if self._multiline:
-            return FileEvents(first, pipeline, self._delimiter, self._multiline)
-        return FileLines(first, pipeline, self._delimiter)
-
-
-def _compile(multiline: str | re.Pattern[str]) -> re.Pattern[str]:
-    try:
-        pattern = re.compile(multiline)
-    except re.error as error:
-        raise ValueError(f"multiline is not a regular expression: {error}") from None
-    if not isinstance(pattern.pattern, str):
-        raise TypeError("multiline is matched against text, so it cannot be bytes")
-    return pattern
+    def find_start(self, log: Log, file: LogFile) -> int:
+        """Where to begin in a live file whose lines so far are not all wanted."""
+        is_recent = log.starts_at_end and file.stat().modified >= self.too_old()
+        lines = (self.last_lines or 0) if is_recent else 0
+        new_pipeline = partial(self.new_pipeline, keepends=False)
+        return LastLines(lines, new_pipeline, self.delimiter).find(file)

@@ -1,78 +1,150 @@
 """The stored form of a position, described in docs/tail.md. Only this module knows it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from stream_detect._errors import PositionError
-from stream_detect._follow.files import HEAD_SIZE
-from stream_detect._follow.fingerprint import NO_HEAD, START, Head, Place
+from stream_detect._follow.files import HEAD_SIZE, Stat
+from stream_detect._follow.fingerprint import TAIL_SIZE, Fingerprint, digest
+from stream_detect._follow.known import ACTIVE, Checkpoint, KnownFile, State
+from stream_detect._follow.logs import Log
 
-VERSION = 2
+VERSION = 3
 
+#: Seconds after which a log that has not changed is taken to be over.
+_QUIET = 3600
 _LARGEST_NUMBER = 2**62
-_VERSION_1_HEAD_SIZE = 256
+_OLD_TAIL_SIZE, _VERSION_1_HEAD_SIZE = 64, 256
 
 
-class Bookmark(NamedTuple):
-    """A place in one file, and how to know that file again."""
-
-    inode: int
-    size: int
-    modified: int
-    head: Head
-    place: Place
+class SavedFile(NamedTuple):
+    id: str
+    state: State
+    #: The inode, the size and the time.
+    version: tuple[int, int, int]
+    fingerprint: Fingerprint
+    checkpoint: Checkpoint
+    may_be_longer: bool = False
+    is_quiet: bool = False
 
 
 class Position(NamedTuple):
-    #: In microseconds. A rotation modified since then is either listed here or unread.
-    watermark: int
-    #: Oldest first. Losing one is a gap, and None stands for a gap that is yet to be reported.
-    files: list[Bookmark | None]
-    #: Rotations that were read to their end.
-    finished: list[Bookmark]
+    #: Oldest first. None stands for a gap that is yet to be reported.
+    files: list[SavedFile | None]
+    finished: list[SavedFile]
+    rotations: str | None = None
+    watermark: int = 0
+
+
+class Damaged(ValueError):
+    """Says what is wrong with a stored value, and leaves the advice to whoever knows its origin."""
+
+
+# Between a log and its position
+
+
+def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Position:
+    """As far as the consumer has committed. It may be in the middle of the file `reading`."""
+    position = Position([], [], log.rotations_before, log.watermark)
+    for file in log.files:
+        state, checkpoint, stat = file.state, file.committed, file.stat
+        if state is State.GAP:
+            position.files.append(None)
+        elif file.is_done and file is not reading:
+            if not file.is_gone:
+                saved = SavedFile(file.id, state, stat.version, file.fingerprint, checkpoint)
+                position.finished.append(saved)
+        else:
+            is_live = state is State.LIVE
+            is_read = checkpoint.offset >= file.length and not file.may_be_longer
+            is_quiet = is_live and is_read and stat.modified <= (now - _QUIET) * 1e6
+            position.files.append(
+                SavedFile(
+                    file.id,
+                    State.LIVE if is_live else State.ROTATED,
+                    stat.version,
+                    file.fingerprint,
+                    checkpoint,
+                    is_live or file.may_be_longer or checkpoint.offset < file.length,
+                    is_quiet or file.was_quiet,
+                )
+            )
+    if log.tally.in_doubt_since is not None:
+        position.files.insert(0, None)
+    return position
+
+
+def restore(log: Log, position: Position) -> None:
+    log.files = tuple(map(_known_file, [*position.finished, *position.files]))
+    log.watermark = position.watermark
+    # Older formats did not store it, and their watermark covers a change.
+    log.rotations_before = log.rotations if position.watermark else position.rotations
+
+
+def _known_file(saved: SavedFile | None) -> KnownFile:
+    if not saved:
+        return KnownFile(State.GAP)
+    file = KnownFile(saved.state, Stat("", 0, *saved.version), saved.fingerprint, saved.id)
+    file.start_at(saved.checkpoint)
+    file.may_be_longer, file.was_quiet = saved.may_be_longer, saved.is_quiet
+    file.length = saved.fingerprint.end if saved.state in ACTIVE else 0
+    return file
+
+
+# Writing
 
 
 def dump(position: Position) -> dict[str, Any]:
     return {
         "version": VERSION,
+        "files": [file and _dump_file(file) for file in position.files],
+        "finished": [_dump_file(file) for file in position.finished],
+        "rotations": position.rotations,
         "watermark": position.watermark,
-        "files": [bookmark and _dump_bookmark(bookmark) for bookmark in position.files],
-        "finished": [_dump_bookmark(bookmark) for bookmark in position.finished],
     }
 
 
-def _dump_bookmark(bookmark: Bookmark) -> dict[str, Any]:
-    inode, size, modified, head, place = bookmark
+def _dump_file(file: SavedFile) -> dict[str, Any]:
+    inode, size, modified = file.version
+    head_size, head, end, tail_size, tail = file.fingerprint
     return {
+        "id": file.id,
+        "state": file.state.value,
         # An inode can exceed what other languages' JSON readers keep exactly.
         "inode": str(inode),
         "size": size,
         "modified": modified,
-        "head_size": head.size,
-        "head": head.digest,
-        "offset": place.offset,
-        "before": place.before,
-        "skipping": place.skipping,
+        "head_size": head_size,
+        "head": head,
+        "end": end,
+        "tail_size": tail_size,
+        "tail": tail,
+        "offset": file.checkpoint.offset,
+        "skipping": file.checkpoint.skipping,
+        "may_be_longer": file.may_be_longer,
+        "quiet": file.is_quiet,
     }
 
 
-def series(
-    position: Position, index: int, offset_of: Callable[[int], int], checksum: Callable[[int], int]
-) -> Callable[[int], dict[str, Any]]:
-    """Dumps `position` with its file `index` at one line after another, quickly."""
-    stored = dump(position)
-    stored_files = stored["files"]
+class Series:
+    """Dumps one position with one of its files at one offset after another, quickly."""
 
-    def dump_at(line: int) -> dict[str, Any]:
-        copy = stored.copy()
-        files = copy["files"] = stored_files.copy()
-        file = files[index] = files[index].copy()
-        offset = file["offset"] = offset_of(line)
-        file["before"] = checksum(offset)
-        return copy
+    def __init__(self, position: Position, file: KnownFile) -> None:
+        self._stored = dump(position)
+        ids = [saved and saved.id for saved in position.files]
+        self._index = ids.index(file.id)
+        self._stored["files"][self._index]["skipping"] = False
 
-    return dump_at
+    def at(self, offset: int) -> dict[str, Any]:
+        stored = self._stored.copy()
+        files = stored["files"] = stored["files"].copy()
+        file = files[self._index] = files[self._index].copy()
+        file["offset"] = offset
+        return stored
+
+
+# Reading
 
 
 def load(stored: object) -> Position:
@@ -88,36 +160,89 @@ def load(stored: object) -> Position:
 
 def parse(stored: object) -> Position:
     version = field(stored, "version", int)
-    if version not in (1, VERSION):
+    if not 1 <= version <= VERSION:
         raise PositionError(
-            f"the position has version {version}, and this release reads versions 1 and {VERSION}"
+            f"the position has version {version}, and this release reads versions 1 to {VERSION}"
         )
     watermark, files = number(stored, "watermark"), field(stored, "files", list)
     if version == 1:
         # All but the last were only kept for their late writes.
-        bookmarks = [_parse_version_1(file) for file in files]
-        return Position(watermark, [*bookmarks[-1:]], bookmarks[:-1])
+        return _migrate(files[-1:], files[:-1], watermark, version)
+    finished = field(stored, "finished", list)
+    if version == 2:
+        return _migrate(files, finished, watermark, version)
     return Position(
+        [
+            None if file is None else _parse_file(file, "rotated" + "|live" * (later == 0))
+            for later, file in zip(reversed(range(len(files))), files, strict=True)
+        ],
+        [_parse_file(file, "finished|ignored|copy") for file in finished],
+        None if _is_null(stored, "rotations") else _text(stored, "rotations", "[^\0]*"),
         watermark,
-        [None if file is None else _parse_bookmark(file) for file in files],
-        [_parse_bookmark(file) for file in field(stored, "finished", list)],
     )
 
 
-def _parse_bookmark(stored: object) -> Bookmark:
-    head = Head(number(stored, "head_size", HEAD_SIZE), _digest(stored, "head"))
-    is_from_version_1 = isinstance(stored, Mapping) and stored.get("before", 0) is None
-    before = None if is_from_version_1 else number(stored, "before", 2**32 - 1)
-    place = Place(number(stored, "offset"), before, field(stored, "skipping", bool))
-    return Bookmark(_inode(stored), number(stored, "size"), number(stored, "modified"), head, place)
+def _parse_file(stored: object, states: str) -> SavedFile:
+    fingerprint = Fingerprint(
+        number(stored, "head_size", HEAD_SIZE),
+        _digest(stored, "head"),
+        number(stored, "end"),
+        number(stored, "tail_size", TAIL_SIZE),
+        _checksum(stored, "tail"),
+    )
+    return SavedFile(
+        _text(stored, "id", "[0-9a-f]{32}"),
+        State(_text(stored, "state", states)),
+        (_inode(stored), number(stored, "size"), number(stored, "modified")),
+        fingerprint,
+        _checkpoint(stored),
+        field(stored, "may_be_longer", bool),
+        field(stored, "quiet", bool),
+    )
 
 
-def _parse_version_1(stored: object) -> Bookmark:
-    head = Head(number(stored, "head_size", _VERSION_1_HEAD_SIZE), _digest(stored, "fingerprint"))
-    place = Place(number(stored, "offset"), None, field(stored, "skipping", bool))
-    if not head.size and not place.offset:
-        head, place = NO_HEAD, START._replace(skipping=place.skipping)
-    return Bookmark(_inode(stored), 0, 0, head, place)
+def _migrate(files: list[Any], finished: list[Any], watermark: int, version: int) -> Position:
+    """The older formats list only the latest rotations, and `watermark` stands for the others."""
+    states = [State.ROTATED] * (len(files) - 1) + [State.LIVE]
+    return Position(
+        [
+            None if file is None and version == 2 else _migrate_file(file, state, version)
+            for file, state in zip(files, states, strict=False)
+        ],
+        [_migrate_file(file, State.FINISHED, version) for file in finished],
+        watermark=max(watermark, 1),
+    )
+
+
+def _migrate_file(stored: object, state: State, version: int) -> SavedFile:
+    inode, checkpoint = _inode(stored), _checkpoint(stored)
+    if version == 1:
+        head = number(stored, "head_size", _VERSION_1_HEAD_SIZE), _digest(stored, "fingerprint")
+        size, modified, tail = 0, 0, None
+    else:
+        head = number(stored, "head_size", HEAD_SIZE), _digest(stored, "head")
+        size, modified = number(stored, "size"), number(stored, "modified")
+        tail = _checksum(stored, "before")
+    end = checkpoint.offset
+    fingerprint = Fingerprint(*head, end, min(end, _OLD_TAIL_SIZE), tail)
+    if not (fingerprint.head_size or end):
+        fingerprint = Fingerprint()
+    elif state is State.FINISHED and not end:
+        # An archive that was passed over.
+        state = State.IGNORED
+    # Not random, so that the id is the same however often this position is loaded.
+    file_id = digest(f"{inode} {modified}".encode()) + fingerprint.head
+    return SavedFile(
+        file_id, state, (inode, size, modified), fingerprint, checkpoint, state in ACTIVE
+    )
+
+
+def _checkpoint(stored: object) -> Checkpoint:
+    return Checkpoint(number(stored, "offset"), field(stored, "skipping", bool))
+
+
+def _checksum(stored: object, key: str) -> int | None:
+    return None if _is_null(stored, key) else number(stored, key, 2**32 - 1)
 
 
 def _inode(stored: object) -> int:
@@ -126,6 +251,10 @@ def _inode(stored: object) -> int:
 
 def _digest(stored: object, key: str) -> str:
     return _text(stored, key, "[0-9a-f]{16}")
+
+
+def _is_null(stored: object, key: str) -> bool:
+    return isinstance(stored, Mapping) and stored.get(key, 0) is None
 
 
 def _text(stored: object, key: str, pattern: str) -> str:
@@ -148,7 +277,3 @@ def field(stored: object, key: str, kind: type) -> Any:
     if type(stored.get(key)) is not kind:
         raise Damaged(f"{key!r} is missing or is not of type {kind.__name__}")
     return stored[key]
-
-
-class Damaged(ValueError):
-    """Says what is wrong with a stored value, and leaves the advice to whoever knows its origin."""

@@ -1,155 +1,145 @@
-"""What is on disk for some logs, at one moment: each one's live file, and its candidates."""
+"""Finding some logs' files on disk: the first half of taking a listing.
+
+The disk does not hold still meanwhile, so a listing may lack a file that was being renamed. What it
+does say of a file is true of that file.
+"""
 
 import os
-from bisect import bisect_left
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from stream_detect._follow.files import Entry, Incomplete, LogFile, look_up, open_file
-from stream_detect._follow.fingerprint import Head, Place, matches
-from stream_detect._follow.logs import Catalog, Log
-from stream_detect._follow.names import Stamp, uncompressed
-from stream_detect._follow.patterns import list_folder
-
-
-class Rotation(NamedTuple):
-    entry: Entry
-    stamp: Stamp
+from stream_detect._follow.catalog import Catalog
+from stream_detect._follow.entries import Entry, Listing
+from stream_detect._follow.files import LogFile, Stat, stat_file
+from stream_detect._follow.fingerprint import Match
+from stream_detect._follow.known import ACTIVE, State
+from stream_detect._follow.logs import Log
+from stream_detect._follow.names import is_compressed, uncompressed
+from stream_detect._follow.siblings import Siblings
 
 
-class Glance(NamedTuple):
-    """The live file's content, from before the listing.
+class Survey:
+    def __init__(self, catalog: Catalog, listing: Listing) -> None:
+        self._catalog, self._listing = catalog, listing
+        self._siblings = Siblings(catalog)
+        self._seen: dict[str, Entry | None] = {}
 
-    If it still holds afterwards, no copytruncate has made a copy that the listing lacks.
-    """
+    def run(self, logs: Iterable[Log], announced: list[LogFile]) -> None:
+        """Fill the listing with the files of these logs, and those that were opened on sight."""
+        self._include(logs)
+        for handle in announced:
+            self._include(self._catalog.concerned(handle.path))
+        done = 0
+        # A file may bring in another log, whose files are then looked for too.
+        while batch := list(self._listing.logs)[done:]:
+            done += len(batch)
+            # Before the folders are listed, so that the copy of a truncated file is in them.
+            for log in batch:
+                self._see_open_files(log)
+                self._see(log.path, log)
+            for log in batch:
+                for path in self._candidates(log):
+                    self._see(path, log)
+                self._look_for_inodes(log)
+            for handle in [*announced, *(handle for log in batch for handle in log.waiting)]:
+                self._see_announced(handle)
+            announced = []
+        for entry in self._listing.entries.values():
+            self._describe(entry)
 
-    head: bytes
-    end: Place
+    def _include(self, logs: Iterable[Log]) -> None:
+        for log in logs:
+            self._listing.logs.setdefault(log, {})
 
-    def is_outdated_by(self, file: LogFile) -> bool:
-        is_filled = not (self.head or file.is_empty())
-        return is_filled or not matches(file, Head.of(self.head), self.end)
+    def _see_open_files(self, log: Log) -> None:
+        for file in log.files:
+            if not (handle := file.handle):
+                continue
+            stat = handle.stat()
+            is_unchanged = stat.version == file.stat.version and not file.is_suspect
+            is_whole = is_unchanged or handle.is_archive or file.verify(handle)
+            if is_whole and handle.is_deleted():
+                self._listing.deleted.add(file)
+                continue
+            entry = self._entry(stat, file.stat.path or log.path)
+            self._include(self._catalog.concerned(entry.name))
+            entry.handle = handle
+            if is_whole:
+                entry.matches[file], entry.head = Match.OPEN, file.head
+                entry.fingerprint, entry.is_archive = file.fingerprint, handle.is_archive
+            elif file.state is State.LIVE:
+                entry.first_log = log
 
+    def _see_announced(self, handle: LogFile) -> None:
+        entry = self._entry(handle.stat(), handle.path)
+        self._include(self._catalog.concerned(handle.path))
+        entry.handle, entry.was_created = entry.handle or handle, handle.was_created
+        # A name that is also a rotation's says nothing of where the file began.
+        if not (entry.first_log or self._siblings.rotation_of(handle.path)):
+            entry.first_log = self._catalog.logs.get(handle.path)
 
-class Sighting(NamedTuple):
-    live: Entry | None
-    #: None if the live file has not changed, or cannot be read.
-    glance: Glance | None
-    rotations: list[Rotation]
+    def _candidates(self, log: Log) -> list[str]:
+        paths = [file.stat.path for file in log.files if file.stat.path]
+        try:
+            paths += self._siblings.rotations(log)
+        except OSError:
+            self._listing.incomplete.add(log)
+        return paths
 
+    def _look_for_inodes(self, log: Log) -> None:
+        """A file that we are still reading may have been renamed to anything."""
+        named = {entry.stat.inode for entry in self._listing.logs[log] if entry.paths}
+        for file in log.files:
+            is_sought = file.state in ACTIVE and not (file.is_gone or file in self._listing.deleted)
+            if is_sought and file.stat.inode not in named:
+                for path in self._siblings.with_inode(log, file.stat.inode):
+                    self._see(path, log)
 
-class Listing:
-    """Lists each folder once, however many logs it holds."""
+    def _see(self, path: str, log: Log) -> None:
+        if path not in self._seen:
+            try:
+                stat = stat_file(path)
+            except OSError as error:
+                self._listing.incomplete.add(log)
+                self._listing.failures.append((log, error))
+                return
+            if stat and log.path != path and self._is_another_log(stat):
+                return
+            self._seen[path] = stat and self._entry(stat, path)
+            if entry := self._seen[path]:
+                entry.paths.append(path)
+                self._include(self._catalog.concerned(path))
+        if entry := self._seen[path]:
+            self._listing.logs[log][entry] = None
 
-    def __init__(self) -> None:
-        self._entries: dict[str, list[os.DirEntry[str]]] = {}
-        self._names: dict[str, list[str]] = {}
-        self._inodes: dict[str, dict[int, str]] = {}
-        self._rotation_folders: dict[tuple[str, ...], set[str]] = {}
+    def _is_another_log(self, stat: Stat) -> bool:
+        """`worker.log` need not bring in all of `worker-1.log` to `worker-9999.log`."""
+        other = self._catalog.logs.get(stat.path)
+        return bool(other and (live := other.live) and live.stat[:3] == stat[:3])
 
-    def candidates(self, log: Log) -> dict[str, Stamp]:
-        prefixes = [prefix for naming in log.namings() for prefix in naming.prefixes()]
-        paths = {
-            os.path.join(folder, name)
-            for folder in self.folders(log)
-            for prefix in prefixes
-            for name in self._starting_with(folder, prefix)
-        }
-        paths.update(
-            os.path.join(folder, os.path.basename(log.path)) for folder in self.folders(log)
-        )
-        return {path: stamp for path in sorted(paths) if (stamp := log.may_rotate_to(path))}
+    def _entry(self, stat: Stat, name: str) -> Entry:
+        if not (entry := self._listing.entries.get(stat.identity)):
+            entry = self._listing.entries[stat.identity] = Entry(stat._replace(path=""), name, [])
+            self._include(self._catalog.with_file(stat.inode))
+        return entry
 
-    def with_inode(self, log: Log, inode: int) -> Iterator[Entry]:
-        """Under any name at all."""
-        for folder in self.folders(log):
-            if folder not in self._inodes:
-                self._inodes[folder] = {}
-                for item in self._list(folder):
-                    with suppress(OSError):
-                        self._inodes[folder][item.inode()] = item.path
-            path = self._inodes[folder].get(inode)
-            if path and (entry := look_up(path)) and entry.inode == inode:
-                yield entry
+    def _describe(self, entry: Entry) -> None:
+        """Choose among its names, and say what that one means."""
+        catalog = self._catalog
 
-    def folders(self, log: Log) -> set[str]:
-        homes = tuple(log.homes())
-        if homes not in self._rotation_folders:
-            elsewhere = [folder for glob in log.rotation_globs() for folder in glob.folders()]
-            self._rotation_folders[homes] = {*homes, *elsewhere}
-        return self._rotation_folders[homes]
+        def preference(path: str) -> tuple[bool, bool, bool, int]:
+            log = catalog.logs.get(path)
+            is_live = bool(log and log.live and log.live.stat.inode == entry.stat.inode)
+            return is_live, log is not None, not os.path.islink(path), -len(path)
 
-    def _list(self, folder: str) -> list[os.DirEntry[str]]:
-        if folder not in self._entries:
-            self._entries[folder] = list_folder(folder)
-        return self._entries[folder]
-
-    def _starting_with(self, folder: str, prefix: str) -> Iterator[str]:
-        if folder not in self._names:
-            self._names[folder] = sorted(item.name for item in self._list(folder))
-        names = self._names[folder]
-        rest = map(names.__getitem__, range(bisect_left(names, prefix), len(names)))
-        return takewhile(lambda name: name.startswith(prefix), rest)
-
-
-def survey(logs: Collection[Log], catalog: Catalog) -> tuple[dict[Log, Sighting], Listing]:
-    """A log that was rotated meanwhile is left out, as its listing may have missed files."""
-    glances = {log: _glance(log, catalog) for log in logs}
-    first = Listing()
-    found = {log: _rotations(log, first) for log in logs}
-    second = Listing()
-    sightings = {}
-    for log, (live, glance) in glances.items():
-        rotations = _rotations(log, second)
-        if _identities(rotations) == _identities(found[log]) and _is_still(log, live):
-            sightings[log] = Sighting(live, glance, _own(log, live, rotations, catalog))
-    return sightings, second
-
-
-def _glance(log: Log, catalog: Catalog) -> tuple[Entry | None, Glance | None]:
-    if os.path.islink(log.path) and (target := os.path.realpath(log.path)) != log.target:
-        catalog.retarget(log, target)
-    if not (live := look_up(log.path)):
-        return None, None
-    track = log.live
-    if track and not (track.is_blank or track.is_suspect) and track.entry.version == live.version:
-        return live, None
-    # The scan opens it again, and deals with any failure.
-    with suppress(OSError, Incomplete), open_file(log.path) as file:
-        return file.entry(), Glance(
-            file.head(), Place.at(file, 0 if file.is_archive else live.size)
-        )
-    return live, None
-
-
-def _rotations(log: Log, listing: Listing) -> list[Rotation]:
-    candidates = listing.candidates(log).items()
-    return [Rotation(entry, stamp) for path, stamp in candidates if (entry := look_up(path))]
-
-
-def _identities(rotations: list[Rotation]) -> list[tuple[str, int]]:
-    return [(entry.path, entry.inode) for entry, _ in rotations]
-
-
-def _is_still(log: Log, live: Entry | None) -> bool:
-    now = look_up(log.path)
-    return now.is_same_file(live) if now else not live
-
-
-def _own(
-    log: Log, live: Entry | None, rotations: list[Rotation], catalog: Catalog
-) -> list[Rotation]:
-    """Without the live file, an archive that is still being made, and what fits a log better."""
-    others = [rotation for rotation in rotations if not rotation.entry.is_same_file(live)]
-    paths = {entry.path for entry, _ in others}
-
-    def is_own(path: str) -> bool:
-        plain = uncompressed(path)
-        return (plain == path or plain not in paths) and not any(
-            other.tracks and len(other.naming.stem) > len(log.naming.stem) and not other.target
-            for other, _ in catalog.rotating_to(path)
-        )
-
-    return [rotation for rotation in others if is_own(rotation.entry.path)]
+        if paths := entry.paths:
+            entry.name = paths[0] if len(paths) == 1 else max(paths, key=preference)
+            entry.stat = entry.stat._replace(path=entry.name)
+        name = entry.name
+        entry.log, entry.rotation_of = catalog.logs.get(name), self._siblings.rotation_of(name)
+        entry.is_wanted = catalog.wants(name)
+        entry.is_wanted_when_plain = entry.is_wanted or catalog.wants(uncompressed(name))
+        entry.is_archive |= is_compressed(name)
+        entry.has_plain_twin = is_compressed(name) and bool(self._seen.get(uncompressed(name)))
+        for log in entry.logs():
+            if log in self._listing.logs:
+                self._listing.logs[log][entry] = None

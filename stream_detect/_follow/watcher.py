@@ -1,208 +1,187 @@
-"""One thread for the process, which tells every follower what has changed.
+"""Two threads for the whole process, which tell every feed what has changed.
 
-It takes the system's notifications, through watchfiles. A slow poll finds what they miss: changes
-on a network file system, and those made while the set of watched folders was being replaced.
+One takes the system's notifications and has new files opened at once. The other does what takes
+time: listing, polling and saving. They end when the last feed is closed.
 """
 
 import atexit
-import logging
 import os
+import sys
+import time
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Callable
 from contextlib import closing
-from threading import Event, Lock, Thread
-from time import monotonic, thread_time
+from threading import Event as Flag
+from threading import Lock, Thread
+from typing import TYPE_CHECKING, Protocol
 
-import watchfiles
+from stream_detect._follow import notifications
+from stream_detect._follow.changes import Event
+from stream_detect._follow.follower import TICK
+from stream_detect._follow.notifications import THREAD_NAME, Notifications
+from stream_detect._follow.waits import logger
 
-from stream_detect._follow.follower import Follower
-from stream_detect._tuning import LONGEST_POLL_INTERVAL, POLL_INTERVAL, POLL_SHARE
+if TYPE_CHECKING:
+    from stream_detect._follow.feed import Feed
 
-_THREAD_NAME = "stream_detect watcher"
-#: Milliseconds: between looks at the notifications, for gathering them, and before giving up.
-_STEP, _DEBOUNCE, _TIMEOUT = 9, 18, 100
-#: Seconds between turns for what followers have put off.
-_TICK = 0.1
-#: Seconds for which we only poll, after the system has refused to watch.
-_WATCH_RETRY = 5.0
-
-_Changes = set[tuple[watchfiles.Change, str]]
-
-# It logs each change. If that went to a followed file, there would be no end to them.
-logging.getLogger("watchfiles.main").addFilter(lambda record: record.threadName != _THREAD_NAME)
+#: Seconds of rest after a round of notifications, and of updates, so that changes can gather.
+_NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
+#: Seconds for which we only poll, after notifications have failed.
+_RETRY = 5.0
 
 
-class _Watcher:
+class Watcher(Protocol):
+    """It calls a feed's `follower.inbox.announce` with events, and its `update` after that."""
+
+    def add(self, feed: "Feed") -> None: ...
+
+    def remove(self, feed: "Feed") -> None: ...
+
+    def watch(self, feed: "Feed", folder: str) -> None: ...
+
+    def unwatch(self, feed: "Feed", folder: str) -> None: ...
+
+
+class _SharedWatcher:
     def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
         self._lock = Lock()
-        #: Replaced whole, so the thread reads it without the lock.
-        self._followers: tuple[Follower, ...] = ()
-        self._thread: Thread | None = None
-        self._is_stale = self._must_restart = False
-        self._interrupt = Event()
-        self._polled: set[Follower] = set()
-        self._tick_at = self._poll_at = 0.0
+        #: Each feed's folders, and each folder's feeds.
+        self._feeds: dict[Feed, set[str]] = {}
+        self._interest: dict[str, tuple[Feed, ...]] = {}
+        self._notifications: Notifications | None = None
+        self._threads: list[Thread] = []
+        self._is_running = self._has_warned = False
+        #: The feeds that have been told of something since their last update.
+        self._notified: dict[Feed, None] = {}
+        self._news = Flag()
 
-    def add(self, follower: Follower) -> None:
-        def on_new_folders() -> None:
-            # A finalizer may get here in any thread, so no lock is taken.
-            self._must_restart |= not follower.is_closed
-            self._is_stale = True
-
+    def add(self, feed: "Feed") -> None:
         with self._lock:
-            if follower in self._followers or follower.is_closed:
+            self._feeds.setdefault(feed, set())
+            if self._is_running:
                 return
-            follower.discovery.on_new_folders = on_new_folders
-            self._followers += (follower,)
-            self._is_stale = True
-            if not self._thread:
-                self._thread = Thread(target=self._run, name=_THREAD_NAME, daemon=True)
-                self._thread.start()
+            self._is_running, self._has_warned, stop = True, False, Flag()
+            self._threads = [thread for thread in self._threads if thread.is_alive()]
+            try:
+                self._notifications = source = notifications.open_notifications()
+            except OSError as error:
+                self._warn(error)
+            else:
+                self._start(self._notify, source, stop)
+            self._start(self._update, stop)
 
-    def wait_if_idle(self) -> None:
-        """After the last follower is closed, return only when the thread has ended."""
-        thread = self._thread
-        while thread and thread.is_alive() and (self._thread is not thread or self._is_idle()):
-            self._interrupt.set()
-            thread.join(_TICK)
+    def remove(self, feed: "Feed") -> None:
+        for folder in list(self._feeds.get(feed, ())):
+            self.unwatch(feed, folder)
+        self._feeds.pop(feed, None)
+
+    def watch(self, feed: "Feed", folder: str) -> None:
+        with self._lock:
+            self._feeds[feed].add(folder)
+            self._interest[folder] = (*self._interest.get(folder, ()), feed)
+            try:
+                if self._notifications:
+                    self._notifications.add(folder)
+            except (FileNotFoundError, NotADirectoryError):
+                # It has just gone, which its parent's watch or the poll will show.
+                pass
+            except OSError as error:
+                self._warn(OSError(error.errno, error.strerror, folder))
+
+    def unwatch(self, feed: "Feed", folder: str) -> None:
+        with self._lock:
+            self._feeds[feed].discard(folder)
+            self._interest[folder] = tuple(f for f in self._interest[folder] if f is not feed)
+            if not self._interest[folder]:
+                del self._interest[folder]
+                if self._notifications:
+                    self._notifications.remove(folder)
 
     def stop(self) -> None:
         """A thread that is in watchfiles' own code would abort the interpreter's shutdown."""
-        for follower in self._followers:
-            follower.close()
-        self.wait_if_idle()
+        for feed in list(self._feeds):
+            _close(feed)
+        self._news.set()
+        for thread in self._threads:
+            thread.join()
 
-    def _is_idle(self) -> bool:
-        return all(follower.is_closed for follower in self._followers)
+    def forget_parent(self) -> None:
+        """A forked child has none of the threads, and must leave its parent's state alone."""
+        for feed in self._feeds:
+            feed.disown()
+        if isinstance(self._notifications, notifications.Inotify):
+            self._notifications.close()
+        self._reset()
 
-    def _run(self) -> None:
-        while interest := self._interest():
-            self._must_restart = False
-            self._interrupt.clear()
-            self._polled.clear()
-            watched = set(interest)
-            with closing(_notifications(watched, self._interrupt)) as batches:
-                for changes in batches:
-                    if self._is_stale and not (interest := self._interest()):
-                        return
-                    self._dispatch(changes, interest)
-                    self._keep_time()
-                    if self._must_restart or interest.keys() != watched:
-                        break
+    def _start(self, target: Callable[..., None], *arguments: object) -> None:
+        thread = Thread(target=target, args=arguments, name=THREAD_NAME, daemon=True)
+        thread.start()
+        self._threads.append(thread)
 
-    def _interest(self) -> dict[str, list[Follower]]:
-        """Who wants to hear of each folder. If nobody does, the thread is as good as ended."""
-        interest = defaultdict(list)
-        with self._lock:
-            self._is_stale = False
-            self._followers = tuple(each for each in self._followers if not each.is_closed)
-            self._polled.intersection_update(self._followers)
-            for follower in self._followers:
-                for folder in follower.folders.paths:
-                    interest[folder].append(follower)
-            if not interest:
-                self._thread = None
-        return dict(interest)
+    def _warn(self, error: OSError) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            logger.warning("notifications have failed, so changes are found by polling: %s", error)
 
-    @staticmethod
-    def _dispatch(changes: _Changes, interest: dict[str, list[Follower]]) -> None:
-        news: defaultdict[Follower, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
-        for change, path in changes:
-            is_write = change is watchfiles.Change.modified
-            folder, name = os.path.split(path)
-            is_folder = not is_write and (path in interest or os.path.isdir(path))
-            for follower in *interest.get(folder, ()), *interest.get(path, ()):
-                if is_folder or name.startswith(follower.folders.prefixes):
-                    news[follower][is_write].add(path)
-        for follower, (moved, written) in news.items():
-            follower.notice(moved, written)
+    def _notify(self, source: Notifications, stop: Flag) -> None:
+        with closing(source):
+            while not stop.is_set():
+                try:
+                    events = source.read()
+                except OSError as error:
+                    self._warn(error)
+                    stop.wait(_RETRY)
+                    continue
+                if events:
+                    self._dispatch(events)
+                    time.sleep(_NOTIFIER_REST)
 
-    def _keep_time(self) -> None:
-        now, followers = monotonic(), self._followers
-        if now >= self._poll_at:
-            self._polled.clear()
-        # A newcomer's files may have changed before they were being watched.
-        if len(self._polled) < len(followers):
-            is_round, started = not self._polled, thread_time()
-            for follower in followers:
-                if follower not in self._polled:
-                    follower.poll()
-            self._polled.update(followers)
-            if is_round:
-                cost = thread_time() - started
-                self._poll_at = now + min(
-                    max(POLL_INTERVAL, cost / POLL_SHARE), LONGEST_POLL_INTERVAL
-                )
-        if now >= self._tick_at:
-            self._tick_at = now + _TICK
-            for follower in followers:
-                follower.tick()
+    def _dispatch(self, events: list[tuple[Event, str]]) -> None:
+        news, interest = defaultdict(list), self._interest
+        for event, path in events:
+            for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
+                news[feed].append((event, path))
+        for feed, its_events in news.items():
+            if feed.follower.inbox.announce(its_events):
+                self._notified[feed] = None
+                self._news.set()
 
-
-def _notifications(folders: set[str], interrupt: Event) -> Generator[_Changes, None, None]:
-    """Batches of changes, with an empty one whenever there has been none for a moment."""
-    # The system knows a folder under one name only, and we may know it under several.
-    names = defaultdict(list)
-    for folder in folders:
-        names[os.path.realpath(folder)].append(folder)
-
-    def as_known(path: str) -> list[str]:
-        folder, name = os.path.split(path)
-        return [os.path.join(known, name) for known in names.get(folder, ())] + names.get(path, [])
-
-    batches = watchfiles.watch(
-        *filter(_can_watch, names),
-        watch_filter=None,
-        stop_event=interrupt,
-        debounce=_DEBOUNCE,
-        step=_STEP,
-        rust_timeout=_TIMEOUT,
-        yield_on_timeout=True,
-        recursive=False,
-        ignore_permission_denied=True,
-        force_polling=False,
-    )
-    is_working = False
-    try:
-        with closing(batches):
-            for changes in batches:
-                is_working = True
-                yield {(change, known) for change, path in changes for known in as_known(path)}
-    except (OSError, RuntimeError):
-        # A folder has just gone, a name is not UTF-8, or the system has no more watches to give.
-        retry_at = monotonic() + (0 if is_working else _WATCH_RETRY)
+    def _update(self, stop: Flag) -> None:
+        tick_at = 0.0
         while True:
-            yield set()
-            if interrupt.wait(_TIMEOUT / 1000) or monotonic() >= retry_at:
-                return
+            self._news.wait(max(tick_at - time.monotonic(), 0))
+            self._news.clear()
+            with self._lock:
+                if not self._feeds:
+                    self._is_running, self._notifications = False, None
+                    self._notified.clear()
+                    stop.set()
+                    return
+            if is_tick := time.monotonic() >= tick_at:
+                tick_at = time.monotonic() + TICK
+            has_news, started = bool(self._notified), time.thread_time()
+            for feed in {*self._notified.copy(), *(self._feeds.copy() if is_tick else ())}:
+                self._notified.pop(feed, None)
+                if feed.is_abandoned:
+                    _close(feed)
+                else:
+                    feed.update()
+            if has_news:
+                # The more a round costs, the more is gained by making fewer.
+                time.sleep(min(max(_UPDATER_REST, time.thread_time() - started), TICK))
 
 
-def _can_watch(folder: str) -> bool:
-    """watchfiles takes only names that are text."""
-    return os.path.isdir(folder) and folder == folder.encode(errors="replace").decode()
-
-
-_watcher = _Watcher()
-
-
-def start(follower: Follower) -> None:
-    """Open its files, and watch them until it is closed."""
-    follower.start()
-    _watcher.add(follower)
-
-
-def close(follower: Follower) -> None:
+def _close(feed: "Feed") -> None:
     try:
-        follower.close()
-    finally:
-        _watcher.wait_if_idle()
+        feed.close()
+    except OSError as error:
+        logger.warning("the state cannot be saved: %s", error)
 
 
-def _forget_parents_thread() -> None:
-    global _watcher
-    _watcher = _Watcher()
-
-
-atexit.register(lambda: _watcher.stop())
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_parents_thread)
+shared_watcher = _SharedWatcher()
+atexit.register(shared_watcher.stop)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=shared_watcher.forget_parent)

@@ -43,6 +43,7 @@ def test_tail_takes_globs_and_gives_events_as_json():
     arguments = "--json", "--multiline", r"\d", "--exclude", "skip*", "logs/**/*.log"
     record = json.loads(output_of(1, *arguments)[0])
     assert record.pop("confidence") > 0.9
+    assert len(record.pop("file_id")) == 32
     assert record == {
         "text": f"1 {RUSSIAN.rstrip()}\n  at \x1b[1m",
         "offset": 0,

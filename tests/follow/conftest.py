@@ -1,6 +1,6 @@
 import pytest
 
-from stream_detect._follow import chunks, gaps, retries, scan, tracks
+from stream_detect._follow import holes, reading, reconcile, waits
 
 
 @pytest.fixture
@@ -10,16 +10,15 @@ def log(tmp_path):
 
 @pytest.fixture
 def short_patience(monkeypatch):
-    monkeypatch.setattr(scan, "GAP_PATIENCE", 0.05)
-    monkeypatch.setattr(gaps, "GAP_PATIENCE", 0.05)
-    monkeypatch.setattr(tracks, "HOLE_PATIENCE", 0)
+    monkeypatch.setattr(reconcile, "GAP_PATIENCE", 0.05)
+    monkeypatch.setattr(holes, "HOLE_PATIENCE", 0)
 
 
 @pytest.fixture
 def short_linger(monkeypatch):
-    monkeypatch.setattr(chunks, "LINGER", 0.05)
+    monkeypatch.setattr(reading, "LINGER", 0.05)
 
 
 @pytest.fixture
 def short_retries(monkeypatch):
-    monkeypatch.setattr(retries, "FILE_PATIENCE", 0.3)
+    monkeypatch.setattr(waits, "FILE_PATIENCE", 0.3)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import anyio
 import pytest
@@ -11,7 +12,7 @@ from aio_support import JAPANESE, PATIENCE, RUSSIAN, append, assert_silent, even
 from log_support import compress, one_backend, open_files
 
 import stream_detect as sd
-from stream_detect._follow import checkpoints, descriptors, file_lines, options, tracks
+from stream_detect._follow import descriptors, multiline, reading, saving
 from tests.follow.test_state import STATE
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience")]
@@ -40,7 +41,7 @@ async def test_new_files_and_folders_are_picked_up():
     async with sd.follow("logs/**/*.log", exclude=["debug*", "old/**"]) as stream:
         [line] = await take(stream, 1)
         assert line == sd.Line(
-            RUSSIAN, 0, len(RUSSIAN) + 1, "cp1251", line.confidence, "logs/a/ru.log"
+            RUSSIAN, 0, len(RUSSIAN) + 1, "cp1251", line.confidence, "logs/a/ru.log", line.file_id
         )
         for folder in "logs/b/c", "logs/old/c", "logs/.hidden":
             os.makedirs(folder)
@@ -108,7 +109,7 @@ async def test_a_pattern_that_matches_rotations_reads_each_once(log):
 
 @one_backend
 async def test_a_busy_file_does_not_starve_a_quiet_one(monkeypatch):
-    monkeypatch.setattr(tracks, "READ_SIZE", 100_000)
+    monkeypatch.setattr(reading, "READ_SIZE", 100_000)
     append("busy.log", (b"x" * 999 + b"\n") * 20_000)
     async with sd.follow("*.log") as stream:
         await take(stream, 1)
@@ -118,20 +119,21 @@ async def test_a_busy_file_does_not_starve_a_quiet_one(monkeypatch):
 
 
 @one_backend
-async def test_a_deleted_file_is_let_go(tmp_path, short_linger):
+async def test_a_deleted_file_is_let_go(tmp_path, short_linger, monkeypatch):
+    monkeypatch.setattr(reading, "DELETED_LINGER", 0.1)
     append("a.log", b"first line\nunfinished")
     async with sd.follow("*.log", state="state") as stream:
         os.unlink("a.log")
         assert await texts(stream, 2) == ["first line", "unfinished"]
         await assert_silent(stream, 0.01)
-        assert open_files(tmp_path) == ["state.lock"]
-        await eventually(lambda: not stream._follower.catalog.logs)
-    assert (stream.gaps, os.listdir()) == ([], ["state"])
+        await eventually(lambda: open_files(tmp_path) == ["state.lock"])
+        await eventually(lambda: not json.loads(Path("state").read_bytes())["logs"])
+    assert stream.gaps == []
 
 
 @one_backend
 async def test_more_files_than_may_be_open(tmp_path, monkeypatch):
-    monkeypatch.setattr(descriptors, "MOST_OPEN_FILES", 10)
+    monkeypatch.setattr(descriptors, "limit", lambda: 10)
     for number in range(100):
         append(f"{number}.log", b"first %d\n" % number)
     async with sd.follow("*.log") as stream:
@@ -216,7 +218,7 @@ async def test_the_line_in_hand_is_not_done_after_an_exception(log, way_out):
         await fail()
     except KeyError:
         await anyio.sleep(0)
-    await eventually(lambda: not os.path.exists("state.lock"))
+    await eventually(lambda: not open_files(log.parent))
     await assert_all(["2", "3"], state="state")
 
 
@@ -226,7 +228,7 @@ async def test_the_state_is_saved_while_the_consumer_is_busy(log, monkeypatch):
         with open("state") as file:
             return json.load(file)["logs"][str(log)]["files"][0]["offset"]
 
-    monkeypatch.setattr(checkpoints, "SAVE_INTERVAL", 0)
+    monkeypatch.setattr(saving, "SAVE_INTERVAL", 0)
     append(log, b"1\n2\n3\n4\n")
     async with sd.follow("*", state="state") as stream:
         await take(stream, 3)
@@ -261,8 +263,8 @@ TRACE = f"2027 ERROR {RUSSIAN}\n  at one\n\n  at two"
 
 
 async def test_a_stack_trace_is_one_record(log, monkeypatch):
-    monkeypatch.setattr(file_lines, "EVENT_TIMEOUT", 0.05)
-    monkeypatch.setattr(tracks, "READ_SIZE", 7)
+    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", 0.05)
+    monkeypatch.setattr(reading, "READ_SIZE", 7)
     data = f"  orphan\n{TRACE}\n2027 INFO done\n".encode()
     append(log, data)
     async with sd.follow("*.log", multiline=r"\d{4} ") as stream:
@@ -273,7 +275,7 @@ async def test_a_stack_trace_is_one_record(log, monkeypatch):
 
 @one_backend
 async def test_an_unfinished_event_is_not_done(log, monkeypatch):
-    monkeypatch.setattr(file_lines, "EVENT_TIMEOUT", PATIENCE)
+    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", PATIENCE)
     append(log, f"2027 first\n{TRACE}\n".encode())
     await assert_all(["2027 first"], multiline="2027", state="state")
     append(log, b"  at three\n2027 next\n")
@@ -282,7 +284,7 @@ async def test_an_unfinished_event_is_not_done(log, monkeypatch):
 
 @one_backend
 async def test_an_event_ends_at_the_size_limit(log, monkeypatch):
-    monkeypatch.setattr(options, "LONGEST_EVENT", 11)
+    monkeypatch.setattr(multiline, "LONGEST_EVENT", 11)
     append(log, b"E 1\n  2\n  3\n  4\nE 5\n")
     async with sd.follow("*.log", multiline="E") as stream:
         assert await texts(stream, 2) == ["E 1\n  2\n  3", "  4"]

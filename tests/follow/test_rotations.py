@@ -13,7 +13,7 @@ from aio_support import append, assert_silent, eventually, rotate, take
 from log_support import COMPRESSORS, assert_rest, compress, one_backend, read
 
 import stream_detect as sd
-from stream_detect._follow import descriptors, files, finder, tracks, watcher
+from stream_detect._follow import comparison, descriptors, files, follower, holes, watcher
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("short_patience")]
 
@@ -122,15 +122,15 @@ async def test_another_writers_log_is_no_rotation(log, sibling):
         await assert_silent(stream, 0.05)
 
 
-@pytest.mark.parametrize("step", ["find_tracks", "is_copy_of"])
-async def test_a_truncation_in_the_middle_of_a_scan(log, monkeypatch, step):
+@pytest.mark.parametrize("step", ["_match_unchanged", "_match_content", "_find_originals"])
+async def test_a_truncation_in_the_middle_of_a_listing(log, monkeypatch, step):
     def truncate_first(*arguments):
         if os.path.exists(f"{log}.1") and log.read_bytes() == b"first line\n":
             log.write_bytes(b"new line\n")
         return real(*arguments)
 
-    real = getattr(finder.Finder, step)
-    monkeypatch.setattr(finder.Finder, step, truncate_first)
+    real = getattr(comparison.Comparison, step)
+    monkeypatch.setattr(comparison.Comparison, step, truncate_first)
     append(log, b"first line\n")
     async with sd.tail(log) as stream:
         await take(stream, 1)
@@ -170,7 +170,7 @@ async def test_a_longer_copy_in_the_logs_place_goes_on(log, stopped):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("after", ["", "third line\n"])
 async def test_nuls_that_are_filled_in_later(log, monkeypatch, encoding, after):
-    monkeypatch.setattr(tracks, "HOLE_PATIENCE", 60)
+    monkeypatch.setattr(holes, "HOLE_PATIENCE", 60)
     first, second = "first line\n".encode(encoding), "second line\n".encode(encoding)
     append(log, first + bytes(len(second)) + after.encode(encoding))
     async with sd.tail(log) as stream:
@@ -261,17 +261,17 @@ async def test_an_unread_archive_that_is_damaged_is_a_gap(log, short_retries):
     await assert_rest(log, stream.position, [])
 
 
-ZSTD = b"\x28\xb5\x2f\xfd and what we cannot read"
+LZ4 = b"\x04\x22\x4d\x18 and what we cannot read"
 
 
 async def test_another_format_is_a_gap_once(log):
     append(log, b"first line\n")
     _, position = await read(log, 1)
     log.rename(f"{log}.2")
-    append(f"{log}.1.zst", ZSTD)
+    append(f"{log}.1.lz4", LZ4)
     append(log, b"new line\n")
     async with sd.tail(log, position=position) as stream:
-        await assert_gap_and_then(stream, ["new line"], r"app\.log\.1\.zst")
+        await assert_gap_and_then(stream, ["new line"], r"app\.log\.1\.lz4")
     await assert_rest(log, stream.position, [])
 
 
@@ -279,7 +279,7 @@ async def test_another_format_is_no_gap_if_we_had_the_file(log):
     append(log, b"first line\n")
     async with sd.tail(log) as stream:
         rotate(log)
-        append(f"{log}.1.zst", ZSTD)
+        append(f"{log}.1.lz4", LZ4)
         os.unlink(f"{log}.1")
         append(log, b"new line\n")
         assert await take(stream, 2) == ["first line", "new line"]
@@ -287,8 +287,8 @@ async def test_another_format_is_no_gap_if_we_had_the_file(log):
 
 async def rotate_with_no_backups(log, count, stream):
     def is_known(number):
-        with stream._follower._lock:
-            return sum(file["head_size"] > 0 for file in stream.position["files"]) > number
+        files = filter(None, stream.position["files"])
+        return sum(file["head_size"] > 0 for file in files) > number
 
     for number in range(count):
         append(log, b"file %d\n" % number)
@@ -303,7 +303,7 @@ async def test_a_stalled_consumer_loses_nothing_that_is_deleted(log):
 
 
 async def test_past_the_limit_of_open_files_a_deletion_is_a_gap(log, monkeypatch):
-    monkeypatch.setattr(descriptors, "MOST_OPEN_FILES", 3)
+    monkeypatch.setattr(descriptors, "limit", lambda: 3)
     async with sd.tail(log) as stream:
         await rotate_with_no_backups(log, 4, stream)
         assert await take(stream, 3) == ["file 0", "file 1", "file 2"]
@@ -355,9 +355,9 @@ async def test_a_lasting_failure_is_reported_once(log, forbidden, short_retries)
 
 
 async def test_a_file_system_without_notifications_is_polled(log, monkeypatch):
-    monkeypatch.setattr(watcher._Watcher, "_dispatch", lambda *_: None)
-    monkeypatch.setattr(watcher, "POLL_INTERVAL", 0.02)
-    monkeypatch.setattr(watcher, "POLL_SHARE", 1)
+    monkeypatch.setattr(watcher._SharedWatcher, "_dispatch", lambda *_: None)
+    monkeypatch.setattr(follower, "POLL_INTERVAL", 0.02)
+    monkeypatch.setattr(follower, "POLL_SHARE", 1)
     async with sd.tail(log) as stream:
         for number in range(3):
             for line in f"{number} a", f"{number} b":

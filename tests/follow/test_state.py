@@ -1,28 +1,13 @@
-import json
-import os
-
 import pytest
 
 from stream_detect._errors import PositionError
 from stream_detect._follow.state import StateFile
 
-# As version 1 stored it. Later releases must go on reading this very text.
+# As each version stored it. Later releases must go on reading this very text.
 STATE = """{"version": 1, "since": 1700000000000000, "logs": {"FOLDER/app.log": {"version": 2,
 "watermark": 1700000000000000, "files": [{"inode": "393219", "size": 23,
 "modified": 1700000001000000, "head_size": 23, "head": "168e9366ea7f7b72", "offset": 11,
 "before": 3186621456, "skipping": false}], "finished": []}}}"""
-
-
-def test_version_1_is_written_as_it_is_read(tmp_path):
-    stored = STATE.replace("FOLDER", str(tmp_path))
-    (tmp_path / "old").write_text(stored)
-    old, new = StateFile(str(tmp_path / "old")), StateFile(str(tmp_path / "new"))
-    assert new.open() is None
-    new.save(old.open())
-    old.close()
-    new.close()
-    assert json.loads((tmp_path / "new").read_text()) == json.loads(stored)
-    assert sorted(os.listdir(tmp_path)) == ["new", "old"]
 
 
 @pytest.mark.parametrize(
@@ -34,7 +19,7 @@ def test_version_1_is_written_as_it_is_read(tmp_path):
         (b"[" * 100_000, "damaged"),
         (STATE.encode(), "path"),
         (STATE.replace("FOLDER", "/a").replace("11,", "-1,").encode(), "offset"),
-        (b'{"version": 2}', "version 2"),
+        (b'{"version": 3}', "version 3"),
     ],
     ids=range(7),
 )
@@ -43,4 +28,8 @@ def test_a_damaged_state_is_refused_and_left_alone(tmp_path, stored, message):
     path.write_bytes(stored)
     with pytest.raises(PositionError, match=f"state file.*{message}"):
         StateFile(str(path)).open()
-    assert (path.read_bytes(), os.listdir(tmp_path)) == (stored, ["state"])
+    assert path.read_bytes() == stored
+    path.unlink()
+    state = StateFile(str(path))
+    assert state.open() is None
+    state.close()

@@ -1,13 +1,10 @@
-"""Random histories of a folder of logs, followed without threads and by a clock of our own.
+"""Random histories of a folder of logs, and what a follower must make of them.
 
-Each line that is written must come once, or be covered by a gap; and a gap must be real. For a long
-run: `python tests/support/log_model.py FIRST_SEED COUNT`.
+Each line that is written must come once, or be covered by a gap; and a gap must be real. A line may
+come again after a crash, but only with the same `file_id` and offset. All that the model knows of
+the follower is `Shipper`. For a long run: `python tests/support/log_model.py FIRST_SEED COUNT`.
 """
 
-import bz2
-import gzip
-import json
-import lzma
 import os
 import random
 import shutil
@@ -16,38 +13,40 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from stream_detect._decoding.engine import NEED_DATA
-from stream_detect._errors import GapError
-from stream_detect._follow import position
-from stream_detect._follow.checkpoints import Batch, Checkpoints
-from stream_detect._follow.follower import Follower
-from stream_detect._follow.logs import Log, Phase
-from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns
-from stream_detect._follow.reader import Reader
-from stream_detect._loading import preload
+from log_shipper import Shipper
+from log_support import COMPRESSORS
 
-COMPRESSORS = {
-    ".gz": gzip.compress,
-    ".bz2": bz2.compress,
-    ".xz": lambda b: lzma.compress(b, preset=0),
-}
 NAMES = {
     "down": "{stem}.log.{n}",
+    "start 2": "{stem}.log.{n}",
     "extension": "{stem}.{n}.log",
+    "olddir": "old/{stem}.log.{n}",
     "up": "{stem}.log.{n}",
     "dated": "{stem}.log-2027{n:04}",
     "log4j2": "{stem}-2027-01-01-{n}.log",
-    "olddir": "old/{stem}.log.{n}",
+    "log4j2 counting": "{stem}-{n}.log",
+    "svlogd": "old/@40000000{n:08x}.s",
 }
-SHIFTING = ("down", "extension", "olddir")
+#: In these the newest rotation has this number, and the others are renamed to make room for it.
+FIRST_NUMBERS = {"down": 1, "start 2": 2, "extension": 1, "olddir": 1}
+ACTIONS = {
+    "write": 8,
+    "rotate": 6,
+    "read": 4,
+    "wait": 2,
+    "replace": 1,
+    "touch": 1,
+    "compress_an_old_one": 1,
+    "set_clock_back": 0.3,
+    "write_next_door": 1,
+}
 
 
 class Disk:
     """Sets every file's time itself, so that a seed always gives the same history."""
 
     def __init__(self, folder):
-        self.folder, self.time = folder, 1_600_000_000
+        self.folder, self.time = folder, 4_000_000_000
 
     def stamp(self, path):
         self.time += 1
@@ -62,18 +61,21 @@ class Disk:
 class Rotator:
     """One log, its writer, and whatever rotates it. Each change yields, for others to see it."""
 
-    def __init__(self, disk, stem, chance):
+    def __init__(self, disk, stem, chance, namings):
         self.disk, self.stem, self.chance = disk, stem, chance
         self.path = disk.folder / f"{stem}.log"
-        self.naming = chance.choice(list(NAMES))
-        self.copies = chance.random() < 0.3
-        self.suffix = chance.choice(["", "", *COMPRESSORS])
+        self.naming = chance.choice(namings)
+        self.copies = chance.random() < 0.3 and self.naming != "svlogd"
+        self.suffix = chance.choice(["", "", "", *COMPRESSORS]) * (self.naming != "svlogd")
         self.delays, self.keeps_time = chance.random() < 0.5, chance.random() < 0.5
         self.keep = chance.choice([1, 2, 4, 99, 99])
-        self.banner = chance.choice([b"", b"", b"#" * 700 + b"\n"])
+        self.banner = chance.choice([b"", b"", b"#" * 700 + b"\n", b"#" * 1500 + b"\n"])
+        self.ending = chance.choice(["журнал", "." * 100])
         #: Newest first, each as its number and its suffix.
         self.rotations = []
         self.count, self.written, self.removed = 0, [], False
+        #: The lines of another writer, whose log is named somewhat like a rotation.
+        self.next_door = []
         disk.write(self.path, b"")
 
     def __repr__(self):
@@ -84,16 +86,26 @@ class Rotator:
         return self.disk.folder / (NAMES[self.naming].format(stem=self.stem, n=number) + suffix)
 
     def lines(self):
-        start = len(self.written)
-        new = [f"{self.stem} {start + n} журнал" for n in range(self.chance.randint(1, 4))]
+        start, count = len(self.written), self.chance.randint(1, 4)
+        new = [f"{self.stem} {start + n} {self.ending}" for n in range(count)]
         self.written += new
         return "".join(line + self.chance.choice(["\n", "\r\n"]) for line in new).encode()
 
     def write(self):
-        data = self.lines() if self.path.stat().st_size else self.banner + self.lines()
+        data = self.lines()
         cut = self.chance.choice([0, self.chance.randrange(len(data))])
+        # A file cannot be told from any other until it has something of its own.
+        if not self.path.stat().st_size:
+            cut = cut and len(self.banner) + max(cut, 8)
+            data = self.banner + data
         for part in filter(None, [data[:cut], data[cut:]]):
             self.disk.write(self.path, part)
+            yield
+
+    def write_next_door(self):
+        if self.naming not in ("log4j2 counting", "extension"):
+            self.next_door.append(line := f"{self.stem} next door {len(self.next_door)}")
+            self.disk.write(self.disk.folder / f"{self.stem}-7.log", f"{line}\n".encode())
             yield
 
     def replace(self):
@@ -103,13 +115,27 @@ class Rotator:
             draft.replace(self.path)
             yield
 
+    def touch(self):
+        if self.rotations:
+            self.disk.stamp(self.name(*self.chance.choice(self.rotations)))
+            yield
+
+    def compress_an_old_one(self):
+        plain = [rotation for rotation in self.rotations[1:] if not rotation[1]]
+        if plain and self.naming != "svlogd":
+            yield from self.compress(self.chance.choice(plain), ".gz", keeps_time=False)
+
+    def set_clock_back(self):
+        self.disk.time -= 3600
+        yield
+
     def rotate(self):
         self.count += 1
-        if self.naming in SHIFTING:
+        if self.naming in FIRST_NUMBERS:
             for rotation in reversed(self.rotations):
                 self.name(*rotation).rename(self.name(rotation[0] + 1, rotation[1]))
                 rotation[0] += 1
-        self.rotations.insert(0, [1 if self.naming in SHIFTING else self.count, ""])
+        self.rotations.insert(0, [FIRST_NUMBERS.get(self.naming, self.count), ""])
         rotated = self.name(*self.rotations[0])
         if self.copies:
             data = self.path.read_bytes()
@@ -122,179 +148,100 @@ class Rotator:
         self.disk.write(self.path, b"", "wb")
         yield
         if not self.copies and rotated.stat().st_size and self.chance.random() < 0.3:
+            yield self.chance.choice([0, 10])
             self.disk.write(rotated, self.lines())
             yield
-        if self.suffix and len(self.rotations) > self.delays:
-            yield from self.compress(self.rotations[self.delays])
+        if self.suffix and len(self.rotations) > self.delays and not self.rotations[self.delays][1]:
+            yield from self.compress(self.rotations[self.delays], self.suffix, self.keeps_time)
         while len(self.rotations) > self.keep:
             self.name(*self.rotations.pop()).unlink()
             self.removed = True
             yield
 
-    def compress(self, rotation):
-        plain, packed = self.name(*rotation), self.name(rotation[0], self.suffix)
-        data = COMPRESSORS[self.suffix](plain.read_bytes())
+    def compress(self, rotation, suffix, keeps_time):
+        plain, packed = self.name(*rotation), self.name(rotation[0], suffix)
+        data = COMPRESSORS[suffix](plain.read_bytes())
         for part in data[:20], data[20:]:
             self.disk.write(packed, part)
             yield
-        if self.keeps_time:
+        if keeps_time:
             shutil.copystat(plain, packed)
         plain.unlink()
-        rotation[1] = self.suffix
+        rotation[1] = suffix
         yield
 
 
-class Consumer:
-    """What `tail` or `follow` does, but with the watcher's part played by `watch`."""
-
-    def __init__(self, folder, is_tail):
-        self.folder, self.is_tail = folder, is_tail
-        self.now, self.saved, self.follower = 1.0, None, None
-        self.lines, self.gaps = [], []
-
-    def start(self):
-        options = Options(encoding="utf-8")
-        self.checkpoints = None if self.is_tail else Checkpoints(str(self.folder / "state"))
-        if self.is_tail:
-            what = self.log = Log(str(self.folder / "a.log"), "a.log", "old/*")
-            if self.saved:
-                self.log.restore(position.load(json.loads(self.saved)))
-            else:
-                self.log.phase = Phase.FRESH
-        else:
-            what = Patterns([str(self.folder / "*.log")])
-        self.follower = Follower(
-            what, rotations="old/*", checkpoints=self.checkpoints, clock=lambda: self.now
-        )
-        self.follower._open_files._limit = self.most_open
-        self.reader, self.waiting = Reader(self.follower, options, lambda: self.now), []
-        self.follower.start()
-        self.note_saved()
-        self.seen = self.look()
-
-    def stop(self):
-        if self.checkpoints:
-            self.checkpoints.confirm()
-        self.follower.close()
-        self.note_saved()
-        self.follower = None
-
-    def kill(self):
-        """The place that was saved at the start stands, so what came since will come again."""
-        state = self.folder / "state"
-        self.follower.close()
-        self.follower = None
-        if self.checkpoints:
-            state.write_bytes(self.saved)
-        del self.lines[self.lines_saved :], self.gaps[self.gaps_saved :]
-
-    def note_saved(self):
-        if self.checkpoints:
-            self.saved = (self.folder / "state").read_bytes()
-        else:
-            self.saved = json.dumps(self.reader.position(self.log, len(self.waiting)))
-        self.lines_saved, self.gaps_saved = len(self.lines), len(self.gaps)
-
-    def look(self):
-        paths = [*self.folder.iterdir(), *(self.folder / "old").iterdir()]
-        return {str(path): ((status := path.stat()).st_ino, status.st_mtime_ns) for path in paths}
-
-    def watch(self, seconds=0.01):
-        self.now += seconds
-        if self.follower:
-            old, new = self.seen, self.look()
-            moved = {p for p in old | new if old.get(p, [0])[0] != new.get(p, [0])[0]}
-            self.follower.notice(moved, {p for p in new if p in old and old[p] != new[p]} - moved)
-            self.follower.tick()
-            self.seen = new
-
-    def take(self, count):
-        while count and (self.waiting or self.refill()):
-            self.lines.append(self.waiting.pop().text)
-            count -= 1
-
-    def refill(self):
-        if self.checkpoints:
-            self.checkpoints.confirm()
-        while True:
-            try:
-                event = self.reader.next_event()
-            except GapError as gap:
-                self.gaps.append(Path(gap.path).stem)
-                continue
-            if isinstance(event, list):
-                file = self.reader.current
-                records = file.records()
-                self.waiting = records[::-1]
-                if self.checkpoints:
-                    self.checkpoints.lend(Batch.of(file, self.waiting))
-                return True
-            if event is NEED_DATA:
-                if not self.follower.has_work:
-                    return False
-                self.follower.read()
-
-    def catch_up(self):
-        for _ in range(8):
-            self.watch(1.1)
-            self.take(10**6)
-
-
-def check(seed, folder, steps=60, trace=lambda *_, **__: None):
+def check(seed, folder, steps=60, trace=lambda *_: None):
     """Returns how many lines came, and how many gaps."""
-    preload()
     chance, disk = random.Random(seed), Disk(folder)
     (folder / "old").mkdir()
-    consumer = Consumer(folder, is_tail=chance.random() < 0.5)
-    rotators = [Rotator(disk, stem, chance) for stem in ("a" if consumer.is_tail else "ab")]
-    trace("tail" if consumer.is_tail else "follow", rotators)
+    pattern = chance.choice(["a.log", "*.log"])
+    rotators = [Rotator(disk, "a", chance, list(NAMES))]
+    if pattern == "*.log":
+        rotators.append(Rotator(disk, "b", chance, [name for name in NAMES if name != "svlogd"]))
     # A file that was empty at a stop leaves nothing to miss it by, unless it had a predecessor.
     for rotator in rotators:
         list(rotator.write())
     alertness = chance.choice([1, 1, 0.5, 0.1])
-    #: Logs that lost a file while nobody was watching.
-    unwatched = set()
-    consumer.most_open = chance.choice([1000, 1000, 1000, 2])
-    consumer.start()
-    for _ in range(steps):
-        rotator = chance.choice(rotators)
-        action = chance.choice(["write"] * 4 + ["rotate"] * 3 + ["replace", "read", "read", "wait"])
-        trace(action, rotator.stem)
-        if action == "wait":
-            consumer.watch(chance.choice([0.3, 2, 6]))
-        for _ in getattr(rotator, action, lambda: [None])():
-            if chance.random() < 0.04:
-                trace("stop" if consumer.follower else "start")
-                if consumer.follower:
-                    chance.choice([consumer.stop, consumer.stop, consumer.kill])()
-                else:
-                    consumer.start()
-                unwatched.update(each.stem for each in rotators if each.removed)
-            if chance.random() < alertness:
-                consumer.watch()
-            if consumer.follower and (action == "read" or chance.random() < 0.05):
-                consumer.take(chance.choice([1, 3, 100]))
-            is_holding_all = consumer.follower and alertness == 1 and consumer.most_open > 2
-            if rotator.removed and not is_holding_all:
-                unwatched.add(rotator.stem)
-            trace(consumer=consumer)
-    if not consumer.follower:
-        consumer.start()
-    consumer.catch_up()
-    consumer.stop()
+    settings = {"is_notified": chance.random() < 0.8, "most_open": chance.choice([999, 999, 2, 0])}
+    trace(pattern, rotators, alertness, settings)
+    with Shipper(folder, pattern, rotations="old/*", **settings) as shipper:
+        can_hold_all = alertness == 1 and shipper.watcher.source and shipper.most_open > 2
+        #: Logs that lost a file while nobody was holding it.
+        unwatched = set()
+        shipper.start()
+        for _ in range(steps):
+            rotator = chance.choice(rotators)
+            [action] = chance.choices(list(ACTIONS), list(ACTIONS.values()))
+            trace(action, rotator.stem)
+            if action == "wait":
+                shipper.watch(chance.choice([0.3, 2, 6]))
+            for pause in getattr(rotator, action, lambda: [None])():
+                if chance.random() < 0.04:
+                    stop = chance.choice([shipper.stop, shipper.stop, shipper.kill])
+                    (change := stop if shipper.feed else shipper.start)()
+                    trace(change.__name__)
+                    unwatched.update(each.stem for each in rotators if each.removed)
+                if chance.random() < alertness:
+                    # The second thread of the watcher may lag behind the first.
+                    shipper.notice() if chance.random() < 0.2 else shipper.watch()
+                if pause and shipper.feed:
+                    shipper.catch_up(pause)
+                if shipper.feed and (action == "read" or chance.random() < 0.05):
+                    shipper.take(chance.choice([1, 3, 100]))
+                    if chance.random() < 0.7:
+                        shipper.commit()
+                if rotator.removed and not (shipper.feed and can_hold_all):
+                    unwatched.add(rotator.stem)
+                trace(shipper)
+        if not shipper.feed:
+            shipper.start()
+        shipper.catch_up()
+        trace(shipper)
+    return judge(shipper, rotators, unwatched)
 
-    counts = Counter(line for line in consumer.lines if not line.startswith("#"))
+
+def judge(shipper, rotators, unwatched):
+    sink = {}
+    for line in shipper.lines:
+        first = sink.setdefault((line.file_id, line.offset), line.text)
+        assert first.startswith(line.text) or line.text.startswith(first), "two lines, one key"
+    counts = Counter(text for text in sink.values() if not text.startswith("#"))
+    assert not (repeated := [text for text in counts if counts[text] > 1]), f"repeated {repeated}"
+    gaps = {Path(gap.path).name[0] for gap in shipper.gaps}
+    expected = {rotator: [*rotator.written] for rotator in rotators}
+    if not shipper.is_tail:
+        expected = {rotator: rotator.written + rotator.next_door for rotator in rotators}
     # A gap can cut a line short.
-    strange = counts.keys() - {line for rotator in rotators for line in rotator.written}
-    assert len(strange) <= len(consumer.gaps), f"invented {strange}"
-    assert not [line for line, count in counts.items() if count > 1], "repeated"
-    for rotator in rotators:
-        missing = [line for line in rotator.written if line not in counts]
+    strange = counts.keys() - {line for lines in expected.values() for line in lines}
+    assert len(strange) <= len(shipper.gaps), f"invented {strange}"
+    for rotator, lines in expected.items():
+        missing = [line[:20] for line in lines if line not in counts]
         if rotator.stem not in unwatched:
             assert not missing, f"{rotator} lost {missing}"
-            assert rotator.stem not in consumer.gaps, f"{rotator} has a false gap"
-        assert not missing or rotator.stem in consumer.gaps, f"{rotator} silently lost {missing}"
-    return len(counts), len(consumer.gaps)
+            assert rotator.stem not in gaps, f"{rotator} has a false gap"
+        assert not missing or rotator.stem in gaps, f"{rotator} silently lost {missing}"
+    return len(counts), len(shipper.gaps)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,13 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import os
 import shutil
+import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +16,25 @@ from aio_support import assert_silent, take
 
 import stream_detect as sd
 
-COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+try:
+    from compression import zstd
+except ImportError:
+    from backports import zstd
+
+
+def zipped(data):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("app.log"), data, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+COMPRESSORS = {
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": partial(lzma.compress, preset=0),
+    ".zst": zstd.compress,
+    ".zip": zipped,
+}
 
 # What does not depend on the event loop is tried on one.
 one_backend = pytest.mark.parametrize("anyio_backend", ["asyncio"])

@@ -1,0 +1,133 @@
+"""Carrying out the plan that `reconcile` has made."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+
+from stream_detect._follow.archives import open_file
+from stream_detect._follow.entries import Content, Entry, Listing
+from stream_detect._follow.files import LogFile
+from stream_detect._follow.fingerprint import Match
+from stream_detect._follow.known import Checkpoint, KnownFile, State
+from stream_detect._follow.logs import FRESH, Log
+from stream_detect._follow.reconcile import Arrival, Gap, Plan
+
+#: Finds where to start in a log's live file, if what it holds is not all wanted.
+FindStart = Callable[[Log, LogFile], int]
+
+
+def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
+    """Afterwards, any open file that no log refers to can be closed."""
+    newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
+    for file, (entry, place) in plan.moves.items():
+        _move(file, entry, place.state, listing)
+        newcomers[place.log].append(file)
+    for log, entries in listing.logs.items():
+        files: list[KnownFile] = []
+        for file in log.files:
+            if file not in plan.moves:
+                files += _without_entry(file, plan, listing)
+            elif plan.moves[file][1].log is log:
+                files.append(file)
+        staying = set(files)
+        files += [file for file in newcomers[log] if file not in staying]
+        files += [_admit(new, log, listing.now, find_start) for new in plan.arrivals.get(log, ())]
+        log.files = _in_order(files, listing.now)
+
+        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
+        log.tally = plan.tallies.get(log, log.tally)
+        log.occupant = next((e.stat.identity for e in entries if log.path in e.paths), None)
+        log.declined, log.waiting = frozenset(), []
+        if log not in listing.incomplete:
+            log.watermark, log.rotations_before = 0, log.rotations
+        log.starts_at_end &= log.live is None and log.occupant is not None
+    for entry in plan.declined:
+        for log in entry.rotation_of:
+            log.declined |= {entry.stat.identity}
+    for entry in plan.waiting:
+        if entry.handle and (logs := entry.logs()):
+            logs[0].waiting.append(entry.handle)
+
+
+def _move(file: KnownFile, entry: Entry, state: State, listing: Listing) -> None:
+    match, is_deleted = entry.matches[file], file in listing.deleted
+    if file.state is State.LIVE and state is not State.LIVE:
+        file.active_at = listing.now
+    if file.stat.path != entry.stat.path:
+        # After a restart its last name is not known, and it may well have been this one.
+        was_rotated = not file.stat.path and file.state is not State.LIVE
+        file.has_own_name = was_rotated and entry.is_wanted
+    # A deleted file is read from its own descriptor, unless its copy has more or is live.
+    if not is_deleted or match is Match.LONGER or state is State.LIVE:
+        file.handle, is_deleted = entry.handle, False
+    if entry.content is Content.TEXT and not is_deleted:
+        if match in (Match.SHORTER, Match.INODE):
+            file.fingerprint, file.head = entry.fingerprint, entry.head
+        file.learn(entry.fingerprint, entry.head)
+        file.may_be_longer = entry.is_archive and match is Match.LONGER
+    elif match is Match.UNCHANGED and state is State.LIVE:
+        file.may_be_longer = False
+    file.is_suspect = entry.content in (Content.PENDING, Content.UNREADABLE)
+    file.stat, file.missing_since, file.is_gone, file.was_quiet = entry.stat, None, False, False
+    if state in (State.IGNORED, State.COPY):
+        file.handle, file.length, file.may_be_longer = None, 0, False
+    elif state is State.FINISHED and file.has_unread:
+        state = State.ROTATED
+    file.state = state
+
+
+def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownFile]:
+    """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
+    file.stat = file.stat._replace(path="")
+    if file.state is State.LIVE and (file in listing.deleted or file in plan.given_up):
+        file.state, file.active_at = State.ROTATED, listing.now
+    if file in listing.deleted and file.state is State.FINISHED and file.has_unread:
+        file.state = State.ROTATED
+    if file in plan.missing:
+        file.handle = None
+        file.missing_since = listing.now if file.missing_since is None else file.missing_since
+    if file in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = True, file.offset, False
+    gap = plan.given_up.get(file)
+    is_forgotten = file.is_gone and (file.is_done or (file.is_empty and file.state != State.GAP))
+    return [file] * (not is_forgotten) + ([_gap(gap)] if gap else [])
+
+
+def _gap(gap: Gap) -> KnownFile:
+    return KnownFile(State.GAP, reason=gap.reason)
+
+
+def _admit(arrival: Arrival | Gap, log: Log, now: float, find_start: FindStart) -> KnownFile:
+    if isinstance(arrival, Gap):
+        return _gap(arrival)
+    entry, state, is_old = arrival
+    file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
+    if state in (State.IGNORED, State.COPY):
+        return file
+    file.handle, file.has_own_name = entry.handle, entry.is_wanted and not entry.first_log
+    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
+    if is_old and state is State.LIVE and entry.head:
+        file.start_at(Checkpoint(entry.stat.size))
+        with (
+            suppress(OSError),
+            nullcontext(entry.handle) if entry.handle else open_file(entry.name) as handle,
+        ):
+            file.start_at(Checkpoint(find_start(log, handle)))
+    elif is_old and state is State.ROTATED:
+        file.start_at(Checkpoint(entry.stat.size))
+        file.state, file.handle = State.FINISHED, None
+    return file
+
+
+def _in_order(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
+    """With the one live file last, and one gap in place of several in a row."""
+    ordered: list[KnownFile] = []
+    live = [file for file in files if file.state is State.LIVE]
+    if len(live) > 1:
+        for file in live:
+            if file.missing_since is not None:
+                file.state, file.active_at = State.ROTATED, now
+    for file in sorted(files, key=lambda file: file.state is State.LIVE):
+        if not (file.state is State.GAP and ordered and ordered[-1].state is State.GAP):
+            ordered.append(file)
+    return tuple(ordered)

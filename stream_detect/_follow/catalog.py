@@ -1,0 +1,148 @@
+"""A follower's logs, and which of them a path on disk concerns.
+
+It is changed under the follower's lock. The watcher's thread asks it questions without that lock,
+so the values of its indexes are replaced whole.
+"""
+
+import os
+from collections.abc import Hashable, Iterator
+
+from stream_detect._follow.logs import Log
+from stream_detect._follow.names import (
+    ANY_NAME,
+    Certainty,
+    Stamp,
+    implied_logs,
+    is_compressed,
+    possible_stems,
+    uncompressed,
+)
+from stream_detect._follow.patterns import Glob, Patterns
+
+
+class _Index:
+    """Logs, each under any number of keys."""
+
+    def __init__(self) -> None:
+        self._logs: dict[Hashable, tuple[Log, ...]] = {}
+        self._keys: dict[Log, set[Hashable]] = {}
+
+    def __getitem__(self, key: Hashable) -> tuple[Log, ...]:
+        return self._logs.get(key, ())
+
+    def set(self, log: Log, keys: set[Hashable]) -> None:
+        old = self._keys.pop(log, set())
+        for key in keys - old:
+            self._logs[key] = (*self[key], log)
+        for key in old - keys:
+            self._logs[key] = tuple(other for other in self[key] if other is not log)
+            if not self[key]:
+                del self._logs[key]
+        if keys:
+            self._keys[log] = keys
+
+
+class Catalog:
+    def __init__(self, patterns: Patterns, rotations: str | None) -> None:
+        self.patterns, self._rotations = patterns, rotations
+        self.logs: dict[str, Log] = {}
+        #: The state file and its helpers, which a pattern may well match.
+        self.own_files: tuple[str, ...] = ()
+        #: By the paths and inodes of a log's files, and by where its rotations may appear.
+        self._by_file, self._by_place = _Index(), _Index()
+        self._globs: dict[Log, list[Glob]] = {}
+
+    def add(self, path: str, name: str | None = None) -> Log:
+        log = self.logs[path] = Log(path, name or self.patterns.spell(path), self._rotations)
+        self.retarget(log, None)
+        return log
+
+    def remove(self, log: Log) -> None:
+        del self.logs[log.path], self._globs[log]
+        self._by_file.set(log, set())
+        self._by_place.set(log, set())
+
+    def retarget(self, log: Log, target: str | None) -> None:
+        log.target = target
+        globs = self._globs[log] = list(log.rotation_globs(log.rotations))
+        stems = {(home, naming.stem) for home in log.homes() for naming in log.namings()}
+        self._by_place.set(log, {*stems, *(glob.root for glob in globs)})
+        self.reindex(log)
+
+    def reindex(self, log: Log) -> None:
+        """To be called when its files have changed."""
+        keys: set[Hashable] = {log.path, log.target}
+        for file in log.files:
+            keys.update([file.stat.path, file.stat.inode])
+        self._by_file.set(log, keys - {None, "", 0})
+
+    def rotation_globs(self, log: Log) -> list[Glob]:
+        return self._globs.get(log, [])
+
+    def wants(self, path: str) -> bool:
+        return self.patterns.matches(path) and not self._is_own(path)
+
+    def with_file(self, path_or_inode: str | int) -> tuple[Log, ...]:
+        """The logs that have this name, lead to it, or know a file by it."""
+        return self._by_file[path_or_inode]
+
+    def is_concerned(self, path: str) -> bool:
+        return bool(
+            self.with_file(path)
+            or self.wants(path)
+            or self.rotation_of(path)
+            or self._implied_log(path)
+        )
+
+    def concerned(self, path: str) -> list[Log]:
+        """The logs for which a file at `path` matters. It adds any that `path` shows to exist."""
+        parents = self.rotation_of(path)
+        if path not in self.logs and not (parents and is_compressed(path)):
+            if self.wants(path) and not is_compressed(path):
+                self.add(path)
+            elif not parents and (implied := self._implied_log(path)):
+                parents = {
+                    self.logs.get(implied) or self.add(implied): Stamp("", (), Certainty.SURE)
+                }
+            elif self.wants(path):
+                self.add(path)
+        return [*self.with_file(path), *self.with_file(uncompressed(path)), *parents]
+
+    def rotation_of(self, path: str) -> dict[Log, Stamp]:
+        """The logs of which `path` could be a rotation, and how sure its name makes that."""
+        folder, name = os.path.split(path)
+        nearby = [log for stem in possible_stems(name) for log in self._by_place[folder, stem]]
+        elsewhere = list(self._matched_by_rotations(path))
+        stamps = {
+            log: stamp
+            for log in (*nearby, *elsewhere)
+            if path != log.path and (stamp := log.stamp(name))
+        }
+        if stamps or not elsewhere or self._is_own(path):
+            return stamps
+        # `rotations=` may name files in any style, but its folder may be shared with other logs.
+        is_log = self.wants(path) and not is_compressed(path)
+        stamp = Stamp(ANY_NAME, (), Certainty.DOUBTFUL if is_log else Certainty.SURE)
+        others = implied_logs(name)
+        return {
+            log: stamp
+            for log in elsewhere
+            if path not in (log.path, log.target)
+            and not any(os.path.isfile(os.path.join(log.homes()[-1], other)) for other in others)
+        }
+
+    def _matched_by_rotations(self, path: str) -> Iterator[Log]:
+        folder = path
+        while self._rotations and folder != (folder := os.path.dirname(folder)):
+            for log in self._by_place[folder]:
+                if any(glob.matches(path) for glob in self.rotation_globs(log)):
+                    yield log
+
+    def _implied_log(self, path: str) -> str | None:
+        """A log that is asked for, and whose rotation this looks like. It need not exist."""
+        folder, name = os.path.split(path)
+        return next(filter(self.wants, (os.path.join(folder, n) for n in implied_logs(name))), None)
+
+    def _is_own(self, path: str) -> bool:
+        names = map(os.path.basename, self.own_files)
+        return os.path.basename(path) in names and os.path.realpath(path) in self.own_files

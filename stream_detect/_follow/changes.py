@@ -1,0 +1,110 @@
+"""What has been announced since a follower last looked. New files are opened here, on sight.
+
+The watcher's thread calls `announce`, and waits for no other lock than the short one here, so that
+a file which lives for a few milliseconds is caught however busy the follower is.
+"""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from threading import Lock
+
+from stream_detect._follow.archives import open_file
+from stream_detect._follow.catalog import Catalog
+from stream_detect._follow.descriptors import Descriptors
+from stream_detect._follow.files import Identity, LogFile, look_up
+from stream_detect._follow.folders import Folders
+
+
+class Event(Enum):
+    #: One for each file that is made. A system that cannot count them says APPEARED instead.
+    CREATED = auto()
+    APPEARED = auto()
+    WRITTEN = auto()
+    RENAMED_AWAY = auto()
+    REMOVED = auto()
+    #: The system has dropped some events.
+    OVERFLOW = auto()
+
+
+@dataclass
+class Changes:
+    #: Paths that have come or gone, and those that have been written to.
+    moved: dict[str, None] = field(default_factory=dict)
+    written: dict[str, None] = field(default_factory=dict)
+    opened: dict[Identity, LogFile] = field(default_factory=dict)
+    #: How many files were created under each log's name.
+    created: Counter[str] = field(default_factory=Counter)
+    has_overflowed: bool = False
+
+
+class Inbox:
+    def __init__(self, catalog: Catalog, folders: Folders, descriptors: Descriptors) -> None:
+        self._catalog, self._folders, self._descriptors = catalog, folders, descriptors
+        self._lock = Lock()
+        self._changes: Changes | None = None
+        self._is_closed = False
+
+    def announce(self, events: list[tuple[Event, str]]) -> bool:
+        """Returns whether any concerns us."""
+        with self._lock:
+            # A path is looked at once for each kind of event, or we could never catch up.
+            for (event, path), count in Counter(events).items():
+                is_file = self._catalog.is_concerned(path)
+                if not self._is_closed and (is_file or self._is_of_note(event, path)):
+                    self._changes = self._changes or Changes()
+                    self._note(self._changes, event, path, count * is_file)
+            return self._changes is not None
+
+    def take(self) -> Changes | None:
+        with self._lock:
+            changes, self._changes = self._changes, None
+        return changes
+
+    def close(self) -> None:
+        self._is_closed = True
+        for handle in changes.opened.values() if (changes := self.take()) else ():
+            handle.close()
+
+    def _is_of_note(self, event: Event, path: str) -> bool:
+        return event is Event.OVERFLOW or (
+            event is not Event.WRITTEN and self._folders.may_include(path)
+        )
+
+    def _note(self, changes: Changes, event: Event, path: str, files: int) -> None:
+        """`files` counts the events, or is 0 if the path can only matter as a folder."""
+        log = self._catalog.logs.get(path)
+        if event is Event.OVERFLOW:
+            changes.has_overflowed = True
+        elif event is Event.WRITTEN:
+            if path not in changes.written and log and not (log.live and log.live.handle):
+                self._open(changes, path)
+            changes.written[path] = None
+        else:
+            changes.moved[path] = None
+            if event is Event.RENAMED_AWAY and not log:
+                # A draft that was given its real name at once.
+                changes.created.pop(path, None)
+            elif files and event in (Event.CREATED, Event.APPEARED):
+                handle = self._open(changes, path)
+                if event is Event.CREATED and self._is_logs_name(path):
+                    changes.created[path] += files
+                    if handle:
+                        handle.was_created = True
+
+    def _is_logs_name(self, path: str) -> bool:
+        return self._catalog.wants(path) and not self._catalog.rotation_of(path)
+
+    def _open(self, changes: Changes, path: str) -> LogFile | None:
+        if not (stat := look_up(path)):
+            return None
+        if not (handle := self._descriptors.find(stat.identity)) and self._descriptors.has_room:
+            # The listing tries again, and reports any failure that lasts.
+            with suppress(OSError):
+                handle = open_file(path)
+                if other := self._descriptors.find(handle.identity):
+                    handle.close()
+                    return other
+                changes.opened[handle.identity] = self._descriptors.keep(handle)
+        return handle

@@ -1,0 +1,225 @@
+"""Reading one log's files in their order, and deciding when each is over. Every call blocks."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from stream_detect._follow.archives import Archive, Incomplete, open_file
+from stream_detect._follow.descriptors import Descriptors
+from stream_detect._follow.files import Displaced, LogFile
+from stream_detect._follow.holes import text_start
+from stream_detect._follow.joining import Sample
+from stream_detect._follow.known import ACTIVE, KnownFile, State
+from stream_detect._follow.logs import Log
+from stream_detect._follow.waits import Waits
+
+#: Bytes read from one log before the next has its turn.
+READ_SIZE = 512 * 1024
+#: Seconds of silence after which a rotated file's unfinished last line is delivered.
+LINGER = 5.0
+#: That also happens as soon as the log has so many later files.
+_MOST_LINGERING = 4
+#: Seconds of silence after which a deleted file is closed.
+DELETED_LINGER = 60.0
+
+
+class Chunk(NamedTuple):
+    log: Log
+    file: KnownFile
+    data: bytes
+    #: Comes with the first chunk since the file was opened, and says where that starts.
+    sample: Sample | None
+
+
+class Ended(NamedTuple):
+    log: Log
+    file: KnownFile
+    offset: int
+
+
+class Lost(NamedTuple):
+    log: Log
+    gap: KnownFile
+
+
+class Failed(NamedTuple):
+    """Without a log, it is the follower's own failure."""
+
+    log: Log | None
+    error: Exception
+
+
+News: TypeAlias = Chunk | Ended | Lost | Failed
+
+
+class Outcome(Enum):
+    """When a log is to be read again."""
+
+    MORE = auto()
+    SOON = auto()
+    WHEN_CHANGED = auto()
+
+
+class ChunkReader:
+    def __init__(self, descriptors: Descriptors, waits: Waits, *, nuls_are_text: bool) -> None:
+        self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
+        #: The files for which a first chunk has been given, and no end yet.
+        self._begun: set[KnownFile] = set()
+
+    def read(self, log: Log, now: float, news: list[News]) -> Outcome:
+        """Add about READ_SIZE bytes at most. Raises Displaced or OSError if it takes a listing."""
+        outcome, size = Outcome.WHEN_CHANGED, 0
+        # Oldest first: a writer finishes with the old file before it starts on the new one.
+        for file, later in _with_successors(log.files):
+            if file.state is State.GAP and not file.is_gone:
+                file.is_gone = True
+                news.append(Lost(log, file))
+            if file.state not in ACTIVE:
+                continue
+            if file.missing_since is not None:
+                if file.state is State.LIVE or file.has_unread:
+                    return Outcome.WHEN_CHANGED
+                self._finish(log, file, news)
+                continue
+            if file.is_suspect and self._waits.has_reported(file.stat.path):
+                continue
+            if file.is_suspect:
+                return Outcome.WHEN_CHANGED
+            try:
+                while chunk := self._read_chunk(log, file, now):
+                    news.append(chunk)
+                    size += len(chunk.data)
+                    if size >= READ_SIZE:
+                        return Outcome.MORE
+                    if not file.has_unread:
+                        break
+                if file.holes.is_waiting:
+                    return Outcome.SOON
+                if file.state is State.ROTATED and self._linger(log, file, later, now, news):
+                    outcome = Outcome.SOON
+            except Incomplete:
+                return Outcome.SOON
+            except (Displaced, OSError):
+                file.is_suspect = True
+                raise
+            finally:
+                self.release(file)
+        self.close_finished(log, now)
+        return outcome
+
+    def check(self, file: KnownFile) -> None:
+        """Take note of a write. Raises Displaced or OSError unless the file has only grown."""
+        try:
+            if not file.verify(self._open(file)):
+                raise Displaced
+        finally:
+            self.release(file)
+
+    def release(self, file: KnownFile) -> None:
+        """Close the file if its descriptor is needed more elsewhere, and it can be opened again."""
+        descriptors, handle = self._descriptors, file.handle
+        if not handle or descriptors.has_room_for_idle:
+            return
+        if file.has_unread or file.is_suspect:
+            # An archive cannot be taken up halfway.
+            is_spare = descriptors.is_overdrawn and not (handle.is_archive and file in self._begun)
+            if is_spare and file.stat.path and not handle.is_deleted():
+                file.close()
+        elif file.stat.path or file.state is State.FINISHED:
+            file.close()
+
+    def close_finished(self, log: Log, now: float) -> None:
+        """Only the latest rotation stays open, since a writer may have failed to reopen its log."""
+        is_latest = True
+        for file in reversed(log.files):
+            if file.state is State.FINISHED and (handle := file.handle):
+                is_abandoned = now >= file.active_at + DELETED_LINGER and handle.is_deleted()
+                if handle.is_archive or is_abandoned or not is_latest:
+                    file.close()
+            if file.state in (State.ROTATED, State.FINISHED) and not file.is_empty:
+                is_latest = False
+
+    def _open(self, file: KnownFile) -> LogFile:
+        if not file.handle:
+            handle = open_file(file.stat.path)
+            if handle.identity != file.stat.identity:
+                handle.close()
+                raise Displaced
+            file.handle = self._descriptors.keep(handle)
+        return file.handle
+
+    def _read_chunk(self, log: Log, file: KnownFile, now: float) -> Chunk | None:
+        if file.is_empty:
+            # It may have been filled and copytruncated since, so only a listing gives it content.
+            return None
+        handle, start = self._open(file), file.offset
+        with self._waits.reading(handle, now):
+            if not start and not self._nuls_are_text:
+                start = text_start(handle)
+                if start and not (handle.is_archive or file.holes.has_waited(handle, 0, now)):
+                    return None
+            sample = None
+            if file not in self._begun and (handle.is_archive or handle.size() > start):
+                sample = Sample.of(handle, start, nuls_are_text=self._nuls_are_text)
+            data = handle.read_at(start, READ_SIZE) if sample or file in self._begun else b""
+            if not (self._nuls_are_text or handle.is_archive):
+                data = file.holes.usable(handle, start, data, now)
+            self._verify(file, handle, start + len(data) if data else 0)
+        if not data:
+            file.may_be_longer = False
+            return None
+        file.offset = start + len(data)
+        file.length = max(file.length, file.offset)
+        file.active_at = now
+        file.may_be_longer |= handle.is_archive
+        self._begun.add(file)
+        return Chunk(log, file, data, sample)
+
+    @staticmethod
+    def _verify(file: KnownFile, handle: LogFile, end: int) -> None:
+        """Done after the read, so that bytes from after a truncation are never passed on."""
+        if not (handle.is_archive or file.verify(handle)):
+            raise Displaced
+        if end > file.fingerprint.end:
+            extended = file.fingerprint.extended_to(handle, end)
+            if not (handle.is_archive or file.fingerprint.matches(handle)):
+                raise Displaced
+            file.fingerprint = extended
+
+    def _linger(self, log: Log, file: KnownFile, later: int, now: float, news: list[News]) -> bool:
+        """Finish a rotated file if its time has come. Returns whether that is still to come."""
+        handle = file.handle
+        if not (handle and handle.is_archive) and not file.is_empty:
+            is_deleted = handle is not None and handle.is_deleted()
+            # Otherwise its writer may still be using it.
+            if not (is_deleted or (later and not file.has_own_name)):
+                return False
+            if later <= _MOST_LINGERING and now < file.active_at + LINGER:
+                return True
+        self._finish(log, file, news)
+        return False
+
+    def _finish(self, log: Log, file: KnownFile, news: list[News]) -> None:
+        if file in self._begun:
+            self._begun.remove(file)
+            news.append(Ended(log, file, file.offset))
+        is_damaged = isinstance(file.handle, Archive) and file.handle.is_damaged
+        if is_damaged or file.length > file.offset:
+            cause = "is damaged" if is_damaged else "lacks the last lines that were written"
+            gap = KnownFile(State.GAP, reason=f"{file.stat.path or 'a rotation'} {cause}")
+            gap.is_gone = True
+            index = log.files.index(file) + 1
+            log.files = (*log.files[:index], gap, *log.files[index:])
+            news.append(Lost(log, gap))
+        file.state, file.length, file.may_be_longer = State.FINISHED, file.offset, False
+
+
+def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, int]]:
+    """Each file, and how many with lines of their own come after it."""
+    has_lines = [
+        not file.is_empty and file.state not in (State.IGNORED, State.COPY) for file in files
+    ]
+    later = sum(has_lines)
+    for file, counts in zip(files, has_lines, strict=True):
+        later -= counts
+        yield file, later

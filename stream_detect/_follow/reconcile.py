@@ -1,0 +1,416 @@
+"""Where each known file has gone, which files are new, and where lines may be missing.
+
+`reconcile` is pure: it does no I/O and changes nothing. The same function serves a first start, a
+restart and a running follower. It goes in three steps:
+
+1. Rank each pair of a known file and an entry by one tuple of evidence, and take the best pairs.
+2. Judge the entries that are left. Each is a new log, an unread rotation, a copy, or not ours.
+3. Judge the known files that are left. One that stays missing is given up, and may be a gap.
+"""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from stream_detect._follow.entries import Content, Entry, Listing
+from stream_detect._follow.files import HOLE
+from stream_detect._follow.fingerprint import ARCHIVE_SAMPLE, Match
+from stream_detect._follow.known import ACTIVE, KnownFile, State
+from stream_detect._follow.logs import FRESH, Log, Tally
+from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
+
+#: Seconds. Halfway through a rotation files seem to be missing too, so a loss must last this long.
+GAP_PATIENCE = 1.0
+#: Seconds for which a look-alike waits to see whether its original is truncated.
+COPY_PATIENCE = 2.0
+
+_NEVER_READ = State.IGNORED, State.COPY
+
+
+class Place(NamedTuple):
+    log: Log
+    state: State
+
+
+class Arrival(NamedTuple):
+    entry: Entry
+    state: State
+    #: What it holds now is not wanted.
+    is_old: bool = False
+
+
+class Gap(NamedTuple):
+    reason: str
+
+
+@dataclass
+class Plan:
+    #: Where each known file is now. Many are where they were.
+    moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
+    #: What comes after each log's known files, oldest first.
+    arrivals: dict[Log, list[Arrival | Gap]] = field(default_factory=lambda: defaultdict(list))
+    #: Known files that were not found. Some are given up, with or without a gap.
+    missing: set[KnownFile] = field(default_factory=set)
+    given_up: dict[KnownFile, Gap | None] = field(default_factory=dict)
+    #: Entries to look at again in a moment.
+    waiting: list[Entry] = field(default_factory=list)
+    #: Entries that are not ours, as far as can be told yet.
+    declined: list[Entry] = field(default_factory=list)
+    rotated: set[Log] = field(default_factory=set)
+    tallies: dict[Log, Tally] = field(default_factory=dict)
+
+
+def reconcile(known: dict[KnownFile, Log], listing: Listing) -> Plan:
+    return _Reconciliation(known, listing).plan
+
+
+def _rank(file: KnownFile, log: Log, entry: Entry) -> tuple[int, ...] | None:
+    """The evidence that `entry` is `file`, strongest first. None if it cannot be."""
+    match = entry.matches[file]
+    has_inode = entry.stat.inode == file.stat.inode
+    has_time = entry.stat.modified == file.stat.modified
+    has_logs_name = entry.stat.path == log.path
+    if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
+        return None
+    return (
+        file.state is not State.COPY,
+        match is Match.OPEN,
+        match is Match.UNCHANGED,
+        match >= Match.LONGER,
+        log in entry.logs(),
+        # Before the inode, which a later file with the same start may have been given.
+        entry.is_archive and has_time,
+        has_inode,
+        bool(entry.paths),
+        has_time,
+        match is Match.SAME,
+        not has_logs_name,
+        not file.is_done,
+        file.fingerprint.end,
+    )
+
+
+def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
+    """Content that starts alike is not enough, as logs often start with the same banner."""
+    match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
+    if entry.stat.path == log.path:
+        # rsync puts a longer copy in the live file's place. A link may move to any file.
+        is_entitled = file.state is State.LIVE or (has_inode and file.stat.path in entry.paths)
+        return is_entitled and match is not Match.SHORTER
+    if file.state is State.COPY:
+        return match is Match.SAME
+    if has_inode:
+        return match is not Match.SHORTER
+    if entry.first_log and file.state is not State.LIVE:
+        return False
+    if file.state is State.IGNORED:
+        is_well_known = file.fingerprint.end > ARCHIVE_SAMPLE - len(HOLE)
+        return match is Match.SAME or (match is Match.LONGER and is_well_known)
+    return True
+
+
+def _oldest_first(entries: list[Entry]) -> list[Entry]:
+    """By time, and where the file system's clock cannot tell them apart, by name."""
+    stamps = {entry: stamp for entry in entries for stamp in entry.rotation_of.values()}
+    counted = [(s.counter, e.stat.modified) for e, s in stamps.items() if s.counter is not None]
+    times = [modified for _, modified in sorted(counted)]
+    counts_up = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) > 0
+
+    def age(entry: Entry) -> tuple[int, bool, tuple[int, ...], str]:
+        # Of files that were open under the log's name, those that are deleted are the oldest.
+        if not (stamp := stamps.get(entry)):
+            return entry.stat.modified, bool(entry.paths), (2**64,), ""
+        numbers = stamp.numbers if stamp.counter is None or counts_up else (-stamp.counter,)
+        return entry.stat.modified, bool(entry.paths), numbers, entry.name
+
+    return sorted(entries, key=age)
+
+
+class _Reconciliation:
+    def __init__(self, known: dict[KnownFile, Log], listing: Listing) -> None:
+        self._known, self._listing, self.plan = known, listing, Plan()
+        self._entries = _oldest_first(list(listing.entries.values()))
+        self._age = {entry: index for index, entry in enumerate(self._entries)}
+        self._entry_of: dict[KnownFile, Entry] = {}
+        self._file_of: dict[Entry, KnownFile] = {}
+        #: How each log's rotator has been seen to name its files.
+        self._styles: defaultdict[Log, set[str]] = defaultdict(set)
+        #: Logs that have a file which may be readable in a moment, and so must wait for it.
+        self._held_up: set[Log] = set()
+
+        self._pair()
+        self._learn_styles()
+        for file, entry in self._entry_of.items():
+            self.plan.moves[file] = entry, self._place_known(file, entry)
+        self._judge_new_entries()
+        for file in known.keys() - self._entry_of.keys() - listing.deleted:
+            self._judge_missing(file)
+        for log in listing.logs:
+            self._check_succession(log)
+
+    # Step 1: the known files that were found
+
+    def _pair(self) -> None:
+        pairs = [
+            ((*rank, -self._age[entry]), file, entry)
+            for entry in self._entries
+            for file in entry.matches
+            if (rank := _rank(file, self._known[file], entry))
+        ]
+        for _, file, entry in sorted(pairs, key=lambda pair: pair[0], reverse=True):
+            if file not in self._entry_of and entry not in self._file_of:
+                self._entry_of[file], self._file_of[entry] = entry, file
+
+    def _learn_styles(self) -> None:
+        for entry in self._entries:
+            file = self._file_of.get(entry)
+            is_ours = not file or file.state not in _NEVER_READ
+            log = self._known[file] if file else entry.first_log
+            if is_ours and log and log in entry.rotation_of:
+                self._styles[log].add(entry.rotation_of[log].style)
+
+    def _place_known(self, file: KnownFile, entry: Entry) -> Place:
+        log, has_plain_name = self._known[file], bool(entry.paths) and not entry.is_archive
+        if has_plain_name and entry.log is log:
+            return Place(log, State.LIVE)
+        state = State.ROTATED if file.state is State.LIVE else file.state
+        is_still_ours = log in entry.rotation_of or file.stat.path == entry.name
+        if has_plain_name and entry.log and (state is State.IGNORED or not is_still_ours):
+            # It has another log's name.
+            parent = state is not State.IGNORED and self._parent(entry)
+            return Place(parent, state) if parent else Place(entry.log, State.LIVE)
+        return Place(log, state)
+
+    def _owners(self, entry: Entry) -> list[Log]:
+        """The logs whose rotation it most looks like: `a-2.log.1` is `a-2.log`'s, not `a.log`'s."""
+        fits = {
+            log: (bool(log.files), len(os.path.basename(log.path))) for log in entry.rotation_of
+        }
+        if any(stamp.style == ANY_NAME for stamp in entry.rotation_of.values()):
+            fits = {log: (ANY_NAME in self._styles[log], not self._styles[log]) for log in fits}
+        return [log for log, fit in fits.items() if fit == max(fits.values())]
+
+    def _parent(self, entry: Entry) -> Log | None:
+        """The log whose rotation it certainly is, if it is anybody's."""
+        for log in self._owners(entry):
+            stamp = entry.rotation_of[log]
+            is_named_so = stamp.certainty is Certainty.SURE or stamp.style in self._styles[log]
+            if is_named_so and (entry.is_wanted_when_plain or self._has_rotated(log)):
+                return log
+        return None
+
+    def _has_just_rotated(self, log: Log) -> bool:
+        entry = self._entry_of.get(log.live) if log.live else None
+        return not entry or entry.stat.path != log.path
+
+    def _has_rotated(self, log: Log) -> bool:
+        """Until it has, its live file holds all that was written, so no rotation can be unread."""
+        return log.has_rotated or log in self.plan.rotated
+
+    # Step 2: the entries that are no known file
+
+    def _judge_new_entries(self) -> None:
+        new = [entry for entry in self._entries if entry not in self._file_of]
+        self.plan.rotated = {log for log in self._listing.logs if self._shows_rotation(log)}
+        for entry in new:
+            if entry.content is Content.PENDING:
+                self._held_up.update(log for log in entry.logs() if log.watermark != FRESH)
+        for entry in new:
+            log, arrival = self._judge_new(entry)
+            is_readable = entry.content not in (Content.PENDING, Content.UNREADABLE)
+            if not (log and arrival):
+                is_waiting = log or entry.content is Content.PENDING
+                (self.plan.waiting if is_waiting else self.plan.declined).append(entry)
+            elif log in self._held_up or not (is_readable or arrival.state is State.IGNORED):
+                self.plan.waiting.append(entry)
+            else:
+                self._admit(log, arrival)
+
+    def _shows_rotation(self, log: Log) -> bool:
+        if self._has_just_rotated(log):
+            return True
+        # An empty file can hide a rotation. So can a live file of which we know only a banner.
+        live = log.live
+        assert live
+        first_line = self._entry_of[live].head.partition(b"\n")[0]
+        return any(
+            file.is_empty and (file is live or file not in self._entry_of) for file in log.files
+        ) or any(
+            live in entry.matches or entry.head.partition(b"\n")[0] == first_line
+            for entry in self._listing.logs[log]
+            if entry.content is Content.TEXT and not (entry in self._file_of or entry.originals)
+        )
+
+    def _judge_new(self, entry: Entry) -> tuple[Log | None, Arrival | None]:
+        """Its log and how it arrives there. With only a log, it waits. With neither, it is left."""
+        is_plain_log = bool(entry.log and entry.paths and not entry.is_archive)
+        if original := next((o for o in entry.originals if self._is_copy_of(entry, o)), None):
+            log = self._log_of(original)
+            if not is_plain_log:
+                return log, Arrival(entry, State.COPY)
+            if log and log.watermark != FRESH and entry.copied_for < COPY_PATIENCE:
+                return log, None
+        first = entry.first_log
+        if first and first is not entry.log and (first in entry.rotation_of or not entry.log):
+            return first, Arrival(entry, State.ROTATED)
+        if log := self._parent(entry) or entry.log or self._likely_parent(entry):
+            state = State.LIVE if is_plain_log and log is entry.log else State.ROTATED
+            is_old = self._was_there_before(entry, log)
+            if is_old and not self._may_get_late_writes(entry, log):
+                state = State.IGNORED
+            return log, Arrival(entry, state, is_old)
+        for log in self._owners(entry):
+            if self._was_there_before(entry, log) or (log.watermark and not self._has_rotated(log)):
+                return log, Arrival(entry, State.IGNORED)
+        return None, None
+
+    def _likely_parent(self, entry: Entry) -> Log | None:
+        """For when nothing shows how the rotator names its files."""
+        for log in self._owners(entry):
+            is_likely = entry.rotation_of[log].certainty is Certainty.LIKELY
+            is_unexplained = self._has_just_rotated(log) and not self._styles[log]
+            is_news = entry.stat.identity not in log.declined
+            if entry.is_wanted_when_plain or (is_likely and is_unexplained and is_news):
+                return log
+        return None
+
+    def _log_of(self, entry: Entry) -> Log | None:
+        file = self._file_of.get(entry)
+        return self._known[file] if file else entry.first_log or next(iter(entry.logs()), None)
+
+    def _is_copy_of(self, entry: Entry, original: Entry) -> bool:
+        """`entry` repeats the start of `original`, as a backup or half a copytruncate does.
+
+        So does a later file with the same lines, and that must be read.
+        """
+        file, log = self._file_of.get(original), original.log
+        is_live = bool(log and original.paths and log in entry.logs())
+        if is_live and file and file.state is State.LIVE:
+            return True
+        if entry.first_log:
+            # rsync has put a longer copy in its place, before we had looked into it.
+            is_replaced = not (entry.paths or original.was_created)
+            return is_replaced and entry.stat.size < original.stat.size
+        if file and file.state in _NEVER_READ:
+            return False
+        if log and is_live:
+            was_truncated = log.live is not None and log.live.stat.inode == original.stat.inode
+            is_newer = entry.stat.modified > original.stat.modified
+            return is_newer or (was_truncated and not entry.is_archive)
+        has_its_name = os.path.basename(uncompressed(entry.name)) == os.path.basename(original.name)
+        if not original.paths:
+            return (entry.is_archive and not original.is_archive) or has_its_name
+        is_deleted_twin = original.is_archive and not entry.paths
+        is_older = entry.stat.modified < original.stat.modified
+        return file is not None and (has_its_name or is_deleted_twin or is_older)
+
+    def _was_there_before(self, entry: Entry, log: Log) -> bool:
+        modified = entry.stat.modified
+        if modified < self._listing.too_old:
+            return True
+        if entry.is_wanted:
+            return log.starts_at_end
+        if modified == log.watermark and log.live in self._entry_of:
+            # Version 1 of a position did not list an older rotation with the very same time.
+            return self._age[entry] < self._age[self._entry_of[log.live]]
+        return modified < log.watermark or log.is_newly_matched(entry.name)
+
+    @staticmethod
+    def _may_get_late_writes(entry: Entry, log: Log) -> bool:
+        """Any other file that grows may well be another writer's log."""
+        stamp = entry.rotation_of.get(log)
+        is_ours = entry.is_wanted or (stamp is not None and stamp.certainty is Certainty.SURE)
+        is_readable = entry.content in (Content.TEXT, Content.EMPTY) or entry.log is log
+        return is_ours and is_readable and not entry.is_archive
+
+    def _admit(self, log: Log, arrival: Arrival) -> None:
+        arrivals, entry = self.plan.arrivals[log], arrival.entry
+        if entry.content is Content.OPAQUE and arrival.state is not State.IGNORED:
+            # It is presumably a plain file that has vanished, which is accounted for by itself.
+            vanished = sum(self._has_vanished(file) for file in log.files)
+            if sum(_is_opaque(earlier) for earlier in arrivals) >= vanished:
+                arrivals.append(Gap(f"{entry.name} is damaged, or is in a format that is not read"))
+            arrival = Arrival(entry, State.IGNORED)
+        arrivals.append(arrival)
+
+    def _has_vanished(self, file: KnownFile) -> bool:
+        was_text = not (file.is_empty or file.is_gone or file.state is State.IGNORED)
+        return was_text and file not in self._entry_of
+
+    # Step 3: what is missing
+
+    def _judge_missing(self, file: KnownFile) -> None:
+        log, now = self._known[file], self._listing.now
+        if file.is_gone:
+            return
+        self.plan.missing.add(file)
+        arrivals = self.plan.arrivals[log]
+        # An empty file cannot be known again. If it has got content, it is among the new ones.
+        is_replaced = file.is_empty and (bool(arrivals) or not file.may_be_longer)
+        is_overdue = file.missing_since is not None and now >= file.missing_since + GAP_PATIENCE
+        if log in self._held_up:
+            return
+        if file.state is State.COPY or (is_replaced and file.state is not State.IGNORED):
+            self.plan.given_up[file] = None
+        elif is_overdue:
+            is_occupied = any(log.path in entry.paths for entry in self._listing.logs[log])
+            if file.has_unread and (is_occupied or not file.was_quiet):
+                reason = "a file was removed or overwritten before it had been read to its end"
+                self.plan.given_up[file] = Gap(reason)
+            elif file.has_unread or file.state is State.LIVE or log not in self._listing.incomplete:
+                self.plan.given_up[file] = None
+
+    def _check_succession(self, log: Log) -> None:
+        """Rotators remove the oldest first, so while one known file is left, none has expired."""
+        if log in self._held_up:
+            return
+        ours = [file for file in log.files if self._marks_the_succession(file, log)]
+        is_broken = not any(self._entry_of[file].paths for file in ours if file in self._entry_of)
+        tally, now = log.tally, self._listing.now
+        if now > tally.announced_at + GAP_PATIENCE and tally.in_doubt_since is None:
+            tally, is_gap = Tally(), is_broken and self._has_strangers(log, ours)
+        else:
+            # Where creations are announced, they can be counted.
+            unseen, since = tally.unseen - self._count_new_inodes(log), tally.in_doubt_since
+            since = None if unseen <= 0 else now if since is None and is_broken else since
+            is_gap = since is not None and now >= since + GAP_PATIENCE
+            tally = Tally(0 if is_gap else unseen, tally.announced_at, None if is_gap else since)
+        self.plan.tallies[log] = tally
+        if is_gap:
+            self.plan.arrivals[log].insert(0, Gap("a file may have come and gone unseen"))
+
+    def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
+        """Whether it has rotations that we never saw under its name."""
+        if any(file in self.plan.missing and file.missing_since is None for file in ours):
+            # With its files just gone, we cannot tell its rotations from other logs.
+            entries = [entry for entry in self._listing.logs[log] if entry not in self._file_of]
+        else:
+            entries = [arrival.entry for arrival in self._unread_arrivals(log) if ours]
+        return any(log in entry.rotation_of and entry.first_log is not log for entry in entries)
+
+    def _count_new_inodes(self, log: Log) -> int:
+        held = {file.handle.identity for file in log.files if file.handle}
+        empty = {file.stat.identity for file in log.files if file.is_empty}
+        return sum(
+            entry.stat.identity not in held
+            and (entry.was_created or entry.stat.identity not in empty)
+            for entry, _, _ in self._unread_arrivals(log)
+        )
+
+    def _unread_arrivals(self, log: Log) -> list[Arrival]:
+        arrivals = (each for each in self.plan.arrivals[log] if isinstance(each, Arrival))
+        return [each for each in arrivals if each.state in ACTIVE and not each.is_old]
+
+    def _marks_the_succession(self, file: KnownFile, log: Log) -> bool:
+        entry = self._entry_of.get(file)
+        if file.state is State.IGNORED and entry:
+            return entry.is_archive
+        if file.state is State.LIVE and file.is_empty:
+            return entry is not None and entry.log is not log
+        return file.state not in (State.COPY, State.GAP)
+
+
+def _is_opaque(arrival: Arrival | Gap) -> bool:
+    return isinstance(arrival, Arrival) and arrival.entry.content is Content.OPAQUE

@@ -1,0 +1,153 @@
+"""The model test's one seam: a consumer of the `Feed`, with no threads and a clock of its own.
+
+It plays the watcher's part itself, so a history decides when each change is noticed.
+"""
+
+import json
+import sys
+from pathlib import Path
+from unittest import mock
+
+from stream_detect._follow import descriptors, follower, position
+from stream_detect._follow.feed import Feed
+from stream_detect._follow.file_lines import Lines, Progress
+from stream_detect._follow.notifications import Inotify
+from stream_detect._follow.options import Options
+from stream_detect._follow.patterns import Patterns
+
+CAN_BE_NOTIFIED = sys.platform == "linux"
+
+
+class Watcher:
+    """With no `source`, changes are found only by polling."""
+
+    def __init__(self, is_notified):
+        self.source = Inotify() if is_notified and CAN_BE_NOTIFIED else None
+
+    def add(self, feed):
+        self.events()
+
+    def remove(self, feed):
+        pass
+
+    def watch(self, feed, folder):
+        if self.source:
+            self.source.add(folder)
+
+    def unwatch(self, feed, folder):
+        if self.source:
+            self.source.remove(folder)
+
+    def events(self):
+        return self.source.read(0) if self.source else []
+
+    def close(self):
+        if self.source:
+            self.source.close()
+
+
+class Shipper:
+    """Follows `pattern` in `folder`: with a state file if it is a glob, or else as `tail` does."""
+
+    def __init__(self, folder, pattern, *, rotations=None, is_notified=True, most_open=1000):
+        self.folder, self.pattern, self.rotations = Path(folder), pattern, rotations
+        self.is_tail, self.most_open = "*" not in pattern, most_open
+        self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
+        #: What has been delivered, and what has been reported as a gap.
+        self.lines, self.gaps = [], []
+        self.position, self.saved_lines = None, 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.feed:
+            self.stop()
+        self.watcher.close()
+
+    def start(self):
+        path, options = str(self.folder / self.pattern), Options(encoding="utf-8")
+        options.rotations, options.waits_for_lf = self.rotations, True
+        patterns = Patterns.literal(path) if self.is_tail else Patterns([path], [], "/")
+        state = None if self.is_tail else str(self.folder / "state")
+        with mock.patch.object(descriptors, "limit", lambda: self.most_open):
+            self.feed = Feed(
+                patterns, options, state=state, watcher=self.watcher, clock=lambda: self.now
+            )
+        if self.is_tail:
+            saved = self.position and position.load(json.loads(self.position))
+            self.log = self.feed.keep_to(path, self.pattern, saved)
+        self.feed.start()
+        self.waiting = []
+        self.save_position()
+
+    def stop(self):
+        self.commit()
+        self.feed.close()
+        self.save_position()
+        self.feed = None
+
+    def kill(self):
+        """Only what had been saved is left. A `tail` forgets its lines since, and `follow` not."""
+        state = self.folder / "state"
+        saved = None if self.is_tail else state.read_bytes()
+        self.feed.close()
+        self.feed = None
+        if self.is_tail:
+            del self.lines[self.saved_lines :]
+        else:
+            state.write_bytes(saved)
+
+    def save_position(self):
+        if self.is_tail:
+            self.position = json.dumps(position.dump(position.position_of(self.log, 0)))
+            self.saved_lines = len(self.lines)
+
+    def commit(self):
+        if self.lines:
+            self.feed.ledger.commit(self.lines[-1])
+
+    def notice(self):
+        """Only what the watcher's first thread does: new files are opened."""
+        if self.feed:
+            self.feed.follower.inbox.announce(self.watcher.events())
+
+    def watch(self, seconds=0.01):
+        self.now += seconds
+        self.notice()
+        if self.feed:
+            # The cost of a poll must not decide when the next one is.
+            with mock.patch.object(follower, "POLL_SHARE", float("inf")):
+                self.feed.update()
+
+    def take(self, count):
+        while count and (self.waiting or self._refill()):
+            self.lines.append(self.waiting.pop())
+            count -= 1
+
+    def catch_up(self, seconds=8):
+        """Returns the text of the lines that come in so many seconds."""
+        start = len(self.lines)
+        for _ in range(seconds):
+            self.watch(1.1)
+            self.take(10**9)
+        return [line.text for line in self.lines[start:]]
+
+    def _refill(self):
+        feed = self.feed
+        while feed.items or feed.timeout() <= 0:
+            if not feed.items:
+                feed.fill()
+            elif isinstance(item := feed.items.popleft(), Lines):
+                feed.ledger.deliver(item.file, lines := item.records())
+                self.waiting = lines[::-1]
+                return True
+            elif isinstance(item, Progress):
+                feed.ledger.advance(item)
+            elif gap := item.as_gap():
+                self.gaps.append(gap)
+                if item.progress:
+                    feed.ledger.advance(item.progress)
+            else:
+                raise item.error
+        return False
