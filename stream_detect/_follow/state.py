@@ -12,10 +12,11 @@ import filelock
 from stream_detect._atomic import write_atomically
 from stream_detect._errors import PositionError
 from stream_detect._follow import position
+from stream_detect._follow.logs import FRESH
 from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.position import Position
 
-VERSION = 1
+VERSION = 2
 
 #: On Windows, a file cannot be replaced while anybody reads it. Seconds to wait between tries.
 _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
@@ -23,12 +24,14 @@ _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 
 class SavedState(NamedTuple):
     logs: dict[str, Position]
-    #: When following began, in microseconds.
-    since: int
+    #: What was being followed. Version 1 has instead the time when following began.
+    scope: Patterns | int
 
     def watermark(self, path: str) -> int:
-        """For a log that has no position."""
-        return self.since
+        """For a log that has no position: it has appeared since, or was not being followed."""
+        if isinstance(self.scope, int):
+            return self.scope
+        return 0 if self.scope.matches(path) else FRESH
 
 
 class StateFile:
@@ -39,7 +42,6 @@ class StateFile:
         self.draft_path, self.lock_path = f"{self.path}.new", f"{self.path}.lock"
         self._lock = filelock.FileLock(self.lock_path, blocking=False, thread_local=False)
         self._saved: dict[str, Position] | None = None
-        self._since = time.time_ns() // 1000 - 20_000
 
     def open(self) -> SavedState | None:
         """None if nothing has been saved yet."""
@@ -55,9 +57,7 @@ class StateFile:
             ) from None
         try:
             with open(self.path, "rb") as file:
-                state = _parse(file.read(), self.path)
-            self._since = state.since
-            return state
+                return _parse(file.read(), self.path)
         except FileNotFoundError:
             return None
         except BaseException:
@@ -69,7 +69,9 @@ class StateFile:
             return
         stored = {
             "version": VERSION,
-            "since": self._since,
+            "folder": patterns.base,
+            "include": patterns.include,
+            "exclude": patterns.exclude,
             "logs": {path: position.dump(saved) for path, saved in logs.items()},
         }
         self._write(json.dumps(stored, separators=(",", ":")).encode())
@@ -96,10 +98,18 @@ def _parse(data: bytes, path: str) -> SavedState:
         if not all(os.path.isabs(log) and "\0" not in log for log in logs):
             raise position.Damaged("a log's path is malformed")
         positions = {log: position.parse(saved) for log, saved in logs.items()}
-        return SavedState(positions, position.number(stored, "since"))
+        scope = position.number(stored, "since") if version == 1 else _parse_patterns(stored)
+        return SavedState(positions, scope)
     except PositionError as reason:
         raise PositionError(f"the state file {path} cannot be used: {reason}") from None
     except (ValueError, RecursionError) as reason:
         raise PositionError(
             f"the state file {path} is damaged: {reason}; restore it, or remove it to start anew"
         ) from None
+
+
+def _parse_patterns(stored: object) -> Patterns:
+    include, exclude = (position.field(stored, key, list) for key in ("include", "exclude"))
+    if not all(isinstance(pattern, str) for pattern in include + exclude):
+        raise position.Damaged("a pattern is malformed")
+    return Patterns(include, exclude, position.field(stored, "folder", str))
