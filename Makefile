@@ -4,44 +4,56 @@ VENV ?= .venv
 WITH_DATA = $(if $(DATA),--data $(DATA))
 CORPUS ?= build/corpus
 BIN := $(VENV)/bin
+INSTALL := STREAM_DETECT_UNCOMPILED=1 $(BIN)/python -m pip install -q
 
-.PHONY: demo test corpus model fit accuracy speed
+.PHONY: demo test kernel checked corpus model fit accuracy speed
 
-demo: $(VENV)/.base
+demo: kernel
 	$(BIN)/python examples/demo.py
 
-test: $(VENV)/.test
+test: $(VENV)/.test kernel checked
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest -q
+	cd build/checked && $(abspath $(BIN))/pytest -q -o pythonpath="build/checked . tests/support" \
+		../../tests/core
 
-corpus: $(VENV)/.base
+# Compiles the modules that have changed, and puts each beside its source.
+kernel: $(VENV)/.base
+	$(BIN)/python setup.py -q build_ext --inplace
+
+# A copy of the package in build/checked, in which every index is checked.
+checked: $(VENV)/.base
+	STREAM_DETECT_CHECKED=1 $(BIN)/python setup.py -q build -b build/checked-objects \
+		--build-lib build/checked
+
+corpus: $(VENV)/.train kernel
 	$(BIN)/python -m training.corpus $(DATA)/train $(CORPUS)
 
-model: $(VENV)/.base
+model: $(VENV)/.train kernel
 	test -d $(CORPUS) || $(MAKE) corpus
 	$(BIN)/python -m training.build $(CORPUS)
 
-fit: $(VENV)/.base
+fit: $(VENV)/.train kernel
 	$(BIN)/python -m training.development build/development.json
 	$(BIN)/python -m training.fit priors build/development.json
 	$(BIN)/python -m training.fit numbers build/development.json
 
-accuracy: $(VENV)/.bench
+accuracy: $(VENV)/.bench kernel
 	PYTHONPATH=. $(BIN)/python benchmarks/accuracy.py $(WITH_DATA)
 
-speed: $(VENV)/.bench
+speed: $(VENV)/.bench kernel
 	$(BIN)/python benchmarks/speed.py $(WITH_DATA)
 	$(BIN)/python benchmarks/logs.py $(WITH_DATA)
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q -e .
+	$(INSTALL) 'setuptools>=77' -e .
 	touch $@
 
 # One stamp for each optional group in pyproject.toml.
 $(VENV)/.%: $(VENV)/.base
-	$(BIN)/python -m pip install -q -e '.[$*]'
+	$(INSTALL) -e '.[$*]'
 	touch $@

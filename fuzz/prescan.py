@@ -1,7 +1,8 @@
 """Declarations and escapes are found at the same byte however the input is cut."""
 
-from fuzz._inputs import spliced
 from stream_detect._probers.escapes import find_escape
+
+from fuzz._inputs import spliced
 from tests.probers.test_declarations import PIECES, scan
 from tests.probers.test_escapes import PIECES as ESCAPE_PIECES
 from tests.probers.test_escapes import find_bytewise

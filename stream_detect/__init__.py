@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from stream_detect._detect import detect
+from stream_detect import _compiled  # noqa: F401 (must come before any compiled module)
 from stream_detect._errors import (
     BinaryDataError,
     ClosedError,
@@ -16,7 +16,6 @@ from stream_detect._errors import (
     UnknownEncodingError,
 )
 from stream_detect._hints import Hints
-from stream_detect._prober import Prober
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
 from stream_detect._sync import codec as _codec  # noqa: F401 (registers encoding="detect")
 
@@ -37,6 +36,8 @@ _LAZY = {
     "TextIterator": "_sync.iterators",
     "TextStream": "_aio.streams",
     "aiohttp_charset_resolver": "_streams.http_hooks",
+    "Prober": "_prober",
+    "detect": "_detect",
     "decode": "_aio.streams",
     "decode_each": "_streams.decode_each",
     "httpx_default_encoding": "_streams.http_hooks",
@@ -57,8 +58,10 @@ if TYPE_CHECKING:
     from stream_detect._aio.streams import LineStream, TextStream, decode, lines
     from stream_detect._aio.tail import FollowStream, TailStream, follow, tail
     from stream_detect._decoder import Decoder
+    from stream_detect._detect import detect
     from stream_detect._document import Alternative, Document, read
     from stream_detect._loading import preload
+    from stream_detect._prober import Prober
     from stream_detect._streams.decode_each import decode_each
     from stream_detect._streams.http_hooks import aiohttp_charset_resolver, httpx_default_encoding
     from stream_detect._streams.lines import Line

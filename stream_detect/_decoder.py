@@ -3,8 +3,7 @@
 from copy import deepcopy
 from typing import Unpack
 
-from stream_detect import _model
-from stream_detect._decoding.engine import BUSY, DEFAULT_MAX_HOLD, NEED_MODEL, Engine
+from stream_detect._decoding.engine import BUSY, DEFAULT_MAX_HOLD, Engine
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import ClosedError, DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view, lists_options
@@ -57,8 +56,6 @@ class Decoder:
                 if type(event) is Span:
                     texts.append(event[2])
                     self._peer_encoding.note(event)
-                elif event is NEED_MODEL:
-                    _model.load()
                 elif event is not BUSY:
                     return "".join(texts)
         except DecodeError as error:
@@ -89,12 +86,8 @@ class Decoder:
 
     @property
     def result(self) -> Detection:
-        """The encoding of the latest text, or the best guess for what is held."""
-        try:
-            return self._engine.best_guess()
-        except _model.ModelNotLoaded:
-            _model.load()
-            return self._engine.best_guess()
+        """The encoding of the latest text, or a guess for what is held. Once closed, of all."""
+        return self._engine.result
 
     @property
     def encodings(self) -> dict[str, int]:

@@ -7,8 +7,7 @@ from io import StringIO
 from mmap import mmap
 from typing import NamedTuple, Unpack
 
-from stream_detect import _model
-from stream_detect._decoding.engine import END, NEED_MODEL, Engine
+from stream_detect._decoding.engine import END, Engine
 from stream_detect._decoding.spans import Span
 from stream_detect._editing.pieces import original_lines
 from stream_detect._editing.saving import save
@@ -132,8 +131,6 @@ def _spans(engine: Engine, data: bytes) -> Iterator[Span]:
     while (event := engine.next_event()) is not END:
         if isinstance(event, Span):
             yield event
-        elif event is NEED_MODEL:
-            _model.load()
 
 
 def _in_encoding_if_same(span: Span, encoding: str) -> Span:

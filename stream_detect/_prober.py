@@ -1,31 +1,21 @@
-"""`Prober`: names the encoding of a stream."""
+"""`Prober`: the engine, stopped as soon as it has settled on an encoding."""
 
+from contextlib import suppress
+from copy import deepcopy
 from typing import Self, Unpack
 
-from stream_detect._errors import ClosedError
-from stream_detect._hints import (
-    NO_HINTS,
-    BytesLike,
-    Hints,
-    Settings,
-    as_view,
-    check_hints,
-    lists_options,
-)
-from stream_detect._model import ModelNotLoaded, load
-from stream_detect._probers.group import GroupProber, Stop
-from stream_detect._probers.opening import LONGEST_OPENING, PADDING, Layout, Opening, judge_opening
-from stream_detect._probers.strict import as_partial, decodes
+from stream_detect._decoding.engine import Engine
+from stream_detect._decoding.explanations import explanations
+from stream_detect._errors import BinaryDataError, ClosedError
+from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints, lists_options
+from stream_detect._layout.scanning import first_high, next_sign
 from stream_detect._result import BINARY, Detection, Explanation, ProbingState
 
-
-def opening_of(head: bytes, settings: Settings, final: bool) -> Opening | None:
-    """`judge_opening`, for callers that may block on loading the model."""
-    try:
-        return judge_opening(head, settings, force=False, final=final)
-    except ModelNotLoaded:
-        load()
-        return judge_opening(head, settings, force=False, final=final)
+#: The engine is asked whether it has settled after each LF and at every so many bytes, not after
+#: each chunk, so that chunks make no difference. It is also asked as soon as a BOM could be whole.
+_STRIDE, _LONGEST_BOM = 64, 4
+#: Bytes that are copied out of a buffer at once.
+_SLICE = 1 << 16
 
 
 @lists_options(Hints)
@@ -39,27 +29,18 @@ class Prober:
     def reset(self) -> None:
         """Start on a new stream, with the same hints."""
         self._closed = False
-        #: Bytes gather here until the opening gives an answer, or hands them to the group.
-        self._head = b""
-        self._group: GroupProber | None = None
+        self._engine = Engine(self._settings, False)
+        self._size = 0
         self._answer = self._settings.ordered()
-        self._has_noise = False
 
     def feed(self, chunk: BytesLike) -> ProbingState:
         if self._closed:
             raise ClosedError("feed() after close(); call reset() to start on a new stream")
         data = chunk if type(chunk) is bytes else as_view(chunk)
-        position = 0
-        while not (self._answer or self._group) and position < len(data):
-            piece = data[position : position + LONGEST_OPENING - len(self._head)]
-            self._head += piece
-            position += len(piece)
-            while self._head.startswith(PADDING):
-                self._head = self._head.removeprefix(PADDING)
-            self._judge_head(final=False)
-        if self._group and not self._answer:
-            self._group.feed(data, position)
-            self._answer = self._group.answer and self._conclude()
+        for start in range(0, len(data), _SLICE):
+            if self._answer:
+                break
+            self._feed_slice(bytes(data[start : start + _SLICE]))
         if self._answer is None:
             return ProbingState.START
         return ProbingState.ITS_ME if self._answer.encoding else ProbingState.ERROR
@@ -71,10 +52,12 @@ class Prober:
     @property
     def result(self) -> Detection:
         """The best guess so far. Asking changes nothing."""
-        return self._answer or self.__copy__()._conclude()
+        return self._answer or self._concluded().result
 
     def close(self) -> Detection:
         """Say that the stream has ended, and get the answer."""
+        if not (self._closed or self._answer):
+            _end(self._engine)
         self._closed = True
         return self.result
 
@@ -85,41 +68,43 @@ class Prober:
 
     def explain(self) -> list[Explanation]:
         """The leading candidates, with how well the bytes fit each."""
-        twin = self.__copy__()
-        result, group = twin._conclude(), twin._group
-        if group and group.statistics and result.encoding:
-            first, *others = group.statistics.explain()
-            return [first._replace(detection=result), *others]
-        return [Explanation(result, not (group and group.utf8_errors), 1.0, 0, 0, None)]
+        engine = self._concluded()
+        return explanations(self._answer or engine.result, engine.legacy)
 
     def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
-        twin._group = self._group and self._group.copy()
-        return twin
+        return deepcopy(self)
 
-    def _judge_head(self, final: bool) -> None:
-        opening = opening_of(self._head, self._settings, final)
-        if opening is None:
-            return
-        self._answer = BINARY if opening.layout is Layout.BINARY else opening.detection
-        if self._answer is None:
-            self._group = GroupProber(
-                self._settings, opening.layout is Layout.EBCDIC, Stop.FOR_GOOD
-            )
-            self._group.feed(self._head, opening.noise)
-            self._has_noise = opening.noise > 0
-        self._head = b""
+    def _feed_slice(self, data: bytes) -> None:
+        engine, start = self._engine, 0
+        while start < len(data) and not self._answer:
+            stride = _LONGEST_BOM if self._size < _LONGEST_BOM else _STRIDE
+            asked_from = start
+            if self._size >= _STRIDE and not engine.held:
+                # ASCII settles nothing.
+                asked_from = next_sign(data, start, first_high(data, start, len(data)))
+            end = asked_from + stride - (self._size + asked_from - start) % stride
+            end = data.find(b"\n", asked_from, end) + 1 or end
+            piece, start = data[start:end], end
+            self._size += len(piece)
+            engine.receive(piece)
+            try:
+                engine.run()
+            except BinaryDataError:
+                self._answer = BINARY
+            else:
+                is_due = self._size % stride == 0 or piece.endswith(b"\n")
+                if is_due and (engine.is_settled or engine.is_binary):
+                    self._answer = engine.answer()
 
-    def _conclude(self) -> Detection:
-        """Decide on what there is. This uses the Prober up."""
-        if self._answer:
-            return self._answer
-        if self._group:
-            answer = self._group.conclude(self._closed)
-            return as_partial(answer) if self._has_noise else answer
-        head = self._head
-        self._judge_head(final=True)
-        answer = self._conclude()
-        is_refuted = answer.encoding and not decodes(head, answer.encoding)
-        return as_partial(answer) if is_refuted else answer
+    def _concluded(self) -> Engine:
+        """The engine as it would be if the stream ended here."""
+        if self._closed or self._answer:
+            return self._engine
+        return _end(deepcopy(self._engine))
+
+
+def _end(engine: Engine) -> Engine:
+    engine.end()
+    with suppress(BinaryDataError):
+        engine.run()
+    return engine

@@ -37,13 +37,21 @@ class Detection(NamedTuple):
 
     @property
     def charset(self) -> str | None:
-        """The name of `encoding` for HTTP, XML, lxml and iconv."""
+        """The name of `encoding` for HTTP, XML and lxml."""
         return self.encoding and charset_name(self.encoding)
 
 
 #: Statistics never claim more than this.
 SURE = 0.9999
+#: The most confidence in a name that does not read all of the data.
+PARTIAL = SURE / 2
 BINARY = Detection(None, SURE, None, Evidence.BINARY)
+
+
+def as_partial(answer: Detection) -> Detection:
+    if answer.encoding and answer.confidence > PARTIAL:
+        return answer._replace(confidence=PARTIAL)
+    return answer
 
 
 class Explanation(NamedTuple):

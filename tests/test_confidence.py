@@ -57,7 +57,7 @@ def check_document(seed):
 
 @pytest.mark.parametrize("seeds", cut(range(2000), 200), ids=str)
 def test_a_confident_name_decodes_damaged_and_mixed_data(seeds, monkeypatch):
-    monkeypatch.setattr(_detect, "_WINDOW_SIZE", 4096)
+
     for seed in seeds:
         check_document(seed)
 

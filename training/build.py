@@ -12,9 +12,10 @@ import numpy as np
 
 from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._model import format
-from stream_detect._model.characters import ANY_LANGUAGE as ANY
-from stream_detect._model.format import FOREIGN, MAX_COST, SURPRISING, UNIT
-from training import character_pairs, characters, derived, kinds, lexicon, priors
+from stream_detect._model.format import ANY_LANGUAGE as ANY
+from stream_detect._model.format import MAX_COST, SURPRISING, UNIT
+from training import character_pairs, characters, derived, kinds, lexicon, packing, priors
+from training.arrays import FOREIGN, Arrays
 from training.characters import Characters
 from training.genres import DRAWING, FIELDS, MIXTURES, TABLE, TEXT, count_files, mixed
 from training.languages import (
@@ -268,7 +269,7 @@ def character_arrays(
     }
 
 
-def train(learnt: Learnt) -> format.Arrays:
+def train(learnt: Learnt) -> Arrays:
     learnt.letters["en"].add_code(learnt.counts["en"].pairs)
     for language in learnt.letters.values():
         language.blend(learnt.letters["en"])
@@ -277,7 +278,7 @@ def train(learnt: Learnt) -> format.Arrays:
     h = [hypothesis.spelling for hypothesis in everything].index("en")
     english = arrays["pair_costs"][arrays["pair_rows"][:128, h]][:, arrays["pair_columns"][h, :128]]
     english = english + arrays["byte_costs"][h, arrays["cases"][:128, h], :128]
-    return format.Arrays(
+    return Arrays(
         encodings=np.array([one.encoding.name for one in everything]),
         languages=np.array([one.language for one in everything]),
         priors=priors.costs(everything),
@@ -295,7 +296,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--output", type=Path, default=format.PATH)
     args = parser.parse_args()
-    format.write(train(learn(args.corpus)), args.output)
+    packing.write(train(learn(args.corpus)), args.output)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stream_detect._model.characters import pair_hashes
 from stream_detect._model.format import BONUS_LEVELS, BONUS_STEP, UNIT
 from training import kinds
 from training.characters import Characters
@@ -46,3 +45,9 @@ def learn(
     levels = np.minimum(np.rint(bonuses * UNIT / BONUS_STEP), BONUS_LEVELS).astype(np.int64)
     hashes = pair_hashes(before, after, language)
     return -np.log(back_off), (hashes, levels, levels * counts / counts.sum())
+
+
+def pair_hashes(before: np.ndarray, after: np.ndarray, language: int) -> np.ndarray:
+    """For pairs of UTF-16 units, as `WordModel.cjk_correction` works them out."""
+    pairs = before << 16 | after | language << 32
+    return pairs * (pairs >> 7 | 1) + pairs

@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from stream_detect._model.characters import ANY_LANGUAGE as ANY
+from stream_detect._model.format import ANY_LANGUAGE as ANY
 from training import kinds, marks, neighbours
 from training.evidence import WORD_BREAKS
 from training.kinds import ID, IDS, NAMES, PLANE

@@ -1,53 +1,60 @@
 """Fit the priors and the engine's numbers to the development cases.
 
-`priors` rewrites training/priors.json and the priors in the model. `numbers` rewrites those of
-stream_detect/_tuning.py that the cases bear on, the confidence's temperature among them.
+`priors` rewrites training/priors.json and the priors in the model. `numbers` rewrites
+stream_detect/_model/parameters.py, to minimise a loss over single inputs and over streams.
 """
 
 import argparse
 import json
 import math
+import pickle
 import re
+from array import array
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
 import stream_detect as sd
-from stream_detect import _tuning
-from stream_detect._encodings.records import ENCODINGS
+from stream_detect._encodings.records import ENCODINGS, INDEX
 from stream_detect._hints import NO_HINTS
-from stream_detect._model import format, load
+from stream_detect._model import format, load, parameters
 from stream_detect._model.format import UNIT
-from stream_detect._probers.fresh import new_statistics
-from stream_detect._probers.sampler import Sampler
-from training import development, priors
+from training import development, priors, real_files, streams
 from training.development import Case
 from training.priors import Hypothesis
 
-#: The numbers to fit, each with its step.
-NUMBERS = {
-    "TEMPERATURE": 0.15,
-    "DECLARED": 1,
-    "OVERRULING": 3,
-    "CONTEXT_BYTES": 4,
-    "CONTEXT_NATS": 1,
-    "TABLE_ENTRIES": 1,
-    "BORROWED_WORD": 1,
-    "CHANGE_OF_LANGUAGE": 2,
-    "VALID_UTF8": 3,
-    "VALID_UTF8_PER_BYTE": 2,
-}
+#: Each number is tried this many times greater, and smaller, for as long as that pays.
+_FACTOR = 1.25
 #: A step must lower the loss by this share.
 _WORTHWHILE = 0.002
+#: What a share of wrong lines weighs in each suite of streams. The single inputs weigh about 1.2.
+#: Text in one encoding is ordinary, and outranks all the rest.
+_SUITES = {
+    "one encoding": 1.5,
+    "in a row": 0.2,
+    "interleaved": 0.2,
+    "beside UTF-8": 0.3,
+    "cut UTF-8": 0.1,
+    "two in a line": 0.02,
+    "false header": 0.1,
+}
+#: The loss if every line of one encoding missed the fast path. Without it, none would take it.
+_SLOWNESS = 0.01
+#: A file's errors are seldom independent, so they count as this power of their number.
+_DAMPING = 0.75
 
 #: The rivals that are kept for each case, and the lead in nats that leaves nothing to learn.
 _RIVALS = 24
 _CLEAR = 15
+#: The samples of a case that its priors are fitted to.
+_SAMPLES = 8
 #: The share of cases that are mislabelled or hopeless, and must not pull at the priors.
 _HOPELESS = 0.01
 #: How firmly the priors keep to the shares of real traffic.
-_RIDGE = 1e-3
+_RIDGE = 3e-4
 _STEPS = 300
 
 
@@ -55,34 +62,39 @@ def is_right(case: Case, name: str | None) -> bool:
     return bool(name) and case.data.decode(name, "replace") == case.data.decode(case.encoding)
 
 
-def _rivals(case: Case) -> tuple[np.ndarray, np.ndarray, list[bool]]:
+def _rivals(case: Case) -> tuple[list[int], np.ndarray, list[bool]]:
     """The best hypothesis of each leading encoding, its cost in nats, and whether it is right."""
-    sampler, statistics = Sampler(), new_statistics(NO_HINTS, False)
-    sampler.add(case.data)
-    for block in iter(sampler.next_block, b""):
-        if (statistics := statistics.extended(block)).is_sure():
+    from stream_detect._probers.emission import scorer
+    from stream_detect._probers.priors import priors_for
+
+    model, emission, data, start = load(), scorer(), case.data, 0
+    totals = np.array(priors_for(NO_HINTS, False).costs, int)
+    totals[0] = totals.max()
+    for _ in range(_SAMPLES):
+        prior = array("h", (totals - totals[:-1].min()).clip(0, 30_000).tolist())
+        emission.score(data, start, len(data), prior, True)
+        totals += emission.costs
+        if (start := emission.sample.end) == len(data):
             break
-    else:
-        statistics = statistics.extended(sampler.rest(), final=True)
-    costs = np.minimum.reduceat(statistics.totals, load().first_of_each)
-    records = load().record_of_each[costs.argsort()[:_RIVALS]].tolist()
-    leaders = np.array(list(map(statistics.hypothesis, records)))
-    right = [is_right(case, ENCODINGS[record].name) for record in records]
-    return leaders, statistics.totals[leaders] / UNIT, right
+    each = [min(model.hypotheses(e), key=totals.__getitem__) for e in range(1, len(model.names))]
+    leaders = sorted(each, key=totals.__getitem__)[:_RIVALS]
+    right = [is_right(case, model.names[model.encoding_of[leader]]) for leader in leaders]
+    return leaders, totals[leaders] / UNIT, right
 
 
 def fit_priors(cases: list[Case]) -> None:
     """Make the right text as likely as can be, by gradient descent with Adam's step sizes."""
-    arrays, fitted = format.read(format.PATH), priors.read_fitted()
+    model, (facts, arrays), fitted = load(), format.read(format.PATH), priors.read_fitted()
     everything = [
-        Hypothesis(ENCODINGS[record], *json.loads(variant))
-        for record, variant in zip(load().records, arrays.variants.tolist(), strict=True)
+        Hypothesis(ENCODINGS[INDEX[model.names[encoding]]], *json.loads(variant))
+        for encoding, variant in zip(model.encoding_of, facts["variants"], strict=False)
     ]
     traits = sorted({trait for one in everything for trait in one.traits()})
     has_trait = np.array([np.isin(traits, one.traits()) for one in everything], float)
 
-    cases = [case for case in cases if not case.content_type]
-    cases = [case for case in cases if sd.detect(case.data).evidence is sd.Evidence.STATISTICS]
+    by_statistics = sd.Evidence.STATISTICS, sd.Evidence.FALLBACK
+    cases = [case for case in cases if not case.content_type and case.encoding != "utf-8"]
+    cases = [case for case in cases if sd.detect(case.data).evidence in by_statistics]
     leaders, costs, right = map(np.array, zip(*map(_rivals, cases), strict=True))
     costs -= costs[:, :1]
     is_open = ((costs < _CLEAR) & right).any(axis=1) & ((costs < _CLEAR) & ~right).any(axis=1)
@@ -92,7 +104,7 @@ def fit_priors(cases: list[Case]) -> None:
     start = np.array([fitted.get(trait, 0.0) for trait in traits])
     nats, mean, square = start.copy(), 0, 0
     for step in range(_STEPS):
-        odds = np.exp(((has_trait @ (nats - start))[leaders] - costs) / _tuning.TEMPERATURE)
+        odds = np.exp(((has_trait @ (nats - start))[leaders] - costs) / parameters.TEMPERATURE)
         odds /= odds.sum(axis=1, keepdims=True)
         chance = (odds * right).sum(axis=1, keepdims=True)
         slopes = weights * odds * (chance - right) / (chance + _HOPELESS)
@@ -103,13 +115,14 @@ def fit_priors(cases: list[Case]) -> None:
 
     fitted = {trait: n for trait, n in zip(traits, nats.round(1).tolist(), strict=True) if n}
     priors.FITTED.write_text(json.dumps(fitted, indent=0) + "\n")
-    format.write(arrays._replace(priors=priors.costs(everything)), format.PATH)
+    arrays["priors"] = priors.costs(everything).astype(np.int16).data
+    format.write(facts, arrays, format.PATH)
 
 
-def _loss(path: Path) -> float:
+def _single_loss(cases: list[Case]) -> float:
     """The errors, and the logarithmic score of the confidence, which is worst if sure and wrong."""
     total = 0.0
-    for case in development.read(path):
+    for case in cases:
         name, confidence, *_ = sd.detect(case.data, content_type=case.content_type)
         right = is_right(case, name)
         surprise = -math.log(max(confidence, _HOPELESS) if right else max(1 - confidence, 1e-4))
@@ -117,43 +130,64 @@ def _loss(path: Path) -> float:
     return total
 
 
-def _write(name: str, value: float) -> None:
-    source = Path(_tuning.__file__)
-    source.write_text(re.sub(f"(?m)^{name} = .*", f"{name} = {value:g}", source.read_text()))
+def _stream_loss(suites: dict[str, list[streams.Stream]]) -> float:
+    from stream_detect._probers.emission import scorer
+
+    total = 0.0
+    for name, suite in suites.items():
+        scored = scorer().samples_scored
+        errors = sum(len(streams.wrong_lines(stream)) ** _DAMPING for stream in suite)
+        lines = sum(len(stream.lines) for stream in suite)
+        total += _SUITES[name] * errors / lines
+        if name == "one encoding":
+            total += _SLOWNESS * (scorer().samples_scored - scored) / lines
+    return total
 
 
-def _loss_with(path: Path, name: str, value: float) -> float:
-    _write(name, value)
-    # The engine reads its numbers as it is imported, so each trial takes a new process.
-    with get_context("spawn").Pool(1) as pool:
-        loss = pool.apply(_loss, [path])
-    print(f"{name} = {value:g}: {loss:.5f}", flush=True)
-    return loss
+def _loss(inputs: bytes, numbers: dict[str, float]) -> float:
+    """Runs in a new process, since the engine reads its numbers as it is imported."""
+    vars(parameters).update(numbers)
+    cases, suites = pickle.loads(inputs)
+    return _single_loss(cases) + _stream_loss(suites)
 
 
-def fit_numbers(path: Path) -> None:
-    best = _loss(path)
-    for name, step in NUMBERS.items():
-        value = start = getattr(_tuning, name)
-        for change in step, -step:
-            while value + change > 0:
-                if (loss := _loss_with(path, name, value + change)) > best * (1 - _WORTHWHILE):
+def _neighbours(name: str, value: float) -> Iterator[float]:
+    for changed in value * _FACTOR, value / _FACTOR:
+        yield round(changed) if name.endswith("_BYTES") else float(f"{changed:.2g}")
+
+
+def fit_numbers(cases: list[Case], names: list[str]) -> None:
+    """Coordinate descent: one number at a time."""
+    files = [(file.data, file.encoding) for file in real_files.read() if not file.is_held_out]
+    inputs = pickle.dumps((cases, streams.assemble(files)))
+    numbers = {name: value for name, value in vars(parameters).items() if name.isupper()}
+    source = Path(parameters.__file__)
+    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
+        best = pool.submit(_loss, inputs, numbers).result()
+        for name in names or list(numbers):
+            tried = {numbers[name]}
+            while values := [v for v in _neighbours(name, numbers[name]) if v not in tried]:
+                tried.update(values)
+                trials = [pool.submit(_loss, inputs, numbers | {name: v}) for v in values]
+                loss, value = min(zip([trial.result() for trial in trials], values, strict=True))
+                if loss > best * (1 - _WORTHWHILE):
                     break
-                value, best = value + change, loss
-            if value != start:
-                break
-        _write(name, value)
+                best, numbers[name] = loss, value
+            line = f"{name} = {numbers[name]:g}"
+            source.write_text(re.sub(f"(?m)^{name} = .*", line, source.read_text()))
+            print(f"{line}: {best:.5f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["priors", "numbers"])
     parser.add_argument("cases", type=Path, help="from training.development")
+    parser.add_argument("names", nargs="*", help="the numbers to fit; all by default")
     args = parser.parse_args()
     if args.what == "priors":
         fit_priors(development.read(args.cases))
     else:
-        fit_numbers(args.cases)
+        fit_numbers(development.read(args.cases), args.names)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stream_detect._model.characters import ANY_LANGUAGE as ANY
+from stream_detect._model.format import ANY_LANGUAGE as ANY
 from training import derived, kinds, neighbours
 from training.kinds import IDS
 from training.languages import CJK, LANGUAGES, OTHER_SCRIPTS

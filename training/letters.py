@@ -9,16 +9,9 @@ from itertools import product
 
 import numpy as np
 
-from stream_detect._model.format import (
-    BOUNDARY,
-    EVERYDAY,
-    FIRST_LETTER,
-    FOREIGN,
-    INSIDE_WORD,
-    SURPRISING,
-    UNSURPRISING,
-)
+from stream_detect._model.format import EVERYDAY, SURPRISING, UNSURPRISING
 from training import marks
+from training.arrays import BOUNDARY, FIRST_LETTER, FOREIGN, INSIDE_WORD
 from training.languages import WITH_LATIN_I, fold, is_word_part, script_of, tag_of
 from training.marks import Marks
 

@@ -7,7 +7,7 @@ its bonus, so that any other word fails the check.
 import numpy as np
 
 from stream_detect._model.format import BONUS_LEVELS, BONUS_STEP, UNIT
-from stream_detect._model.lexicon import lexicon_probes
+from stream_detect._probers.words import MIXERS
 from training.letters import Letters
 
 #: An XOR filter can be solved up to a load of about 0.81.
@@ -53,3 +53,11 @@ def pack(hashes: np.ndarray, levels: np.ndarray, worth: np.ndarray, size: int) -
     for words, own_slots in reversed(rounds):
         table[own_slots] = values[words] ^ np.bitwise_xor.reduce(table[slots[:, words]])
     return table
+
+
+def lexicon_probes(hashes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each hash, a slot in each third of the table, and its check bits, as `Lexicon` has it."""
+    bits = (size // 3).bit_length() - 1
+    shifts = np.array([[64 - bits]] * 3 + [[48]], np.uint64)
+    mixed = (hashes.view(np.uint64) * np.array(MIXERS, np.uint64)[:, None] >> shifts).view(np.int64)
+    return mixed[:3] + (np.c_[0:3] << bits), mixed[3]

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from stream_detect._model.format import BOUNDARY, FIRST_LETTER, FOREIGN
 from training import marks, neighbours
+from training.arrays import BOUNDARY, FIRST_LETTER, FOREIGN
 from training.languages import is_word_part, script_of
 from training.letters import Letters
 from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER, SPACE, Marks

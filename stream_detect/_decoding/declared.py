@@ -25,10 +25,10 @@ class Declarations:
         self._scanned = buffer.base + len(buffer.data)
         return self._ahead[0][0] - buffer.base if self._ahead else len(buffer.data)
 
-    def apply(self) -> bool:
-        """Put the next one into the settings, if the buffer has reached it."""
+    def apply(self, index: int) -> bool:
+        """Put the next one into the settings, if it ends by this index in the buffer."""
         stream = self._stream
-        if not self._ahead or self._ahead[0][0] > stream.buffer.offset:
+        if not self._ahead or self._ahead[0][0] > stream.buffer.base + index:
             return False
         stream.settings = stream.settings._replace(declaration=self._ahead.pop(0)[1])
         return True

@@ -1,72 +1,48 @@
-"""The mode for EBCDIC: one source takes it all, as there is no ASCII or UTF-8 to switch to."""
+"""The mode for EBCDIC: every line is legacy text, until one is plainly not EBCDIC."""
 
-import re
+from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.legacy import LegacyLines
+from stream_detect._decoding.modes import TO_EIGHT_BIT, Stream, Switch
+from stream_detect._encodings.patterns import compiled
+from stream_detect._layout.switches import has_left_ebcdic
 
-from stream_detect import _tuning
-from stream_detect._decoding.guess import guess
-from stream_detect._decoding.modes import Stream, Switch
-from stream_detect._decoding.ration import Ration
-from stream_detect._encodings.stateless import single_byte_reader
-from stream_detect._model import load, loading
-from stream_detect._result import Detection
-
-LINE_ENDS = b"\r\x15\x25"
-_LINE_END = re.compile(b"[%b]" % LINE_ENDS)
-#: Fixed-width records have no line ends, so they are weighed this often. In bytes.
-_STRETCH = 128
+#: EBCDIC's own, and that of ASCII, in case the stream has gone over to it.
+LINE_ENDS = b"\r\x15\x25\n"
+_LINE = rb"[^%b]*+(?:\r\n?|[%b])" % (LINE_ENDS, LINE_ENDS)
+#: The ASCII at a line's end, if it has ASCII's space or LF. In EBCDIC those are rare controls.
+_ASCII_TAIL = rb"(?<![\0-\x7f])(?=[\0-\x7f]*[ \n])[\0-\x7f]*+\Z"
 
 
 class EbcdicMode:
     def __init__(self, stream: Stream) -> None:
-        with loading:
-            from stream_detect._decoding.source import Source, as_received
-
         self._stream = stream
-        self._source = Source(stream, is_ebcdic=True)
-        self._scoring = Ration(_tuning.FULL_SCORING_BURST)
-        #: Reads what all the pages share, and stops at the rest.
-        self._shared = single_byte_reader(
-            "cp1140", False, as_received(bytes(range(128, 256)), True)
-        )
-        self._context = b""
-        self._unweighed = guess(b"", stream.settings, is_ebcdic=True)
+        self.legacy = LegacyLines(stream, is_ebcdic=True)
 
     def enter(self, switch: Switch) -> None:
         pass
 
-    def step(self) -> bool:
-        stream, buffer, source = self._stream, self._stream.buffer, self._source
+    def step(self) -> bool | Switch:
+        stream, buffer = self._stream, self._stream.buffer
         data, start = buffer.data, buffer.position
-        if not source.held:
-            reader = source.reader if source.is_settled else self._shared
-            text, end, _ = reader.read_from(data, start, True)
-            if end > start:
-                self._context = (self._context + data[start:end])[-_tuning.CONTEXT_BYTES :]
-                return stream.emit(end, text, self._latest())
-        stop = start + min(_STRETCH, stream.window)
-        line_end = _LINE_END.search(data, start, stop)
-        if not (line_end or stop <= len(data) or buffer.is_forced):
+        stop = start + stream.window
+        match = compiled(_LINE).match(data, start, stop)
+        is_whole = match and (match.end() < len(data) or not match[0].endswith(b"\r"))
+        if not (is_whole or stop <= len(data) or buffer.is_forced):
             return False
-        end = line_end.end() if line_end else min(stop, len(data))
-        source.take(end, is_open=False)
-        source.add_evidence((self._context + data[start:end]).translate(load().ebcdic_to_ascii))
-        self._context = b""
-        if self._scoring.take(buffer.offset, _tuning.FULL_SCORING_PRICE):
-            source.weigh()
-        if source.held and buffer.offset - source.held[0].offset >= stream.hold_limit:
-            source.release(settle=True)
+        line = match[0] if match else data[start:stop]
+        if 32 in line or 10 in line:
+            if has_left_ebcdic(line, stream.settings):
+                self.flush()
+                buffer.floor = start
+                return TO_EIGHT_BIT
+            tail = compiled(_ASCII_TAIL).search(line)
+            if tail and tail.start() and has_left_ebcdic(tail[0], stream.settings):
+                line = line[: tail.start()]
+        buffer.position += self.legacy.take(Line(line, 0, buffer.offset, False))
+        if stream.held_from is not None and not self.legacy.is_holding:
+            stream.held_from = None
         return True
 
     def flush(self) -> None:
-        if self._source.held:
-            self._source.release(settle=False)
-
-    def result(self) -> Detection:
-        statistics = self._source.statistics
-        return statistics.answer() if self._source.held else self._latest()
-
-    def may_hold_prompt(self) -> bool:
-        return self._source.is_settled
-
-    def _latest(self) -> Detection:
-        return self._source.detection if self._source.statistics.readings else self._unweighed
+        self.legacy.release()
+        self._stream.held_from = None

@@ -1,4 +1,4 @@
-"""`Engine`: takes bytes and hands out events. It does no I/O and never loads the model."""
+"""`Engine`: takes bytes and hands out events. `detect`, `Prober` and `Decoder` are views of it."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,41 +6,47 @@ from enum import Enum
 from typing import Unpack
 
 from stream_detect._decoding import ebcdic
+from stream_detect._decoding.ebcdic import EbcdicMode
+from stream_detect._decoding.eight_bit import EightBitMode
 from stream_detect._decoding.error_handling import check_errors
 from stream_detect._decoding.escaped import EscapedMode
 from stream_detect._decoding.fixed import FixedMode
-from stream_detect._decoding.hold_queue import Held
-from stream_detect._decoding.modes import Mode, Reading, Stream, Switch
+from stream_detect._decoding.hold_queue import Held, Line
+from stream_detect._decoding.legacy import LegacyLines
+from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
-from stream_detect._decoding.segmenter import Segmenter
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._decoding.utf16 import Utf16Mode
-from stream_detect._encodings.records import keeps_ascii
-from stream_detect._errors import DecodeError
-from stream_detect._hints import NO_HINTS, Hints, check_hints
-from stream_detect._model import ModelNotLoaded
-from stream_detect._probers.strict import PARTIAL
-from stream_detect._result import Detection, Evidence, Replacement, Replacements
+from stream_detect._errors import BinaryDataError, DecodeError
+from stream_detect._hints import NO_HINTS, Hints, Settings, check_hints
+from stream_detect._result import BINARY, Detection, Replacement, Replacements, as_partial
 
 DEFAULT_MAX_HOLD = 1 << 16
+#: For an engine that wants no text, and so keeps none.
+UNLIMITED = 1 << 60
 #: The most new bytes that one step sees, so that every step is short.
 _SLICE = 1 << 16
+#: High bytes that must have gone out in one encoding before the stream counts as settled on it.
+_SETTLING_BYTES = 64
+#: A peer that stops after less than a packet, at one of these, has most likely written a prompt.
+#: The last four are the full-width colon of GBK, Shift_JIS, EUC-JP and Big5.
+_PACKET = 512
+_PROMPT_ENDS = b" ", b":", b">", b"?", b"\xa3\xba", b"\x81\x46", b"\xa1\xa7", b"\xa1\x47"
 
-_MODES: dict[Mode, Callable[[Stream], Reading]] = {
-    Mode.OPENING: OpeningMode,
-    Mode.EIGHT_BIT: Segmenter,
-    Mode.UTF16: Utf16Mode,
-    Mode.ESCAPED: EscapedMode,
-    Mode.EBCDIC: ebcdic.EbcdicMode,
-    Mode.FIXED: FixedMode,
-    Mode.BINARY: BinaryMode,
+_MODES: dict[ModeName, Callable[[Stream], Mode]] = {
+    ModeName.OPENING: OpeningMode,
+    ModeName.EIGHT_BIT: EightBitMode,
+    ModeName.UTF16: Utf16Mode,
+    ModeName.ESCAPED: EscapedMode,
+    ModeName.EBCDIC: EbcdicMode,
+    ModeName.FIXED: FixedMode,
+    ModeName.BINARY: BinaryMode,
 }
-_OPENING = Switch(Mode.OPENING)
+_OPENING = Switch(ModeName.OPENING)
 
 
 class Event(Enum):
     NEED_DATA = "call `receive`, `flush`, `boundary` or `end`"
-    NEED_MODEL = "call `_model.load`, in another thread if need be"
     BUSY = "a step is done and more are to come"
     END = "the stream has ended and all of it has come out"
 
@@ -51,12 +57,35 @@ class _Request(Enum):
 
 
 # Looking up a member of an Enum is slow.
-NEED_DATA, NEED_MODEL, BUSY, END = Event.NEED_DATA, Event.NEED_MODEL, Event.BUSY, Event.END
+NEED_DATA, BUSY, END = Event.NEED_DATA, Event.BUSY, Event.END
+_FLUSH, _BOUNDARY = _Request.FLUSH, _Request.BOUNDARY
 
 
 class Engine:
+    __slots__ = (
+        "_buffer",
+        "_flushed_at",
+        "_has_ended",
+        "_held_line_end",
+        "_input",
+        "_is_stalled",
+        "_items",
+        "_last_size",
+        "_mode",
+        "_modes",
+        "_read",
+        "_received",
+        "_skipped",
+        "_stream",
+        "_was_interrupted",
+        "replacements",
+    )
+
     def __init__(
         self,
+        settings: Settings = NO_HINTS,
+        wants_text: bool = True,
+        /,
         *,
         errors: str = "replace",
         max_hold: int = DEFAULT_MAX_HOLD,
@@ -65,48 +94,47 @@ class Engine:
         refuse_binary: bool = True,
         **hints: Unpack[Hints],
     ) -> None:
+        """Give either `hints`, or the `settings` that they make."""
         if errors != "replace":
             check_errors(errors)
         if not isinstance(max_hold, int) or max_hold < 0:
             raise ValueError(f"max_hold must be a number of bytes, not {max_hold!r}")
-        settings = check_hints(**hints) if hints else NO_HINTS
-        self._stream = Stream(settings, errors, max_hold, mixed, delimiter, refuse_binary)
-        self._buffer, self._queue = self._stream.buffer, self._stream.queue
+        if hints:
+            settings = check_hints(**hints)
+        max_hold = min(max_hold, UNLIMITED) if wants_text else UNLIMITED
+        self._stream = Stream(
+            settings, errors, max_hold, mixed, delimiter, refuse_binary, wants_text
+        )
+        self._buffer, self._items = self._stream.buffer, self._stream.queue.items
         self.replacements = Replacements()
-        self._sizes: dict[str, int] = {}
-        self._latest_name = "ascii"
         #: What has been received and asked for, in order, and how much of the first has been read.
         self._input: deque[bytes | _Request] = deque()
         self._read = 0
         self._has_ended = self._was_interrupted = False
+        #: Whether it is known that the buffer cannot be decided without more bytes.
+        self._is_stalled = False
         #: Offsets inside the engine count the bytes received. Outside, they are this much greater.
         self._skipped = 0
-        self._received = self._flushed_at = self._held_line_end = 0
+        self._received = self._flushed_at = self._held_line_end = self._last_size = 0
         #: Each mode keeps what it has learnt, in case the stream comes back to it.
-        self._readings: dict[Mode, Reading] = {}
+        self._modes: dict[ModeName, Mode] = {}
         order = settings.ordered()
-        self._switch(Switch(Mode.FIXED, order, order.encoding) if order else _OPENING)
+        self._switch(Switch(ModeName.FIXED, order, order.encoding) if order else _OPENING)
 
     def receive(self, data: bytes) -> None:
+        self._last_size = len(data)
         self._received += len(data)
-        buffer = self._buffer
-        is_busy = self._input or self._queue.items or buffer.data or buffer.is_forced
-        if is_busy or len(data) > _SLICE:
-            self._input.append(data)
-        elif self._segmenter and (span := self._segmenter.take_chunk(data)):
-            self._queue.items.append(span)
-        else:
-            buffer.data = data
+        self._input.append(data)
 
     def flush(self) -> None:
         """Stop waiting for evidence: all complete characters so far are to come out."""
         self._flushed_at = self._received
-        self._input.append(_Request.FLUSH)
+        self._input.append(_FLUSH)
 
     def boundary(self) -> None:
         """A message ends here. All of it comes out, and what was learnt is kept."""
         self._flushed_at = self._received
-        self._input.append(_Request.BOUNDARY)
+        self._input.append(_BOUNDARY)
 
     def end(self) -> None:
         if not self._has_ended:
@@ -117,142 +145,180 @@ class Engine:
         """Drop what is undelivered and keep what was learnt. The next byte starts a line."""
         buffer = self._buffer
         buffer.data, buffer.base, buffer.position, buffer.floor = b"", self._received, 0, 0
-        buffer.is_forced, buffer.is_final, buffer.is_stalled = True, True, False
+        buffer.is_forced = buffer.is_final = True
         self._finish_request()
         self._input.clear()
-        self._queue.items.clear()
-        self._read, self._has_ended = 0, False
+        self._items.clear()
+        self._read, self._has_ended, self._is_stalled = 0, False, False
         self._flushed_at, self._skipped = self._received, offset - self._received
 
     def next_event(self) -> Span | Event:
         """Take one short step. After a DecodeError, call again to go on."""
-        items, buffer = self._queue.items, self._buffer
+        items, buffer = self._items, self._buffer
         has_stepped = False
         while True:
             if items:
                 item = items[0]
-                if type(item) is Span and not (item.faults or self._skipped):
+                if type(item) is Span and not (item[4] or self._skipped):
                     items.popleft()
-                    return self._counted(item)
-                if not isinstance(item, Held):
+                    return item
+                if isinstance(item, (Span, DecodeError)):
                     items.popleft()
-                    return self._counted(self._deliver(item))
-                if item.reading:
-                    self._queue.decode_first(item)
+                    return self._deliver(item)
+                if type(item) is Held and item.reading:
+                    self._stream.queue.decode_first(item)
                     continue
             if has_stepped:
                 return BUSY
-            if buffer.position < len(buffer.data) and not buffer.is_stalled:
-                try:
-                    outcome = self._reading.step()
-                except ModelNotLoaded:
-                    return NEED_MODEL
-                if outcome:
-                    if outcome is not True:
-                        self._switch(outcome)
-                    has_stepped = True
-                    continue
-            if buffer.is_forced:
+            if buffer.position < len(buffer.data) and not self._is_stalled:
+                has_stepped = self._step()
+            elif buffer.is_forced:
                 self._finish_request()
             elif not self._take_input():
                 return END if self._has_ended else NEED_DATA
 
+    def run(self) -> None:
+        """Take all the steps that there are, in an engine that wants no text."""
+        buffer = self._buffer
+        while True:
+            if buffer.position < len(buffer.data) and not self._is_stalled:
+                self._step()
+            elif buffer.is_forced:
+                self._finish_request()
+            elif self.is_binary or not self._take_input():
+                return
+
     @property
     def result(self) -> Detection:
-        """The best guess, at no confidence if it would take a model that is not loaded."""
-        try:
-            return self.best_guess()
-        except ModelNotLoaded:
-            return self._stream.settings.plain_answer()._replace(confidence=0.0)
+        """Of the latest text, or a guess for what is held. At the end, of all the stream."""
+        stream, buffer, mode = self._stream, self._buffer, self._mode
+        tally = stream.tally
+        if stream.settings.order:
+            return stream.settings.ordered() or BINARY
+        if type(mode) is BinaryMode:
+            return BINARY
+        if self._has_ended and not (self._input or buffer.is_forced):
+            return self.answer()
+        legacy = self.legacy
+        latest = (legacy and legacy.guess()) or tally.latest or self._guess()
+        if tally.bom and latest.encoding == tally.bom[0]:
+            return tally.bom[1]
+        return as_partial(latest) if self.replacements else latest
 
-    def best_guess(self) -> Detection:
-        """The encoding of the latest text, or of what is held. Raises ModelNotLoaded."""
-        result = self._reading.result()
-        if self.replacements and result.evidence not in (Evidence.CALLER, Evidence.BOM):
-            return result._replace(confidence=min(result.confidence, PARTIAL))
-        return result
+    def answer(self) -> Detection:
+        """For all that has been decided."""
+        return self._stream.tally.answer(self._buffer.offset, self._stream.settings)
 
     @property
     def encodings(self) -> dict[str, int]:
         """How many bytes were read in each encoding, most first."""
-        return dict(sorted(self._sizes.items(), key=lambda item: -item[1]))
+        stream = self._stream
+        decided = self._buffer.offset if stream.held_from is None else stream.held_from
+        return stream.tally.encodings(decided, stream.settings)
 
-    def _counted(self, span: Span) -> Span:
-        """ASCII counts for the 8-bit encoding before it, or else for the first one after it."""
-        sizes, name = self._sizes, span.detection.encoding or "ascii"
-        if name != self._latest_name and keeps_ascii(name):
-            if span.text.isascii() and not span.is_bom and self._latest_name != "ascii":
-                name = self._latest_name
-            elif "ascii" in sizes:
-                sizes[name] = sizes.pop("ascii")
-            self._latest_name = name
-        sizes[name] = sizes.get(name, 0) + len(span.data)
-        return span
+    @property
+    def legacy(self) -> LegacyLines | None:
+        """What the current mode has learnt of legacy text."""
+        mode = self._mode
+        return mode.legacy if isinstance(mode, (EightBitMode, EbcdicMode)) else None
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether so much of the stream has been binary data that the rest need not be read."""
+        tally = self._stream.tally
+        return tally.junk > _SLICE and tally.is_binary(self._buffer.offset)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the latest encoding is sure, and is likely to hold for the text to come."""
+        stream, mode = self._stream, self._mode
+        if not isinstance(mode, (EightBitMode, EbcdicMode)):
+            return type(mode) is not OpeningMode
+        latest = stream.tally.latest
+        if not latest or stream.held_from is not None:
+            return False
+        if latest.encoding == "utf-8":
+            return bool(stream.tally.bom) or stream.tally.size_of("utf-8") >= _SETTLING_BYTES
+        is_enough = stream.tally.size_of(latest.encoding) >= _SETTLING_BYTES
+        return is_enough and mode.legacy is not None and mode.legacy.is_settled()
 
     @property
     def has_backlog(self) -> bool:
         """Whether `next_event` may have more to give without new bytes."""
-        items = self._queue.items
-        is_waiting = not items or (isinstance(items[0], Held) and not items[0].reading)
+        first = self._items[0] if self._items else None
+        is_waiting = (
+            first is None or type(first) is Line or (type(first) is Held and not first.reading)
+        )
         return self._was_interrupted or not is_waiting
 
     @property
     def held(self) -> int:
         """How many bytes wait for a decision that `flush` would force."""
-        if self._flushed_at == self._received or self._mode is Mode.FIXED:
+        if self._flushed_at == self._received or type(self._mode) is FixedMode:
             return 0
-        items = self._queue.items
-        return self._received - (items[0].offset if items else self._buffer.offset)
+        held_from = self._items[0].offset if self._items else self._stream.held_from
+        return self._received - (self._buffer.offset if held_from is None else held_from)
 
     @property
     def holds_line(self) -> bool:
         """Whether a line end is among the bytes held."""
         if not self.held:
             return False
-        if (items := self._queue.items) and self._held_line_end > items[0].offset:
-            return True
-        return self._last_line_end(self._buffer.position, len(self._buffer.data)) > 0
+        buffer, items = self._buffer, self._items
+        start = items[0].offset - buffer.base if items else buffer.position
+        return self._held_line_end > buffer.base + start or self._last_line_end(max(start, 0)) > 0
 
     @property
     def holds_prompt(self) -> bool:
-        """Whether all that is held is an unfinished line that more bytes would not read better."""
-        return not self._queue.items and self.held > 0 and self._reading.may_hold_prompt()
+        """Whether what is held ends in an unfinished line that is not worth waiting long for."""
+        buffer = self._buffer
+        if not self.held:
+            return False
+        if self._last_size < _PACKET and buffer.data.endswith(_PROMPT_ENDS):
+            return True
+        # More bytes would not read it any better.
+        rest = buffer.data[buffer.position :]
+        is_known = self._stream.tally.latest is not None or (rest.isascii() and 0 not in rest)
+        return is_known and not self._items
+
+    def _step(self) -> bool:
+        outcome = self._mode.step()
+        if outcome is False:
+            self._is_stalled = True
+            return False
+        if outcome is not True:
+            self._switch(outcome)
+        return True
 
     def _switch(self, switch: Switch) -> None:
-        self._mode = mode = switch.mode
-        if mode not in self._readings:
-            self._readings[mode] = _MODES[mode](self._stream)
-        self._reading = self._readings[mode]
-        self._segmenter = self._reading if type(self._reading) is Segmenter else None
-        self._reading.enter(switch)
+        name = switch.mode
+        if name not in self._modes:
+            self._modes[name] = _MODES[name](self._stream)
+        self._mode = self._modes[name]
+        self._mode.enter(switch)
 
     def _take_input(self) -> bool:
         """Give the buffer its next slice or request, if there is one."""
-        buffer = self._buffer
-        if buffer.position:
-            if self._queue.items and (end := self._last_line_end(0, buffer.position)):
-                self._held_line_end = buffer.base + end
-            buffer.trim()
         if not self._input:
             self._was_interrupted = False
             return False
-        item, buffer.is_stalled = self._input[0], False
+        buffer, item, self._is_stalled = self._buffer, self._input[0], False
         if isinstance(item, _Request):
-            buffer.is_forced, buffer.is_final = True, item is _Request.BOUNDARY
-        elif len(item) - self._read > _SLICE:
-            buffer.data += item[self._read : self._read + _SLICE]
-            self._read += _SLICE
+            buffer.is_forced, buffer.is_final = True, item is _BOUNDARY
+            self._input.popleft()
             return True
-        else:
-            buffer.data += item[self._read :]
+        if self._items and (end := self._last_line_end(0)):
+            self._held_line_end = buffer.base + end
+        buffer.refill(item[self._read : self._read + _SLICE])
+        self._read += _SLICE
+        if self._read >= len(item):
             self._read = 0
-        self._input.popleft()
+            self._input.popleft()
         return True
 
     def _finish_request(self) -> None:
         buffer = self._buffer
-        for reading in self._readings.values():
-            reading.flush()
+        self._mode.flush()
         if buffer.is_final:
             buffer.floor = buffer.position
         buffer.is_forced = buffer.is_final = False
@@ -267,13 +333,34 @@ class Engine:
         offset, data, text, detection, faults = item
         if faults:
             if skipped:
-                faults = tuple(Replacement(at + skipped, value) for at, value in faults)
+                faults = tuple([Replacement(at + skipped, value) for at, value in faults])
             self.replacements.record(faults)
         return new_span((offset + skipped, data, text, detection, faults))
 
-    def _last_line_end(self, start: int, stop: int) -> int:
-        """Past the last byte in the range that could end a line, or 0."""
+    def _guess(self) -> Detection:
+        """Nothing beyond ASCII has gone out: what the bytes that wait would be, on their own."""
+        buffer = self._buffer
+        lines = [item.data[item.start :] for item in self._items if type(item) is Line]
+        rest = b"".join(lines) + buffer.data[buffer.position :]
+        if not rest:
+            return self._stream.settings.plain_answer()
+        return answer_for(rest, self._stream.settings)
+
+    def _last_line_end(self, start: int) -> int:
+        """Past the last byte from `start` on that could end a line, or 0."""
         ends = b"\n\r" + (self._stream.delimiter or "").encode(errors="replace")[-1:]
-        if self._mode in (Mode.OPENING, Mode.EBCDIC):
+        if isinstance(self._mode, (OpeningMode, EbcdicMode)):
             ends += ebcdic.LINE_ENDS
-        return max(self._buffer.data.rfind(byte, start, stop) for byte in ends) + 1
+        return max([self._buffer.data.rfind(byte, start) for byte in ends]) + 1
+
+
+def answer_for(data: bytes, settings: Settings) -> Detection:
+    """The answer for a whole stream."""
+    engine = Engine(settings, False)
+    engine.receive(data)
+    engine.end()
+    try:
+        engine.run()
+    except BinaryDataError:
+        return BINARY
+    return engine.answer()

@@ -1,10 +1,9 @@
 """The mode for one named encoding: the caller's, which is an order, or UTF-32."""
 
-from stream_detect import _tuning
-from stream_detect._decoding.modes import Mode, Stream, Switch
+from stream_detect._decoding.modes import MALFORMED_STEP, TO_EIGHT_BIT, Stream, Switch
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.stateless import MARKED_FORMS
-from stream_detect._result import Detection, Evidence
+from stream_detect._result import Evidence
 
 _BOM = "\ufeff"
 
@@ -33,7 +32,7 @@ class FixedMode:
                 return stream.drop_bom(4, self._detection)
             if self._starts_line and is_malformed and not text:
                 buffer.floor = start
-                return Switch(Mode.EIGHT_BIT)
+                return TO_EIGHT_BIT
             if length := text.find("\n" + _BOM) + 1:
                 text, end = text[:length], start + 4 * length
             self._starts_line = text.endswith("\n") if text else self._starts_line
@@ -41,18 +40,12 @@ class FixedMode:
             return stream.emit(end, text, self._detection)
         if not (is_malformed or buffer.is_final):
             return False
-        end = start + (_tuning.MALFORMED_STEP if self._is_order else 4)
+        end = start + (MALFORMED_STEP if self._is_order else 4)
         is_last = buffer.is_final and end >= len(data)
         return stream.decode(end, self._reader, self._detection, is_last)
 
     def flush(self) -> None:
         self._starts_line |= self._stream.buffer.is_final
-
-    def result(self) -> Detection:
-        return self._result
-
-    def may_hold_prompt(self) -> bool:
-        return False
 
     def _use(self, form: str) -> None:
         self._reader, self._detection = reader_for(form), self._result._replace(encoding=form)

@@ -1,32 +1,49 @@
 """Text on its way out, in stream order. What is decided waits behind what is not."""
 
 from collections import deque
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from stream_detect._decoding.error_handling import spans_with_faults
 from stream_detect._decoding.spans import Span, new_span
-from stream_detect._encodings.reading import Reader
+from stream_detect._encodings.reading import Fault, Reader
 from stream_detect._errors import DecodeError
 from stream_detect._result import Detection
 
+#: Held lines are joined up to this many bytes, which bounds the work of decoding one item.
+_LONGEST_HELD = 1 << 16
+
+
+class Line(NamedTuple):
+    """A line of 8-bit text, or a window of a long one. `data[start:]` is still to be decided."""
+
+    data: bytes
+    start: int
+    #: The stream offset of `data[0]`.
+    base: int
+    #: Whether the line goes on, so that its last character may be unfinished.
+    is_open: bool
+
+    @property
+    def offset(self) -> int:
+        return self.base + self.start
+
 
 class Held:
-    """Bytes whose encoding is not known until they are given a `reading`."""
+    """Legacy bytes whose encoding is not known until they are given a `reading`."""
 
-    __slots__ = ("data", "is_open", "offset", "reading")
+    __slots__ = ("data", "offset", "reading")
 
     def __init__(self, offset: int, data: bytes) -> None:
-        self.offset, self.data = offset, data
-        #: Whether they may end inside a character.
-        self.is_open = False
+        self.offset, self.data = offset, bytearray(data)
         self.reading: tuple[Reader, Detection] | None = None
 
     @property
-    def end(self) -> int:
-        return self.offset + len(self.data)
+    def has_room(self) -> bool:
+        return not self.reading and (len(self.data) < _LONGEST_HELD or self.data[-1] >= 0x30)
 
 
-Item: TypeAlias = Span | DecodeError | Held
+#: A `Line` here is valid UTF-8, which later lines may yet show to be legacy text.
+Item: TypeAlias = Span | DecodeError | Held | Line
 
 
 class HoldQueue:
@@ -39,26 +56,37 @@ class HoldQueue:
     def add_text(self, offset: int, data: bytes, text: str, detection: Detection) -> None:
         self.items.append(new_span((offset, data, text, detection, ())))
 
-    def add_bytes(
-        self, offset: int, data: bytes, reader: Reader, detection: Detection, final: bool
-    ) -> int:
-        """Decode and add bytes that may be malformed. Return how many that took."""
-        text, consumed, faults = reader.decode(data, final)
-        if faults:
-            span = Span(offset, data[:consumed], text, detection)
-            self.items += spans_with_faults(span, faults, self.errors)
-        elif consumed:
-            self.add_text(offset, data[:consumed], text, detection)
-        return consumed
+    def add_ascii(self, offset: int, data: bytes, detection: Detection) -> None:
+        last = self.items[-1] if self.items else None
+        if type(last) is Held and last.has_room:
+            last.data += data
+        else:
+            self.add_text(offset, data, data.decode(), detection)
 
-    def add_fault(self, offset: int, data: bytes, detection: Detection) -> None:
-        span = Span(offset, data, "\ufffd", detection)
-        self.items += spans_with_faults(span, [(0, 0, len(data))], self.errors)
+    def add_damaged(self, span: Span, faults: list[Fault]) -> None:
+        """The span's text has a U+FFFD for each fault."""
+        self.items += spans_with_faults(span, faults, self.errors)
+
+    def add_bytes(self, offset: int, data: bytes, reader: Reader, detection: Detection) -> None:
+        """Whole characters, unless they are damaged."""
+        text, _, faults = reader.decode(data, True)
+        if faults:
+            self.add_damaged(Span(offset, data, text, detection), faults)
+        else:
+            self.add_text(offset, data, text, detection)
+
+    def hold(self, offset: int, data: bytes, earlier: list[Held]) -> None:
+        """`earlier` has what is held for the same encoding, and gets these bytes too."""
+        if earlier and self.items[-1] is earlier[-1] and earlier[-1].has_room:
+            earlier[-1].data += data
+        else:
+            earlier.append(Held(offset, data))
+            self.items.append(earlier[-1])
 
     def decode_first(self, held: Held) -> None:
         """Put text in place of the held bytes at the front, which have a reading by now."""
         assert held.reading
         self.items.popleft()
         before = len(self.items)
-        self.add_bytes(held.offset, held.data, *held.reading, final=True)
+        self.add_bytes(held.offset, bytes(held.data), *held.reading)
         self.items.rotate(len(self.items) - before)

@@ -3,19 +3,25 @@
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from stream_detect import _tuning
 from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.hold_queue import HoldQueue
-from stream_detect._decoding.ration import Ration
+from stream_detect._decoding.spans import Span
+from stream_detect._decoding.tally import Tally
 from stream_detect._encodings.readers import Reader
 from stream_detect._hints import Settings
 from stream_detect._result import Detection
 
+#: A longer line is judged a window at a time.
+_LINE_WINDOW = 1024
+#: How far the end of a line in another layout is looked for.
+_LOOKAHEAD = 8192
 #: A character, a BOM or a line end must fit in a window, however low `max_hold` is.
 _SMALLEST_WINDOW = 8
+#: Malformed data is slow to decode, so a step takes no more of it than this.
+MALFORMED_STEP = 1024
 
 
-class Mode(StrEnum):
+class ModeName(StrEnum):
     OPENING = "the layout is not known yet"
     EIGHT_BIT = "ASCII, UTF-8 and legacy lines"
     UTF16 = "UTF-16, in one byte order"
@@ -28,21 +34,23 @@ class Mode(StrEnum):
 class Switch(NamedTuple):
     """A mode's request to hand over."""
 
-    mode: Mode
+    mode: ModeName
     #: What `result` is to say, if the switch names an encoding.
     detection: Detection | None = None
     #: That encoding, by a name that states the byte order.
     form: str | None = None
 
 
+TO_EIGHT_BIT = Switch(ModeName.EIGHT_BIT)
+
+
 class Stream:
     """The state and the options that the modes share."""
 
     __slots__ = (
-        "_effort",
         "buffer",
-        "coarse_until",
         "delimiter",
+        "held_from",
         "hold_limit",
         "lookahead",
         "max_hold",
@@ -50,6 +58,8 @@ class Stream:
         "queue",
         "refuses_binary",
         "settings",
+        "tally",
+        "wants_text",
         "window",
     )
 
@@ -61,78 +71,79 @@ class Stream:
         mixed: bool,
         delimiter: str | None,
         refuses_binary: bool,
+        wants_text: bool,
     ) -> None:
         self.settings, self.mixed, self.delimiter = settings, mixed, delimiter
-        self.refuses_binary = refuses_binary
-        self.buffer, self.queue = Buffer(delimiter), HoldQueue(errors)
+        #: `detect` and `Prober` want no text, and so nothing is decoded or kept for them.
+        self.refuses_binary, self.wants_text = refuses_binary, wants_text
+        self.buffer, self.queue, self.tally = Buffer(delimiter), HoldQueue(errors), Tally()
         self.max_hold = max_hold
         # The buffer and the queue share the allowance.
         half = max(max_hold // 2, _SMALLEST_WINDOW)
-        #: The most bytes that may wait for a UTF-16 line end, and for any other.
-        self.lookahead = min(half, _tuning.UTF16_LOOKAHEAD)
-        self.window = min(half, _tuning.LINE_WINDOW)
-        #: The most bytes that may wait for evidence.
+        #: The most bytes that may wait for the end of a line in another layout, and of any other.
+        self.lookahead, self.window = min(half, _LOOKAHEAD), min(half, _LINE_WINDOW)
+        #: The most bytes that may wait for evidence, and the offset of the first that does.
         self.hold_limit = max(max_hold - self.lookahead, 0)
-        self._effort = Ration(_tuning.EFFORT_BURST)
-        #: Up to this offset, lines are too costly to judge one by one, and are taken by the window.
-        self.coarse_until = 0
-
-    @property
-    def is_coarse(self) -> bool:
-        return self.buffer.base + self.buffer.position < self.coarse_until
-
-    def spend(self, effort: int) -> None:
-        """Note work that should be rare, in bytes that it would be fair to decode meanwhile."""
-        offset = self.buffer.offset
-        if offset >= self.coarse_until and not self._effort.take(offset, effort):
-            self.coarse_until = offset + _tuning.COARSE_BYTES
-
-    def end_of_line(self, start: int) -> int:
-        """Where the 8-bit bytes to be judged together end, or 0 if they have not all come."""
-        buffer, stop = self.buffer, start + self.window
-        if not self.is_coarse and (end := buffer.next_line(start, stop)):
-            return end
-        if stop > len(buffer.data):
-            return len(buffer.data) if buffer.is_forced else 0
-        return buffer.last_line(start, stop) or buffer.last_boundary(start, stop) or stop
+        self.held_from: int | None = None
 
     def emit(self, end: int, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""
         buffer = self.buffer
         start, buffer.position = buffer.position, end
-        self.queue.add_text(buffer.base + start, buffer.data[start:end], text, detection)
+        if self.wants_text:
+            self.queue.add_text(buffer.base + start, buffer.data[start:end], text, detection)
+        self.tally.add(detection, end - start)
+        return True
+
+    def emit_ascii(self, end: int) -> bool:
+        buffer = self.buffer
+        start, buffer.position = buffer.position, end
+        if self.wants_text:
+            detection = self.settings.plain_answer()
+            self.queue.add_ascii(buffer.base + start, buffer.data[start:end], detection)
         return True
 
     def decode(self, end: int, reader: Reader, detection: Detection, final: bool) -> bool:
         """Take the bytes up to `end`, which may be malformed. Say whether any could be taken."""
         buffer = self.buffer
-        piece = buffer.data[buffer.position : end]
-        taken = self.queue.add_bytes(buffer.offset, piece, reader, detection, final)
-        buffer.position += taken
-        return taken > 0
+        data = buffer.data[buffer.position : end]
+        text, size, faults = reader.decode(data, False)
+        if faults:
+            self.add_damaged(Span(buffer.offset, data[:size], text, detection), faults)
+            self.tally.add(detection, size)
+            buffer.position += size
+        elif size:
+            self.emit(buffer.position + size, text, detection)
+        if final and size < len(data):
+            # People cut files short to sample them, so a cut at the very end is held against none.
+            self.tally.is_damaged |= not (buffer.is_final and end >= len(buffer.data))
+            self.add_bytes(buffer.offset, data[size:], reader, detection)
+            self.tally.add(detection, len(data) - size)
+            buffer.position += len(data) - size
+        return size > 0 or (final and bool(data))
+
+    def add_bytes(self, offset: int, data: bytes, reader: Reader, detection: Detection) -> None:
+        if self.wants_text:
+            self.queue.add_bytes(offset, data, reader, detection)
+
+    def add_damaged(self, span: Span, faults: list[tuple[int, int, int]]) -> None:
+        self.tally.is_damaged = True
+        if self.wants_text:
+            self.queue.add_damaged(span, faults)
 
     def drop_bom(self, length: int, detection: Detection) -> bool:
         self.buffer.floor = self.buffer.position + length
         return self.emit(self.buffer.floor, "", detection)
 
 
-class Reading(Protocol):
+class Mode(Protocol):
     """A mode at work on one stream."""
 
     def enter(self, switch: Switch) -> None:
         """The stream has come to this mode."""
 
     def step(self) -> bool | Switch:
-        """Take a little of the buffer, which has undecided bytes. False asks for more of them.
-
-        May raise ModelNotLoaded, before it has changed anything.
-        """
+        """Take a little of the buffer, which has undecided bytes. False asks for more of them."""
 
     def flush(self) -> None:
         """Decide on all that waits for evidence. If the buffer is final, a line starts next."""
-
-    def result(self) -> Detection:
-        """The encoding of the latest text, or the best guess for what is held."""
-
-    def may_hold_prompt(self) -> bool:
-        """Whether what waits in the buffer would be read no better for more bytes."""

@@ -1,156 +1,121 @@
-"""Finds the bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
+"""The bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
 
-import re
-
-from stream_detect import _tuning
+from stream_detect._decoding.buffer import CONTEXT
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
-from stream_detect._decoding.modes import Mode, Stream, Switch
-from stream_detect._decoding.utf16 import BOMS
-from stream_detect._decoding.utf16_switches import LITTLE, find_utf16
-from stream_detect._probers.escapes import find_escape
+from stream_detect._decoding.modes import ModeName, Stream, Switch
+from stream_detect._layout.escapes import UNDECIDED, escape_at
+from stream_detect._layout.scanning import next_marker
+from stream_detect._layout.switches import LITTLE, utf16_line_start
 from stream_detect._result import SURE, Evidence
 
-_ESC, _SHIFT_OUT, _TILDE = 0x1B, 0x0E, 0x7E
-#: The high bytes of Greek, Cyrillic, Hebrew, Arabic, Thai and Georgian in UTF-16.
+_LF, _SHIFT_OUT, _ESC, _TILDE = 0x0A, 0x0E, 0x1B, 0x7E
+#: The high bytes of Greek, Cyrillic, Hebrew, Arabic, Thai and Georgian in UTF-16. A line in one of
+#: them shows itself by its second byte, long before it has a NUL.
 _ALPHABETS = b"\3\4\5\6\x0e\x10"
-#: A word in one of them, up to a NUL or as far as it has come. Its first high byte is the sign.
-_WORD = re.compile(rb"(?s)[^\0\r\n]??([%b])(?:[^\0\r\n]\1)*+(?:.??(\0)|.?\Z)" % _ALPHABETS)
-_IS_ALPHABET = [byte in _ALPHABETS for byte in range(256)]
-_FAR = 1 << 62
 
 
 class Signs:
+    __slots__ = ("_clear_until", "_designated", "_is_in_plain_line", "_stream", "_utf16_from")
+
     def __init__(self, stream: Stream) -> None:
-        self._stream, self._buffer = stream, stream.buffer
-        settings = stream.settings
-        self.allows_hz = settings.allows("hz")
-        allows_utf16 = settings.allows("utf-16") and stream.delimiter != "\0"
-        #: Offsets before which each kind of sign has been ruled out.
-        self._escape_from = 0
-        self._utf16_from = 0 if allows_utf16 else _FAR
+        self._stream = stream
+        #: An offset before which there is no sign that has not been ruled out.
+        self._clear_until = 0
+        #: A line is tested for UTF-16 only once. The next test is at this offset or later, which
+        #: moves on for as long as the end of the line that failed has not come.
+        self._utf16_from, self._is_in_plain_line = 0, False
         #: The encoding that the stream has designated, for a later shift to return to.
         self._designated: str | None = None
-        #: The next escape's offset, and how far the data went when it was found.
-        self._escape = self._searched = -1
-        self._clear_until = -1
-        #: How far a look for UTF-16 has got, while it waits for more bytes.
-        self._utf16_searched = 0
-
-    def are_absent(self, data: bytes) -> bool:
-        """A quick test that there is no sign in the data."""
-        return not (
-            0 in data
-            or _ESC in data
-            or (self.allows_hz and _TILDE in data)
-            or self._designated
-            or _IS_ALPHABET[data[-1]]
-            or _IS_ALPHABET[data[len(data) - 2]]
-        )
 
     def next_sign(self, start: int) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
-        buffer = self._buffer
+        buffer = self._stream.buffer
         data = buffer.data
-        if self._clear_until == buffer.base + len(data):
-            return len(data)
-        if self.are_absent(data):
-            self._clear_until = buffer.base + len(data)
-            return len(data)
-        return min(self._next_escape(start), self._next_utf16(start))
+        if self._is_in_plain_line:
+            line_end = data.find(_LF, max(self._utf16_from - buffer.base, 0))
+            self._is_in_plain_line = line_end < 0
+            self._utf16_from = buffer.base + (len(data) if line_end < 0 else line_end)
+        start = max(start, self._clear_until - buffer.base)
+        sign = next_marker(data, start, len(data), buffer.floor, self._utf16_from - buffer.base)
+        self._clear_until = buffer.base + sign
+        return sign
 
     def judge(self) -> bool | Switch:
         """The buffer has reached a sign. Either switch, or rule it out, or wait."""
-        buffer, settings = self._buffer, self._stream.settings
-        data, start = buffer.data, buffer.position
-        if self._next_utf16(start) == start:
-            may_be_utf16 = self._may_be_utf16(start)
-            if may_be_utf16 is None and not buffer.is_forced:
-                return False
-            if may_be_utf16:
-                return self.look_for_utf16()
-            self._utf16_from = buffer.offset + 1
-            return True
-        if self._designated and data[start] == _SHIFT_OUT:
-            return Switch(Mode.ESCAPED, None, self._designated)
-        is_last = buffer.is_final or (buffer.is_forced and data[start] == _TILDE)
-        reach = data[start : start + self._stream.window]
-        is_last = is_last or len(reach) == self._stream.window
-        index, name = find_escape(reach, 0, hz=self.allows_hz, final=is_last)
-        if index == 0 and not name:
-            return False
-        if index == 0 and name and settings.allows(name):
-            self._designated, self._clear_until = name if name in DESIGNATING_ONCE else None, -1
-            return Switch(Mode.ESCAPED, None, name)
-        self._escape_from = buffer.offset + 1
-        return True
-
-    def may_look_for_utf16(self) -> bool:
-        return self._buffer.offset >= self._utf16_from
+        buffer = self._stream.buffer
+        byte = buffer.data[buffer.position]
+        outcome: bool | Switch
+        if byte == _SHIFT_OUT and self._designated:
+            outcome = Switch(ModeName.ESCAPED, None, self._designated)
+        elif byte in (_ESC, _TILDE):
+            outcome = self._judge_escape(byte)
+        else:
+            outcome = self._judge_control(byte)
+        if outcome is True:
+            self._clear_until = buffer.offset + 1
+        return outcome
 
     def look_for_utf16(self) -> bool | Switch:
-        """True if no UTF-16 starts here, and False if that is not known yet."""
-        stream, buffer = self._stream, self._buffer
-        if not self.may_look_for_utf16():
+        """True if no UTF-16 starts at the position, and False if that is not known yet."""
+        stream = self._stream
+        buffer, settings = stream.buffer, stream.settings
+        data, sign = buffer.data, buffer.position
+        if (
+            buffer.offset < self._utf16_from
+            or stream.delimiter == "\0"
+            or not settings.allows("utf-16")
+        ):
             return True
-        found = find_utf16(stream, buffer.position, self._utf16_searched - buffer.base)
-        self._utf16_searched = 0 if found else buffer.base + len(buffer.data)
-        if not found:
+        stop = min(sign + stream.lookahead, len(data))
+        is_all = buffer.is_forced or stop == sign + stream.lookahead
+        start = utf16_line_start(data, sign, stop, is_all, self._line_start(sign), settings)
+        if start is None:
             return False
-        form, start = found
-        if not form:
-            stream.spend(_tuning.LINE_EFFORT)
-            self._utf16_from = max(buffer.base + start, stream.coarse_until)
+        if start < 0:
+            self._utf16_from, self._is_in_plain_line = buffer.offset + 1, True
             return True
-        detection = stream.settings.answer(form, SURE, Evidence.CODING_SCHEME)
-        unit = buffer.data[start : start + 2]
-        if start < buffer.position:
-            # Its first byte has gone out as ASCII, which was right if the character is Latin.
-            is_latin = form == LITTLE and not buffer.data[buffer.position]
-            stream.emit(start + 2, "" if is_latin else unit.decode(form, "replace"), detection)
-        elif BOMS.get(unit) == form:
-            stream.drop_bom(2, detection)
-        return Switch(Mode.UTF16, detection, form)
+        detection = settings.answer(LITTLE, SURE, Evidence.CODING_SCHEME)
+        if start < sign:
+            # The unit's first byte has gone out as ASCII, which was right if it is Latin.
+            text = data[start : start + 2].decode(LITTLE, "replace") if data[sign] else ""
+            stream.emit(sign + 1, text, detection)
+        return Switch(ModeName.UTF16, detection, LITTLE)
 
-    def _may_be_utf16(self, sign: int) -> bool | None:
-        """A NUL always may. A word must end in one, and None says that it has not ended."""
-        data, stop = self._buffer.data, sign + self._stream.window
-        word = _WORD.match(data, sign, stop)
-        if not data[sign] or (word and word[2]):
+    def _judge_escape(self, byte: int) -> bool | Switch:
+        stream = self._stream
+        buffer, settings = stream.buffer, stream.settings
+        # HZ has no high bytes, so it cannot follow any.
+        latest = stream.tally.latest
+        if byte == _TILDE and latest and latest.encoding != "hz":
             return True
-        return None if word and len(data) < stop else False
+        start = buffer.position
+        stop = min(start + stream.window, len(buffer.data))
+        name = escape_at(buffer.data, start, stop)
+        if name == UNDECIDED:
+            is_last = buffer.is_final or (buffer.is_forced and byte == _TILDE)
+            return is_last or stop == start + stream.window
+        if not (name and settings.allows(name)):
+            return True
+        self._designated = name if name in DESIGNATING_ONCE else None
+        return Switch(ModeName.ESCAPED, None, name)
 
-    def _next_escape(self, start: int) -> int:
-        buffer = self._buffer
-        data, base = buffer.data, buffer.base
-        begin = max(start, self._escape_from - base)
-        if self._searched != base + len(data) or self._escape < base + begin:
-            index, _ = find_escape(data, begin, hz=self.allows_hz, final=False)
-            if self._designated and (shift := data.find(_SHIFT_OUT, begin, index)) >= 0:
-                index = shift
-            self._escape, self._searched = base + index, base + len(data)
-        index = self._escape - base
-        if index < len(data) and data[index] == _TILDE and not data[start:index].isascii():
-            # HZ has no high bytes.
-            self.allows_hz, self._searched = False, -1
-            return self._next_escape(start)
-        return index
+    def _judge_control(self, byte: int) -> bool | Switch:
+        buffer = self._stream.buffer
+        if byte:
+            line_start = self._line_start(buffer.position)
+            if line_start is None or buffer.position - line_start > 1:
+                return True
+            second = buffer.data[line_start + 1 : line_start + 2]
+            if not second:
+                return buffer.is_forced
+            if second not in _ALPHABETS:
+                return True
+        return self.look_for_utf16()
 
-    def _next_utf16(self, start: int) -> int:
-        """The first NUL, or else the start of an alphabet on a line that has one or may yet."""
-        buffer = self._buffer
-        data = buffer.data
-        begin = max(start, self._utf16_from - buffer.base)
-        if begin >= len(data):
-            return len(data)
-        nul = data.find(0, begin)
-        end = len(data) if nul < 0 else nul
-        earliest = max(start - 1, buffer.floor)
-        last = buffer.last_line(earliest, end)
-        lines = [last or earliest]
-        if last == end and end > earliest:
-            lines.insert(0, buffer.last_line(earliest, end - 1) or earliest)
-        for line in lines:
-            match = _WORD.match(data, line)
-            if match and begin <= match.start(1) < end and buffer.starts_line(line):
-                return match.start(1)
-        return end
+    def _line_start(self, index: int) -> int | None:
+        """Where the line starts, if that is near. A CR does not end it: UTF-16 has a NUL next."""
+        buffer = self._stream.buffer
+        earliest = max(index - CONTEXT, buffer.floor)
+        if start := buffer.data.rfind(_LF, earliest, index) + 1:
+            return start
+        return earliest if index - earliest < CONTEXT else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import EBCDIC, INDEX
-from stream_detect._probers.bom import MARKS
+from stream_detect._layout.bom import MARKS
 from stream_detect._result import Detection, Replacement
 
 #: In these, the byte 0A is a line feed and nothing else is.

@@ -1,119 +1,86 @@
 """The mode for UTF-16, which checks at each line's start and end that it still applies."""
 
-import re
-
-from stream_detect import _tuning
-from stream_detect._decoding.error_handling import spans_with_faults
-from stream_detect._decoding.modes import Mode, Stream, Switch
+from stream_detect._decoding.modes import MALFORMED_STEP, TO_EIGHT_BIT, ModeName, Stream, Switch
 from stream_detect._decoding.spans import Span
-from stream_detect._decoding.utf16_switches import BIG, LITTLE, starts_eight_bit_line
+from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.readers import reader_for
-from stream_detect._result import Detection, Evidence
+from stream_detect._layout.scanning import next_doubtful_unit
+from stream_detect._layout.switches import BIG, LITTLE, is_eight_bit_line, is_eight_bit_text
+from stream_detect._result import Evidence
 
 BOMS = {"\ufeff".encode(form): form for form in (LITTLE, BIG)}
 _CR, _LF = 13, 10
 #: A line's ending, perhaps with the 0D that a write in text mode puts before each 0A.
-_ENDING = {
-    LITTLE: re.compile(rb"(?:\r\0)?\r?\n\0?\Z"),
-    BIG: re.compile(rb"(?:\0\r)?\0?\r?\n\Z"),
-}
+_ENDING = {LITTLE: rb"(?:\r\0)?\r?\n\0?\Z", BIG: rb"(?:\0\r)?\0?\r?\n\Z"}
 _LONGEST_ENDING = 5
-#: The end of an 8-bit line that began inside one of ours. Every other byte of kana is a zero digit.
-_EIGHT_BIT_END = re.compile(rb"(?:(?<=[ -\xff]{6}\r)\n(?!\r)|(?<=[ -/1-~]{16})\n)")
-#: After the blocks of the alphabets, a character's high byte could be 8-bit text.
-_DOUBTFUL_LINE = re.compile("\n(?<=[\u0700-\uffff]\n)")
+#: The last bytes of an 8-bit line that began inside one of ours.
+_EIGHT_BIT_END = rb"[ -\xff]{15}[\r -\xff]\n"
+_EIGHT_BIT_END_LENGTH = 17
 
 
 class Utf16Mode:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        #: Up to this offset, lines are to be taken one at a time.
-        self._careful_until = 0
 
     def enter(self, switch: Switch) -> None:
         assert switch.detection and switch.form
-        self._result, self._form = switch.detection, switch.form
+        self._form, self._reader = switch.form, reader_for(switch.form)
         self._detection = switch.detection._replace(encoding=switch.form)
-        self._reader = reader_for(switch.form)
         #: Whatever else names UTF-16 has looked at the first line.
         self._starts_line = switch.detection.evidence is Evidence.BOM
 
     def step(self) -> bool | Switch:
-        if self._starts_line:
-            return self._take_lines() or self._start_line()
-        return self._take_line()
+        return self._take_lines() or (
+            self._start_line() if self._starts_line else self._take_line()
+        )
 
     def flush(self) -> None:
         self._starts_line |= self._stream.buffer.is_final
 
-    def result(self) -> Detection:
-        return self._result
-
-    def may_hold_prompt(self) -> bool:
-        return True
-
     def _take_lines(self) -> bool:
-        """Take all the complete lines at once, if none of them could be anything else."""
-        stream, buffer = self._stream, self._stream.buffer
+        """Take all the complete lines at once, up to the first that could be anything else."""
+        buffer = self._stream.buffer
         data, start = buffer.data, buffer.position
-        end = data.rfind(_LF, start, len(data) - (self._form == LITTLE)) + 1
-        if not end or buffer.offset < self._careful_until:
+        stop = next_doubtful_unit(data, start, len(data), self._form == BIG)
+        line_feed = data.rfind(_LF, start, stop)
+        if line_feed < 0:
             return False
-        end += self._form == LITTLE
-        lines, reach = data[start:end], stream.lookahead // 2
-        text, consumed, _ = self._reader.read(lines, True)
-        if (
-            consumed == len(lines)
-            and text.endswith("\n")
-            and lines.count(_LF) == text.count("\n")
-            and (text.isascii() or not self._has_doubtful_line(text))
-            and all(lines.find(0, at, at + reach) >= 0 for at in range(0, consumed - reach, reach))
-        ):
-            return stream.emit(end, text, self._detection)
-        self._careful_until = buffer.base + end
-        return False
-
-    @staticmethod
-    def _has_doubtful_line(text: str) -> bool:
-        return "\ufeff" in text or "\ufffe" in text or _DOUBTFUL_LINE.search(text) is not None
+        self._starts_line = True
+        return self._decode(line_feed + 1 + (self._form == LITTLE), True)
 
     def _start_line(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
-        start = buffer.position
-        if form := BOMS.get(buffer.data[start : start + 2]):
-            self.enter(
-                Switch(Mode.UTF16, stream.settings.answer("utf-16", 1.0, Evidence.BOM), form)
-            )
+        data, start, settings = buffer.data, buffer.position, stream.settings
+        if form := BOMS.get(data[start : start + 2]):
+            self.enter(Switch(ModeName.UTF16, settings.answer("utf-16", 1.0, Evidence.BOM), form))
             return stream.drop_bom(2, self._detection)
-        if start + 1 == len(buffer.data) and not buffer.is_forced:
+        if start + 1 == len(data) and not buffer.is_final:
             return False
         is_eight_bit = starts_eight_bit_line(stream, start, self._form)
         if is_eight_bit is None:
             return False
-        if is_eight_bit and stream.settings.allows_ascii_layout():
+        if is_eight_bit:
             buffer.floor = start
-            return Switch(Mode.EIGHT_BIT)
+            return TO_EIGHT_BIT
         self._starts_line = False
         return self._take_line() or True
 
     def _take_line(self) -> bool:
         buffer = self._stream.buffer
         data, start = buffer.data, buffer.position
-        stop = min(start + _tuning.MALFORMED_STEP, len(data))
-        lf = start - 1
-        while (lf := data.find(_LF, lf + 1, stop)) >= 0:
-            if self._form == BIG:
-                has_gained = (lf - start) % 2 == 0 and data.endswith(b"\0\r", start, lf)
-                end = lf + 1 if has_gained or (lf > start and not data[lf - 1]) else 0
-            else:
-                end = lf + 2 if data[lf + 1 : lf + 2] == b"\0" else 0
-            if end and (end - start) % 2 == 0:
+        stop = min(start + MALFORMED_STEP, len(data))
+        index = start - 1
+        while (index := data.find(_LF, index + 1, stop)) >= 0:
+            is_low_byte = (index - start) % 2 == (self._form == BIG)
+            needs_next = self._form == LITTLE or not is_low_byte
+            if needs_next and index + 1 == len(data) and not buffer.is_forced:
+                break
+            if end := self._line_end(index, is_low_byte):
                 self._starts_line = True
-                return self._decode(end, True)
-            if end:
-                return self._fall_into_step(end)
-            if (lf + 1 < len(data) or buffer.is_final) and _EIGHT_BIT_END.match(data, lf):
-                return self._fall_into_step(lf + 1)
+                is_in_step = is_low_byte and not data[index + (1 if self._form == LITTLE else -1)]
+                return self._decode(end, True) if is_in_step else self._fall_into_step(end)
+            if self._ends_eight_bit_text(index):
+                return self._fall_into_step(index + 1)
         if buffer.is_forced and stop == len(data):
             return self._decode(stop, buffer.is_final)
         # What may be the start of an ending waits, in case that is out of step.
@@ -121,10 +88,37 @@ class Utf16Mode:
         tail = tail[len(tail.rstrip(b"\0\r\n")) :]
         return self._decode(stop - len(tail.lstrip(b"\0") if self._form == LITTLE else tail), False)
 
+    def _line_end(self, index: int, is_low_byte: bool) -> int:
+        """Past the line end that has the byte 0A at `index`, in step or not; or 0 if it is none.
+
+        Out of step, that byte makes a code in the block of Gurmukhi and Gujarati. A true letter
+        of those has a NUL beside it only if the next character does, such as 一.
+        """
+        data = self._stream.buffer.data
+        if self._form == LITTLE:
+            is_letter = not is_low_byte and data[index - 2 : index - 1] == b"\n"
+            return index + 2 if data[index + 1 : index + 2] == b"\0" and not is_letter else 0
+        if is_low_byte:
+            return 0 if data[index - 1] else index + 1
+        if data.endswith((b"\0\r", b"\r\0"), 0, index):
+            return index + 1
+        is_letter = data[index : index + 2].ljust(2, b"\0").decode(BIG).isprintable()
+        return index + 1 if data.endswith(b"\0", 0, index) and not is_letter else 0
+
+    def _ends_eight_bit_text(self, index: int) -> bool:
+        stream, data = self._stream, self._stream.buffer.data
+        if index + 1 == len(data) and self._form == LITTLE and not stream.buffer.is_final:
+            return False
+        last_bytes = data[max(index + 1 - _EIGHT_BIT_END_LENGTH, 0) : index + 1]
+        if not compiled(_EIGHT_BIT_END).match(last_bytes):
+            return False
+        in_step = last_bytes[(index + 1 - len(last_bytes) - stream.buffer.position) % 2 :]
+        return is_eight_bit_text(in_step, self._form, stream.settings)
+
     def _fall_into_step(self, end: int) -> bool:
         """The line's ending shows that a byte was lost or gained. Record one, and end the line."""
         stream, buffer = self._stream, self._stream.buffer
-        match = _ENDING[self._form].search(buffer.data, buffer.position, end)
+        match = compiled(_ENDING[self._form]).search(buffer.data, buffer.position, end)
         assert match
         self._decode(match.start() - (match.start() - buffer.position) % 2, True)
         rest = buffer.data[buffer.position : end]
@@ -133,14 +127,21 @@ class Utf16Mode:
         # The ending has a span of its own, as nobody could find it among these bytes.
         damaged = Span(buffer.offset, rest[:-1] or rest, "\ufffd", self._detection)
         fault = 0, rest.index(b"\r\n") if is_gained else 0, 1
-        stream.queue.items += spans_with_faults(damaged, [fault], stream.queue.errors)
-        ending = "\r\n" if is_crlf else "\n"
-        stream.queue.items.append(
-            Span(damaged.end, rest[len(damaged.data) :], ending, self._detection)
-        )
-        buffer.position = end
+        stream.add_damaged(damaged, [fault])
+        stream.tally.add(self._detection, len(damaged.data))
+        buffer.position += len(damaged.data)
         self._starts_line = True
-        return True
+        return stream.emit(end, "\r\n" if is_crlf else "\n", self._detection)
 
     def _decode(self, end: int, final: bool) -> bool:
         return self._stream.decode(end, self._reader, self._detection, final)
+
+
+def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
+    """Whether a line, where UTF-16 is expected, is 8-bit text. None if more bytes must tell."""
+    buffer, settings = stream.buffer, stream.settings
+    stop = min(start + stream.lookahead, len(buffer.data))
+    is_all = buffer.is_forced or stop == start + stream.lookahead
+    return settings.allows_ascii_layout() and is_eight_bit_line(
+        buffer.data, start, stop, is_all, form, settings
+    )

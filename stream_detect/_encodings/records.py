@@ -134,6 +134,20 @@ NATIONAL_EBCDIC = {
 OUR_EBCDIC = ("cp870", "cp1025", "cp1047", *NATIONAL_EBCDIC, *NATIONAL_EBCDIC.values())
 #: Our names for codecs of Python's as Windows and browsers extend them.
 BROWSER_CODECS = {"cp51932": "euc_jp", "x-mswin-936": "gb18030"}
+#: Encodings that add characters to another, and at most give a few of its symbols other forms.
+WIDER_FORMS = {**BROWSER_CODECS, "euc_jis_2004": "euc_jp"}
+#: The pages that Windows uses side by side: one for its programs, and one for its console.
+ANSI_AND_OEM = (
+    ("cp1252", "cp850"),
+    ("cp1252", "cp437"),
+    ("cp1250", "cp852"),
+    ("cp1251", "cp866"),
+    ("cp1253", "cp737"),
+    ("cp1254", "cp857"),
+    ("cp1255", "cp862"),
+    ("cp1256", "cp720"),
+    ("cp1257", "cp775"),
+)
 
 
 def keeps_ascii(name: str) -> bool:

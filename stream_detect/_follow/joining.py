@@ -8,11 +8,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from stream_detect._decoding.engine import END, NEED_DATA, NEED_MODEL
+from stream_detect._decoding.engine import END, NEED_DATA
 from stream_detect._errors import LineTooLongError
 from stream_detect._follow.files import BLOCK, LogFile
 from stream_detect._follow.holes import text_start
-from stream_detect._loading import preload
 from stream_detect._streams.lines import Batch
 from stream_detect._streams.pipeline import LinePipeline
 
@@ -78,8 +77,6 @@ def drain(pipeline: LinePipeline) -> Iterator[Batch | UnicodeError | LineTooLong
             continue
         if isinstance(event, list):
             yield pipeline.batch
-        elif event is NEED_MODEL:
-            preload()
         elif event is NEED_DATA or event is END:
             return
 

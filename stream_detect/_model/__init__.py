@@ -1,39 +1,58 @@
-"""The trained model. Importing this package is free; `load` brings in NumPy and the tables."""
+"""The trained model, which all streams and threads share.
 
-import os
-from threading import RLock
-from typing import TYPE_CHECKING
+A *hypothesis* is an encoding together with a language, or with none, as in a table. Encodings and
+hypotheses are both known by number. UTF-8 comes first, then the other multi-byte encodings, the
+single-byte ones and EBCDIC. The last of each is *noise*: bytes that are no text that we know.
+"""
 
-if TYPE_CHECKING:
-    from stream_detect._model.model import Model
+from functools import cache
+from typing import Any
 
-_model: "Model | None" = None
-#: Held while the model loads, and while code that needs NumPy is imported.
-loading = RLock()
-if hasattr(os, "register_at_fork"):
-    # A fork waits for a load in another thread: the child could never finish half an import.
-    os.register_at_fork(
-        before=loading.acquire, after_in_parent=loading.release, after_in_child=loading.release
-    )
+from stream_detect._encodings.records import ANSI_AND_OEM, WIDER_FORMS
+from stream_detect._model import format
+
+#: UTF-8's number, as an encoding and as a hypothesis.
+UTF8 = 0
 
 
-class ModelNotLoaded(Exception):
-    """Work stopped, with nothing lost, so that an event loop can call `load` in a thread."""
+class Model:
+    def __init__(self, facts: dict[str, Any], arrays: dict[str, memoryview]) -> None:
+        self.arrays = arrays
+        #: By encoding, without noise.
+        self.names: list[str] = facts["names"]
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        #: By encoding: those that Windows uses beside it, and those that only add to it.
+        self.partners = self._related([*ANSI_AND_OEM, *(pair[::-1] for pair in ANSI_AND_OEM)])
+        self.wider_forms = self._related([pair[::-1] for pair in WIDER_FORMS.items()])
+        #: By hypothesis. The language is empty if there is none.
+        self.languages: list[str] = facts["languages"]
+        self.encoding_of = arrays["encoding_of"].tobytes()
+        #: By encoding: where its hypotheses start. Those of the next encoding follow them.
+        self.first_hypotheses: list[int] = arrays["first_hypotheses"].tolist()
+        self.noise = len(self.languages) - 1
+        #: How many encodings are multi-byte, and how many hypotheses.
+        self.multi_byte_encodings = len(arrays["characters"])
+        self.multi_byte_hypotheses = self.first_hypotheses[self.multi_byte_encodings]
+        #: The languages that have a character model, with how typical text fits each.
+        self.typical_ratios: dict[str, float] = facts["typical_ratios"]
+        self.character_languages = list(self.typical_ratios)
+        self.ebcdic_to_ascii = arrays["ebcdic_to_ascii"].tobytes()
+
+    def row(self, array: str, index: int) -> memoryview:
+        """One row of an array, flattened."""
+        rows = self.arrays[array]
+        return rows[index : index + 1].cast("B").cast(rows.format)  # type: ignore[call-overload, no-any-return]
+
+    def hypotheses(self, encoding: int) -> range:
+        return range(self.first_hypotheses[encoding], self.first_hypotheses[encoding + 1])
+
+    def _related(self, pairs: list[tuple[str, str]]) -> list[frozenset[int]]:
+        return [
+            frozenset(self.numbers[other] for one, other in pairs if one == name)
+            for name in self.names
+        ]
 
 
-def loaded() -> "Model":
-    """The model, for code that must not block on loading it."""
-    if _model is None:
-        raise ModelNotLoaded
-    return _model
-
-
-def load() -> "Model":
-    global _model
-    if _model is None:
-        with loading:
-            if _model is None:
-                from stream_detect._model import format, model
-
-                _model = model.Model(format.read(format.PATH))
-    return _model
+@cache
+def load() -> Model:
+    return Model(*format.read(format.PATH))

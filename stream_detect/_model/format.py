@@ -1,25 +1,25 @@
-"""The packed model: a zip of plain NumPy arrays. Only this module reads or writes it."""
+"""The model's file: a JSON header, and then plain arrays of integers that are mapped, not read.
 
-import zipfile
+`training/packing.py` says what each array holds.
+"""
+
+import json
+import mmap
+import struct
+import sys
 import zlib
+from array import array
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
-
-import numpy as np
+from typing import Any
 
 from stream_detect._errors import ModelError
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-
-PATH = Path(__file__).with_name("model.npz")
+PATH = Path(__file__).with_name("model.bin")
 
 #: A cost is a negative log-probability, in integer fifths of a nat.
 UNIT = 5
 MAX_COST = 127
-
-#: Each language numbers its symbols alike: a word boundary, a mark that is a boundary but has
-#: no business inside a word, a letter outside its alphabet, and then its alphabet.
-BOUNDARY, INSIDE_WORD, FOREIGN, FIRST_LETTER = range(4)
 
 #: What a byte is to a hypothesis: a foreign letter, control or the like; a mark or rare letter;
 #: one of the letters that any page of the language has.
@@ -29,70 +29,54 @@ SURPRISING, UNSURPRISING, EVERYDAY = range(3)
 BONUS_LEVELS = 8
 BONUS_STEP = 6
 
+#: The language of the character model that knows every script.
+ANY_LANGUAGE = "any"
 
-class Arrays(NamedTuple):
-    """H is the number of hypotheses, the first M of them multi-byte."""
+#: Entries of a coding scheme's table that are no character. The byte starts a sequence; the two
+#: bytes start a sequence of three or four; the byte or bytes are malformed.
+LEAD_BYTE, LONG_SEQUENCE, MALFORMED = 0xFFFF, 0xFFFE, 0xFFFD
 
-    #: [H] each hypothesis's encoding, language (empty for tables and drawings) and prior cost.
-    encodings: Array
-    languages: Array
-    priors: Array
-    #: [H] its spelling and whether it is in capitals, as JSON, for refitting the priors.
-    variants: Array
-
-    #: [H, 256] how surprising each byte is.
-    roles: Array
-    #: [records, 256] each byte's UTF-16 unit; only single-byte encodings have their own.
-    repertoires: Array
-    #: [256] makes EBCDIC look like any other single-byte encoding: what all its pages share
-    #: becomes ASCII, and the rest high bytes. The other arrays know EBCDIC in that form.
-    ebcdic_to_ascii: Array
-
-    #: Under h, byte b after byte a costs pair_costs[pair_rows[a, h], pair_columns[h, b]], by the
-    #: classes of the two, plus byte_costs[h, cases[a, h], b], for b's case and share of its class.
-    pair_rows: Array
-    pair_columns: Array
-    pair_costs: Array
-    cases: Array
-    byte_costs: Array
-    #: [a, H] the most that a byte costs after itself, since marks come in runs.
-    repeat_costs: Array
-    #: [M, a, b] an estimate of the same for the multi-byte hypotheses.
-    estimates: Array
-
-    #: [H, 256] each byte's symbol.
-    symbols: Array
-    #: [5, symbols] three terms that add up to an index of triple_costs, and two hash keys.
-    symbol_keys: Array
-    triple_costs: Array
-    lexicon: Array
-
-    #: [C] the languages that are modelled by code point.
-    character_languages: Array
-    #: [65536] each UTF-16 unit's script or kind of mark; [C, 65536] its cost within that; and
-    #: [C, script, next script].
-    scripts: Array
-    character_costs: Array
-    script_costs: Array
-    #: [65536] which units are CJK letters; [C, 65536] what a pair that starts with one costs
-    #: more, before its bonus in the lexicon of such pairs.
-    cjk_letters: Array
-    back_off_costs: Array
-    character_pairs: Array
-    #: [C, 512] the commonest characters, and [C] how many times they outnumber the rest.
-    frequent_characters: Array
-    typical_ratios: Array
+#: A checksum of all that follows it, and the length of the header.
+_PREFIX = struct.Struct("<II")
+_ALIGNMENT = 64
 
 
-def write(arrays: Arrays, path: Path) -> None:
-    np.savez_compressed(path, **arrays._asdict())
+def write(facts: Mapping[str, Any], arrays: Mapping[str, memoryview], path: Path) -> None:
+    body, places = bytearray(), {}
+    for name, view in arrays.items():
+        places[name] = view.format, view.shape, len(body), view.nbytes
+        body += _little_endian(view.cast("B"), view.format)
+        body += bytes(-len(body) % _ALIGNMENT)
+    header = json.dumps({"facts": facts, "arrays": places}).encode()
+    header += b" " * (-(_PREFIX.size + len(header)) % _ALIGNMENT)
+    # A running program may have the old file mapped, so it is replaced and not written over.
+    path.unlink(missing_ok=True)
+    path.write_bytes(_PREFIX.pack(zlib.crc32(header + body), len(header)) + header + body)
 
 
-def read(path: Path) -> Arrays:
+def read(path: Path) -> tuple[dict[str, Any], dict[str, memoryview]]:
+    """The compiled kernel trusts the indexes in these arrays, so all the file is checked first."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as packed:
-            return Arrays(*(packed[name] for name in Arrays._fields))
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        with path.open("rb") as file:
+            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        checksum, header_size = _PREFIX.unpack_from(whole)
+        if zlib.crc32(whole[_PREFIX.size :]) != checksum:
+            raise ValueError("wrong checksum")
+        body = whole[_PREFIX.size + header_size :]
+        header = json.loads(whole[_PREFIX.size : _PREFIX.size + header_size].tobytes())
+    except (OSError, ValueError, struct.error) as error:
         raise ModelError(
             f"the model file {path} is missing or damaged ({error}); reinstall stream-detect"
         ) from error
+    return header["facts"], {
+        name: _little_endian(body[start : start + size], kind).cast(kind, shape)
+        for name, (kind, shape, start, size) in header["arrays"].items()
+    }
+
+
+def _little_endian(data: memoryview, kind: str) -> memoryview:
+    if sys.byteorder == "little":
+        return data
+    numbers = array(kind, data.tobytes())
+    numbers.byteswap()
+    return memoryview(numbers).cast("B")

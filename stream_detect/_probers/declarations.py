@@ -9,8 +9,7 @@ import re
 from collections.abc import Callable
 
 from stream_detect._encodings.labels import resolve_label
-from stream_detect._hints import Settings
-from stream_detect._probers.patterns import compiled
+from stream_detect._encodings.patterns import compiled
 
 LIMIT = 16 * 1024
 #: Bytes within which a CSS rule, or the first field of a load file, must end.
@@ -72,16 +71,6 @@ def _meta_encoding(attributes: dict[bytes, bytes]) -> str | None:
 
 def may_declare(head: bytes, media_type: str | None) -> bool:
     return head[:1] in FIRST_BYTES or media_type in _HTML
-
-
-def with_declaration(settings: Settings, data: bytes) -> Settings:
-    """`settings`, with what the whole of a document declares."""
-    if not may_declare(data, settings.media_type):
-        return settings
-    scanner = DeclarationScanner(settings.media_type)
-    while (end := scanner.feed(data)) is not None:
-        data = data[end:]
-    return settings._replace(declaration=scanner.encoding) if scanner.encoding else settings
 
 
 class DeclarationScanner:

@@ -1,101 +1,96 @@
-"""Character distribution: scores the multi-byte encodings by the characters that they decode to."""
+# cython: wraparound=False
+"""Character distribution: how common a text's characters are in a language.
 
-import re
+A character costs the move to its script from that of the one before, plus its share of the script.
+"""
 
-from stream_detect import _tuning
-from stream_detect._encodings.doubting import BIG5_EXTENSIONS
-from stream_detect._encodings.readers import reader_for
-from stream_detect._encodings.records import BROWSER_CODECS, ENCODINGS, INDEX
-from stream_detect._model.format import UNIT, Array
-from stream_detect._model.model import Model
-from stream_detect._probers.fit import Fit
-from stream_detect._probers.state_machine import START, MachineState, advance
+from functools import cache
 
-_BEAM = _tuning.BEAM * UNIT
-_CUT_OFF = _tuning.CUT_OFF * UNIT
-_MALFORMED = _tuning.MALFORMED * UNIT
-_BYTES_PER_MALFORMED = 8
-_CP950 = INDEX["cp950"]
-_BIG5_EXTENSIONS = re.compile(BIG5_EXTENSIONS)
-#: These only add characters to another encoding.
-_NARROWER = {
-    INDEX[wider]: INDEX[name]
-    for wider, name in {**BROWSER_CODECS, "euc_jis_2004": "euc_jp"}.items()
-}
+import cython
+from cython import Py_ssize_t as Index
+
+from stream_detect._model import Model, load
+from stream_detect._model.format import ANY_LANGUAGE, MAX_COST, UNIT
+
+#: No model knows all that people write in Unicode. So a character costs at most one of 100 if it
+#: is in the same block of 128 as the letter before it, and one of nine million in any case.
+_NEIGHBOUR = cython.declare(cython.int, round(4.6 * UNIT))
+_ANY_CHARACTER = cython.declare(cython.int, 16 * UNIT)
+#: From here on, neighbouring codes have nothing to do with each other.
+_FIRST_IDEOGRAPH = cython.declare(cython.int, 0x3100)
 
 
-def rescore(
-    model: Model,
-    words: bytes,
-    before: Array,
-    totals: Array,
-    noise: int,
-    previous: dict[int, MachineState],
-    declared: tuple[int, ...],
-    open_ended: bool,
-    final: bool,
-) -> tuple[dict[int, MachineState], dict[int, str]]:
-    """Replace each estimate in `totals` that could win with the cost of the decoded characters.
+@cython.final
+@cython.cclass
+class CharacterDistribution:
+    _scripts: cython.const[cython.uchar][::1]
+    _script_count: Index
+    _move_costs: cython.const[cython.uchar][::1]
+    _share_costs: cython.const[cython.uchar][::1]
+    #: The script of controls, unassigned codes and U+FFFD.
+    _invalid: cython.int
 
-    `before` has the totals without `words`, and `open_ended` says that the last may go on.
-    Returns the state machines by record, as they are after `words`, and the texts by hypothesis.
-    """
-    count = model.multi_byte
-    best = totals.item(count + totals[count:].argmin())
-    estimates = totals[:count].tolist()
-    # The leader so far and the declared encodings are decoded however poor their estimates.
-    leader = int(before.argmin()) if previous else 0
-    always = (*declared, model.records[leader]) if 0 < leader < count else declared
-    if not previous and not always and min(estimates) > best + _BEAM:
-        return previous, {}
-    machines = {
-        record: MachineState(b"", state.malformed)
-        for record, state in previous.items()
-        if state.malformed
-    }
-    data = words[:-1] if open_ended else words
-    decoded: dict[int, str | None] = {}
-    costs: dict[tuple[str, str], int] = {}
-    texts = {}
-    # If one estimate proves too high, the others may be too high by as much.
-    excess = 0
-    for hypothesis in sorted(range(count), key=estimates.__getitem__):
-        estimate, record = estimates[hypothesis] - excess, model.records[hypothesis]
-        if estimate > best + _BEAM and record not in always:
-            if always:
-                continue
-            break
-        narrower = _NARROWER.get(record)
-        if narrower in decoded and not machines[narrower].malformed:
-            # The wider form has nothing to add, so it is no rival.
-            machines[record], decoded[record] = machines[narrower], decoded[narrower]
-        elif record not in decoded:
-            give_up = estimate + _MALFORMED > min(best, noise) + _BEAM and record not in always
-            machines[record], decoded[record] = advance(
-                previous.get(record, START), record, data, record in declared, final, give_up
-            )
-        if (text := decoded[record]) is None:
-            totals[hypothesis] += _MALFORMED * (1 + len(data) // _BYTES_PER_MALFORMED)
-            continue
-        text = texts[hypothesis] = f" {text} " if open_ended else f" {text}"
-        key = model.languages[hypothesis], text
-        if key not in costs:
-            costs[key] = model.characters[key[0]].cost(text)
-        total = before.item(hypothesis) + costs[key]
-        if final and machines[record].partial:
-            total += _CUT_OFF
-        if record == _CP950 and _BIG5_EXTENSIONS.search(text):
-            total += _tuning.NOT_ETEN * UNIT
-        totals[hypothesis] = total
-        best, excess = min(best, total), max(excess, estimates[hypothesis] - total)
-    return machines, texts
+    def __init__(self, model: Model, language: int) -> None:
+        self._scripts = model.arrays["scripts"]
+        self._move_costs = model.row("script_costs", language)
+        self._share_costs = model.row("character_costs", language)
+        self._script_count = round(len(self._move_costs) ** 0.5)
+        self._invalid = self._scripts[0xFFFD]
+
+    def cost(self, text: str) -> cython.int:
+        """The cost of all but the first character, which is only context."""
+        total: cython.int = 0
+        at: Index
+        for at in range(1, len(text)):
+            total += self._after(_unit(text[at - 1]), _unit(text[at]))
+        return total
+
+    def unicode_cost(self, text: str) -> cython.int:
+        """`cost`, for an encoding that can hold any script."""
+        total: cython.int = 0
+        block: cython.int = -1
+        at: Index
+        for at in range(1, len(text)):
+            before: cython.int = _unit(text[at - 1])
+            unit: cython.int = _unit(text[at])
+            cost: cython.int = self._after(before, unit)
+            if text[at] >= "\U00030000":
+                # Those planes are all but empty, though the model knows them only as surrogates.
+                cost = 2 * _ANY_CHARACTER
+            elif unit >= 32 and self._scripts[unit] != self._invalid:
+                is_neighbour: cython.bint = unit >> 7 == block or max(before, unit) < 128
+                cost = min(cost, _NEIGHBOUR if is_neighbour else _ANY_CHARACTER)
+                if 128 <= unit < _FIRST_IDEOGRAPH:
+                    block = unit >> 7
+            total += cost
+        return total
+
+    def all_costs(self, units: cython.const[cython.ushort][::1]) -> bytes:
+        """What each of these characters costs after another of its script."""
+        costs = bytearray(len(units))
+        at: Index
+        for at in range(len(units)):
+            costs[at] = min(self._after(units[at], units[at]), cython.cast(cython.int, MAX_COST))
+        return bytes(costs)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def _after(self, before: Index, unit: Index) -> cython.int:
+        move: Index = self._scripts[before] * self._script_count + self._scripts[unit]
+        return self._move_costs[move] + self._share_costs[unit]
 
 
-def fit(model: Model, sample: bytes, hypothesis: int) -> Fit:
-    """Gecko's distribution ratio: frequent characters to the rest, against that of real text."""
-    characters = model.characters[model.languages[hypothesis]]
-    text = reader_for(ENCODINGS[model.records[hypothesis]].name).decode(sample, False)[0]
-    total = len(text) - len(text.encode("ascii", "ignore"))
-    frequent = sum(map(characters.frequent.__contains__, text))
-    ratio = frequent / (max(total - frequent, 1) * characters.typical_ratio)
-    return Fit(ratio >= _tuning.GOOD_DISTRIBUTION_RATIO, ratio, frequent, total, None)
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _unit(character: cython.Py_UCS4) -> cython.int:
+    """The character's first UTF-16 unit."""
+    code: cython.int = ord(character)
+    return code if code < 0x10000 else 0xD7C0 + (code >> 10)
+
+
+@cache
+def distribution(language: str = ANY_LANGUAGE) -> CharacterDistribution:
+    model = load()
+    return CharacterDistribution(model, model.character_languages.index(language))

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-import numpy as np
-
-from stream_detect._encodings.records import INDEX
 from stream_detect._model import load
+from stream_detect._probers.distribution import distribution
+from stream_detect._probers.sequences import sequence_model
+from stream_detect._probers.words import word_model
 
 #: Between them, these spell all the languages of the model.
 _SPELLINGS = (
@@ -26,7 +26,7 @@ def language_of(text: str) -> str | None:
     # Where there is text beyond ASCII, that is what counts, and not a header before it.
     first = next((index for index, word in enumerate(words) if not word.isascii()), 0)
     sample = " ".join(words[max(first - 20, 0) : first + _SAMPLE_CHARACTERS])[:_SAMPLE_CHARACTERS]
-    sample = f" {unicodedata.normalize('NFC', sample).translate(_RESPELLED)} "[:500]
+    sample = f" {unicodedata.normalize('NFC', sample).translate(_RESPELLED)} "
     ranked = []
     for name in _SPELLINGS if words else ():
         encoded = sample.encode("gbk" if name == "gb18030" else name, "ignore")
@@ -34,15 +34,15 @@ def language_of(text: str) -> str | None:
         lost = len(sample) - len(spelled)
         if lost > len(sample) // 5:
             continue
-        start, stop = model.span_of[INDEX[name]]
-        if start < model.multi_byte:
-            hypothesis, cost = start, model.characters[model.languages[start]].cost(spelled)
-        else:
-            *_, costs = model.words.costs(
-                encoded, model.pairs.rows(encoded), np.arange(start, stop)
-            )
-            costs = costs[:-1].sum(axis=1) + model.priors[start:stop]
-            costs[[not language for language in model.languages[start:stop]]] = costs.max() + 1
-            hypothesis, cost = start + int(costs.argmin()), int(costs.min())
-        ranked.append((cost + _UNSPELLABLE * lost, model.languages[hypothesis]))
+        for hypothesis in model.hypotheses(model.numbers[name]):
+            if language := model.languages[hypothesis]:
+                cost = _cost(hypothesis, encoded, spelled) + model.arrays["priors"][hypothesis]
+                ranked.append((cost + _UNSPELLABLE * lost, language))
     return min(ranked)[1] if ranked else None
+
+
+def _cost(hypothesis: int, data: bytes, text: str) -> int:
+    model = load()
+    if hypothesis < model.multi_byte_hypotheses:
+        return distribution(model.languages[hypothesis]).cost(text)
+    return sequence_model().cost(hypothesis, data) + word_model().correction(hypothesis, data)

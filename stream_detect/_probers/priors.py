@@ -1,79 +1,102 @@
 """The priors of one stream: the model's own, adjusted by the hints and declarations."""
 
+from array import array
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
-from stream_detect import _tuning
 from stream_detect._encodings.labels import superset
-from stream_detect._encodings.records import BROWSER_CODECS, ENCODINGS, INDEX, Kind, keeps_ascii
+from stream_detect._encodings.records import BROWSER_CODECS, EBCDIC, ENCODINGS, INDEX, keeps_ascii
 from stream_detect._hints import Settings
-from stream_detect._model import load
-from stream_detect._model.format import UNIT, Array
+from stream_detect._model import UTF8, Model, load, parameters
+from stream_detect._model.format import UNIT
 
-RULED_OUT = 1 << 40
+#: The prior of a hypothesis that can never be chosen.
+RULED_OUT = 20_000
+
+#: Nats in favour of the language that the caller names.
+_LANGUAGE_HINT = 8
+#: Nats by which these start ahead of the commonest encoding: the caller's fallback; a second
+#: declared encoding, or declared UTF-8; and a declared EBCDIC page, which nobody names by accident.
+_FALLBACK, _SECOND_DECLARED, _DECLARED_EBCDIC = 6, 4, 10
 
 
 class Priors(NamedTuple):
-    costs: Array
-    #: The records that are claimed, in order of precedence.
-    claimed: tuple[int, ...]
-    #: The records that may be named, in order of preference, with the name to use for each.
+    #: By hypothesis. The best legacy one costs 0.
+    costs: "array[int]"
+    #: The encodings that may be chosen, each with the name to give it, in order of preference.
     names: dict[int, str]
+    #: Those that a header or the document declares.
+    declared: tuple[int, ...]
     fallback: int
 
 
-def _lag(record: int) -> float:
-    """Nats by which an encoding starts behind the commonest legacy one."""
-    model = load()
-    return int(model.priors[slice(*model.span_of[record])].min() - model.priors[1:].min()) / UNIT
-
-
 @lru_cache(maxsize=128)
-def priors_for(settings: Settings, ebcdic: bool) -> Priors:
+def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
     model = load()
-    bonuses = np.zeros(len(ENCODINGS))
+    leads: dict[int, float] = {}
     names: dict[int, str] = {}
     for name, _ in settings.claims():
-        if (record := INDEX.get(superset(name))) is not None and record not in names:
-            first = _tuning.DECLARED if keeps_ascii(name) else _tuning.DECLARED_EBCDIC
-            lead = _tuning.SECOND_DECLARED if names else first
-            bonuses[record] = _tuning.WEAKLY_DECLARED.get(name, lead + _lag(record))
-            names[record] = name
+        encoding = model.numbers.get(superset(name), UTF8)
+        if encoding != UTF8 and encoding not in names:
+            leads[encoding] = _SECOND_DECLARED if names else _declared_lead(name)
+            names[encoding] = name
     for wider, name in BROWSER_CODECS.items():
-        if INDEX[name] in names:
+        if (encoding := model.numbers[name]) in names:
             # To browsers, the label covers Windows' additions; in Python they need their own name.
-            names[INDEX[wider]], bonuses[INDEX[wider]] = wider, bonuses[INDEX[name]]
-    claimed = tuple(names)
-    if claimed:
-        # Behind a false claim there is nearly always a common encoding.
-        bonuses += np.where(bonuses, 0, [min(encoding.prior, 0) for encoding in ENCODINGS])
+            names[model.numbers[wider]] = wider
+            leads[model.numbers[wider]] = leads[encoding] - 1
+    declared = tuple(names)
 
-    fallback = INDEX.get(superset(settings.fallback or ""))
-    if fallback is not None and settings.fallback and settings.allows(settings.fallback):
-        bonuses[fallback] = max(bonuses[fallback], _tuning.FALLBACK_LEAD + _lag(fallback))
+    fallback = model.numbers.get(superset(settings.fallback or ""), UTF8)
+    if settings.fallback and fallback != UTF8 and settings.allows(settings.fallback):
+        leads[fallback] = max(leads.get(fallback, 0), _FALLBACK)
         names.setdefault(fallback, settings.fallback)
+    else:
+        fallback = model.numbers["cp1252"]
 
-    # The caller's own name for a record stands, unless a wider one is allowed too.
+    # The caller's own name for an encoding stands, unless a wider one is allowed too.
     callers = {superset(name): name for name in settings.candidates or ()}
     callers |= {name: name for name in settings.candidates or ()}
-    for record, encoding in enumerate(ENCODINGS):
-        if settings.candidates is None or encoding.name in callers:
-            names.setdefault(record, callers.get(encoding.name, encoding.name))
-    if settings.allows("utf-8"):
-        names.setdefault(INDEX["utf-8"], "utf-8")
-    names = {
-        record: name
-        for record, name in names.items()
-        if (ENCODINGS[record].kind is Kind.EBCDIC) == ebcdic
-    }
-    if not names and not ebcdic:
-        # No candidate has high bytes beside ASCII, so they are damage.
-        names = {INDEX["utf-8"]: next(filter(keeps_ascii, callers), "ascii")}
+    for name, *_ in ENCODINGS[1:]:
+        if settings.candidates is None or name in callers:
+            names.setdefault(model.numbers[name], callers.get(name, name))
+    names = {e: name for e, name in names.items() if (model.names[e] in EBCDIC) == is_ebcdic}
+    costs = _costs(model, settings, leads, names, bool(declared))
+    return Priors(costs, names, tuple(filter(names.__contains__, declared)), fallback)
 
-    hinted = np.array([language == settings.language for language in model.languages])
-    nats = bonuses[model.record_array] + _tuning.LANGUAGE_HINT * hinted
-    priors = model.priors - np.rint(nats * UNIT).astype(np.int64)
-    priors[[record not in names for record in model.records]] = RULED_OUT
-    return Priors(priors, claimed, names, INDEX["cp1252"] if fallback is None else fallback)
+
+def _declared_lead(name: str) -> float:
+    if not keeps_ascii(name):
+        return _DECLARED_EBCDIC
+    return parameters.DECLARED_BY_DEFAULT if name == "cp1252" else parameters.DECLARED
+
+
+def _costs(
+    model: Model,
+    settings: Settings,
+    leads: dict[int, float],
+    allowed: dict[int, str],
+    is_declared: bool,
+) -> "array[int]":
+    traffic = model.arrays["priors"].tolist()
+    commonest = min(traffic[1:])
+    costs = [RULED_OUT] * model.noise
+    for encoding in allowed:
+        hypotheses = model.hypotheses(encoding)
+        shift = 0.0
+        if encoding in leads:
+            best = min(traffic[hypotheses.start : hypotheses.stop])
+            shift = commonest - best - leads[encoding] * UNIT
+        elif is_declared:
+            # Behind a false declaration there is nearly always a common encoding.
+            shift = -min(ENCODINGS[INDEX[model.names[encoding]]].prior, 0) * UNIT
+        for hypothesis in hypotheses:
+            is_hinted = model.languages[hypothesis] == settings.language
+            costs[hypothesis] = (
+                traffic[hypothesis] + round(shift) - is_hinted * _LANGUAGE_HINT * UNIT
+            )
+    least = min(costs) if allowed else 0
+    costs = [cost if cost == RULED_OUT else cost - least for cost in costs]
+    if settings.allows("utf-8") and keeps_ascii(next(iter(allowed.values()), "")):
+        costs[UTF8] = traffic[UTF8] - least - settings.expects_utf8() * _SECOND_DECLARED * UNIT
+    return array("h", [*costs, round(parameters.NOISE_PRIOR * UNIT) - least])

@@ -1,66 +1,143 @@
-"""Two-byte sequences: judges the single-byte encodings by which byte follows which.
+# cython: wraparound=False
+"""Two-byte sequences: how likely each byte is after the one before it, under each hypothesis.
 
-`model.pairs` gives the cost of each pair. This module refines close calls and measures the fit.
+For a single-byte encoding this is the score. For a multi-byte one it is only an estimate, which
+says whether its characters are worth decoding.
 """
 
-from bisect import bisect
+import mmap
+from functools import cache
 
-import numpy as np
+import cython
+from cython import Py_ssize_t as Index
 
-from stream_detect import _tuning
-from stream_detect._model.format import SURPRISING, UNIT, Array
-from stream_detect._model.model import Model
-from stream_detect._probers.context import damped
-from stream_detect._probers.fit import Fit
-from stream_detect._probers.utf8 import high_bytes
+from stream_detect._model import Model, load
+from stream_detect._model.format import MAX_COST
 
-_BEAM = _tuning.BEAM * UNIT
-#: For each cost, its category: from 0 for Negative to 3 for Positive.
-_CATEGORY = bytes(3 - bisect(_tuning.SEQUENCE_CATEGORIES, cost / UNIT) for cost in range(256))
+_MAX_COST = cython.declare(cython.int, MAX_COST)
 
 
-def rescore(
-    model: Model,
-    sample: bytes,
-    totals: Array,
-    texts: dict[int, str],
-    context: int,
-    context_costs: Array | None,
-) -> None:
-    """Correct the `totals` that are in the running, by letter triples and whole words.
+@cython.final
+@cython.cclass
+class SequenceModel:
+    """The cost of a pair, from the classes of its bytes, their case, and their share of a class."""
 
-    `texts` has what the multi-byte hypotheses decode to, whose pairs of characters count. The
-    first `context` bytes are ASCII words, for which `totals` has the `context_costs`.
+    _rows: cython.const[cython.short][:, ::1]
+    _columns: cython.const[cython.uchar][:, ::1]
+    _class_costs: cython.const[cython.uchar][:, ::1]
+    _cases: cython.const[cython.uchar][:, ::1]
+    _byte_costs: cython.const[cython.schar][:, :, ::1]
+    _repeat_costs: cython.const[cython.uchar][:, ::1]
+    _estimates: cython.const[cython.uchar][:, :, ::1]
+    _noise_costs: cython.const[cython.uchar][:, ::1]
+    _multi_byte: Index
+    _noise: Index
+
+    def __init__(self, model: Model) -> None:
+        arrays = model.arrays
+        self._rows, self._columns = arrays["pair_rows"], arrays["pair_columns"]
+        self._class_costs, self._cases = arrays["pair_costs"], arrays["cases"]
+        self._byte_costs, self._repeat_costs = arrays["byte_costs"], arrays["repeat_costs"]
+        self._estimates, self._noise_costs = arrays["estimates"], arrays["noise_costs"]
+        self._multi_byte, self._noise = model.multi_byte_hypotheses, model.noise
+
+    @cython.ccall
+    @cython.exceptval(check=False)
+    def pair_cost(self, hypothesis: Index, first: Index, second: Index) -> cython.int:
+        if hypothesis < self._multi_byte:
+            return self._estimates[hypothesis, first, second]
+        if hypothesis == self._noise:
+            return self._noise_costs[first, second]
+        row: Index = self._rows[first, hypothesis]
+        cost: cython.int = self._class_costs[row, self._columns[second, hypothesis]]
+        cost += self._byte_costs[second, hypothesis, self._cases[first, hypothesis]]
+        if first == second:
+            cost = min(cost, self._repeat_costs[first, hypothesis])
+        return max(0, min(cost, _MAX_COST))
+
+    def cost(self, hypothesis: Index, data: bytes) -> cython.int:
+        """The cost of all but the first byte, which is only context."""
+        total: cython.int = 0
+        at: Index
+        for at in range(1, len(data)):
+            total += self.pair_cost(hypothesis, data[at - 1], data[at])
+        return total
+
+    def all_costs(self, hypothesis: Index) -> bytes:
+        """The cost of every pair, at 256 times its first byte plus its second."""
+        costs = bytearray(0x10000)
+        pair: Index
+        for pair in range(0x10000):
+            costs[pair] = self.pair_cost(hypothesis, pair >> 8, pair & 0xFF)
+        return bytes(costs)
+
+
+@cython.final
+@cython.cclass
+class PairTable:
+    """A row of costs for each pair, with a column for each of some hypotheses.
+
+    Working a row out takes far longer than adding it up, so each is kept once it has been met.
     """
-    close = (totals <= totals.item(totals.argmin()) + _BEAM).nonzero()[0]
-    starts, by_pairs, by_words = model.words.costs(sample, model.pairs.rows(sample), close)
-    count = starts.searchsorted(context)
-    corrections = np.add.reduce((by_words - by_pairs)[:-1, count:], 1)
-    if context_costs is not None:
-        corrections += damped(np.add.reduce(by_words[:, :count], 1))[:-1] - context_costs.take(
-            close
-        )
-    by_text: dict[tuple[str, str], int] = {}
-    for place, hypothesis in enumerate(close[: len(texts)].tolist()):
-        if hypothesis in texts:
-            key = language, text = model.languages[hypothesis], texts[hypothesis]
-            if key not in by_text:
-                by_text[key] = model.characters[language].correction(text)
-            corrections[place] += by_text[key]
-    refined = totals.take(close) + corrections
-    # The hypotheses that were not looked at again must not gain by that.
-    loss = corrections.item(refined.argmin())
-    totals[close] = refined - loss if loss > 0 else refined
+
+    _model: SequenceModel
+    _hypotheses: list[int]
+    _width: Index
+    _rows: cython.uchar[::1]
+    _is_filled: cython.uchar[::1]
+
+    def __init__(self, model: SequenceModel, hypotheses: list[int]) -> None:
+        self._model, self._hypotheses, self._width = model, hypotheses, len(hypotheses)
+        # Only the pages of the rows that are met take up memory.
+        self._rows = mmap.mmap(-1, 0x10000 * self._width, access=mmap.ACCESS_COPY)
+        self._is_filled = bytearray(0x10000)
+
+    def add_up(self, data: bytes, sums: cython.ushort[::1]) -> None:
+        """Set `sums` to each column's cost for all but the first byte. At most 512 bytes fit."""
+        rows: cython.uchar[::1] = self._rows
+        width: Index = self._width
+        at: Index
+        column: Index
+        for column in range(width):
+            sums[column] = 0
+        # Two rows at a time take half the trips through `sums`.
+        for at in range(2, len(data), 2):
+            row: Index = self._row(data[at - 2], data[at - 1])
+            next_row: Index = self._row(data[at - 1], data[at])
+            for column in range(width):
+                sums[column] += rows[row + column] + rows[next_row + column]
+        if len(data) % 2 == 0 and len(data) > 0:
+            row = self._row(data[len(data) - 2], data[len(data) - 1])
+            for column in range(width):
+                sums[column] += rows[row + column]
+
+    @cython.cfunc
+    def _row(self, first: Index, second: Index) -> Index:
+        """Where a pair's row starts."""
+        pair: Index = first << 8 | second
+        start: Index = pair * self._width
+        column: Index
+        if not self._is_filled[pair]:
+            for column in range(self._width):
+                hypothesis: Index = self._hypotheses[column]
+                self._rows[start + column] = self._model.pair_cost(hypothesis, first, second)
+            # This comes last, so threads that race here only write the same numbers twice.
+            self._is_filled[pair] = True
+        return start
 
 
-def fit(model: Model, sample: bytes, hypothesis: int) -> Fit:
-    """Gecko's sequence ratio: the share of likely pairs, against that of real text."""
-    pairs = model.pairs.column(sample, hypothesis).translate(_CATEGORY)
-    size = len(pairs) or 1
-    negative, low, medium, positive = map(pairs.count, range(4))
-    total = len(high_bytes(sample))
-    frequent = total - sample.translate(model.roles[hypothesis].tobytes()).count(SURPRISING)
-    ratio = positive / size / _tuning.TYPICAL_POSITIVE_SHARE
-    ratio *= frequent / total if total else 1
-    is_good = ratio >= _tuning.GOOD_SEQUENCE_RATIO and negative / size < _tuning.BAD_NEGATIVE_SHARE
-    return Fit(is_good, ratio, frequent, total, (negative, low, medium, positive))
+@cache
+def sequence_model() -> SequenceModel:
+    return SequenceModel(load())
+
+
+@cache
+def pair_table() -> PairTable:
+    """For any pair, under all the hypotheses."""
+    return PairTable(sequence_model(), list(range(load().noise + 1)))
+
+
+@cache
+def ascii_pair_table() -> PairTable:
+    """For ASCII, on which most hypotheses of a language agree, and so share a column."""
+    return PairTable(sequence_model(), load().arrays["ascii_hypotheses"].tolist())

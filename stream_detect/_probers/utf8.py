@@ -1,148 +1,107 @@
-"""Whether bytes are UTF-8, judged without the model.
+# cython: wraparound=False
+"""The coding scheme of UTF-8, which needs no table."""
 
-Legacy text can be valid UTF-8 by chance: GBK 注 reads as ע, and cp1251 Ні as ͳ. That takes luck
-for each character, and what comes out is seldom anything that people write.
-"""
+import cython
+from cython import Py_ssize_t as Index
 
-import re
-from codecs import utf_8_decode
-from functools import cache
-
-from stream_detect._probers.patterns import compiled
-
-#: So many different valid characters are not luck.
-CONVINCING = 6
-#: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
-SURROGATE_PAIR = rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]"
-_TWO_DASHES = "——".encode()
-_ASCII = bytes(range(128))
-_NOT_LEAD = bytes(range(0xC0))
-#: An accented letter inside a word, a dash or a curly quote: each outweighs a fault.
-_TELLING = rb"(?<=[a-z])[\xc3-\xc5\xcc]|[\xc3-\xc5].(?=[a-z])|\xe2\x80[\x93-\xa6]"
-_NEIGHBOURS = rb"(?:[A-Za-z]{2}|[\0-\x7f])?[\x80-\xff](?:[\0-\x7f]?[\x80-\xff])*+[\0-\x7f]?"
-#: Controls, and blocks that legacy text falls into far more often than writers do.
-_UNHEARD_OF = (
-    "\x80-\x9f\u0180-\u019f\u01a2-\u01ae\u01b1-\u0217\u021c-\u02bb\u02bd-\u02ff\u0310-\u0322"
-    "\u0324-\u0385\u03cf-\u03ff\u0460-\u048f\u04b2-\u04d7\u04da-\u04e7\u04ea-\u05cf\u05eb-\u060b"
-    "\u06d4-\u06ef\u06fa-\u08ff\u1000-\u1dff\u2800-\u2aff\u2c00-\u2fff\u3400-\u4dbf\ue000-\ue0ff"
-    "\ue800-\uebff\uf800-\ufbef\U00030000-\U0010ffff"
-)
-_ALPHABETS = "\u0386-\u03ce", "\u0400-\u04ff", "\u05d0-\u05ea", "\u060c-\u06f9"
-#: Western letters, dashes and quotes, which `suspect` finds in no company.
-NEVER_SUSPECT = frozenset(map(chr, [*range(0xA0, 0x100), *range(0x2010, 0x2027), 0x20AC]))
-#: Bytes, and high bytes among them, that are enough to show most UTF-8 for what it is.
-_GLANCE, _HIGH_GLANCE = 512, 30
+#: Bytes that are checked without a branch, so that the compiler can check many at once.
+_BLOCK = cython.declare(Index, 64)
+#: Legacy text can be valid UTF-8 by luck: GBK 注 reads as ע. So many different characters are not.
+_CONVINCING = cython.declare(Index, 6)
 
 
-@cache
-def suspect() -> re.Pattern[str]:
-    """Finds a character that is more likely luck than intent."""
-    # Each test looks back at the character, so that the search can skip ASCII at full speed.
-    three_letters = "".join(
-        f"{chr(code)}-{chr(code + 15)}"
-        for lead in range(0x4800, 0xD000, 0x1000)
-        for code in range(lead + 0x20, lead + 0x400, 0x40)
-    )
-    tests = [
-        f"(?<=[{_UNHEARD_OF}])",
-        # A rarer Latin letter with no other by it, or an accent on nothing.
-        "(?<=[\u0100-\u021b])(?<![A-Za-z\xc0-\u021b].)(?![A-Za-z\xc0-\u021b])",
-        "(?<=[\u0300-\u0323])(?<![A-Za-z\xc0-\u0323].)",
-        # One ideograph at the end of an ASCII word, as the French é, no-break space and » make.
-        "(?<=[A-Za-z][^\0-\u2fff\U00010000-\U0010ffff])(?![^\0-\x7f])",
-        # One ideograph alone, as a three-letter word in cp866 makes.
-        f"(?<![^\0-\x7f].)(?![^\0-\x7f])(?<=[{three_letters}])",
-        # A letter of another alphabet, alone or glued to a Latin word.
-        *(
-            f"(?<=[{letters}])(?:(?<![{letters}].)(?![{letters}])|(?<=[A-Za-z].)|(?=[A-Za-z]))"
-            for letters in _ALPHABETS
-        ),
-    ]
-    return re.compile("[^\0-\x7f](?:" + "|".join(tests) + ")")
+@cython.ccall
+def valid_end(data: bytes, start: Index, stop: Index) -> Index:
+    """Where the whole, valid characters that begin at `start` end."""
+    at: Index = _valid_end_bytewise(data, start, min(start + 8, stop))
+    if at - start < 3:
+        return at
+    while at + _BLOCK <= stop and not _has_error(data, at):
+        at += _BLOCK
+    # The last block may have ended inside a character.
+    resume: Index = at - 1
+    while data[resume] >> 6 == 2:
+        resume -= 1
+    return _valid_end_bytewise(data, resume, stop)
 
 
-def high_bytes(data: bytes) -> bytes:
-    return data.translate(None, _ASCII)
+def is_valid(data: bytes) -> cython.bint:
+    return valid_end(data, 0, len(data)) == len(data)
 
 
-def is_valid(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def has_characters(data: bytes) -> bool:
+def has_character(data: bytes, start: Index, stop: Index) -> cython.bint:
     """Whether any of the high bytes make a valid character. In most legacy text, none do."""
-    return not data.decode("utf-8", "ignore").isascii()
+    at: Index
+    for at in range(start, stop - 1):
+        is_lead: cython.bint = data[at] >= 0xC2 and data[at + 1] >> 6 == 2
+        if is_lead and _character_length(data, at, stop):
+            return True
+    return False
 
 
-def joined_surrogates(pair: bytes) -> str:
-    halves = pair.decode(errors="surrogatepass")
-    return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
+def is_convincing(valid: bytes, start: Index, stop: Index) -> cython.bint:
+    """Whether valid UTF-8 has too many different characters to be legacy text."""
+    found: set[bytes] = set()
+    while start < stop and len(found) < _CONVINCING:
+        length: Index = _character_length(valid, start, stop)
+        if length > 1:
+            found.add(valid[start : start + length])
+        start += max(length, 1)
+    return len(found) == _CONVINCING
 
 
-def without_surrogates(data: bytes) -> bytes:
-    """The data as evidence, of the same length: a pair of surrogates is two sure characters."""
-    return compiled(SURROGATE_PAIR).sub(_TWO_DASHES, data) if 0xED in data else data
+@cython.cfunc
+def _valid_end_bytewise(data: bytes, at: Index, stop: Index) -> Index:
+    while at < stop:
+        length: Index = _character_length(data, at, stop)
+        if not length:
+            break
+        at += length
+    return at
 
 
-def count_characters(valid: bytes) -> int:
-    """The characters beyond ASCII in valid UTF-8."""
-    return len(valid.translate(None, _NOT_LEAD))
+@cython.cfunc
+@cython.inline
+def _character_length(data: bytes, at: Index, stop: Index) -> Index:
+    """0 if the character is malformed or unfinished."""
+    lead: cython.uchar = data[at]
+    if lead < 0x80:
+        return 1
+    length: Index = 2 + (lead >= 0xE0) + (lead >= 0xF0)
+    if lead < 0xC0 or at + length > stop or _is_out_of_range(lead, data[at + 1]):
+        return 0
+    following: Index
+    for following in range(at + 1, at + length):
+        if data[following] >> 6 != 2:
+            return 0
+    return length
 
 
-def count_telling(valid: bytes) -> int:
-    return len(compiled(_TELLING).findall(valid))
+@cython.cfunc
+def _has_error(data: bytes, start: Index) -> cython.bint:
+    """Whether a block has a byte that cannot follow the three before it."""
+    errors: cython.uchar = 0
+    at: Index
+    for at in range(start, start + 64):
+        byte: cython.uchar = data[at]
+        before: cython.uchar = data[at - 1]
+        must_continue: cython.uchar = (
+            (before >= 0xC0) | (data[at - 2] >= 0xE0) | (data[at - 3] >= 0xF0)
+        )
+        errors |= (must_continue ^ (byte >> 6 == 2)) | _is_out_of_range(before, byte)
+    return errors != 0
 
 
-def is_convincing(valid: bytes) -> bool:
-    return len(set(high_bytes(valid).decode())) >= CONVINCING
-
-
-def is_plausible(valid: bytes) -> bool:
-    high = high_bytes(valid[:_GLANCE])
-    chars = set(high[:_HIGH_GLANCE].decode("utf-8", "ignore"))
-    if len(chars) < CONVINCING and (len(valid) > _GLANCE or len(high) > _HIGH_GLANCE):
-        chars = set(high_bytes(valid).decode())
-    if len(chars) >= CONVINCING or chars <= NEVER_SUSPECT:
-        return True
-    return not suspect().search(valid.decode())
-
-
-def is_unheard_of(valid: bytes) -> bool:
-    return not is_convincing(valid) and bool(re.search(f"[{_UNHEARD_OF}]", valid.decode()))
-
-
-def is_unmistakable(valid: bytes) -> bool:
-    """Enough to leave a legacy encoding for, in which even a row of box drawing may be valid."""
-    is_evident = count_telling(valid) or is_convincing(valid)
-    return bool(is_evident) and not suspect().search(valid.decode())
-
-
-def without_context(data: bytes) -> bytes:
-    """The model of UTF-8 reads all ASCII as English, so context would count against it."""
-    return b" ".join(compiled(_NEIGHBOURS).findall(data))
-
-
-def survey(data: bytes, cut_off: bool = False) -> tuple[bytes, int]:
-    """The valid part of would-be UTF-8, and the number of faults in the rest.
-
-    An unfinished last character is no fault after two good ones, or with `cut_off`.
-    """
-    text = data.decode("utf-8", "ignore")
-    valid = text.encode()
-    if len(valid) == len(data):
-        return valid, 0
-    final = not cut_off and (text.isascii() or count_characters(valid) < 2)
-    return valid, len(utf_8_decode(data, "replace", final)[0]) - len(text)
-
-
-def is_clearly_utf8(valid: bytes, faults: int) -> bool:
-    """Plausible, and damaged here and there at most."""
-    if valid.isascii():
-        return False
-    if count_characters(valid) < 4 * faults and count_telling(valid) < faults:
-        return False
-    return is_plausible(valid)
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_out_of_range(lead: cython.uchar, second: cython.uchar) -> cython.uchar:
+    """Whether two bytes start an overlong form, a surrogate, or a code beyond U+10FFFF."""
+    return (
+        (lead >> 1 == 0x60)
+        | (lead >= 0xF5)
+        | ((lead == 0xE0) & (second < 0xA0))
+        | ((lead == 0xED) & (second >= 0xA0))
+        | ((lead == 0xF0) & (second < 0x90))
+        | ((lead == 0xF4) & (second >= 0x90))
+    )

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Unpack
 
-from stream_detect import _model
-from stream_detect._decoding.engine import NEED_MODEL
 from stream_detect._detect import detect
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError
@@ -17,7 +15,7 @@ from stream_detect._hints import (
     hints_among,
     lists_options,
 )
-from stream_detect._probers.bom import MARKS
+from stream_detect._layout.bom import MARKS
 from stream_detect._probers.utf8 import is_valid
 from stream_detect._streams.messages import MessagePipeline
 from stream_detect._streams.pipeline import reusable
@@ -84,6 +82,5 @@ def _shared_encoding(
 def _decode(pipeline: MessagePipeline, value: bytes) -> str:
     pipeline.receive(value)
     while not isinstance(event := pipeline.next_event(), list):
-        if event is NEED_MODEL:
-            _model.load()
+        pass
     return event[0]

@@ -2,8 +2,7 @@
 
 from time import monotonic
 
-from stream_detect import _model
-from stream_detect._decoding.engine import END, NEED_DATA, NEED_MODEL
+from stream_detect._decoding.engine import END, NEED_DATA
 from stream_detect._hints import as_view
 from stream_detect._streams.pipeline import Pipeline
 from stream_detect._sync.sources import Source
@@ -14,8 +13,6 @@ def next_batch(pipeline: Pipeline, source: Source) -> list[str]:
     while not isinstance(event := pipeline.next_event(), list):
         if event is NEED_DATA:
             _read(pipeline, source)
-        elif event is NEED_MODEL:
-            _model.load()
         elif event is END:
             return []
     return event

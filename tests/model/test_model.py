@@ -3,11 +3,11 @@ import sys
 
 import numpy as np
 import pytest
+from stream_detect._model.lexicon import lexicon_probes
 
 import stream_detect as sd
 from stream_detect._encodings.records import ENCODINGS
 from stream_detect._model import format, load
-from stream_detect._model.lexicon import lexicon_probes
 from training import lexicon
 from training.repertoires import repertoire
 

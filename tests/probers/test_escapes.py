@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from stream_detect._probers.escapes import find_escape, iso2022_jp_variant
 
 

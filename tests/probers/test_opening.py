@@ -8,8 +8,8 @@ from samples import JAPANESE, LOG_LINE, RUSSIAN, TEXTS, assert_reads, cut, decod
 
 import stream_detect as sd
 from stream_detect._hints import NO_HINTS
+from stream_detect._layout.opening import LONGEST_OPENING, Layout, judge_opening
 from stream_detect._model import load
-from stream_detect._probers.opening import LONGEST_OPENING, Layout, judge_opening
 
 TELNET = [
     b"\xff\xfd\x18\xff\xfd\x20\xff\xfd\x23\xff\xfd\x27",
@@ -29,7 +29,7 @@ BANNERS = [
 
 def judged(head, final=True):
     load()
-    return judge_opening(head, NO_HINTS, force=False, final=final)
+    return judge_opening(head, NO_HINTS, False, final)
 
 
 @pytest.mark.parametrize("rows", [1, 50])

@@ -1,0 +1,215 @@
+"""The way of a legacy line: the fast path, or else emission, the filter and a writer's decision."""
+
+from stream_detect._decoding.fast_path import AS_UTF8, FastPath
+from stream_detect._decoding.filter import Belief, Filter
+from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.modes import Stream
+from stream_detect._decoding.writer import SAFE, Writer, reader_of
+from stream_detect._encodings.readers import reader_for
+from stream_detect._layout.scanning import count_high, first_high
+from stream_detect._model import UTF8, load, parameters
+from stream_detect._model.format import EVERYDAY, UNIT
+from stream_detect._probers.coding_scheme import coding_schemes
+from stream_detect._probers.emission import scorer
+from stream_detect._probers.inventory import Inventory
+from stream_detect._probers.priors import priors_for
+from stream_detect._probers.sample import MEMORY_SIZE
+from stream_detect._result import Detection
+
+#: Past this many, the writer with the smallest share of the recent lines is forgotten.
+_MOST_WRITERS = 8
+
+
+class LegacyLines:
+    __slots__ = (
+        "_fast_path",
+        "_is_ebcdic",
+        "_known_words",
+        "_stream",
+        "filter",
+        "latest",
+        "priors",
+        "writers",
+    )
+
+    def __init__(self, stream: Stream, is_ebcdic: bool) -> None:
+        self._stream, self._is_ebcdic = stream, is_ebcdic
+        self.priors = priors_for(stream.settings, is_ebcdic)
+        model = load()
+        self.filter = Filter(self.priors.costs, model.encoding_of, model.partners, stream.mixed)
+        self.writers: list[Writer] = []
+        #: The writer of the latest line that was scored.
+        self.latest: Writer | None = None
+        self._known_words = bytearray(MEMORY_SIZE)
+        #: Built from the writers when it is needed, and dropped when any of them changes.
+        self._fast_path: FastPath | None = None
+
+    def take_fitting(self, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> bool:
+        """Take the buffer's lines from `start` on, for as long as they fit one encoding."""
+        stream = self._stream
+        buffer, path = stream.buffer, self._fast_path or self._new_fast_path()
+        data = buffer.data
+        end = path.run(data, start, stop, is_one_line, has_utf8)
+        if end == start:
+            return False
+        buffer.position = end
+        if path.index == AS_UTF8:
+            detection = stream.settings.utf8_answer()
+            assert detection
+            self.filter.count_utf8(path.lines)
+            stream.tally.add(detection, path.high_bytes)
+            stream.add_bytes(buffer.base + start, data[start:end], reader_for("utf-8"), detection)
+        else:
+            writer = self.writers[path.index]
+            self.filter.count_fitting(writer.belief, path.lines)
+            writer.add_fitting(buffer.base + start, data, start, end, path.high_bytes)
+        return True
+
+    def take(self, line: Line) -> int:
+        """Take a line, a sample at a time. Return where that ends: before any cut character."""
+        data, start, base, is_open = line
+        view = data.translate(load().ebcdic_to_ascii) if self._is_ebcdic else data
+        # The buffer's lines have been tried on the fast path already.
+        may_fit = self._is_ebcdic and bool(self.writers)
+        while start < len(data):
+            end = self._take_rest(data, view, start, base) if may_fit else start
+            if end == start:
+                end = self._take_sample(data, view, start, base, is_open)
+            if end == start:
+                break
+            start, may_fit = end, True
+        return start
+
+    def likeliest(self, line: Line) -> tuple[int, int, int]:
+        """Only look: a line's likeliest hypothesis, its prior cost, and its lead over noise."""
+        prior, emission = self.filter.predict(), scorer()
+        hypothesis = emission.score(line.data, line.start, len(line.data), prior, not line.is_open)
+        return hypothesis, prior[hypothesis], emission.lead_over_noise(hypothesis)
+
+    def utf8_cost(self, has_utf8: bool) -> int:
+        """The prior cost of UTF-8 for the next line, against legacy text."""
+        if self.writers:
+            return self.filter.utf8_cost()
+        return -round(parameters.FIRST_LEGACY * UNIT) if has_utf8 else self.priors.costs[UTF8]
+
+    @property
+    def is_holding(self) -> bool:
+        return any(writer.is_holding for writer in self.writers)
+
+    def release(self) -> None:
+        """Stop waiting for evidence."""
+        for writer in self.writers[:]:
+            if writer.is_holding:
+                self._release(writer)
+
+    def declare(self) -> None:
+        """The document has named an encoding."""
+        self.priors = priors_for(self._stream.settings, self._is_ebcdic)
+        self.filter.change_traffic(self.priors.costs)
+        self._fast_path = None
+        for writer in self.writers[:]:
+            if writer.is_holding and writer.weigh(None):
+                self._release(writer)
+
+    def guess(self) -> Detection | None:
+        """For the latest line, if that is held."""
+        writer = self.latest
+        return writer.guess(self.priors) if writer and writer.is_holding else None
+
+    def is_settled(self) -> bool:
+        """Whether the latest writer's rivals also agree on the letters that are yet to come."""
+        belief = self.latest.belief if self.latest else None
+        if not (belief and belief.is_sure):
+            return False
+        model = load()
+        if belief.encoding < model.multi_byte_encodings:
+            return True
+        roles = model.row("roles", belief.leader)
+        letters = Inventory(bytes([byte for byte in range(128, 256) if roles[byte] == EVERYDAY]))
+        return belief.share(letters.alike(belief.encoding)) >= SAFE
+
+    def _take_rest(self, data: bytes, view: bytes, start: int, base: int) -> int:
+        """The fast path, for what is left of a line."""
+        writer, end = self.latest, len(data)
+        if first_high(view, start, end) < end:
+            path = self._fast_path or self._new_fast_path()
+            if path.run(view, start, end, True, False) < end:
+                return start
+            writer = self.writers[path.index]
+            self.filter.count_fitting(writer.belief, 1)
+        assert writer
+        writer.add_fitting(base + start, data, start, end, self._size(data, start, end))
+        return end
+
+    def _take_sample(self, data: bytes, view: bytes, start: int, base: int, is_open: bool) -> int:
+        emission, prior = scorer(), self.filter.predict()
+        sample = emission.sample
+        leader = emission.score(view, start, len(view), prior, not is_open)
+        if self.writers or self.priors.declared:
+            leader = self._excuse_odd_line(data[start : sample.end], leader)
+        emission.allow_for_alphabets()
+        belief = self.filter.update(leader, emission.costs, sample.novelty(self._known_words))
+        writer = self.latest = self._writer_of(belief)
+        writer.sample, self._fast_path = sample.words, None
+
+        end = sample.end
+        if belief.encoding < load().multi_byte_encodings:
+            if end < len(data):
+                end = coding_schemes()[belief.encoding].last_boundary(data, start, end)
+            elif is_open:
+                end = start + reader_of(belief.encoding, self.priors).decode(data[start:], False)[1]
+        if end > start:
+            writer.hold(base + start, data[start:end], self._size(data, start, end))
+        if writer.weigh(Inventory(view[start:end])):
+            self._release(writer)
+        return end
+
+    def _excuse_odd_line(self, data: bytes, leader: int) -> int:
+        """A sure or declared encoding that can read a line yields only to one that beats noise."""
+        model, priors, writer = load(), self.priors, self.latest
+        if writer and writer.belief.is_sure:
+            favourite, most = writer.belief.leader, parameters.ODD_LINE
+        elif priors.declared:
+            favourite = min(model.hypotheses(priors.declared[0]), key=priors.costs.__getitem__)
+            most = parameters.ODD_DECLARED_LINE
+        else:
+            return leader
+        encoding = model.encoding_of[favourite]
+        if model.encoding_of[leader] == encoding:
+            return leader
+        if encoding in priors.declared:
+            most = parameters.ODD_DECLARED_LINE
+        if reader_of(encoding, priors).read(data, False)[2]:
+            return leader
+        return scorer().excuse(favourite, round(most * UNIT))
+
+    def _writer_of(self, belief: Belief) -> Writer:
+        for writer in self.writers:
+            if writer.belief is belief:
+                return writer
+        if len(self.writers) >= _MOST_WRITERS:
+            rarest = min(self.writers, key=lambda writer: writer.belief.lines)
+            if rarest.is_holding:
+                rarest.release(self.priors)
+            self.writers.remove(rarest)
+            self.filter.forget(rarest.belief)
+        self.writers.append(Writer(self._stream, belief))
+        return self.writers[-1]
+
+    def _release(self, writer: Writer) -> None:
+        if former_leader := writer.former_leader():
+            former = Writer(self._stream, self.filter.branch(writer.belief, former_leader))
+            writer.hand_over(former)
+            self.writers.append(former)
+        writer.release(self.priors)
+        self._fast_path = None
+
+    def _new_fast_path(self) -> FastPath:
+        line_ends = b"" if self._is_ebcdic else self._stream.buffer.line_ends
+        tests = [writer.fit(line_ends) for writer in self.writers]
+        fits, names = [fit for fit, _ in tests], [name for _, name in tests]
+        self._fast_path = FastPath(fits, names, line_ends, self._stream.window)
+        return self._fast_path
+
+    def _size(self, data: bytes, start: int, end: int) -> int:
+        return end - start if self._is_ebcdic else count_high(data, start, end)

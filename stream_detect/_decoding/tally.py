@@ -1,0 +1,98 @@
+"""How much of a stream was read in each encoding, and the one answer that this makes for it."""
+
+from stream_detect._encodings.records import keeps_ascii
+from stream_detect._hints import Settings
+from stream_detect._layout import binary
+from stream_detect._result import BINARY, Detection, as_partial
+
+#: Binary data has so many different odd controls besides the separators, and one in so many bytes.
+_VARIED_CONTROLS, _BYTES_PER_CONTROL = 6, 32
+
+
+class Tally:
+    """An encoding that keeps ASCII is credited with its other bytes only, until the very end."""
+
+    __slots__ = (
+        "_control_count",
+        "_controls",
+        "_detections",
+        "_sizes",
+        "bom",
+        "is_damaged",
+        "junk",
+        "latest",
+    )
+
+    def __init__(self) -> None:
+        self._sizes: dict[str, int] = {}
+        self._detections: dict[str, Detection] = {}
+        self._controls: frozenset[int] = frozenset()
+        self._control_count = 0
+        #: For the latest text beyond ASCII.
+        self.latest: Detection | None = None
+        #: The form that an opening BOM selects, and the answer that strips that BOM.
+        self.bom: tuple[str, Detection] | None = None
+        #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
+        self.is_damaged = False
+        #: Bytes in lines that were binary data.
+        self.junk = 0
+
+    def add(self, detection: Detection, size: int) -> None:
+        name = detection.encoding or "ascii"
+        self._sizes[name] = self._sizes.get(name, 0) + size
+        self.latest = self._detections[name] = detection
+
+    def revise(self, before: Detection, after: Detection, size: int) -> None:
+        """So many bytes have a new description, under which their text is the same."""
+        old, new = before.encoding or "ascii", after.encoding or "ascii"
+        self._sizes[old] -= size
+        if not self._sizes[old]:
+            del self._sizes[old]
+        self._sizes[new] = self._sizes.get(new, 0) + size
+        self._detections[new] = after
+        self.latest = after if self.latest is before else self.latest
+
+    def add_controls(self, data: bytes) -> None:
+        """For 8-bit text that has odd controls."""
+        controls = binary.odd_controls(data)
+        self._controls |= set(controls).difference(binary.SEPARATORS)
+        self._control_count += len(controls)
+
+    def size_of(self, name: str | None) -> int:
+        return self._sizes.get(name or "ascii", 0)
+
+    def encodings(self, total: int, settings: Settings) -> dict[str, int]:
+        """Most first. ASCII counts for the commonest encoding that keeps it as it is."""
+        sizes = dict(sorted(self._sizes.items(), key=_by_size))
+        if rest := total - sum(sizes.values()):
+            plain = settings.plain_answer().encoding or "ascii"
+            name = next(filter(keeps_ascii, sizes), plain)
+            sizes[name] = sizes.get(name, 0) + rest
+        return dict(sorted(sizes.items(), key=_by_size))
+
+    def is_binary(self, total: int) -> bool:
+        is_varied = len(self._controls) >= _VARIED_CONTROLS
+        is_dense = _BYTES_PER_CONTROL * self._control_count > total
+        return 2 * self.junk > total or (is_varied and is_dense and not self._is_mostly_text())
+
+    def _is_mostly_text(self) -> bool:
+        """A drawing may use the controls' glyphs, and a log may have a burst of junk."""
+        return 4 * self._control_count < sum(self._sizes.values())
+
+    def answer(self, total: int, settings: Settings) -> Detection:
+        """For all the `total` bytes: the encoding with most, in which few may be partly wrong."""
+        if (self.junk or self._controls) and self.is_binary(total):
+            return BINARY
+        if len(self._sizes) == 1 and self.latest and keeps_ascii(self.latest.encoding or ""):
+            names = list(self._sizes)
+        else:
+            names = list(self.encodings(total, settings))
+        answer = (names and self._detections.get(names[0])) or settings.plain_answer()
+        if self.bom:
+            form, marked = self.bom
+            answer = marked if names[0] == form else answer._replace(overruled=marked.encoding)
+        return as_partial(answer) if self.is_damaged or len(names) > 1 else answer
+
+
+def _by_size(item: tuple[str, int]) -> int:
+    return -item[1]

@@ -1,0 +1,219 @@
+"""The decision: a writer's lines are held until enough of the belief agrees on their text."""
+
+from stream_detect._decoding.fast_path import Fit, fit_for
+from stream_detect._decoding.filter import Belief
+from stream_detect._decoding.hold_queue import Held
+from stream_detect._decoding.modes import Stream
+from stream_detect._encodings.readers import Reader, reader_for
+from stream_detect._encodings.records import BROWSER_CODECS
+from stream_detect._model import load
+from stream_detect._probers.emission import warn_if_uncompiled
+from stream_detect._probers.inventory import Inventory
+from stream_detect._probers.priors import Priors
+from stream_detect._result import SURE, Detection, Evidence
+
+#: Held text goes out at this probability.
+SAFE = 0.9995
+#: After so many scored lines in doubt, more of the same will not settle it, and may go unscored.
+PATIENCE = 32
+#: Below this confidence, an answer that is the fallback is credited to the fallback.
+_WEAK = 0.6
+
+
+class Writer:
+    """The lines of a stream that are in one legacy encoding, as far as can be told."""
+
+    __slots__ = (
+        "_alike",
+        "_delivered_size",
+        "_doubtful_lines",
+        "_guessed",
+        "_held",
+        "_held_alike",
+        "_held_size",
+        "_held_text",
+        "_stream",
+        "_sure_leader",
+        "belief",
+        "detection",
+        "reader",
+        "sample",
+    )
+
+    def __init__(self, stream: Stream, belief: Belief) -> None:
+        warn_if_uncompiled()
+        self._stream, self.belief = stream, belief
+        #: For the lines that have gone out.
+        self.detection: Detection | None = None
+        self.reader: Reader | None = None
+        #: The latest evidence.
+        self.sample = b""
+        self._delivered_size = 0
+        #: The encodings that read all of those lines as they went out.
+        self._alike: frozenset[int] = frozenset()
+        #: The leader when they were last sure, and those that have gone out on a guess since.
+        self._sure_leader = 0
+        self._guessed: Inventory | None = None
+        self._doubtful_lines = 0
+
+        self._held: list[Held] = []
+        self._held_size = 0
+        self._held_text: Inventory | None = None
+        #: The encodings that give the likeliest text for the held lines.
+        self._held_alike: frozenset[int] = frozenset()
+
+    @property
+    def is_holding(self) -> bool:
+        return self._held_text is not None
+
+    def weigh(self, text: Inventory | None) -> bool:
+        """Count a newly scored line among the held ones. Say whether their text is now safe."""
+        if text:
+            self._held_text = self._held_text.joined(text) if self._held_text else text
+        assert self._held_text
+        belief, held = self.belief, self._held_text
+        alike = held.alike(belief.encoding)
+        agreement = belief.share(alike)
+        if agreement < 0.5:
+            # Several encodings that agree may outweigh the likeliest one.
+            alike = max(map(held.alike, sorted(belief.rivals())), key=belief.share)
+            agreement = belief.share(alike)
+        self._held_alike = alike
+        belief.alike, belief.is_sure = (alike & self._alike) or alike, False
+        self._doubtful_lines += 1
+        return agreement >= SAFE
+
+    def hold(self, offset: int, data: bytes, size: int) -> None:
+        """`size` is what the bytes count for in the tally."""
+        stream = self._stream
+        self._held_size += size
+        if stream.wants_text:
+            stream.queue.hold(offset, data, self._held)
+        if stream.held_from is None:
+            stream.held_from = offset
+
+    def add_fitting(self, offset: int, data: bytes, start: int, stop: int, size: int) -> None:
+        """For `data[start:stop]`, which took the fast path, and so has nothing that is in doubt."""
+        stream = self._stream
+        if self._held_text:
+            self.hold(offset, data[start:stop], size)
+            return
+        assert self.detection and self.reader
+        self._delivered_size += size
+        stream.tally.add(self.detection, size)
+        if stream.wants_text:
+            stream.queue.add_bytes(offset, data[start:stop], self.reader, self.detection)
+
+    def former_leader(self) -> int:
+        """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
+        return 0 if self._held_alike & self._alike else self._sure_leader
+
+    def hand_over(self, former: "Writer") -> None:
+        """The lines that have gone out were another writer's."""
+        former.detection, former.reader = self.detection, self.reader
+        former._delivered_size, former._sure_leader = self._delivered_size, self._sure_leader
+        former._alike = former.belief.alike = self._alike
+        former.belief.is_sure = True
+
+    def release(self, priors: Priors) -> None:
+        """Let the held lines go, in the likeliest text."""
+        assert self._held_text
+        tally, belief = self._stream.tally, self.belief
+        if not self._held_alike & self._alike:
+            self.detection, self._delivered_size, self._guessed = None, 0, None
+            self._sure_leader = 0
+        self._alike = belief.alike
+        encoding = self._preferred(self._alike, priors)
+        doubted = self._guessed.joined(self._held_text) if self._guessed else self._held_text
+        alike = doubted.alike(encoding) if self._guessed else self._held_alike
+        # A wider form is worth waiting for, but the shape of a dash is no reason for doubt.
+        agreement = belief.share(alike | load().wider_forms[encoding])
+        belief.is_sure = agreement >= SAFE
+        if belief.is_sure:
+            self._guessed, self._sure_leader, self._doubtful_lines = None, belief.leader, 0
+        else:
+            self._guessed = doubted
+
+        detection = self._described(encoding, self._best_hypothesis(), agreement, priors)
+        if self.detection:
+            tally.revise(self.detection, detection, self._delivered_size)
+        tally.add(detection, self._held_size)
+        tally.is_damaged |= not self._held_text.is_valid(encoding)
+        self.detection, self._delivered_size = detection, self._delivered_size + self._held_size
+        self.reader = reader_of(encoding, priors)
+        for held in self._held:
+            held.reading = self.reader, detection
+        self._held, self._held_size, self._held_text = [], 0, None
+
+    def guess(self, priors: Priors) -> Detection:
+        """What `release` would call the held lines."""
+        belief = self.belief
+        encoding, agreement = self._preferred(belief.alike, priors), belief.share(self._held_alike)
+        return self._described(encoding, self._best_hypothesis(), agreement, priors)
+
+    def readings(self, priors: Priors) -> list[tuple[int, bool, Detection]]:
+        """For each different text, likeliest first: a hypothesis, its validity, and its answer."""
+        model, belief, text = load(), self.belief, Inventory(self.sample)
+        if doubted := self._held_text or self._guessed:
+            text = doubted.joined(text)
+        found, covered = [], set[int]()
+        for encoding in sorted(priors.names, key=belief.lags.__getitem__):
+            if encoding not in covered:
+                alike = text.alike(encoding)
+                covered |= alike
+                hypothesis = belief.best_of(model.hypotheses(encoding))
+                name = self._preferred(alike, priors)
+                detection = self._described(name, hypothesis, belief.share(alike), priors)
+                found.append((hypothesis, text.is_valid(name), detection))
+        return sorted(found, key=lambda reading: -reading[2].confidence)
+
+    def fit(self, line_ends: bytes) -> tuple[Fit, str | None]:
+        """Its test for the fast path, and the name for lines that pass, if any may."""
+        belief, multi_byte = self.belief, load().multi_byte_encodings
+        rivals = belief.rivals() | belief.alike
+        is_multi_byte = belief.encoding < multi_byte
+        kin = frozenset([rival for rival in rivals if (rival < multi_byte) == is_multi_byte])
+        # A rival of the other kind disputes every high byte, so the next line has to be scored.
+        may_pass = (belief.is_sure or self._doubtful_lines > PATIENCE) and (
+            len(kin) == len(rivals) or belief.is_sure
+        )
+        name = self.detection.encoding if self.detection and not self._held_text else "held"
+        return fit_for(belief.leader, kin, line_ends), name if may_pass else None
+
+    def _best_hypothesis(self) -> int:
+        """Of those that give the held lines their likeliest text."""
+        belief = self.belief
+        if belief.encoding in self._held_alike:
+            return belief.leader
+        return belief.best_of(load().hypotheses(min(self._held_alike, key=belief.lags.__getitem__)))
+
+    def _preferred(self, alike: frozenset[int], priors: Priors) -> int:
+        """Among encodings that give the same text: the declared, or else the commonest."""
+        model, belief = load(), self.belief
+        for encoding in priors.declared:
+            if encoding in alike:
+                return encoding
+        allowed = [encoding for encoding in priors.names if encoding in alike]
+        if allowed[0] >= model.multi_byte_encodings and model.languages[belief.leader]:
+            return allowed[0]
+        # Kana or a drawing is the same in encodings that have little else in common.
+        return min(allowed, key=belief.lags.__getitem__)
+
+    def _described(
+        self, encoding: int, hypothesis: int, agreement: float, priors: Priors
+    ) -> Detection:
+        confidence = min(agreement * self.belief.chance_of_text(), SURE)
+        is_fallback = confidence < _WEAK and encoding == priors.fallback
+        return self._stream.settings.answer(
+            priors.names[encoding],
+            confidence,
+            Evidence.FALLBACK if is_fallback else Evidence.STATISTICS,
+            load().languages[hypothesis] or None,
+        )
+
+
+def reader_of(encoding: int, priors: Priors) -> Reader:
+    """A declared encoding is read as browsers read it, unless that reading has its own name."""
+    name = priors.names[encoding]
+    browser = encoding in priors.declared and name not in BROWSER_CODECS.values()
+    return reader_for(name, browser=browser)

@@ -1,0 +1,95 @@
+"""What a few bytes cost in each layout, in nats. The cheapest is the likeliest."""
+
+import re
+from math import inf
+
+from stream_detect._encodings.patterns import compiled
+from stream_detect._encodings.readers import reader_for
+from stream_detect._hints import Settings
+from stream_detect._layout import binary
+from stream_detect._model import load
+from stream_detect._model.format import UNIT
+from stream_detect._probers import utf8
+from stream_detect._probers.distribution import distribution
+from stream_detect._probers.emission import scorer
+from stream_detect._probers.priors import priors_for
+from stream_detect._probers.sequences import sequence_model
+
+#: A byte that is one of 256, and one that is one of the 95 printable ones.
+RANDOM_BYTE, _PRINTABLE_BYTE = 5.5, 4.6
+#: In 8-bit text, beyond the cost of a space: a run of NULs or a separator, and any other control.
+_SEPARATOR, _CONTROL = 1.5, 7
+#: Each byte of a character of UTF-16 that the data stops in the middle of.
+_UNFINISHED = 10
+#: In favour of a CRLF of UTF-16, which 8-bit text would have to spell with two NULs.
+_WIDE_CRLF = 55
+#: Against each Indic letter with no other beside it, which is how a tab or line end of 8-bit text
+#: looks in UTF-16.
+_LONE_INDIC_LETTER = 40
+
+_CONTROLS_TO_SPACE = bytes(32 if binary.non_text(bytes([byte])) else byte for byte in range(256))
+_PADDING_OR_COLOUR = rb"   +|\x1b\[[0-9;?]*[A-Za-z]"
+_LONE_INDIC = "(?<![\u0900-\u0dff])[\u0900-\u0dff](?![\u0900-\u0dff]|$)"
+
+
+def as_eight_bit(data: bytes, settings: Settings) -> float:
+    fields = list(filter(None, data.split(b"\0")))
+    controls = binary.odd_controls(data)
+    separators = len(controls) if binary.is_framed(data) else 0
+    cost = _SEPARATOR * (separators + max(len(fields) - 1, 0) + data.endswith(b"\0"))
+    cost += _CONTROL * (len(controls) - separators)
+    text = b" ".join(fields).translate(_CONTROLS_TO_SPACE) + b" " * data.endswith(b"\0")
+    text = compiled(_PADDING_OR_COLOUR).sub(b"  ", text)
+    by_pairs = scorer().least_cost(b" " + text, priors_for(settings, False).costs) / UNIT
+    if text.isascii():
+        return cost + min(by_pairs, _PRINTABLE_BYTE * len(text))
+    if utf8.is_valid(text):
+        return cost + min(by_pairs, distribution().unicode_cost(" " + text.decode()) / UNIT)
+    return cost + by_pairs
+
+
+def as_ebcdic(data: bytes, settings: Settings) -> float:
+    text = b" " + data.translate(load().ebcdic_to_ascii)
+    return scorer().least_cost(text, priors_for(settings, True).costs) / UNIT
+
+
+def as_random(data: bytes) -> float:
+    return RANDOM_BYTE * (len(data) - data.count(0))
+
+
+def as_noisy_text(data: bytes) -> float:
+    """Its ASCII is English, and only its high bytes are random."""
+    return sequence_model().cost(load().noise, b" " + data) / UNIT
+
+
+def as_utf16(data: bytes, form: str) -> float:
+    """For bytes in a stream that is known to be UTF-16."""
+    text = reader_for(form).decode(data, False)[0].replace("\0", "")
+    return distribution().unicode_cost(" " + text) / UNIT + _unfinished(data, form)
+
+
+def as_new_utf16(data: bytes, form: str) -> float:
+    """For bytes that nothing has shown to be UTF-16, and that must look the part."""
+    text = wide_text(data, form)
+    if not text:
+        return inf
+    cost = distribution().unicode_cost(" " + text) / UNIT + _unfinished(data, form)
+    if data.isascii():
+        cost += _LONE_INDIC_LETTER * len(re.findall(_LONE_INDIC, text))
+    return cost - _WIDE_CRLF * ("\r\n" in text)
+
+
+def _unfinished(data: bytes, form: str) -> float:
+    end = len(data) - len(data) % 2
+    is_half_a_pair = end > 0 and data[end - 1 - (form == "utf-16-be")] >> 2 == 0xD8 >> 2
+    return _UNFINISHED * (len(data) % 2 + 2 * is_half_a_pair)
+
+
+def wide_text(data: bytes, form: str) -> str:
+    """The data in a form of UTF-16 or UTF-32, without its NULs; empty if that is not text."""
+    text, _, malformed = reader_for(form).read(data, False)
+    if malformed or 0 not in data:
+        return "" if malformed else text
+    text = text.strip("\0")
+    is_text = not binary.odd_controls(text.encode()) and 3 * text.count("\0") <= len(text)
+    return text.replace("\0", "") if is_text else ""

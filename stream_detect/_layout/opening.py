@@ -1,0 +1,280 @@
+"""A stream's first bytes, and the layout that they show.
+
+A file signature or a BOM says so outright. Otherwise a window on the first line, or on the first 64
+bytes, goes to its cheapest reading. A window of noise is not yet binary data: text may follow it.
+"""
+
+from enum import Enum
+from math import exp
+from typing import NamedTuple
+
+from stream_detect._encodings.labels import superset
+from stream_detect._encodings.patterns import compiled
+from stream_detect._encodings.records import EBCDIC
+from stream_detect._hints import Settings
+from stream_detect._layout import binary, costs, noise
+from stream_detect._layout.bom import HALF_MARKS, MARKS, find_bom
+from stream_detect._layout.scanning import next_sign
+from stream_detect._probers import utf8
+from stream_detect._result import SURE, Detection, Evidence
+
+#: `judge_opening` answers by this many bytes.
+LONGEST_OPENING = 2048
+#: Callers drop this from the start of a head, as often as it is there, to leave room for text.
+PADDING = bytes(LONGEST_OPENING // 2)
+#: Bytes, not counting runs of padding.
+_WINDOW = 64
+
+#: Priors, in nats, against UTF-16 and EBCDIC. A header that names one takes the last off it.
+_UTF16_PRIOR, _EBCDIC_PRIOR, _DECLARED = 4, 4, 24
+#: Against EBCDIC without a space: it comes in records, hardly ever as a word or two.
+_EBCDIC_WORD = 10
+#: Against noise, by how many different odd controls there are.
+_NOISE_PRIORS = 120, 16, 8, 0
+#: Of 64 random bytes, some 56 differ. With more than this, a separator may be there by chance.
+_DISTINCT_IN_ROWS = 42
+#: Nats for each byte. Text in UTF-16 costs less than this.
+_UNLIKELY_UTF16 = 5.2
+#: Nats in favour of a BOM that is also a telnet command.
+_BOM_OVER_TELNET = 12
+
+_UTF16_FORMS = "utf-16-le", "utf-16-be"
+_EBCDIC_SPACE = b"@"
+#: The letters, digits, line ends and common marks that the EBCDIC pages share.
+_EBCDIC_TEXT = bytes(
+    byte
+    for byte in range(256)
+    if (byte >= 0x80 and byte & 15 < 10 and byte >> 4 != 11) or byte in b"\5\r\x15%@KM]^`akmz}~\x7f"
+)
+#: A first line that UTF-16 would not spell, as it does "(W\nN" for 在上, and LF in every other byte
+#: for Punjabi: four bytes of text together, two letters or digits alone, or any that end in CRLF.
+_FIRST_LINE = rb"(?s)[^\0]*?(?:[^\0\n]{4}|(?<![^\n])[A-Za-z0-9]{2}[^\0\n]?|(?<![\r\n].)(?<!\r)\r)\n"
+#: A line of UTF-16 that is followed by no more NULs, and a blank line that is followed by UTF-16.
+_BEFORE_SWITCH = (
+    rb"(?s)(?:..)+?(?:\r\0\n\0|\0\r\0\n|.{6}\n\0)(?=[^\0]{8,}\Z)|\n(?=\xff\xfe|(?:[ -~]\0){3})"
+)
+#: Cutting a run down by a multiple of four keeps wide units aligned.
+_LONG_PADDING = rb"(\0{4}|@{4})\1+"
+
+
+class Layout(Enum):
+    ASCII = "ASCII bytes are ASCII characters"
+    EBCDIC = "EBCDIC"
+    WIDE = "UTF-16 or UTF-32"
+    BINARY = "not text"
+
+
+class Opening(NamedTuple):
+    layout: Layout
+    #: For WIDE and for any BOM: what `detect` would say.
+    detection: Detection | None = None
+    #: The same encoding, by a name that states the byte order and strips no BOM.
+    form: str | None = None
+    #: The length of the BOM.
+    bom: int = 0
+    #: How many leading bytes are noise before text.
+    noise: int = 0
+
+
+PLAIN = Opening(Layout.ASCII)
+_EBCDIC = Opening(Layout.EBCDIC)
+_BINARY = Opening(Layout.BINARY)
+_MARKED = (b"\xff", *MARKS)
+
+
+def judge_opening(
+    head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None = None
+) -> Opening | None:
+    """Judge a stream by its first bytes, or return None if that takes more of them.
+
+    An answer given without `force` is the one that any longer head would get. With `force`, only
+    half a BOM, NULs and noise wait; with `final`, nothing does.
+    """
+    if delimiter == "\0" and 0 in head and not head.startswith(_MARKED):
+        record = head[: head.index(0) + 1]
+        if binary.has_signature(record):
+            return _BINARY
+        head, final = record[:-1] + b"\n", True
+    if len(head) >= LONGEST_OPENING:
+        head, final = head[:LONGEST_OPENING], True
+    force = force or final
+    has_signature = binary.has_signature(head)
+    if has_signature:
+        return _BINARY
+    if has_signature is None and not force:
+        return None
+    if head.startswith(_MARKED):
+        return _judge_marked(head, settings, force, final, delimiter)
+    return _judge_unmarked(head, settings, force, final, delimiter)
+
+
+def _judge_marked(
+    head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None
+) -> Opening | None:
+    """A BOM, or telnet commands, of which DONT is spelled as the BOM of UTF-16LE is."""
+    commands = noise.telnet_length(head)
+    rest = head[commands:]
+    if not final and (head in HALF_MARKS or noise.may_be_command(rest)):
+        return None
+    bom = find_bom(head, settings)
+    if bom and commands:
+        is_telnet = _is_telnet_dont(head, settings, force)
+        if is_telnet is None:
+            return None
+        commands *= is_telnet
+    if commands:
+        after = _judge_unmarked(rest, settings, force, final, delimiter) if rest else _BINARY
+        if after is None or after is _BINARY:
+            return after
+        return Opening(Layout.ASCII, noise=commands + after.noise)
+    if not bom:
+        return _judge_unmarked(head, settings, force, final, delimiter)
+    layout = Layout.ASCII if bom.form == "utf-8" else Layout.WIDE
+    return Opening(layout, settings.answer(bom.name, 1.0, Evidence.BOM), bom.form, len(bom.mark))
+
+
+def _is_telnet_dont(head: bytes, settings: Settings, force: bool) -> bool | None:
+    """Whether another option or 8-bit text follows FF FE and a byte. None: too few to tell."""
+    rest = head[noise.OPTION_LENGTH :][:_WINDOW]
+    if noise.starts_with_option(rest):
+        return True
+    line = compiled(_FIRST_LINE).match(rest)
+    text = line[0] if line else rest
+    if binary.non_text(text) or head[2] not in noise.COMMON_OPTIONS:
+        return False
+    if not (line or force or len(text) == _WINDOW):
+        return None
+    as_utf16 = costs.as_utf16(head[2 : noise.OPTION_LENGTH] + text, "utf-16-le")
+    return costs.as_eight_bit(text, settings) + _BOM_OVER_TELNET < as_utf16
+
+
+def _judge_unmarked(
+    head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None
+) -> Opening | None:
+    if not final and (head in HALF_MARKS or not head.strip(b"\0")):
+        return None
+    if _opens_with_utf8_line(head[:_WINDOW], settings, delimiter):
+        return PLAIN
+    window = _window(head, force)
+    if window is None:
+        return None
+    if binary.is_tar(window):
+        return _BINARY
+    return _judge_window(window, settings) or _judge_noise(head, settings, force, final)
+
+
+def _opens_with_utf8_line(window: bytes, settings: Settings, delimiter: str | None) -> bool:
+    """Whether the first line is plainly ASCII or UTF-8, so that it need not wait for more."""
+    if delimiter and delimiter != "\0":
+        window = window.replace(delimiter.encode(errors="replace"), b"\r\n")
+    match = 10 in window and compiled(_FIRST_LINE).match(window)
+    if not (match and utf8.is_valid(line := match[0]) and settings.allows_ascii_layout()):
+        return False
+    if line.endswith(b"\r\n"):
+        return not binary.is_junk(line)
+    return binary.is_framed(line) and _judge_window(line, settings) is PLAIN
+
+
+def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
+    """Whether the first line is good text, whatever the controls after it are."""
+    match = compiled(_FIRST_LINE).match(window)
+    if not match or binary.non_text(line := match[0]) or window.startswith(b"\0", len(line)):
+        return False
+    return noise.is_text(line, settings) and _judge_window(line, settings) is PLAIN
+
+
+def _window(head: bytes, force: bool) -> bytes | None:
+    """The bytes to judge, once they are all there."""
+    window = head[:_WINDOW]
+    if (0 in window or 64 in window) and compiled(_LONG_PADDING).search(window):
+        window = compiled(_LONG_PADDING).sub(rb"\1", head)
+        return window[:_WINDOW] if force or len(window.rstrip(b"\0@")) >= _WINDOW else None
+    if not force and len(window) < _WINDOW:
+        return None
+    before_switch = 0 in window and compiled(_BEFORE_SWITCH).match(window)
+    return before_switch[0] if before_switch else window
+
+
+def _judge_window(window: bytes, settings: Settings) -> Opening | None:
+    """The layout of a window, or None if it has noise."""
+    has_controls = next_sign(window, 0, len(window)) < len(window) and bool(binary.non_text(window))
+    is_doubted = settings.doubts_ascii_layout()
+    # A full window may end inside a character.
+    is_utf8 = utf8.valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
+    if is_utf8 and not (has_controls or is_doubted or _has_ebcdic_spaces(window)):
+        return PLAIN
+    if has_controls and not is_doubted and _opens_with_legacy_line(window, settings):
+        return PLAIN
+    for form in ("utf-32-le", "utf-32-be") if 0 in window else ():
+        if settings.allows(form) and len(costs.wide_text(window, form)) > 1:
+            return _wide(form, SURE, Evidence.CODING_SCHEME, settings)
+
+    readings: dict[Opening | str | None, float] = {}
+    may_be_utf16 = (has_controls or is_doubted or not is_utf8) and settings.allows("utf-16")
+    for form in _UTF16_FORMS if may_be_utf16 else ():
+        cost = costs.as_new_utf16(window, form)
+        if settings.header in (form, "utf-16"):
+            readings[form] = cost + _UTF16_PRIOR - _DECLARED
+        elif has_controls or is_doubted or cost < _UNLIKELY_UTF16 * len(window):
+            readings[form] = cost + _UTF16_PRIOR
+    if _may_be_ebcdic(window, settings):
+        readings[_EBCDIC] = costs.as_ebcdic(window, settings) + _ebcdic_prior(window, settings)
+    if not (readings or has_controls or is_doubted):
+        return PLAIN
+    if settings.allows_ascii_layout():
+        readings[PLAIN] = costs.as_eight_bit(window, settings)
+    readings[None] = costs.as_random(window) + _noise_prior(window)
+
+    best = min(readings, key=readings.__getitem__)
+    if isinstance(best, str):
+        confidence = 1 / sum(exp(readings[best] - cost) for cost in readings.values())
+        evidence = Evidence.CODING_SCHEME if 0 in window else Evidence.STATISTICS
+        return _wide(best, min(confidence, SURE), evidence, settings)
+    return None if best is PLAIN and _starts_with_noise(window, settings) else best
+
+
+def _may_be_ebcdic(window: bytes, settings: Settings) -> bool:
+    looks_like_it = _has_ebcdic_spaces(window) or (
+        32 not in window and len(window.translate(None, _EBCDIC_TEXT)) <= len(window) // 8
+    )
+    return (looks_like_it or settings.doubts_ascii_layout()) and any(map(settings.allows, EBCDIC))
+
+
+def _has_ebcdic_spaces(window: bytes) -> bool:
+    """Its Hebrew letters are ASCII's letters, and only the spaces give that away."""
+    return 32 not in window and window.count(_EBCDIC_SPACE) >= max(2, len(window) // 16)
+
+
+def _ebcdic_prior(window: bytes, settings: Settings) -> float:
+    if superset(settings.header or "") in EBCDIC:
+        return _EBCDIC_PRIOR - _DECLARED
+    return _EBCDIC_PRIOR + _EBCDIC_WORD * (not settings.candidates and _EBCDIC_SPACE not in window)
+
+
+def _noise_prior(data: bytes) -> float:
+    is_rows = binary.is_framed(data) and len(set(data)) <= _DISTINCT_IN_ROWS
+    controls = binary.odd_controls(data) if data.isascii() else binary.non_text(data)
+    kinds = 0 if is_rows else len(set(controls))
+    return _NOISE_PRIORS[min(kinds, len(_NOISE_PRIORS) - 1)]
+
+
+def _starts_with_noise(window: bytes, settings: Settings) -> bool:
+    """Good text after the last odd control must not make up for what comes before it."""
+    controls = binary.odd_controls(window)
+    lead = window[: window.rindex(controls[-1]) + 1] if controls else b""
+    if lead.isascii():
+        return False
+    return costs.as_random(lead) + _noise_prior(lead) < costs.as_eight_bit(lead, settings)
+
+
+def _wide(form: str, confidence: float, evidence: Evidence, settings: Settings) -> Opening:
+    return Opening(Layout.WIDE, settings.answer(form, confidence, evidence), form)
+
+
+def _judge_noise(head: bytes, settings: Settings, force: bool, final: bool) -> Opening | None:
+    if not settings.allows_ascii_layout():
+        return _BINARY
+    start = noise.text_start(head, force, settings)
+    if start is not None:
+        return Opening(Layout.ASCII, noise=start)
+    return _BINARY if final or noise.is_endless(head) else None

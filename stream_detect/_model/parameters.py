@@ -1,0 +1,77 @@
+"""The numbers that weigh evidence. `make fit` sets them all, on a loss over streams.
+
+Costs are in nats: a cost of one nat makes a reading e times less likely to the model.
+"""
+
+#: The model is surer of itself than it should be, so its costs are divided by this.
+TEMPERATURE = 1.4
+
+# Priors. Those of the encodings and languages are part of the model.
+
+#: How far ahead of the commonest encoding a declared one starts, however rare it is.
+DECLARED = 7
+#: The same for cp1252, which servers declare by default.
+DECLARED_BY_DEFAULT = 6
+#: However odd a valid line is, it costs a declared encoding at most this much more than noise.
+ODD_DECLARED_LINE = 2
+#: The same for the encoding that the stream is sure of.
+ODD_LINE = 20
+#: Against bytes that are no text that the model knows.
+NOISE_PRIOR = 9
+
+# Emission
+
+#: Bytes of ASCII that are scored on each side of a high byte, to tell the language.
+CONTEXT_BYTES = 16
+#: A hypothesis pays in full for a lag of this much on those bytes, and ever less for more.
+CONTEXT_LAG = 6
+#: An English word in another language's text.
+BORROWED_WORD = 2
+#: A malformed multi-byte sequence, beyond what U+FFFD costs; and one that the data's end cuts.
+MALFORMED = 8
+CUT_OFF = 14
+#: Whole words are scored if a rival text is as close as this.
+CLOSE_CALL = 8
+
+# The filter
+
+#: An encoding that the stream has not shown, on top of its prior. This grows with the lines read.
+NEW_ENCODING = 8
+#: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
+RARITY_OF_NEW = 0.5
+#: In place of both, for a Windows page's partner in the console, or the other way round.
+PARTNER_ENCODING = 5
+#: A change of language from one line to the next, on top of the new language's prior.
+NEW_LANGUAGE = 6
+#: The switches between encodings that a stream is credited with before it has shown any.
+ASSUMED_SWITCHES = 0.3
+#: A line that repeats earlier words counts against a hypothesis only by its lag beyond this.
+REPEAT_ALLOWANCE = 12
+#: A line with no more high bytes than this repeats any line of the same shape, as table rows do.
+ROW_BYTES = 4
+
+# The fast path
+
+#: What text costs in its own encoding, at most: a pair with a high byte, and a CJK character.
+USUAL_PAIR = 6
+USUAL_CHARACTER = 8.4
+#: The most that one cheaper pair takes off, so that many cannot cancel an improbable one.
+MOST_CREDIT = 0.2
+#: A line fits an encoding if it exceeds the usual cost by no more than this.
+FIT_SLACK = 8
+#: And it must fit every other encoding that the stream has shown worse by this much.
+FIT_MARGIN = 6
+
+# UTF-8 beside legacy text
+
+#: The first legacy line of a stream that has shown UTF-8.
+FIRST_LEGACY = 6
+#: The lines of UTF-8 that a legacy stream is credited with before it has shown any.
+ASSUMED_UTF8_LINES = 1
+#: A character that a length limit has cut, besides the cost of its first bytes.
+CUT_CHARACTER = 4
+#: Any other malformed sequence in UTF-8.
+STRAY_BYTES = 14
+#: A change between UTF-8 and legacy text in a line: between two fields, and inside one.
+SWITCH_AT_FIELD = 4
+SWITCH_IN_FIELD = 10

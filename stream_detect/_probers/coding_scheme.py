@@ -1,0 +1,154 @@
+# cython: wraparound=False
+"""Coding schemes: a state machine for each multi-byte encoding, which finds its characters.
+
+    START --ASCII, or a character of one byte--> START
+    START --a lead byte, and a trail byte that goes with it--> START
+    START --two bytes that open a sequence of three or four--> ITS_ME --the rest--> START
+    START --anything else--> ERROR
+
+As in Gecko, ITS_ME marks a sequence that only one family of encodings has. A machine does not stop
+at ERROR, since real text has damage: it gives U+FFFD, which is dear, and starts again.
+"""
+
+from codecs import utf_16_le_decode
+from enum import Enum
+from functools import cache
+
+import cython
+from cython import Py_ssize_t as Index
+
+from stream_detect._model import Model, format, load
+
+_LEAD_BYTE = cython.declare(cython.int, format.LEAD_BYTE)
+_LONG_SEQUENCE = cython.declare(cython.int, format.LONG_SEQUENCE)
+_MALFORMED = cython.declare(cython.int, format.MALFORMED)
+#: Stands for a character of which the data has only the start.
+_UNFINISHED = cython.declare(cython.int, 0x10000)
+
+
+class MachineState(Enum):
+    START = "the bytes are well formed"
+    ITS_ME = "and have a sequence that only this family of encodings has"
+    ERROR = "the bytes are malformed"
+
+
+@cython.final
+@cython.cclass
+class CodingScheme:
+    _name: str
+    _own_bit: cython.int
+    _everyone: cython.int
+    _characters: cython.const[cython.ushort][::1]
+    _disputes: cython.const[cython.ushort][::1]
+
+    def __init__(self, model: Model, encoding: int) -> None:
+        self._name, self._own_bit = model.names[encoding], 1 << encoding
+        self._everyone = (1 << model.multi_byte_encodings) - 1
+        self._characters = model.row("characters", encoding)
+        self._disputes = model.row("disputed_codes", encoding)
+
+    def run(self, data: bytes) -> MachineState:
+        """The most telling state that the machine passes through."""
+        state, at = MachineState.START, 0
+        while at < len(data):
+            step = self._step(data, at, len(data))
+            if _unit(step) == _MALFORMED:
+                return MachineState.ERROR
+            if _length(step) > 2 and _unit(step) != _UNFINISHED:
+                state = MachineState.ITS_ME
+            at += _length(step)
+        return state
+
+    def characters(self, data: bytes, stop: Index) -> str:
+        """The text of `data[:stop]`, one UTF-16 unit a character, without an unfinished one."""
+        units = bytearray(2 * stop)
+        size: Index = 0
+        at: Index = 0
+        while at < stop:
+            step: cython.int = self._step(data, at, stop)
+            if _unit(step) != _UNFINISHED:
+                units[size], units[size + 1] = _unit(step) & 0xFF, _unit(step) >> 8
+                size += 2
+            at += _length(step)
+        return utf_16_le_decode(units[:size], "surrogatepass", True)[0]
+
+    def last_boundary(self, data: bytes, start: Index, stop: Index) -> Index:
+        """`stop`, or the start of the character that it cuts."""
+        while start < stop:
+            step: cython.int = self._step(data, start, stop)
+            if _unit(step) == _UNFINISHED:
+                break
+            start += _length(step)
+        return start
+
+    def disputes(self, data: bytes, start: Index, stop: Index) -> cython.int:
+        """A bit for each encoding that reads the bytes otherwise. Its own bit means ERROR."""
+        found: cython.int = 0
+        while start < stop and found != self._everyone:
+            step: cython.int = self._step(data, start, stop)
+            code: Index = data[start]
+            if _unit(step) != _UNFINISHED:
+                if self._characters[code] == _LEAD_BYTE:
+                    code = code << 8 | data[start + 1]
+                found |= self._disputes[code]
+            if _unit(step) == _MALFORMED:
+                found |= self._own_bit
+            start += _length(step)
+        return found
+
+    @cython.cfunc
+    @cython.inline
+    def _step(self, data: bytes, at: Index, stop: Index) -> cython.int:
+        """One trip from START: the character at `at` and its length, packed by `_read`."""
+        first: Index = data[at]
+        unit: cython.int = self._characters[first]
+        if unit != _LEAD_BYTE:
+            return _read(unit, 1)
+        if at + 1 == stop:
+            return _read(_UNFINISHED, 1)
+        unit = self._characters[first << 8 | data[at + 1]]
+        if unit == _LONG_SEQUENCE:
+            return self._long_sequence(data[at : min(at + 4, stop)])
+        # An ASCII byte after a stray lead byte is a character of its own.
+        return _read(unit, 1 if unit == _MALFORMED and data[at + 1] < 128 else 2)
+
+    @cython.cfunc
+    def _long_sequence(self, sequence: bytes) -> cython.int:
+        """These are too many for a table, and too rare to need one."""
+        length = 3 if sequence[0] == 0x8F and sequence[1] > 127 else 4
+        if len(sequence) < length and (len(sequence) == 2 or sequence[2] > 127):
+            return _read(_UNFINISHED, len(sequence))
+        try:
+            text = sequence[:length].decode(self._name)
+        except UnicodeDecodeError:
+            return _read(_MALFORMED, 1)
+        # The model knows all that lies beyond the first plane as one surrogate.
+        return _read(min(ord(text[0]), 0xD840) if text[0] > "\uffff" else ord(text[0]), length)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _read(unit: cython.int, length: cython.int) -> cython.int:
+    return unit << 3 | length
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _unit(step: cython.int) -> cython.int:
+    return step >> 3
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _length(step: cython.int) -> cython.int:
+    return step & 7
+
+
+@cache
+def coding_schemes() -> list[CodingScheme]:
+    """By encoding. The first stands in for UTF-8, which `utf8` reads, and accepts only ASCII."""
+    model = load()
+    return [CodingScheme(model, encoding) for encoding in range(model.multi_byte_encodings)]

@@ -1,0 +1,217 @@
+# cython: wraparound=False
+"""Picks the evidence out of a line: the words that have high bytes, and the ASCII words near them.
+
+Repetition is no new evidence. Counted each time, one odd word would outvote any prior. So a word
+counts once in a sample, and a stream remembers which words it has had.
+"""
+
+from array import array
+
+import cython
+from cython import Py_ssize_t as Index
+
+from stream_detect._model import parameters
+
+#: A sample ends at whichever of these it reaches first, which bounds the work of scoring it.
+_MOST_HIGH_BYTES = cython.declare(Index, 48)
+_MOST_BYTES = cython.declare(Index, 256)
+#: A stream's memory of words has so many slots, of one byte each.
+MEMORY_SIZE = 512
+#: A run that repeats with a period of up to this many bytes counts twice, and no more.
+_LONGEST_PERIOD = cython.declare(Index, 6)
+_CONTEXT = cython.declare(Index, parameters.CONTEXT_BYTES)
+_ROW_BYTES = cython.declare(Index, parameters.ROW_BYTES)
+#: These end a word, and are no part of any multi-byte character.
+_BREAKS = cython.declare(bytes, bytes(byte <= 32 or byte in b',"/' for byte in range(256)))
+_BITS_32 = cython.declare(cython.uint, 0xFFFFFFFF)
+
+
+@cython.final
+@cython.cclass
+class Sample:
+    """Scratch space for one thread. `take` replaces what it held."""
+
+    #: The words with high bytes, and the ASCII ones. A space stands before and after each.
+    words = cython.declare(bytes, visibility="readonly")
+    context = cython.declare(bytes, visibility="readonly")
+    #: Where in the line the sample ends, and whether that may be inside a character.
+    end = cython.declare(Index, visibility="readonly")
+    is_cut = cython.declare(cython.bint, visibility="readonly")
+
+    _words: bytearray
+    _context: bytearray
+    _words_size: Index
+    _context_size: Index
+    #: For each word so far: its hash, and how many high bytes it has.
+    _keys: cython.uint[::1]
+    _high_counts: cython.int[::1]
+    _count: Index
+    _high_bytes: Index
+    #: A hash of the words in which all high bytes are alike.
+    _shape: cython.uint
+
+    def __init__(self) -> None:
+        self._words, self._context = (
+            bytearray(b" " * 2 * _MOST_BYTES),
+            bytearray(b" " * 2 * _MOST_BYTES),
+        )
+        self._keys, self._high_counts = array("I", [0] * _MOST_BYTES), array("i", [0] * _MOST_BYTES)
+
+    def take(self, line: bytes, start: Index, stop: Index) -> None:
+        """Sample `line[start:stop]`. What precedes `start` may serve as context if it is ASCII."""
+        self._words_size = self._context_size = 1
+        self._count = self._high_bytes = self._shape = 0
+        self.is_cut = False
+        at: Index = start
+        while at > 0 and start - at < _CONTEXT and line[at - 1] < 128:
+            at -= 1
+        high: Index = _next_high(line, at, stop)
+        # ASCII counts up to here, and again from just before the next high byte.
+        context_end: Index = at
+        while at < stop:
+            if at >= context_end:
+                at = max(at, high - _CONTEXT) if high < stop else stop
+                context_end = high + 1
+            elif _BREAKS[line[at]]:
+                at = _skip_break(line, at, stop)
+            elif self._is_full() and high < stop:
+                break
+            else:
+                end: Index = self._add_word(line, at, stop, high)
+                if end > high:
+                    context_end = end + _CONTEXT
+                    high = _next_high(line, end, stop)
+                at = end
+                if self.is_cut:
+                    break
+        self.end = at if high < stop else stop
+        self.words = bytes(self._words[: self._words_size])
+        self.context = bytes(self._context[: self._context_size])
+
+    def novelty(self, memory: bytearray) -> cython.double:
+        """The share of the high bytes that are in words new to a stream. It now remembers them."""
+        new: Index = 0
+        word: Index
+        for word in range(self._count):
+            if self._high_counts[word] and not _recall(memory, self._keys[word]):
+                new += self._high_counts[word]
+        # The rows of a table differ only in a few high bytes, and are not independent evidence.
+        if self._high_bytes <= _ROW_BYTES and _recall(memory, _hashed(self._shape, 0)):
+            return 0
+        return cython.cast(cython.double, new) / max(self._high_bytes, 1)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def _is_full(self) -> cython.bint:
+        size: Index = self._words_size + self._context_size
+        return self._high_bytes >= _MOST_HIGH_BYTES or size >= _MOST_BYTES - 2 * _CONTEXT
+
+    @cython.cfunc
+    def _add_word(self, line: bytes, start: Index, stop: Index, high: Index) -> Index:
+        """Add the word at `start` unless it is a repeat, and return where it ends."""
+        key: cython.uint = 0
+        shape: cython.uint = 0
+        high_count: Index = 0
+        last_high: Index = start
+        end: Index = start
+        while end < stop and not _BREAKS[line[end]]:
+            byte: cython.uchar = line[end]
+            if byte >= 128:
+                if high_count >= _MOST_HIGH_BYTES or end - start >= _MOST_BYTES - _CONTEXT:
+                    self.is_cut = True
+                    break
+                high_count, last_high = high_count + 1, end
+            elif end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high):
+                break
+            elif 48 <= byte <= 57:
+                byte = 48
+            key, shape = _hashed(key, byte), _hashed(shape, min(byte, 128))
+            end += 1
+        self.is_cut = self.is_cut or (end == stop and high_count > 0)
+        # Words that differ only in their one high byte are an alphabet, of which one will do.
+        if high_count == 1:
+            key = shape
+        word: Index
+        for word in range(self._count):
+            if self._keys[word] == key:
+                self.is_cut = self.is_cut and end < stop
+                return end
+        self._keys[self._count], self._high_counts[self._count] = key, high_count
+        self._count += 1
+        if high_count:
+            self._high_bytes += high_count
+            self._shape = _hashed(self._shape ^ shape, 32)
+            self._words_size = _append(self._words, self._words_size, line, start, end)
+        elif self._words_size + self._context_size < _MOST_BYTES:
+            self._context_size = _append(self._context, self._context_size, line, start, end)
+        else:
+            self._count -= 1
+        return end
+
+
+@cython.cfunc
+def _append(words: bytearray, size: Index, line: bytes, start: Index, end: Index) -> Index:
+    """Copy a word and a space, and return the new size. Long echoes are left out."""
+    at: Index = start
+    while at < end:
+        period: Index = _echo_period(line, start, at, end) if line[at] >= 128 else 0
+        if period:
+            at += period
+        else:
+            words[size] = line[at]
+            size, at = size + 1, at + 1
+    words[size] = 32
+    return size + 1
+
+
+@cython.cfunc
+def _echo_period(line: bytes, start: Index, at: Index, end: Index) -> Index:
+    """The length of the bytes at `at` that have just come twice, or 0.
+
+    It is even, so that leaving them out cannot put a two-byte character out of step.
+    """
+    period: Index = 2
+    while period <= _LONGEST_PERIOD and at - 2 * period >= start and at + period <= end:
+        same: Index = at
+        while same < at + period and line[same] == line[same - period] == line[same - 2 * period]:
+            same += 1
+        if same == at + period:
+            return period
+        period += 2
+    return 0
+
+
+@cython.cfunc
+def _skip_break(line: bytes, at: Index, stop: Index) -> Index:
+    """A terminal's control sequence ends in a letter, which is no part of the next word."""
+    end: Index = at + 2
+    if line[at] != 0x1B or end >= stop or line[at + 1] != ord("["):
+        return at + 1
+    while end < stop and ord("0") <= line[end] <= ord("?"):
+        end += 1
+    return end + 1 if end < stop and line[end] < 128 else end
+
+
+@cython.cfunc
+def _next_high(line: bytes, at: Index, stop: Index) -> Index:
+    while at < stop and line[at] < 128:
+        at += 1
+    return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _hashed(key: cython.uint, byte: cython.uint) -> cython.uint:
+    """A step of the FNV-1a hash."""
+    return (key ^ byte) * 0x01000193 + 1 & _BITS_32
+
+
+@cython.cfunc
+def _recall(memory: bytearray, key: cython.uint) -> cython.bint:
+    """Whether the memory has the key. It has from now on, until another takes its slot."""
+    slot: Index = (key ^ key >> 16) % len(memory)
+    mark: cython.uchar = (key >> 9) % 255 + 1
+    is_known: cython.bint = memory[slot] == mark
+    memory[slot] = mark
+    return is_known
