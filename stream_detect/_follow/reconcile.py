@@ -139,6 +139,7 @@ class _Reconciliation:
         self._styles: defaultdict[Log, set[str]] = defaultdict(set)
         #: Logs that have a file which may be readable in a moment, and so must wait for it.
         self._held_up: set[Log] = set()
+        self._copies: set[Entry] = set()
 
         self._pair()
         self._learn_styles()
@@ -246,7 +247,10 @@ class _Reconciliation:
     def _judge_new(self, entry: Entry) -> tuple[Log | None, Arrival | None]:
         """Its log and how it arrives there. With only a log, it waits. With neither, it is left."""
         is_plain_log = bool(entry.log and entry.paths and not entry.is_archive)
-        if original := next((o for o in entry.originals if self._is_copy_of(entry, o)), None):
+        # Of two new files with the same bytes, one must be read.
+        originals = (each for each in entry.originals if each not in self._copies)
+        if original := next((each for each in originals if self._is_copy_of(entry, each)), None):
+            self._copies.add(entry)
             log = self._log_of(original)
             if not is_plain_log:
                 return log, Arrival(entry, State.COPY)
@@ -291,7 +295,7 @@ class _Reconciliation:
             return True
         if entry.first_log:
             # rsync has put a longer copy in its place, before we had looked into it.
-            is_replaced = not (entry.paths or original.was_created)
+            is_replaced = not (entry.paths or original.was_created or original.is_archive)
             return is_replaced and entry.stat.size < original.stat.size
         if file and file.state in _NEVER_READ:
             return False
