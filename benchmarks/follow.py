@@ -2,44 +2,46 @@
 
     python benchmarks/follow.py
 
-Takes about a minute. The peers are rsyslog's imfile, if `rsyslogd` is installed, and pygtail. Each
-runs on a log, a configuration and a state of its own in a temporary folder.
+Takes about a minute and a half. The peers are rsyslog's imfile, if `rsyslogd` is installed, and
+pygtail. Each copier is a process with a state of its own, and is timed from its start until the
+last line is in its output. Words on the command line choose the parts: idle, many, speed, memory.
 """
 
 import asyncio
 import os
 import random
 import resource
-import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from pygtail import Pygtail
+from follow_peers import (
+    find_rsyslogd,
+    imfile_command,
+    json_command,
+    pygtail_command,
+    shipper_command,
+)
 
 import stream_detect as sd
 
-LINES = 400_000
+LINES = 1_000_000
 RUNS = 3
+LAST_LINE = "the last line"
 MESSAGES = [
     "GET /api/orders/{} 200 in 12 ms, user agent curl/8.5, from 192.0.2.17",
     "cache miss for key session:{}, falling back to the database replica",
     "заказ {} передан в службу доставки",
     "payment {} for Zoë Müller was accepted by the provider after 1 retry",
 ]
-RSYSLOG = """
-global(workDirectory="{folder}")
-module(load="imfile")
-template(name="line" type="string" string="%msg%\\n")
-ruleset(name="copy") {{ action(type="omfile" file="{copy}" template="line") }}
-input(type="imfile" file="{log}" tag="app" ruleset="copy")
-action(type="omfile" file="{folder}/messages")
-"""
 
 
 @contextmanager
@@ -106,48 +108,26 @@ async def many_files() -> None:
     )
 
 
-def copy_with_follow(log: Path, copy: Path) -> None:
-    async def run() -> None:
-        size = log.stat().st_size
-        with copy.open("w", encoding="utf-8") as output:
-            async with sd.follow(log, state=copy.with_name("state")) as stream:
-                async for line in stream:
-                    output.write(line.text + "\n")
-                    if line.end == size:
-                        break
-
-    asyncio.run(run())
-
-
-def copy_with_pygtail(log: Path, copy: Path) -> None:
-    with copy.open("w", encoding="utf-8") as output:
-        output.writelines(Pygtail(str(log), str(copy.with_name("state")), encoding="utf-8"))
-
-
-def copy_with_imfile(log: Path, copy: Path) -> None:
-    folder, size = copy.parent, log.stat().st_size
-    (folder / "settings").write_text(RSYSLOG.format(folder=folder, log=log, copy=copy))
-    copy.touch()
-    command = [find_rsyslogd(), "-n", "-f", folder / "settings", "-i", folder / "pid"]
-    with subprocess.Popen(command) as process:
-        try:
-            while copy.stat().st_size < size and process.poll() is None:
-                time.sleep(0.01)
-        finally:
-            process.kill()
-
-
-def find_rsyslogd() -> str | None:
-    return shutil.which("rsyslogd") or shutil.which("/usr/sbin/rsyslogd")
-
-
-def copying_rate(log: Path, copier: Callable[[Path, Path], None]) -> float:
+def copying_rates(log: Path, command_for: Callable[[str, Path], list[str]]) -> tuple[float, float]:
+    """Lines a second by the wall clock, and by CPU time."""
     with tempfile.TemporaryDirectory() as folder:
-        copy, started = Path(folder, "copy"), time.perf_counter()
-        copier(log, copy)
-        seconds = time.perf_counter() - started
-        assert copy.read_bytes() == log.read_bytes()
-    return LINES / seconds
+        copy, before, started = Path(folder, "copy"), os.times(), time.perf_counter()
+        with (
+            copy.open("w+b") as output,
+            subprocess.Popen(command_for(str(log), copy), stdout=output) as process,
+        ):
+            while not ends_with_last_line(output) and process.poll() is None:
+                time.sleep(0.01)
+            seconds = time.perf_counter() - started
+            process.kill()
+        assert copy.read_bytes().count(b"\n") == LINES + 1
+    return LINES / seconds, LINES / (sum(os.times()[2:4]) - sum(before[2:4]))
+
+
+def ends_with_last_line(output: BinaryIO) -> bool:
+    size = os.fstat(output.fileno()).st_size
+    ending = os.pread(output.fileno(), 400, max(size - 400, 0))
+    return LAST_LINE.encode() in ending and ending.endswith(b"\n")
 
 
 async def tail_rate(log: Path, *, reads_position: bool) -> float:
@@ -167,17 +147,24 @@ def speed() -> None:
         with log.open("w", encoding="utf-8") as file:
             for number in range(LINES):
                 file.write(f"2027-01-01T12:00:00.000Z INFO {MESSAGES[number % 4].format(number)}\n")
-        copiers = {"follow with state=": copy_with_follow, "pygtail": copy_with_pygtail}
-        if find_rsyslogd():
-            copiers["rsyslog's imfile"] = copy_with_imfile
-        rates = {
-            name: max(copying_rate(log, copier) for _ in range(RUNS))
-            for name, copier in copiers.items()
+            file.write(f"{LAST_LINE}\n")
+        copiers = {
+            "batches with state=": shipper_command,
+            "tail --json --state": json_command,
+            "pygtail": pygtail_command,
         }
-        print(f"Copying {LINES:,} lines of UTF-8 to a file, by the wall clock, best of {RUNS}:")
-        for name, rate in rates.items():
-            lead = rates["follow with state="] / rate
-            print(f"  {name:20} {rate:>10,.0f} lines/s   follow is {lead:.1f}x")
+        if find_rsyslogd():
+            copiers["rsyslog's imfile"] = imfile_command
+        runs = [[copying_rates(log, each) for each in copiers.values()] for _ in range(RUNS)]
+        best = [
+            [max(rates) for rates in zip(*each, strict=True)] for each in zip(*runs, strict=True)
+        ]
+        print(f"Copying {LINES:,} lines of UTF-8, best of {RUNS}, beside {list(copiers)[-1]}:")
+        for name, (wall, cpu) in zip(copiers, best, strict=True):
+            print(
+                f"  {name:20} {wall:>10,.0f} lines/s {wall / best[-1][0]:5.1f}x"
+                f"   by CPU time {cpu:>10,.0f} {cpu / best[-1][1]:5.1f}x"
+            )
         alone, reading = (
             max(asyncio.run(tail_rate(log, reads_position=reads)) for _ in range(RUNS))
             for reads in (False, True)
@@ -186,7 +173,28 @@ def speed() -> None:
         print(f"tail, reading position at each line: {reading:,.0f} ({reading / alone:.2f}x)")
 
 
+async def memory() -> None:
+    """It should not grow with the number of files that have come and gone."""
+    with folder_of(0) as logs:
+        tracemalloc.start()
+        async with sd.follow(logs / "*.log", state=logs.parent / "state") as stream:
+            for number in range(1500):
+                with suppress(FileNotFoundError):
+                    (logs / "app.log").replace(logs / "app.log.1")
+                append(logs / "app.log", f"{number}\n" * 100)
+                await take(stream, 100)
+                if number + 1 in (500, 1500):
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(anext(stream), 2)
+                    kept = tracemalloc.get_traced_memory()[0] / 1e6
+                    print(f"After {number + 1:,} rotations: {kept:.1f} MB allocated")
+        tracemalloc.stop()
+
+
 if __name__ == "__main__":
-    asyncio.run(idle_and_latency())
-    asyncio.run(many_files())
-    speed()
+    parts = sys.argv[1:] or ["idle", "many", "memory", "speed"]
+    for name, part in {"idle": idle_and_latency, "many": many_files, "memory": memory}.items():
+        if name in parts:
+            asyncio.run(part())
+    if "speed" in parts:
+        speed()
