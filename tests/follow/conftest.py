@@ -22,3 +22,8 @@ def short_linger(monkeypatch):
 @pytest.fixture
 def short_retries(monkeypatch):
     monkeypatch.setattr(waits, "FILE_PATIENCE", 0.3)
+
+
+@pytest.fixture
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -9,30 +9,13 @@ from pathlib import Path
 import anyio
 import pytest
 from aio_support import JAPANESE, PATIENCE, RUSSIAN, append, assert_silent, eventually, rotate, take
-from log_support import compress, one_backend, open_files
+from log_support import assert_all, compress, one_backend, open_files, texts
 
 import stream_detect as sd
 from stream_detect._follow import descriptors, multiline, reading, saving
 from tests.follow.test_state import STATE
 
-pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience")]
-
-
-@pytest.fixture(autouse=True)
-def in_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-async def texts(stream, count):
-    return [line.text for line in await take(stream, count)]
-
-
-async def assert_all(expected, patterns="*.log", **options):
-    """One run gives these lines, in any order, and no gap."""
-    async with sd.follow(patterns, **options) as stream:
-        assert sorted(await texts(stream, len(expected))) == sorted(expected)
-        await assert_silent(stream, 0.05)
-    assert stream.gaps == []
+pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience", "in_folder")]
 
 
 async def test_new_files_and_folders_are_picked_up():
@@ -321,3 +304,26 @@ def test_a_program_that_never_closes_it_ends_cleanly(log):
         command = [sys.executable, "-c", LEFT_OPEN]
         done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
         assert (done.returncode, done.stdout, done.stderr) == (0, expected, "")
+
+
+@one_backend
+async def test_lines_before_the_first_match_come_singly(log, monkeypatch):
+    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", PATIENCE * 2)
+    append(log, b"one\ntwo\n")
+    await assert_all(["one", "two"], multiline="2027")
+
+
+@one_backend
+async def test_an_event_that_goes_on_and_on_does_not_wait_for_ever(log, monkeypatch):
+    async def trickle():
+        while True:
+            append(log, b"  at more\n")
+            await anyio.sleep(0.01)
+
+    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", PATIENCE * 2)
+    monkeypatch.setattr(multiline, "LONGEST_EVENT_WAIT", 0.1)
+    append(log, b"2027 first\n")
+    async with sd.follow("*.log", multiline="2027") as stream, anyio.create_task_group() as tasks:
+        tasks.start_soon(trickle)
+        assert (await texts(stream, 1))[0].startswith("2027 first\n  at more")
+        tasks.cancel_scope.cancel()

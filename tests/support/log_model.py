@@ -70,7 +70,7 @@ class Rotator:
         self.delays, self.keeps_time = chance.random() < 0.5, chance.random() < 0.5
         self.keep = chance.choice([1, 2, 4, 99, 99])
         self.banner = chance.choice([b"", b"", b"#" * 700 + b"\n", b"#" * 1500 + b"\n"])
-        self.ending = chance.choice(["журнал", "." * 100])
+        self.ending = chance.choice(["ж", "журнал", "." * 100])
         #: Newest first, each as its number and its suffix.
         self.rotations = []
         self.count, self.written, self.removed = 0, [], False

@@ -5,6 +5,7 @@ It plays the watcher's part itself, so a history decides when each change is not
 
 import json
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -49,9 +50,10 @@ class Watcher:
 class Shipper:
     """Follows `pattern` in `folder`: with a state file if it is a glob, or else as `tail` does."""
 
-    def __init__(self, folder, pattern, *, rotations=None, is_notified=True, most_open=1000):
+    def __init__(self, folder, pattern, *, rotations=None, is_notified=True, most_open=None):
         self.folder, self.pattern, self.rotations = Path(folder), pattern, rotations
-        self.is_tail, self.most_open = "*" not in pattern, most_open
+        self.is_tail = "*" not in pattern
+        self.most_open = min(descriptors.limit(), 1000 if most_open is None else most_open)
         self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
         #: What has been delivered, and what has been reported as a gap.
         self.lines, self.gaps = [], []
@@ -100,7 +102,7 @@ class Shipper:
 
     def save_position(self):
         if self.is_tail:
-            self.position = json.dumps(position.dump(position.position_of(self.log, 0)))
+            self.position = json.dumps(position.dump(position.position_of(self.log, time.time())))
             self.saved_lines = len(self.lines)
 
     def commit(self):

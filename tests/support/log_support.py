@@ -53,6 +53,18 @@ async def assert_rest(log, position, expected, **options):
         await assert_silent(stream, 0.02)
 
 
+async def texts(stream, count):
+    return [line.text for line in await take(stream, count)]
+
+
+async def assert_all(expected, patterns="*.log", **options):
+    """One run gives these lines, in any order, and no gap."""
+    async with sd.follow(patterns, **options) as stream:
+        assert sorted(await texts(stream, len(expected))) == sorted(expected)
+        await assert_silent(stream, 0.05)
+    assert stream.gaps == []
+
+
 def compress(path, suffix=".gz", *, keep_time=True):
     packed = Path(f"{path}{suffix}")
     packed.write_bytes(COMPRESSORS[suffix](Path(path).read_bytes()))

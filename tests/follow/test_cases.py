@@ -1,0 +1,337 @@
+"""Hard cases, one by one, on the model test's clock: no threads, and no real waiting."""
+
+import gzip
+import os
+import shutil
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from aio_support import append, rotate
+from log_shipper import CAN_BE_NOTIFIED, Shipper
+from log_support import COMPRESSORS, compress
+
+pytestmark = pytest.mark.usefixtures("in_folder")
+needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
+both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start(pattern="*.log", **options):
+        shipper = stack.enter_context(Shipper(tmp_path, pattern, **options))
+        shipper.start()
+        return shipper
+
+    with ExitStack() as stack:
+        yield start
+
+
+def write(path, *lines, age=0):
+    append(path, "".join(f"{line}\n" for line in lines).encode())
+    if age:
+        os.utime(path, (time.time() - age,) * 2)
+
+
+def expect(shipper, *lines, gaps=0, seconds=8):
+    if not shipper.feed:
+        shipper.start()
+    assert (shipper.catch_up(seconds), len(shipper.gaps)) == (list(lines), gaps)
+
+
+@pytest.mark.parametrize("alertness", range(5))
+def test_a_rotation_that_the_glob_matches_until_it_is_compressed(start, log, alertness):
+    def step(number):
+        if number == alertness:
+            shipper.watch()
+
+    shipper = start()
+    for number in range(5):
+        write(log, f"file {number}")
+        step(0)
+        rotated = log.rename(f"app-{number}.log")
+        log.touch()
+        step(1)
+        Path(f"{rotated}.gz").write_bytes(gzip.compress(rotated.read_bytes()))
+        step(2)
+        rotated.unlink()
+        step(3)
+    assert sorted(shipper.catch_up()) == [f"file {number}" for number in range(5)]
+    assert shipper.gaps == []
+
+
+@pytest.mark.parametrize("is_later", [False, True])
+@pytest.mark.parametrize("names", [("worker.log", "worker.1.log"), ("php8.log", "php8.2.log")])
+def test_a_log_that_is_named_like_its_neighbours_rotation(start, names, is_later):
+    for name in names[: 2 - is_later]:
+        write(name, "started")
+    shipper, expected = start(), 2
+    if is_later:
+        write(names[1], "started")
+    for _ in range(5):
+        shipper.catch_up(1)
+        for name in names:
+            write(name, "heartbeat")
+        expected += 2
+    shipper.catch_up(1)
+    assert len(shipper.lines) == expected
+    assert {Path(line.path).name for line in shipper.lines} == set(names)
+    append(names[1], b"half a")
+    expect(shipper)
+    write(names[1], " line")
+    expect(shipper, "half a line")
+
+
+def test_a_second_writer_under_a_rotations_very_name_may_pause_too(start, log):
+    write(log, "first")
+    append(f"{log}.1", b"second\nhalf a")
+    shipper = start("app.log*")
+    expect(shipper, "second", "first")
+    write(f"{log}.1", " line")
+    expect(shipper, "half a line")
+
+
+def test_a_slow_copy_that_the_glob_matches_waits_for_the_truncation(start, log):
+    lines = [f"line {number}" for number in range(9)]
+    write(log, *lines)
+    shipper = start()
+    expect(shipper, *lines)
+    for line in lines:
+        write("app.1.log", line)
+        expect(shipper, seconds=1)
+    log.write_bytes(b"new\n")
+    expect(shipper, "new")
+
+
+@both
+@pytest.mark.parametrize("stops", [False, True])
+def test_copytruncate_with_a_long_banner_and_lines_that_end_alike(start, log, pattern, stops):
+    def file(number, lines):
+        return ["#" * 1500, *(f"{number} {line} {'.' * 100}" for line in range(lines))]
+
+    write(log, *file(0, 3))
+    shipper = start(pattern)
+    expect(shipper, *file(0, 3))
+    for number in range(1, 4):
+        if stops:
+            shipper.stop()
+        shutil.copy(log, f"{log}-2027010{number}")
+        os.truncate(log, 0)
+        write(log, *file(number, 3 + number))
+        expect(shipper, *file(number, 3 + number))
+
+
+@both
+def test_the_clock_goes_back_during_a_stop(start, log, pattern):
+    write(log, "first")
+    expect(shipper := start(pattern), "first")
+    shipper.stop()
+    for number in 2, 1:
+        rotate(log)
+        write(log, f"file {number}", age=86_400 * number)
+    expect(shipper, "file 2", "file 1")
+
+
+@pytest.mark.parametrize("compresses", [False, True])
+@pytest.mark.parametrize("pattern", ["current", "curr*"])
+def test_svlogd_rotates_during_a_stop(start, pattern, compresses):
+    write("@40000000657a1b2c00000000.s", "there before")
+    write("current", "first", age=9)
+    expect(shipper := start(pattern, rotations="@*.s"), "first")
+    shipper.stop()
+    for number in 1, 2, 3:
+        rotated = Path("current").rename(f"@40000000657a1b2d0000000{number}.s")
+        if compresses:
+            compress(rotated).rename(rotated)
+        write("current", f"file {number}", age=9 - number)
+    expect(shipper, "file 1", "file 2", "file 3")
+
+
+def test_another_logs_rotations_in_a_shared_folder_are_not_ours(start, log):
+    os.mkdir("old")
+    write(log, "first")
+    expect(shipper := start("app.log", rotations="old"), "first")
+    write("other.log", "not ours")
+    write("old/other.log.1", "not ours")
+    log.rename("old/app.log.1")
+    write(log, "second")
+    expect(shipper, "second")
+
+
+def test_a_dated_log_is_made_and_compressed_during_a_stop(start):
+    write("app-20270100.log", "there before")
+    compress("app-20270100.log")
+    write("app-20270101.log", "day 1")
+    expect(shipper := start("app-*.log"), "day 1")
+    shipper.stop()
+    write("app-20270102.log", "day 2", age=60)
+    write("app-20270103.log", "day 3")
+    for day in 1, 2:
+        compress(f"app-2027010{day}.log")
+    expect(shipper, "day 2", "day 3")
+
+
+@both
+@pytest.mark.parametrize("suffix", [None, *COMPRESSORS])
+def test_old_rotations_are_touched_or_compressed_during_a_stop(start, log, pattern, suffix):
+    write(f"{log}-20270100", "there before")
+    shipper = start(pattern)
+    for number in range(1, 10):
+        write(log, f"file {number}")
+        expect(shipper, f"file {number}", seconds=1)
+        log.rename(f"{log}-2027010{number}")
+    shipper.stop()
+    for rotation in log.parent.glob("app.log-*"):
+        compress(rotation, suffix, keep_time=False) if suffix else os.utime(rotation)
+    write(log, "new")
+    expect(shipper, "new")
+
+
+def test_the_rotations_of_a_log_that_is_absent_at_first_were_there_before(start, log):
+    write(f"{log}.1", "there before")
+    expect(shipper := start())
+    write(log, "new")
+    expect(shipper, "new")
+
+
+def test_what_a_changed_pattern_first_matches_was_there_before(start, log):
+    os.mkdir("old")
+    for name in "old/app.log.5", "b.txt.1", "b.txt", "app.log":
+        write(name, name, age=60)
+    expect(shipper := start(), "app.log")
+    shipper.stop()
+    rotate(log)
+    write(log, "unseen", age=30)
+    rotate(log)
+    shipper.pattern, shipper.rotations = "*.[lt][ox][gt]", "old/*"
+    shipper.start()
+    assert sorted(shipper.catch_up()) == ["b.txt", "unseen"]
+
+
+@both
+@pytest.mark.parametrize(
+    "fate",
+    ["renamed", "closed", *(pytest.param(f, marks=needs_events) for f in ("moved", "compressed"))],
+)
+def test_a_write_long_after_the_rotation(start, log, pattern, fate):
+    os.mkdir("elsewhere")
+    write(log, "first")
+    shipper = start(pattern, most_open=0 if fate == "closed" else 100)
+    rotated = log.rename("elsewhere/app.log.1" if fate == "moved" else "app.log.1")
+    with rotated.open("ab", buffering=0) as writer:
+        if fate == "compressed":
+            compress(rotated)
+        write(log, "second")
+        expect(shipper, "first", "second", seconds=40)
+        writer.write(b"late\n")
+        expect(shipper, "late")
+    shipper.stop()
+    expect(shipper)
+
+
+@both
+def test_missing_numbers_say_nothing(start, log, pattern):
+    write(log, "first")
+    expect(shipper := start(pattern), "first")
+    shipper.stop()
+    log.rename(f"{log}.7")
+    write(f"{log}.2", "second")
+    expect(shipper, "second")
+
+
+@both
+@pytest.mark.parametrize(
+    ("age", "is_read", "is_replaced", "gaps"),
+    [(7200, True, False, 0), (60, True, False, 1), (7200, False, False, 1), (7200, True, True, 1)],
+)
+def test_a_log_is_deleted_during_a_stop(start, log, pattern, age, is_read, is_replaced, gaps):
+    write(log, "first", age=age)
+    shipper = start(pattern)
+    if is_read:
+        expect(shipper, "first")
+    shipper.stop()
+    log.unlink()
+    if is_replaced:
+        write(log, "new")
+    expect(shipper, *["new"] * is_replaced, gaps=gaps)
+
+
+@needs_events
+@both
+def test_files_are_opened_on_sight_and_read_after_they_are_gone(start, log, pattern):
+    shipper = start(pattern)
+    for number in range(50):
+        write(log, f"file {number}", age=100 - number)
+        shipper.notice()
+        log.unlink()
+    expect(shipper, *[f"file {number}" for number in range(50)])
+
+
+@needs_events
+@both
+@pytest.mark.parametrize(("kept", "gaps"), [(3, 0), (1, 1)])
+def test_a_file_that_comes_and_goes_before_it_can_be_opened(start, log, pattern, kept, gaps):
+    write(log, "file 0", age=10)
+    shipper = start(pattern)
+    for number in range(1, 5):
+        rotate(log)
+        Path(f"{log}.{kept + 1}").unlink(missing_ok=True)
+        write(log, f"file {number}", age=10 - number)
+    expect(shipper, "file 0", *[f"file {number}" for number in range(4 - kept, 5)], gaps=gaps)
+
+
+@needs_events
+def test_a_log_that_lives_for_an_instant_is_a_gap_but_a_draft_is_not(start):
+    shipper = start()
+    write("draft.log", "kept")
+    os.rename("draft.log", "final.log")
+    expect(shipper, "kept")
+    write("brief.log", "lost")
+    os.unlink("brief.log")
+    expect(shipper, gaps=1)
+
+
+@needs_events
+def test_a_log_that_is_not_open_is_opened_when_it_is_written_to(start):
+    for number in range(20):
+        write(f"{number}.log", "first")
+    expect(shipper := start(most_open=20), *["first"] * 20)
+    for number in range(20):
+        write(f"{number}.log", "last")
+        shipper.notice()
+        os.unlink(f"{number}.log")
+    expect(shipper, *["last"] * 20)
+
+
+def test_a_folder_whose_time_has_whole_seconds(start, tmp_path):
+    os.mkdir("logs")
+    os.utime("logs", (1000, 1000))
+    shipper = start("logs/*.log", is_notified=False)
+    shipper.watch(0.6)
+    write("logs/new.log", "new")
+    os.utime("logs", (1000, 1000))
+    expect(shipper, "new")
+
+
+def test_a_followed_archive_that_never_completes_is_logged(start, caplog):
+    data = gzip.compress(os.urandom(5000).hex().encode())
+    shipper = start("*.gz")
+    for index in range(10):
+        append("app.gz", data[index * 100 : index * 100 + 100])
+        expect(shipper, seconds=1)
+    assert caplog.messages == [f"{os.path.abspath('app.gz')} is still not a complete archive"]
+    shipper.catch_up()
+    assert len(shipper.gaps) == 1
+
+
+def test_a_zip_with_several_files_is_a_gap(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    shipper.stop()
+    log.rename(f"{log}.2")
+    os.mkdir("two")
+    write("two/a", "a")
+    write("two/b", "b")
+    shutil.make_archive(f"{log}.1", "zip", "two")
+    expect(shipper, gaps=1)
