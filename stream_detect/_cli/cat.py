@@ -18,8 +18,12 @@ from stream_detect._cli.rivals import advice, as_argument
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._cli.transcoding import FILE_HOLD, Transcoder
 from stream_detect._cli.verdicts import Rules, add_overwriting_options, judge
+from stream_detect._decoding.engine import Event
+from stream_detect._decoding.spans import Span
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
+from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
+from stream_detect._sync.driving import next_batch
 from stream_detect._sync.sources import Source, open_source
 
 
@@ -48,6 +52,28 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         copier.write_file(os.path.realpath(path))
         if reporter.failed:
             reporter.warn(path, "not written")
+
+
+class _Utf8Pipeline(TextPipeline):
+    """Gives each piece as soon as it is safe, or has waited too long for a pipe."""
+
+    def __init__(self, file_name: str, options: DecoderOptions) -> None:
+        super().__init__(max_delay=TEXT_DELAY, **options)
+        self.transcoder = Transcoder(self.engine, file_name, options.get("content_type"))
+
+    def pieces(self, source: Source) -> Iterator[bytes]:
+        try:
+            while texts := next_batch(self, source):
+                yield self.transcoder.encode("".join(texts))
+        except (DecodeError, OSError):
+            yield self.transcoder.encode("", final=True)
+            raise
+        yield self.transcoder.encode("", final=True)
+
+    def _next_span(self) -> Span | Event:
+        if isinstance(event := super()._next_span(), Span):
+            self.transcoder.note(event)
+        return event
 
 
 class _Copier:
@@ -103,10 +129,11 @@ class _Copier:
         options = self._options | {"errors": "strict" if self._arguments.strict else "replace"}
         if is_regular:
             options["max_hold"] = FILE_HOLD
-        transcoder = Transcoder(path, options)
-        yield from transcoder.transcode(Source(self._chunks(file), open_source(file).wait))
+        pipeline = _Utf8Pipeline(path, options)
+        yield from pipeline.pieces(Source(self._chunks(file), open_source(file).wait))
+        transcoder = pipeline.transcoder
         self._reporter.doubt(path, transcoder.weakest)
-        self._reporter.replaced(path, transcoder.replacements)
+        self._reporter.replaced(path, pipeline.engine.replacements)
         if len(transcoder.encodings) > 1:
             self._reporter.warn(path, f"has parts in {', '.join(transcoder.encodings)}")
 

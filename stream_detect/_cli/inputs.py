@@ -8,6 +8,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from importlib import import_module
 from io import BufferedReader
+from itertools import islice
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 
@@ -82,6 +83,10 @@ class WholeFile:
     def head(self) -> bytes:
         """All of a small file, or the first chunk of a large one."""
         return next(self._read_again(), b"") if self.data is None else self.data
+
+    def start(self) -> bytes:
+        """As much of the file as may be kept in memory."""
+        return b"".join(islice(self.chunks(), LARGEST_KEPT // CHUNK_SIZE + 1))
 
     def _read_again(self) -> Iterator[bytes]:
         with open(self.path, "rb") as file:

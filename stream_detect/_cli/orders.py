@@ -4,10 +4,13 @@ from stream_detect._cli.inputs import WholeFile
 from stream_detect._cli.reports import percent
 from stream_detect._cli.transcoding import is_plain_ascii
 from stream_detect._decoding.spans import Span
-from stream_detect._detect import detect_chunks
 from stream_detect._encodings.labels import resolve_name
-from stream_detect._hints import DecoderOptions
+from stream_detect._hints import DecoderOptions, hints_among
+from stream_detect._prober import Prober
 from stream_detect._result import Detection
+
+#: In a folder, an order settles a doubt only if its reading was at least this likely by itself.
+_PLAUSIBLE = 0.01
 
 
 def ordered_encodings(options: DecoderOptions) -> list[str]:
@@ -22,7 +25,10 @@ class Order:
 
     def __init__(self, options: DecoderOptions, min_confidence: float) -> None:
         self.encodings = ordered_encodings(options)
+        #: A choice of several encodings leaves the doubt between them.
+        self.settles_doubt = bool(options.get("encoding")) or len(self.encodings) == 1
         self._min_confidence = min_confidence
+        self.options_without_it = options | {"encoding": None, "candidates": None}
         #: For reading the file as ordered. With --mixed, its lines of UTF-8 stay UTF-8.
         self.options = options
         if len(self.encodings) > 1:
@@ -44,18 +50,19 @@ class Order:
             return f"it has text in {found.encoding} ({percent(found.confidence)}), not {told}"
         return None
 
-    def implausibility(self, file: WholeFile) -> str | None:
-        """Doubt between two Cyrillic encodings does not make Greek any likelier.
-
-        So the order is weighed as a header's charset is, which clear evidence can overrule.
-        """
+    def implausibility(self, file: WholeFile, likeliest: str) -> str | None:
+        """Doubt between two Cyrillic encodings does not make Greek a likely reading."""
         if len(self.encodings) > 1:
             return None
-        [told] = self.encodings
-        result = detect_chunks(file.chunks(), content_type=f"text/plain; charset={told}")
-        return (
-            f"it is far likelier to be {result.encoding} than {told}" if result.overruled else None
-        )
+        [told], data = self.encodings, file.start()
+        prober = Prober(**hints_among(self.options_without_it))
+        prober.feed(data)
+        prober.close()
+        rivals = [one.encoding for one in prober.candidates() if one.confidence >= _PLAUSIBLE]
+        text = data.decode(told, "replace")
+        if any(name and data.decode(name, "replace") == text for name in (likeliest, *rivals)):
+            return None
+        return f"it is far likelier to be {likeliest} than {told}"
 
 
 def _reads_alike(span: Span, name: str) -> bool:

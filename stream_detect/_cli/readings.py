@@ -10,9 +10,9 @@ from stream_detect._cli.safeguards import (
     is_one_long_word,
 )
 from stream_detect._cli.transcoding import FILE_HOLD, Transcoder
+from stream_detect._decoding.engine import Engine
 from stream_detect._decoding.spans import Span
 from stream_detect._hints import DecoderOptions
-from stream_detect._sync.sources import Source
 
 
 class Reading:
@@ -22,14 +22,17 @@ class Reading:
         self._file, self._options = file, options | {"max_hold": FILE_HOLD}
         self._kept: list[bytes] = []
         self._inspector = Inspector()
-        transcoder = self._transcoder = Transcoder(file.path, self._options, watch)
-        for piece in transcoder.transcode(Source(file.chunks())):
+        self._engine = Engine(**self._options)
+        transcoder = self._transcoder = Transcoder(
+            self._engine, file.path, options.get("content_type")
+        )
+        for piece in transcoder.transcode_file(file.chunks(), watch):
             self._inspector.feed(piece)
             if file.data is not None:
                 self._kept.append(piece)
         self.encodings, self.weakest = transcoder.encodings, transcoder.weakest
         self.is_utf8, self.has_bom = transcoder.is_utf8, transcoder.has_bom
-        self.replacements = transcoder.replacements
+        self.replacements = self._engine.replacements
         self._is_wide = self.encodings[0].startswith(("utf-16", "utf-32"))
 
     def pieces(self) -> Iterable[bytes]:
@@ -38,7 +41,9 @@ class Reading:
 
     @property
     def is_binary(self) -> bool:
-        """Whether it is no text, though the detector found a way to read it."""
+        """Whether it is no text, though it started as if it were."""
+        if self._engine.result.encoding is None:
+            return True
         # The detector replaces a run of junk, controls and all, so its text may look clean.
         hides_junk = self.replacements and not self.has_bom and 0 in self._file.head()[:HEAD_SIZE]
         has_no_words = self._may_be_wide_numbers() and b" " not in self._inspector.head
@@ -55,7 +60,7 @@ class Reading:
             return "it has no line ends, and may be an array of numbers"
         if not self._is_wide and has_fixed_width_records(head):
             return "its lines are records of a fixed number of bytes"
-        return self._inspector.leftover_label(self._transcoder.samples())
+        return self._inspector.leftover_label(self._transcoder.samples)
 
     def _may_be_wide_numbers(self) -> bool:
         """Nearly any array of 16-bit numbers is valid UTF-16, but has no BOM and no line ends."""
@@ -63,4 +68,6 @@ class Reading:
         return self._is_wide and not (self.has_bom or b"\n" in head or b"\r" in head)
 
     def _decode_again(self) -> Iterator[bytes]:
-        yield from Transcoder(self._file.path, self._options).transcode(Source(self._file.chunks()))
+        file, options = self._file, self._options
+        transcoder = Transcoder(Engine(**options), file.path, options.get("content_type"))
+        return transcoder.transcode_file(file.chunks())

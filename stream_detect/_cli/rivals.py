@@ -3,9 +3,8 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
-from stream_detect._cli.inputs import CHUNK_SIZE, LARGEST_KEPT, WholeFile
+from stream_detect._cli.inputs import WholeFile
 from stream_detect._cli.outcomes import Rival
 from stream_detect._cli.reports import excerpt, name_as_text, percent, shared_length
 from stream_detect._document import read
@@ -18,7 +17,7 @@ _NEGLIGIBLE = 0.001
 
 def rivals_for(file: WholeFile, options: DecoderOptions) -> tuple[Rival, ...]:
     """Our own reading comes before each group of rivals that first differ on the same line."""
-    document = read(b"".join(islice(file.chunks(), LARGEST_KEPT // CHUNK_SIZE)), **options)
+    document = read(file.start(), **options)
     ours = document.result
     groups: dict[str, list[tuple[Rival, int]]] = {}
     for detection, current, other in document.alternatives()[:_MOST_ALTERNATIVES]:

@@ -1,96 +1,87 @@
 """One input turned into UTF-8, and how far the result can be trusted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from stream_detect._cli.declarations import DeclarationCorrector
-from stream_detect._decoding.engine import Event
+from stream_detect._decoding.engine import BUSY, Engine
 from stream_detect._decoding.spans import Span
-from stream_detect._errors import DecodeError
-from stream_detect._hints import DecoderOptions
-from stream_detect._result import Detection, Replacements
-from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
-from stream_detect._sync.driving import next_batch
-from stream_detect._sync.sources import Source
+from stream_detect._result import Detection
 
 #: Nobody waits for the lines of a regular file, so a doubt may wait this many bytes for evidence.
 FILE_HOLD = 1 << 28
-#: So many bytes in each encoding are kept, to see whether another encoding would have done.
-_LARGEST_COMPARED = 1 << 18
+#: A file's text comes out in pieces of about so many characters.
+_PIECE_SIZE = 1 << 18
+#: So many characters in each encoding are kept, to show which letters the text uses.
+_SAMPLE_SIZE = 1 << 16
 
 
 def is_plain_ascii(span: Span) -> bool:
     return span.text.isascii() and span.text.encode() == span.data
 
 
-class Transcoder(TextPipeline):
-    """`watch` is shown each span, before its text comes out."""
+class Transcoder:
+    """Show it each of the engine's spans with `note`, and give their text to `encode`."""
 
-    def __init__(
-        self, file_name: str, options: DecoderOptions, watch: Callable[[Span], None] | None = None
-    ) -> None:
-        super().__init__(max_delay=TEXT_DELAY, **options)
-        self._corrector = DeclarationCorrector(file_name, options.get("content_type"))
-        self._watch = watch
-        #: The bytes read in each encoding, leaving out spans of plain ASCII.
-        self.sizes: dict[str, int] = {}
-        self._spans: dict[str, list[Span]] = {}
+    def __init__(self, engine: Engine, file_name: str, content_type: str | bytes | None) -> None:
+        self._engine = engine
+        self._corrector = DeclarationCorrector(file_name, content_type)
+        #: Some of the text that was read in each encoding, leaving out spans of plain ASCII.
+        self.samples: dict[str, str] = {}
         self.has_bom = False
-        self._weakest: Span | None = None
+        self._weakest: Detection | None = None
 
-    def transcode(self, source: Source) -> Iterator[bytes]:
-        try:
-            while texts := next_batch(self, source):
-                yield self._corrector.feed("".join(texts)).encode()
-        except (DecodeError, OSError):
-            yield self._corrector.feed("", final=True).encode()
-            raise
-        yield self._corrector.feed("", final=True).encode()
+    def note(self, span: Span) -> None:
+        if is_plain_ascii(span):
+            return
+        detection = span.detection
+        self.has_bom |= span.offset == 0 and span.is_bom
+        encoding = str(detection.encoding)
+        if len(sample := self.samples.get(encoding, "")) < _SAMPLE_SIZE:
+            self.samples[encoding] = sample + span.text
+        if not self._weakest or detection.confidence <= self._weakest.confidence:
+            self._weakest = detection
+
+    def encode(self, text: str, *, final: bool = False) -> bytes:
+        return self._corrector.feed(text, final=final).encode()
+
+    def transcode_file(
+        self, chunks: Iterable[bytes], watch: Callable[[Span], None] | None = None
+    ) -> Iterator[bytes]:
+        """Do all of that for a file, whose text is not awaited. `watch` sees each span too."""
+        texts, size = [], 0
+        for span in self._spans(chunks):
+            self.note(span)
+            if watch:
+                watch(span)
+            texts.append(span.text)
+            if (size := size + len(span.text)) >= _PIECE_SIZE:
+                yield self.encode("".join(texts))
+                texts, size = [], 0
+        yield self.encode("".join(texts), final=True)
 
     @property
     def encodings(self) -> list[str]:
         """The encodings that it takes to read the text, the most used first."""
-        names = sorted(self.sizes, key=self.sizes.__getitem__, reverse=True)
-        # Until a letter tells them apart, cp1250 text may pass under the name of cp1252.
-        for name in names[::-1]:
-            if any(self._reads_alike(name, other) for other in names if other != name):
-                names.remove(name)
-        return names or ["ascii"]
+        # The engine would name a declared encoding for ASCII.
+        return list(self._engine.encodings) if self.samples else ["ascii"]
 
     @property
     def is_utf8(self) -> bool:
-        return self.sizes.keys() <= {"utf-8"}
+        return self.samples.keys() <= {"utf-8"}
 
     @property
     def weakest(self) -> Detection:
         """The least certain reading of any part."""
-        return self._weakest.detection if self._weakest else self.engine.result
+        return self._weakest or self._engine.result
 
-    @property
-    def replacements(self) -> Replacements:
-        return self.engine.replacements
+    def _spans(self, chunks: Iterable[bytes]) -> Iterator[Span]:
+        for chunk in chunks:
+            self._engine.receive(chunk)
+            yield from self._ready_spans()
+        self._engine.end()
+        yield from self._ready_spans()
 
-    def samples(self) -> dict[str, str]:
-        """Some of the text that was read in each encoding."""
-        return {name: "".join(span.text for span in spans) for name, spans in self._spans.items()}
-
-    def _reads_alike(self, name: str, other: str) -> bool:
-        return self.sizes[name] <= _LARGEST_COMPARED and all(
-            span.data.decode(other, "replace") == span.text for span in self._spans[name]
-        )
-
-    def _next_span(self) -> Span | Event:
-        if isinstance(event := super()._next_span(), Span):
-            if self._watch:
-                self._watch(event)
-            if not is_plain_ascii(event):
-                self._account_for(event)
-        return event
-
-    def _account_for(self, span: Span) -> None:
-        self.has_bom |= span.offset == 0 and span.is_bom
-        encoding = str(span.detection.encoding)
-        if (size := self.sizes.get(encoding, 0)) <= _LARGEST_COMPARED:
-            self._spans.setdefault(encoding, []).append(span)
-        self.sizes[encoding] = size + len(span.data)
-        if not self._weakest or span.detection.confidence < self.weakest.confidence:
-            self._weakest = span
+    def _ready_spans(self) -> Iterator[Span]:
+        while isinstance(event := self._engine.next_event(), Span) or event is BUSY:
+            if isinstance(event, Span):
+                yield event

@@ -92,8 +92,7 @@ class _Examination:
         # What the bytes say by themselves comes first, since an order would read anything.
         if ordered_encodings(rules.options):
             self._order = Order(rules.options, rules.min_confidence)
-            unordered = rules.options | {"encoding": None, "candidates": None}
-            self._read(unordered, self._order.watch)
+            self._read(self._order.options_without_it, self._order.watch)
         else:
             self._read(rules.options)
 
@@ -131,7 +130,9 @@ class _Examination:
         if contradiction := order.contradiction():
             return contradiction
         # Whoever names a file that is in doubt has looked at it, and settles the doubt.
-        return None if self._is_named or self._is_sure() else order.implausibility(self._file)
+        if self._is_named or self._is_sure():
+            return None
+        return order.implausibility(self._file, self._reading.encodings[0])
 
     def _would_recode_utf8(self) -> bool:
         """Text in UTF-16 or ISO-2022 is often valid UTF-8, but that in a legacy encoding is not."""
@@ -163,7 +164,7 @@ class _Examination:
             return f"bytes that are not {encodings[0]} {places_of(reading.replacements)}"
         if len(encodings) > 1 and not options.get("mixed"):
             return f"it has parts in {' and '.join(encodings)}; --mixed converts each by itself"
-        if options.get("encoding") or self._is_sure():
+        if (self._order and self._order.settles_doubt) or self._is_sure():
             return None
         encoding, confidence, *_ = reading.weakest
         part = " for one part" if len(encodings) > 1 else ""

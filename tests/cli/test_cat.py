@@ -149,7 +149,9 @@ def test_a_signal_leaves_no_draft(number):
     with started("cat", "-o", "ru.txt") as process:
         wait_until(drafts)
         process.send_signal(number)
-        assert (process.wait(TIMEOUT), process.stderr.read()) == (128 + number, b"")
+        # Python acts on a signal that comes just before a read only when that read has returned.
+        err = process.communicate(timeout=TIMEOUT)[1]
+        assert (process.returncode, err) == (128 + number, b"")
     assert files_under() == before
 
 
