@@ -87,7 +87,7 @@ def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownF
         file.handle = None
         file.missing_since = listing.now if file.missing_since is None else file.missing_since
     if file in plan.given_up:
-        file.is_gone, file.length, file.may_be_longer = True, file.offset, False
+        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
     gap = plan.given_up.get(file)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and file.state != State.GAP))
     return [file] * (not is_forgotten) + ([_gap(gap)] if gap else [])

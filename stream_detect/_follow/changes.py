@@ -4,6 +4,7 @@ The watcher's thread calls `announce`, and waits for no other lock than the shor
 a file which lives for a few milliseconds is caught however busy the follower is.
 """
 
+import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -88,7 +89,9 @@ class Inbox:
                 changes.created.pop(path, None)
             elif files and event in (Event.CREATED, Event.APPEARED):
                 handle = self._open(changes, path)
-                if event is Event.CREATED and self._is_logs_name(path):
+                # A socket, or a link that leads nowhere yet, is no file to be missed.
+                is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
+                if event is Event.CREATED and is_file and self._is_logs_name(path):
                     changes.created[path] += files
                     if handle:
                         handle.was_created = True

@@ -72,6 +72,8 @@ class Listing:
     deleted: set[KnownFile] = field(default_factory=set)
     #: Logs of which some files could not be looked for.
     incomplete: set[Log] = field(default_factory=set)
+    #: Logs for which the very folder that a glob starts from is missing. It may come back.
+    unmounted: set[Log] = field(default_factory=set)
     failures: list[tuple[Log, OSError]] = field(default_factory=list)
     #: The files that were opened for this listing.
     opened: list[LogFile] = field(default_factory=list)

@@ -209,7 +209,7 @@ class Follower:
     def _poll(self, now: float) -> list[Log]:
         """Look for the changes of which there was no notice."""
         started = thread_time()
-        paths = [*self._folders.changes(now), *self._waits.failing_paths()]
+        paths = [*self._folders.changes(now), *self._waits.failures]
         changed = [log for log in self.catalog.logs.values() if self._has_changed(log, now)]
         self._waits.forget_old(now)
         interval = max(POLL_INTERVAL, (thread_time() - started) / POLL_SHARE)
@@ -256,12 +256,9 @@ class Follower:
         finally:
             for handle in {*handles, *listing.opened}.difference(_handles(listing.logs)):
                 handle.close()
-        failing = {error.filename for _, error in listing.failures}
-        for path in self._waits.failing_paths():
-            if path not in failing and listing.logs.keys() >= {*self.catalog.concerned(path)}:
-                self._waits.succeeded(path)
-        for log, error in listing.failures:
-            self._note_failure(log, error)
+        self._note_failures(listing)
+        for entry in set(listing.entries.values()).difference(plan.waiting):
+            self._waits.forget_copy(entry.stat.identity)
         waiting = {
             log
             for entry in plan.waiting
@@ -315,9 +312,15 @@ class Follower:
             for each in old:
                 self._folders.discard(each)
 
-    def _note_failure(self, log: Log, error: OSError) -> None:
-        if self._waits.must_report(error.filename or log.path, self.clock()):
-            self._failures.append(Failed(log, error))
+    def _note_failures(self, listing: Listing) -> None:
+        failures = self._waits.failures
+        for path in failures.keys() - {error.filename for _, error in listing.failures}:
+            logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
+            if all(log in listing.logs for log in logs):
+                del failures[path]
+        for log, error in listing.failures:
+            if self._waits.must_report(error.filename, listing.now):
+                self._failures.append(Failed(log, error))
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:

@@ -47,27 +47,24 @@ class Damaged(ValueError):
 def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Position:
     """As far as the consumer has committed. It may be in the middle of the file `reading`."""
     position = Position([], [], log.rotations_before, log.watermark)
+    newest = next((file for file in reversed(log.files) if file.length), None)
     for file in log.files:
         state, checkpoint, stat = file.state, file.committed, file.stat
+        saved = SavedFile(file.id, state, stat.version, file.fingerprint, checkpoint)
         if state is State.GAP:
             position.files.append(None)
         elif file.is_done and file is not reading:
-            if not file.is_gone:
-                saved = SavedFile(file.id, state, stat.version, file.fingerprint, checkpoint)
-                position.finished.append(saved)
+            position.finished.extend([] if file.is_gone else [saved])
         else:
-            is_live = state is State.LIVE
+            # Until a later file has data, the writer may be using a rotated one.
+            is_in_use = state is State.LIVE or (file is newest and bool(stat.path))
             is_read = checkpoint.offset >= file.length and not file.may_be_longer
-            is_quiet = is_live and is_read and stat.modified <= (now - _QUIET) * 1e6
+            is_quiet = is_read and stat.modified <= (now - _QUIET) * 1e6
             position.files.append(
-                SavedFile(
-                    file.id,
-                    State.LIVE if is_live else State.ROTATED,
-                    stat.version,
-                    file.fingerprint,
-                    checkpoint,
-                    is_live or file.may_be_longer or checkpoint.offset < file.length,
-                    is_quiet or file.was_quiet,
+                saved._replace(
+                    state=State.LIVE if state is State.LIVE else State.ROTATED,
+                    may_be_longer=is_in_use or not is_read,
+                    is_quiet=is_quiet or file.was_quiet,
                 )
             )
     if log.tally.in_doubt_since is not None:
@@ -134,7 +131,7 @@ class Series:
         self._stored = dump(position)
         ids = [saved and saved.id for saved in position.files]
         self._index = ids.index(file.id)
-        self._stored["files"][self._index]["skipping"] = False
+        self._stored["files"][self._index].update(skipping=False, quiet=False, may_be_longer=True)
 
     def at(self, offset: int) -> dict[str, Any]:
         stored = self._stored.copy()

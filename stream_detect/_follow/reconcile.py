@@ -11,15 +11,13 @@ restart and a running follower. It goes in three steps:
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 from stream_detect._follow.entries import Content, Entry, Listing
-from stream_detect._follow.files import HOLE
-from stream_detect._follow.fingerprint import ARCHIVE_SAMPLE, Match
 from stream_detect._follow.known import ACTIVE, KnownFile, State
 from stream_detect._follow.logs import FRESH, Log, Tally
 from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
+from stream_detect._follow.ranking import oldest_first, rank
 
 #: Seconds. Halfway through a rotation files seem to be missing too, so a loss must last this long.
 GAP_PATIENCE = 1.0
@@ -51,9 +49,11 @@ class Plan:
     moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
     arrivals: dict[Log, list[Arrival | Gap]] = field(default_factory=lambda: defaultdict(list))
-    #: Known files that were not found. Some are given up, with or without a gap.
+    #: Known files that were not found, those of them that are no longer waited for, with or
+    #: without a gap, and those of these that are not expected ever to come back.
     missing: set[KnownFile] = field(default_factory=set)
     given_up: dict[KnownFile, Gap | None] = field(default_factory=dict)
+    gone: set[KnownFile] = field(default_factory=set)
     #: Entries to look at again in a moment.
     waiting: list[Entry] = field(default_factory=list)
     #: Entries that are not ours, as far as can be told yet.
@@ -66,72 +66,10 @@ def reconcile(known: dict[KnownFile, Log], listing: Listing) -> Plan:
     return _Reconciliation(known, listing).plan
 
 
-def _rank(file: KnownFile, log: Log, entry: Entry) -> tuple[int, ...] | None:
-    """The evidence that `entry` is `file`, strongest first. None if it cannot be."""
-    match = entry.matches[file]
-    has_inode = entry.stat.inode == file.stat.inode
-    has_time = entry.stat.modified == file.stat.modified
-    has_logs_name = entry.stat.path == log.path
-    if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
-        return None
-    return (
-        file.state is not State.COPY,
-        match is Match.OPEN,
-        match is Match.UNCHANGED,
-        match >= Match.LONGER,
-        log in entry.logs(),
-        # Before the inode, which a later file with the same start may have been given.
-        entry.is_archive and has_time,
-        has_inode,
-        bool(entry.paths),
-        has_time,
-        match is Match.SAME,
-        not has_logs_name,
-        not file.is_done,
-        file.fingerprint.end,
-    )
-
-
-def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
-    """Content that starts alike is not enough, as logs often start with the same banner."""
-    match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
-    if entry.stat.path == log.path:
-        # rsync puts a longer copy in the live file's place. A link may move to any file.
-        is_entitled = file.state is State.LIVE or (has_inode and file.stat.path in entry.paths)
-        return is_entitled and match is not Match.SHORTER
-    if file.state is State.COPY:
-        return match is Match.SAME
-    if has_inode:
-        return match is not Match.SHORTER
-    if entry.first_log and file.state is not State.LIVE:
-        return False
-    if file.state is State.IGNORED:
-        is_well_known = file.fingerprint.end > ARCHIVE_SAMPLE - len(HOLE)
-        return match is Match.SAME or (match is Match.LONGER and is_well_known)
-    return True
-
-
-def _oldest_first(entries: list[Entry]) -> list[Entry]:
-    """By time, and where the file system's clock cannot tell them apart, by name."""
-    stamps = {entry: stamp for entry in entries for stamp in entry.rotation_of.values()}
-    counted = [(s.counter, e.stat.modified) for e, s in stamps.items() if s.counter is not None]
-    times = [modified for _, modified in sorted(counted)]
-    counts_up = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) > 0
-
-    def age(entry: Entry) -> tuple[int, bool, tuple[int, ...], str]:
-        # Of files that were open under the log's name, those that are deleted are the oldest.
-        if not (stamp := stamps.get(entry)):
-            return entry.stat.modified, bool(entry.paths), (2**64,), ""
-        numbers = stamp.numbers if stamp.counter is None or counts_up else (-stamp.counter,)
-        return entry.stat.modified, bool(entry.paths), numbers, entry.name
-
-    return sorted(entries, key=age)
-
-
 class _Reconciliation:
     def __init__(self, known: dict[KnownFile, Log], listing: Listing) -> None:
         self._known, self._listing, self.plan = known, listing, Plan()
-        self._entries = _oldest_first(list(listing.entries.values()))
+        self._entries = oldest_first(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
         self._entry_of: dict[KnownFile, Entry] = {}
         self._file_of: dict[Entry, KnownFile] = {}
@@ -155,10 +93,10 @@ class _Reconciliation:
 
     def _pair(self) -> None:
         pairs = [
-            ((*rank, -self._age[entry]), file, entry)
+            ((*evidence, -self._age[entry]), file, entry)
             for entry in self._entries
             for file in entry.matches
-            if (rank := _rank(file, self._known[file], entry))
+            if (evidence := rank(file, self._known[file], entry))
         ]
         for _, file, entry in sorted(pairs, key=lambda pair: pair[0], reverse=True):
             if file not in self._entry_of and entry not in self._file_of:
@@ -358,13 +296,16 @@ class _Reconciliation:
             return
         if file.state is State.COPY or (is_replaced and file.state is not State.IGNORED):
             self.plan.given_up[file] = None
+            self.plan.gone.add(file)
         elif is_overdue:
-            is_occupied = any(log.path in entry.paths for entry in self._listing.logs[log])
-            if file.has_unread and (is_occupied or not file.was_quiet):
-                reason = "a file was removed or overwritten before it had been read to its end"
-                self.plan.given_up[file] = Gap(reason)
-            elif file.has_unread or file.state is State.LIVE or log not in self._listing.incomplete:
-                self.plan.given_up[file] = None
+            is_lost = file.has_unread and (self._occupant(log) or not file.was_quiet)
+            reason = "a file was removed or overwritten before it had been read to its end"
+            self.plan.given_up[file] = Gap(reason) if is_lost else None
+            if log not in self._listing.incomplete and log not in self._listing.unmounted:
+                self.plan.gone.add(file)
+
+    def _occupant(self, log: Log) -> Entry | None:
+        return next((entry for entry in self._listing.logs[log] if log.path in entry.paths), None)
 
     def _check_succession(self, log: Log) -> None:
         """Rotators remove the oldest first, so while one known file is left, none has expired."""
@@ -378,7 +319,12 @@ class _Reconciliation:
         else:
             # Where creations are announced, they can be counted.
             unseen, since = tally.unseen - self._count_new_inodes(log), tally.in_doubt_since
-            since = None if unseen <= 0 else now if since is None and is_broken else since
+            # What has the name may not have been taken in, as a second link to a file is not.
+            is_explained = self._occupant(log) and not log.live and not self._arrivals(log)
+            if unseen <= bool(is_explained):
+                since = None
+            elif since is None and is_broken:
+                since = now
             is_gap = since is not None and now >= since + GAP_PATIENCE
             tally = Tally(0 if is_gap else unseen, tally.announced_at, None if is_gap else since)
         self.plan.tallies[log] = tally
@@ -391,21 +337,24 @@ class _Reconciliation:
             # With its files just gone, we cannot tell its rotations from other logs.
             entries = [entry for entry in self._listing.logs[log] if entry not in self._file_of]
         else:
-            entries = [arrival.entry for arrival in self._unread_arrivals(log) if ours]
+            entries = [entry for entry, _, is_old in self._arrivals(log) if ours and not is_old]
         return any(log in entry.rotation_of and entry.first_log is not log for entry in entries)
 
     def _count_new_inodes(self, log: Log) -> int:
         held = {file.handle.identity for file in log.files if file.handle}
         empty = {file.stat.identity for file in log.files if file.is_empty}
+        new = {arrival.entry for arrival in self._arrivals(log)}
+        # It counts even if it has been renamed to another log's name by now.
+        new.update(e for e in self._listing.logs[log] if e.was_created and e.first_log is log)
         return sum(
             entry.stat.identity not in held
             and (entry.was_created or entry.stat.identity not in empty)
-            for entry, _, _ in self._unread_arrivals(log)
+            for entry in new
         )
 
-    def _unread_arrivals(self, log: Log) -> list[Arrival]:
+    def _arrivals(self, log: Log) -> list[Arrival]:
         arrivals = (each for each in self.plan.arrivals[log] if isinstance(each, Arrival))
-        return [each for each in arrivals if each.state in ACTIVE and not each.is_old]
+        return [each for each in arrivals if each.state in ACTIVE]
 
     def _marks_the_succession(self, file: KnownFile, log: Log) -> bool:
         entry = self._entry_of.get(file)

@@ -45,6 +45,10 @@ class Survey:
             announced = []
         for entry in self._listing.entries.values():
             self._describe(entry)
+        absent = [glob for glob in self._catalog.patterns.globs if not os.path.isdir(glob.root)]
+        for log in self._listing.logs if absent else ():
+            if any(glob.matches(log.path) for glob in absent):
+                self._listing.unmounted.add(log)
 
     def _include(self, logs: Iterable[Log]) -> None:
         for log in logs:

@@ -10,62 +10,58 @@ from stream_detect._follow.files import Identity, LogFile, Stat
 
 #: Seconds for which a file that cannot be opened, or is not complete, is retried in silence.
 FILE_PATIENCE = 5.0
-#: Seconds after which a wait that nobody has asked about is forgotten.
-_MEMORY = 60.0
+#: Seconds. A waiting file is asked about at each tick, so after this its wait must be over.
+_MEMORY = 3.0
 
 logger = logging.getLogger("stream_detect")
 
 
 @dataclass
 class _Wait:
+    stat: Stat
     since: float
     asked_at: float
     changed_at: float
-    stat: Stat | None = None
-    is_reported: bool = False
     #: For an archive: whether we have tried to read it since it last changed.
     is_tried: bool = True
+    is_reported: bool = False
     #: For a look-alike: the size that its original had at first.
     goal: int = 0
 
 
 class Waits:
     def __init__(self) -> None:
-        self._failures: dict[str, _Wait] = {}
+        #: For each path that cannot be opened: since when, and whether that has been reported.
+        self.failures: dict[str, tuple[float, bool]] = {}
         self._archives: dict[Identity, _Wait] = {}
         self._copies: dict[Identity, _Wait] = {}
 
-    def failed(self, path: str, now: float) -> float:
-        """Note a failure to use the file. Returns for how long it has been failing."""
-        wait = self._failures.setdefault(path, _Wait(now, now, now))
-        wait.asked_at = now
-        return now - wait.since
+    def is_patient(self, path: str, now: float) -> bool:
+        """Note a failure. True until it has lasted."""
+        return now < self.failures.setdefault(path, (now, False))[0] + FILE_PATIENCE
 
     def must_report(self, path: str, now: float) -> bool:
         """Note a failure. True once, when it has lasted."""
-        is_lasting, wait = self.failed(path, now) >= FILE_PATIENCE, self._failures[path]
-        was_reported, wait.is_reported = wait.is_reported, is_lasting
-        return is_lasting and not was_reported
-
-    def is_patient(self, path: str, now: float) -> bool:
-        return self.failed(path, now) < FILE_PATIENCE
-
-    def succeeded(self, path: str) -> None:
-        self._failures.pop(path, None)
-
-    def failing_paths(self) -> list[str]:
-        return list(self._failures)
+        if self.is_patient(path, now) or self.has_reported(path):
+            return False
+        self.failures[path] = self.failures[path][0], True
+        return True
 
     def has_reported(self, path: str) -> bool:
-        return path in self._failures and self._failures[path].is_reported
+        return path in self.failures and self.failures[path][1]
 
     def copied_for(self, copy: Stat, original: Stat, now: float) -> float:
         """For how long a look-alike has been as long as its original was, or has not grown."""
-        wait = self._copies.setdefault(copy.identity, _Wait(now, now, now, goal=original.size))
-        if wait.stat and wait.stat.size < min(copy.size, wait.goal):
+        wait = _current(self._copies, copy, now)
+        if not wait or wait.stat.path != copy.path:
+            wait = self._copies[copy.identity] = _Wait(copy, now, now, now, goal=original.size)
+        if wait.stat.size < min(copy.size, wait.goal):
             wait.changed_at = now
-        wait.stat, wait.asked_at = copy, now
+        wait.stat = copy
         return now - wait.changed_at
+
+    def forget_copy(self, copy: Identity) -> None:
+        self._copies.pop(copy, None)
 
     def is_overdue(self, archive: Identity) -> bool:
         """Whether an archive has been incomplete for so long that others should go ahead."""
@@ -80,9 +76,7 @@ class Waits:
         if not isinstance(file, Archive):
             yield
             return
-        stat, wait = file.stat(), self._archives.get(file.identity)
-        if wait:
-            wait.asked_at = now
+        if wait := _current(self._archives, stat := file.stat(), now):
             is_unfinished = wait.is_tried or wait.stat != stat
             if is_unfinished and now >= wait.since + FILE_PATIENCE and not wait.is_reported:
                 wait.is_reported = True
@@ -96,10 +90,19 @@ class Waits:
         try:
             yield
         except Incomplete:
-            self._archives.setdefault(file.identity, _Wait(now, now, now, stat)).is_tried = True
+            self._archives.setdefault(file.identity, _Wait(stat, now, now, now)).is_tried = True
             raise
 
     def forget_old(self, now: float) -> None:
-        self._failures = {k: w for k, w in self._failures.items() if now < w.asked_at + _MEMORY}
-        self._archives = {k: w for k, w in self._archives.items() if now < w.asked_at + _MEMORY}
-        self._copies = {k: w for k, w in self._copies.items() if now < w.asked_at + _MEMORY}
+        for waits in self._archives, self._copies:
+            for wait in [wait for wait in waits.values() if now > wait.asked_at + _MEMORY]:
+                del waits[wait.stat.identity]
+
+
+def _current(waits: dict[Identity, _Wait], stat: Stat, now: float) -> _Wait | None:
+    """None if there is no wait, or it was that of an earlier file with the same inode."""
+    wait = waits.pop(stat.identity, None)
+    if not wait or stat.size < wait.stat.size or now > wait.asked_at + _MEMORY:
+        return None
+    waits[stat.identity], wait.asked_at = wait, now
+    return wait

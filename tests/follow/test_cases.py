@@ -335,3 +335,37 @@ def test_a_zip_with_several_files_is_a_gap(start, log):
     write("two/b", "b")
     shutil.make_archive(f"{log}.1", "zip", "two")
     expect(shipper, gaps=1)
+
+
+@pytest.mark.parametrize("pattern", ["logs/app.log", "logs/*.log"])
+@pytest.mark.parametrize("stops", [False, True])
+def test_the_place_is_kept_while_the_folder_is_away(start, pattern, stops):
+    os.mkdir("logs")
+    write("logs/app.log.1", "there before")
+    write("logs/app.log", "first")
+    expect(shipper := start(pattern, most_open=0), "first")
+    if stops:
+        shipper.stop()
+    os.rename("logs", "unmounted")
+    expect(shipper, gaps=stops)
+    shipper.stop()
+    expect(shipper, gaps=stops)
+    write("unmounted/app.log", "second")
+    os.rename("unmounted", "logs")
+    expect(shipper, "second", gaps=stops)
+
+
+@needs_events
+def test_not_everything_that_is_made_under_a_logs_name_is_a_file_to_miss(start):
+    write("a.log", "first")
+    os.mkdir("elsewhere")
+    expect(shipper := start(), "first")
+    os.link("a.log", "hard.log")
+    os.symlink("a.log", "soft.log")
+    os.symlink("elsewhere/later", "dangling.log")
+    os.mkfifo("pipe.log")
+    os.mkdir("folder.log")
+    Path("empty.log").touch()
+    expect(shipper)
+    write("elsewhere/later", "second")
+    expect(shipper, "second")
