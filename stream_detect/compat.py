@@ -88,6 +88,16 @@ def _checked(max_bytes: int) -> int:
     return max_bytes
 
 
+def _first(data: BytesLike, count: int) -> BytesLike:
+    """Without half a UTF-8 character at the cut, which would be taken for legacy text."""
+    view = as_view(data)
+    if len(view) <= count:
+        return data
+    tail = view[max(count - 3, 0) : count]
+    unfinished = len(tail) - codecs.utf_8_decode(tail, "ignore", False)[1]
+    return view[: count - unfinished]
+
+
 @lists_options(Hints)
 def detect(
     byte_str: BytesLike,
@@ -97,8 +107,8 @@ def detect(
     **hints: Unpack[Hints],
 ) -> ResultDict:
     """The encoding of all of `byte_str`, or of its first `max_bytes`; None for binary data."""
-    if max_bytes is not None and len(byte_str) > max_bytes:
-        return detect_all(byte_str, max_bytes=max_bytes, **hints)[0]
+    if max_bytes is not None:
+        byte_str = _first(byte_str, _checked(max_bytes))
     return _as_dict(_detect(byte_str, **hints))
 
 
@@ -114,15 +124,12 @@ def detect_all(
     """What `detect` gives, followed by its rivals."""
     if isinstance(candidates := hints.get("candidates"), Iterator):
         hints["candidates"] = tuple(candidates)
-    data = as_view(byte_str)
-    is_cut = max_bytes is not None and len(data) > _checked(max_bytes)
-    prober = Prober(**hints)
-    prober.feed(data[:max_bytes])
-    # A Prober that is left open does not take half a character at the cut for damage.
-    early = prober.result if is_cut else prober.close()
-    best = early if is_cut else _detect(byte_str, **hints)
+    if max_bytes is not None:
+        byte_str = _first(byte_str, _checked(max_bytes))
+    best, prober = _detect(byte_str, **hints), Prober(**hints)
+    prober.feed(byte_str)
     # A Prober may stop early. If later bytes changed the answer, its rivals are out of date.
-    rivals = prober.candidates()[1:] if early.encoding == best.encoding else []
+    rivals = prober.candidates()[1:] if prober.close().encoding == best.encoding else []
     kept = [rival for rival in rivals if ignore_threshold or rival.confidence > MINIMUM_THRESHOLD]
     return [_as_dict(result) for result in (best, *kept)]
 
@@ -143,7 +150,8 @@ class UniversalDetector:
     ) -> None:
         self._max_bytes = sys.maxsize if max_bytes is None else _checked(max_bytes)
         self._prober = Prober(**hints)
-        self.reset()
+        self._bytes_left = self._max_bytes
+        self._closed = False
 
     @property
     def done(self) -> bool:
@@ -154,15 +162,12 @@ class UniversalDetector:
         return _as_dict(self._prober.result)
 
     def feed(self, byte_str: BytesLike) -> None:
-        data = as_view(byte_str)[: self._bytes_left]
-        self._bytes_left -= len(data)
-        self._prober.feed(data)
+        self._prober.feed(_first(byte_str, self._bytes_left))
+        self._bytes_left = max(self._bytes_left - len(byte_str), 0)
 
     def close(self) -> ResultDict:
         self._closed = True
-        if self._bytes_left:
-            self._prober.close()
-        return self.result
+        return _as_dict(self._prober.close())
 
     def reset(self) -> None:
         self._prober.reset()

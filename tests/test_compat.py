@@ -74,7 +74,7 @@ def through_a_detector(data, **options):
 )
 def test_max_bytes_and_our_hints(detect):
     assert detect(b"plain text " + RUSSIAN, max_bytes=11)["encoding"] == "ascii"
-    assert detect("plain café".encode(), max_bytes=10)["encoding"] in ("ascii", "utf-8")
+    assert detect("plain café".encode(), max_bytes=10)["encoding"] == "ascii"
     assert detect(RUSSIAN, max_bytes=1000)["encoding"] == "windows-1251"
     assert detect(b"\xe0\xe1", candidates=iter(["koi8-r"]))["encoding"] == "koi8-r"
     with pytest.raises(ValueError, match="max_bytes"):

@@ -31,7 +31,7 @@ def drain(pipeline):
             return taken
         if isinstance(event, list):
             has_records = getattr(pipeline, "wants_records", False) and event != [TOO_LONG]
-            taken += pipeline.records() if has_records else event
+            taken += pipeline.batch.records() if has_records else event
 
 
 def feed(pipeline, data):

@@ -5,8 +5,11 @@ import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from contextvars import copy_context
+from time import perf_counter
 from typing import Any, Protocol
 
+#: Seconds of work after which other tasks get a turn.
+_TURN = 0.0005
 # asyncio holds its tasks only weakly.
 _detached_tasks: set[object] = set()
 
@@ -32,14 +35,26 @@ def new_event() -> Event:
     return trio.Event()
 
 
-def checkpoint() -> Awaitable[None]:
-    """Let other tasks run."""
+def _checkpoint() -> Awaitable[None]:
     if _is_asyncio():
         return asyncio.sleep(0)
 
     import trio
 
     return trio.lowlevel.checkpoint()
+
+
+class Turns:
+    """Shares the loop when neither the source nor the consumer ever has to wait."""
+
+    def __init__(self) -> None:
+        self.due_at = perf_counter() + _TURN
+
+    async def give(self) -> None:
+        try:
+            await _checkpoint()
+        finally:
+            self.due_at = perf_counter() + _TURN
 
 
 def spawn_detached(function: Callable[[], Coroutine[Any, Any, None]]) -> Callable[[], object]:

@@ -16,8 +16,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import anyio
 
-from stream_detect._aio.driving import Turns
-from stream_detect._aio.loops import Event, new_event, spawn_detached, threadsafe
+from stream_detect._aio.loops import Event, Turns, new_event, spawn_detached, threadsafe
 from stream_detect._hints import as_view
 
 T = TypeVar("T")

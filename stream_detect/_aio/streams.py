@@ -3,18 +3,19 @@
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, Callable, Mapping
 from inspect import isawaitable
+from time import perf_counter
 from types import TracebackType
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, Generic, Protocol, TypeVar, Unpack
 
 import anyio
 from anyio.abc import ByteReceiveStream
 
 from stream_detect._aio.batched import BatchedLines, BatchedStream
-from stream_detect._aio.driving import Steps, Turns, next_batch
 from stream_detect._aio.http import body_reader
+from stream_detect._aio.loops import Turns
 from stream_detect._aio.readers import Reader, ReaderFactory
 from stream_detect._aio.sources import chunk_reader
-from stream_detect._decoding.engine import END
+from stream_detect._decoding.engine import END, NEED_DATA, Event
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, lists_options
 from stream_detect._streams.headers import add_content_type, has_headers
@@ -32,10 +33,14 @@ from stream_detect._streams.pipeline import (
 T = TypeVar("T")
 
 
+class _Steps(Protocol):
+    def next_event(self) -> list[str] | Event: ...
+
+
 class SourceStream(BatchedStream[str], Reporting, Generic[T]):
     """Owns a source's reads, and closes it on request."""
 
-    def __init__(self, source: Any, open_reader: ReaderFactory[T], steps: Steps) -> None:
+    def __init__(self, source: Any, open_reader: ReaderFactory[T], steps: _Steps) -> None:
         super().__init__()
         self._source, self._open_reader, self._steps = source, open_reader, steps
         self._reader: Reader[T] | None = None
@@ -81,16 +86,22 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
     async def _next_batch(self) -> list[str]:
         reader = self._reader = self._reader or self._open_reader(self)
         try:
-            while not isinstance(event := await next_batch(self._steps, self._turns), list):
+            while True:
+                if perf_counter() > self._turns.due_at:
+                    await self._turns.give()
+                event = self._steps.next_event()
+                # Nothing is awaited after a batch is taken, so cancelling loses nothing.
+                if isinstance(event, list):
+                    return event
                 if event is END:
                     return []
-                self._check_open()
-                await self._read(reader)
-                self._check_open()
+                if event is NEED_DATA:
+                    self._check_open()
+                    await self._read(reader)
+                    self._check_open()
         except BinaryDataError:
             reader.stop()
             raise
-        return event
 
     @abstractmethod
     async def _read(self, reader: Reader[T]) -> None:
@@ -145,7 +156,7 @@ class LineStream(_ByteSourceStream, BatchedLines):
         self._pipeline.wants_records = True
 
     def _batch_records(self) -> list[Line]:
-        return self._pipeline.records()
+        return self._pipeline.batch.records()
 
 
 @lists_options(DecoderOptions)

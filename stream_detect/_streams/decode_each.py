@@ -81,6 +81,6 @@ def _shared_encoding(
 
 def _decode(pipeline: MessagePipeline, value: bytes) -> str:
     pipeline.receive(value)
-    while not isinstance(event := pipeline.next_event(), list):
-        pass
-    return event[0]
+    while True:
+        if isinstance(event := pipeline.next_event(), list):
+            return event[0]

@@ -16,7 +16,7 @@ from stream_detect._decoding.spans import Span
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements
-from stream_detect._streams.lines import DEFAULT_MAX_LINE, Batch, Line, LineSplitter
+from stream_detect._streams.lines import DEFAULT_MAX_LINE, Batch, LineSplitter
 from stream_detect._streams.replies import PeerEncoding
 
 #: Default `max_delay`s, in seconds. A network stall should not force a guess; a line is awaited.
@@ -186,7 +186,6 @@ class LinePipeline(Pipeline):
         keepends: bool = False,
         max_line: int = DEFAULT_MAX_LINE,
         delimiter: str | None = None,
-        path: str | None = None,
         **options: Any,
     ) -> None:
         self._new_splitter = partial(
@@ -196,7 +195,6 @@ class LinePipeline(Pipeline):
         super().__init__(Engine(delimiter=delimiter, **options), max_delay)
         self._keepends = keepends
         self._ascii_delimiter = not delimiter or delimiter.isascii()
-        self.path = path
         #: A line that ends in CR waits for its LF, up to `max_delay`, so that `Line.end` is right.
         self.wants_records = False
         #: The line that a failing source cut short.
@@ -240,9 +238,6 @@ class LinePipeline(Pipeline):
     def batch(self) -> Batch:
         """The latest batch. It can still give its offsets after the pipeline has moved on."""
         return self._splitter.batch
-
-    def records(self) -> list[Line]:
-        return self.batch.records(self.path)
 
     def offset(self, undelivered: int = 0) -> int:
         """Just past the last line delivered, if so many of the latest batch are still to come."""

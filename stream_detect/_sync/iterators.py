@@ -76,7 +76,7 @@ class _RecordIterator(Iterator[Line]):
         lines = self._lines
         lines.__next__()
         if lines._ready is not self._ready:
-            self._records, self._ready = lines._pipeline.records(), lines._ready
+            self._records, self._ready = lines._pipeline.batch.records(), lines._ready
         return self._records[-1 - length_hint(lines._ready)]
 
 
