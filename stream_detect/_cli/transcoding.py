@@ -71,8 +71,10 @@ class Transcoder:
 
     @property
     def weakest(self) -> Detection:
-        """The least certain reading of any part."""
-        return self._weakest or self._engine.result
+        """The answer for all the text or, if no one encoding reads it, for its weakest part."""
+        engine = self._engine
+        has_parts = engine.replacements or len(engine.encodings) > 1
+        return self._weakest if has_parts and self._weakest else engine.result
 
     def _spans(self, chunks: Iterable[bytes]) -> Iterator[Span]:
         for chunk in chunks:
