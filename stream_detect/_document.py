@@ -69,7 +69,10 @@ class Document:
         prober.close()
         alternatives, seen = [], {self.text}
         for rival in prober.candidates():
-            if rival.encoding in (None, self.result.encoding):
+            if rival.encoding is None:
+                continue
+            # A document that was read in several encodings may be all in its main one.
+            if rival.encoding == self.result.encoding and len(self.encodings) == 1:
                 continue
             other = Document(self._data, {"encoding": rival.encoding})
             # The prober may have stopped before the bytes that rule a rival out.

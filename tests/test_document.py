@@ -96,6 +96,13 @@ def test_alternatives_show_a_line_both_ways():
         assert sd.read(data, encoding=detection.encoding).text == f"id;mark\r\n{other}\r\n"
 
 
+def test_one_encoding_for_all_is_an_alternative_to_several():
+    data = f"{RUSSIAN}\n".encode("cp1251") * 9 + f"{RUSSIAN}\n".encode("koi8-r")
+    detection, current, other = sd.read(data).alternatives()[0]
+    assert (detection.encoding, current) == ("cp1251", RUSSIAN)
+    assert other == RUSSIAN.encode("koi8-r").decode("cp1251")
+
+
 def test_alternatives_keep_to_the_hints():
     data, names = b"1;\xe8\n", ["cp1250", "cp1251"]
     document = sd.read(data, candidates=iter(names))
