@@ -120,8 +120,13 @@ class Comparison:
         if file in self._listing.deleted and file.handle:
             with self._reading(entry), self._open(entry) as copy:
                 return is_prefix(copy, file.handle)
+        was_truncated = file.state is State.LIVE and any(
+            log.path in other.paths and other.stat.inode == file.stat.inode
+            for log in entry.rotation_of
+            for other in self._listing.logs.get(log, ())
+        )
         # A later file with the same banner was written after those lines.
-        return file.state is State.LIVE and entry.stat.modified <= file.stat.modified
+        return was_truncated and entry.stat.modified <= file.stat.modified
 
     def _find_originals(self, entry: Entry) -> None:
         for log in filter(None, {*entry.rotation_of, entry.first_log}):

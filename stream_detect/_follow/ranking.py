@@ -39,9 +39,10 @@ def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
     """Content that starts alike is not enough, as logs often start with the same banner."""
     match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
     if entry.stat.path == log.path:
-        # rsync puts a longer copy in the live file's place. A link may move to any file.
+        # rsync renames a longer copy to the live file's place. A link may move to any file.
+        is_replaced = file.state is State.LIVE and (has_inode or not entry.was_created)
         is_back = has_inode and (file.stat.path in entry.paths or not log.live)
-        return (file.state is State.LIVE or is_back) and match is not Match.SHORTER
+        return (is_replaced or is_back) and match is not Match.SHORTER
     if file.state is State.COPY:
         return match is Match.SAME
     if has_inode:

@@ -279,7 +279,7 @@ class _Reconciliation:
 
     def _has_vanished(self, file: KnownFile) -> bool:
         was_text = not (file.is_empty or file.is_gone or file.state is State.IGNORED)
-        return was_text and file not in self._entry_of
+        return was_text and not (file in self._entry_of and self._entry_of[file].paths)
 
     # Step 3: what is missing
 

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -69,7 +70,32 @@ def test_tail_starts_with_the_last_lines_and_goes_on_from_its_state():
     assert output_of(1, *arguments) == ["new line"]
 
 
-@pytest.mark.parametrize("option", [["-n", "x"], ["-n", "1", "--from-end"], ["--multiline", "("]])
+def test_tail_passes_over_old_files():
+    Path("new.log").write_bytes(b"new line\n")
+    Path("old.log").write_bytes(b"old line\n")
+    os.utime("old.log", (1000, 1000))
+    assert output_of(1, "--ignore-older", "3600", "*.log") == ["new.log: new line"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it takes prlimit")
+def test_tail_raises_its_limit_on_open_files():
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        with started("tail", "ru.txt") as process:
+            process.stdout.readline()
+            assert resource.prlimit(process.pid, resource.RLIMIT_NOFILE) == (limits[1], limits[1])
+            process.terminate()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [["-n", "x"], ["-n", "1", "--from-end"], ["--multiline", "("], ["--ignore-older", "1h"]],
+)
 def test_tail_refuses_bad_options(cli, option):
     with pytest.raises(SystemExit, match="2"):
         cli("tail", *option, "ru.txt")

@@ -369,3 +369,13 @@ def test_not_everything_that_is_made_under_a_logs_name_is_a_file_to_miss(start):
     expect(shipper)
     write("elsewhere/later", "second")
     expect(shipper, "second")
+
+
+@needs_events
+@both
+def test_a_log_that_is_deleted_and_made_anew_with_the_same_lines(start, log, pattern):
+    write(log, "same")
+    expect(shipper := start(pattern), "same")
+    log.unlink()
+    write(log, "same", "more")
+    expect(shipper, "same", "more")

@@ -16,6 +16,7 @@ from log_support import one_backend
 import stream_detect as sd
 
 LOGROTATE = shutil.which("logrotate", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
+ZSTD = shutil.which("zstd")
 ROUNDS = 5
 
 pytestmark = [pytest.mark.anyio, one_backend]
@@ -79,6 +80,7 @@ DIRECTIVES = [
     "create,start 5",
     "create,compress",
     "create,compress,delaycompress",
+    "create,start 2,compress",
     "create,dateext,compress",
     "create,extension .log,compress",
     "create,olddir old,compress,delaycompress",
@@ -87,6 +89,12 @@ DIRECTIVES = [
 ]
 ROTATORS = [
     *(pytest.param(Logrotate, each, marks=needs_logrotate) for each in DIRECTIVES),
+    pytest.param(
+        Logrotate,
+        f"create,compress,compresscmd {ZSTD},compressext .zst",
+        marks=[needs_logrotate, pytest.mark.skipif(not ZSTD, reason="zstd is not installed")],
+        id="zstd",
+    ),
     *((Handler, kind) for kind in ("sized", "timed", "gzip")),
 ]
 
