@@ -5,6 +5,7 @@ The new bytes go into a draft, a temporary file in the same folder, which is the
 
 import errno
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -91,4 +92,7 @@ def sync_folder(folder: str) -> None:
 
 def _remove(path: str) -> None:
     with suppress(FileNotFoundError):
+        if sys.platform == "win32":
+            # A draft may have been made read-only, and Windows does not delete such a file.
+            os.chmod(path, stat.S_IWRITE)
         os.unlink(path)

@@ -14,7 +14,7 @@ from stream_detect._cli.inputs import WholeFile, add_decompress_option, chunks_o
 from stream_detect._cli.outcomes import Status
 from stream_detect._cli.replacing import PRIVATE, copy_attributes, have_same_bytes, replace
 from stream_detect._cli.reports import Reporter
-from stream_detect._cli.rivals import advice, as_argument
+from stream_detect._cli.rivals import advice, as_argument, kept_flags
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._cli.transcoding import FILE_HOLD, Transcoder
 from stream_detect._cli.verdicts import Rules, add_overwriting_options, judge
@@ -159,8 +159,7 @@ class _Copier:
     def _settling_command(self, encoding: str) -> list[str]:
         """It converts only this file, since --encoding would hold for every input."""
         path = as_argument(self._arguments.output)
-        flags = ["-z"] if self._arguments.decompress else []
-        return ["cat", *flags, "--encoding", encoding, path, "-o", path]
+        return ["cat", *kept_flags(self._arguments), "--encoding", encoding, path, "-o", path]
 
     def _chunks(self, file: BufferedReader) -> Iterator[bytes]:
         for chunk in chunks_of(file, decompress=self._arguments.decompress):

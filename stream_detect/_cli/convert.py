@@ -13,7 +13,7 @@ from stream_detect._cli.conversion import Conversion, Task
 from stream_detect._cli.outcomes import Outcome, Status
 from stream_detect._cli.replacing import BACKUP_SUFFIX
 from stream_detect._cli.reports import Reporter, counted, name_as_text, shown_name
-from stream_detect._cli.rivals import advice, as_argument
+from stream_detect._cli.rivals import advice, as_argument, kept_flags
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._cli.trees import Plan, PlanError
 from stream_detect._cli.verdicts import Rules, add_overwriting_options
@@ -116,14 +116,8 @@ class _Report:
             inside = os.path.relpath(os.path.dirname(task.target), os.path.realpath(arguments.out))
             folder = arguments.out if inside == os.curdir else os.path.join(arguments.out, inside)
             place = ["--out", as_argument(folder)]
-        flags = {
-            "--bom": arguments.bom,
-            "--mixed": arguments.mixed,
-            "--no-backup": arguments.no_backup,
-        }
-        kept = [flag for flag, is_set in flags.items() if is_set]
         order = ["--encoding", outcome.rivals[0].encoding]
-        return ["convert", *place, *kept, *order, as_argument(task.name)]
+        return ["convert", *place, *kept_flags(arguments), *order, as_argument(task.name)]
 
     def summarize(self) -> None:
         arguments = self._arguments

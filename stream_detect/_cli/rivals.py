@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import sys
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from stream_detect._cli.inputs import WholeFile
@@ -40,9 +42,23 @@ def advice(rivals: Sequence[Rival], command: Sequence[str]) -> Iterator[str]:
     labels = [f"{rival.encoding} ({percent(rival.confidence)})" for rival in rivals]
     for label, rival in zip(labels, rivals, strict=True):
         yield f"    as {label + ':':{max(map(len, labels)) + 1}} {rival.sample}"
-    yield f"    to settle it: stream-detect {shlex.join(map(name_as_text, command))}"
+    yield f"    to settle it: stream-detect {_quoted([name_as_text(word) for word in command])}"
+
+
+def kept_flags(arguments: Namespace) -> list[str]:
+    """Those of the user's flags that a command which settles one file needs too."""
+    names = "bom", "mixed", "decompress", "force", "no_backup"
+    return [f"--{name.replace('_', '-')}" for name in names if getattr(arguments, name, False)]
 
 
 def as_argument(path: str) -> str:
     """A path that a command will not take for an option."""
     return os.path.join(os.curdir, path) if path.startswith("-") else path
+
+
+def _quoted(words: list[str]) -> str:
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return list2cmdline(words)
+    return shlex.join(words)

@@ -135,6 +135,7 @@ def test_a_doubt_waits_for_the_end_of_a_file(cli, command, either_size):
     ("command", "result"),
     [
         ("convert --in-place tree", "tree/deep/it's short"),
+        ("convert --in-place --no-backup tree", "tree/deep/it's short"),
         ("convert --out out tree", "out/deep/it's short"),
         ('cat "tree/deep/it\'s short" -o "tree/deep/it\'s short"', "tree/deep/it's short"),
     ],
@@ -148,4 +149,5 @@ def test_the_rivals_are_shown_and_the_command_that_is_offered_works(cli, command
     for rival in rivals:
         assert rival.endswith("name: " + SHORT.decode(rival.split()[1]))
     assert cli(*shlex.split(advice.removeprefix("to settle it: stream-detect ")))[0] == 0
+    assert Path(f"{result}.orig").exists() == (not {"--no-backup", "--out"} & set(command.split()))
     assert Path(result).read_text("utf-8") == data.decode(rivals[0].split()[1])
