@@ -63,6 +63,12 @@ class Inbox:
             changes, self._changes = self._changes, None
         return changes
 
+    def take_deleted(self) -> list[LogFile]:
+        """Those of the files opened on sight that have been deleted already."""
+        with self._lock:
+            opened = self._changes.opened if self._changes else {}
+            return [opened.pop(key) for key, file in list(opened.items()) if file.is_deleted()]
+
     def close(self) -> None:
         self._is_closed = True
         for handle in changes.opened.values() if (changes := self.take()) else ():

@@ -189,7 +189,7 @@ class Comparison:
             yield
         except FileNotFoundError:
             self._listing.entries.pop(entry.stat.identity, None)
-            self._listing.incomplete.update(entry.logs())
+            self._listing.is_unsteady = True
         except Incomplete:
             is_overdue = self._waits.is_overdue(entry.stat.identity)
             entry.content = Content.UNREADABLE if is_overdue else Content.PENDING

@@ -74,6 +74,8 @@ class Listing:
     incomplete: set[Log] = field(default_factory=set)
     #: Logs for which the very folder that a glob starts from is missing. It may come back.
     unmounted: set[Log] = field(default_factory=set)
+    #: Whether files were seen to move while it was being taken, so that it may lack some.
+    is_unsteady: bool = False
     failures: list[tuple[Log, OSError]] = field(default_factory=list)
     #: The files that were opened for this listing.
     opened: list[LogFile] = field(default_factory=list)

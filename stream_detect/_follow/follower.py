@@ -33,7 +33,7 @@ TICK = 0.1
 POLL_INTERVAL, _LONGEST_POLL_INTERVAL = 0.5, 15.0
 #: The share of a core that polling may take. With many files it happens less often.
 POLL_SHARE = 0.001
-#: How often in a row to list logs that are being truncated, before leaving it to the next tick.
+#: How often in a row to list logs whose files keep moving.
 _ATTEMPTS = 3
 _MOST_LOGS_A_READ = 64
 
@@ -233,21 +233,24 @@ class Follower:
         self._unlisted += opened
         for log in dict.fromkeys(logs):
             self._follow_link(log)
-        for _ in range(_ATTEMPTS):
+        for retries in reversed(range(_ATTEMPTS)):
             listing = Listing(self.clock(), self._options.too_old())
             try:
-                self._list_and_apply(listing, logs)
+                self._list_and_apply(listing, logs, may_retry=retries > 0)
             except Displaced:
                 continue
             return
         self._unsettled.update(dict.fromkeys(logs))
 
-    def _list_and_apply(self, listing: Listing, logs: list[Log]) -> None:
+    def _list_and_apply(self, listing: Listing, logs: list[Log], *, may_retry: bool) -> None:
         handles: list[LogFile] = []
         try:
-            Survey(self.catalog, listing).run(logs, self._unlisted)
+            survey = Survey(self.catalog, listing)
+            survey.run(logs, list(self._unlisted), self._take_deleted)
             handles += _handles(listing.logs)
             Comparison(listing, self._descriptors, self._waits).run()
+            if may_retry and (listing.is_unsteady or survey.has_moved_on()):
+                raise Displaced
             known = {f: log for log in listing.logs for f in log.files if f.state is not State.GAP}
             plan = reconcile.reconcile(known, listing)
             apply(plan, listing, self._options.find_start)
@@ -268,8 +271,13 @@ class Follower:
         for log in listing.logs.keys() - logs:
             self._follow_link(log)
         for log in sorted(listing.logs, key=_age):
-            self._settle(log, listing, is_waiting=log in waiting)
+            self._settle(log, listing, is_waiting=log in waiting or listing.is_unsteady)
         self.has_changed = True
+
+    def _take_deleted(self) -> list[LogFile]:
+        deleted = self.inbox.take_deleted()
+        self._unlisted += deleted
+        return deleted
 
     def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
         """After a listing, decide what is next for the log."""

@@ -5,7 +5,8 @@ does say of a file is true of that file.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.entries import Entry, Listing
@@ -23,8 +24,13 @@ class Survey:
         self._siblings = Siblings(catalog)
         self._seen: dict[str, Entry | None] = {}
 
-    def run(self, logs: Iterable[Log], announced: list[LogFile]) -> None:
-        """Fill the listing with the files of these logs, and those that were opened on sight."""
+    def run(
+        self, logs: Iterable[Log], announced: list[LogFile], overtaken: Callable[[], list[LogFile]]
+    ) -> None:
+        """Fill the listing with the files of these logs, and those that were opened on sight.
+
+        `overtaken` gives those that were opened and deleted since, whose archives we may have seen.
+        """
         self._include(logs)
         for handle in announced:
             self._include(self._catalog.concerned(handle.path))
@@ -40,7 +46,8 @@ class Survey:
                 for path in self._candidates(log):
                     self._see(path, log)
                 self._look_for_inodes(log)
-            for handle in [*announced, *(handle for log in batch for handle in log.waiting)]:
+            waiting = [handle for log in batch for handle in log.waiting]
+            for handle in [*announced, *waiting, *overtaken()]:
                 self._see_announced(handle)
             announced = []
         for entry in self._listing.entries.values():
@@ -49,6 +56,20 @@ class Survey:
         for log in self._listing.logs if absent else ():
             if any(glob.matches(log.path) for glob in absent):
                 self._listing.unmounted.add(log)
+
+    def has_moved_on(self) -> bool:
+        """Whether a log that has a new rotation has rotated again, so that we may lack another."""
+        siblings = Siblings(self._catalog)
+        for log, entries in self._listing.logs.items():
+            if not any(_is_unexpected(entry, log) for entry in entries):
+                continue
+            with suppress(OSError):
+                for path in log.path, *siblings.rotations(log):
+                    stat, entry = stat_file(path), self._seen.get(path)
+                    is_same = (stat and stat.identity) == (entry and entry.stat.identity)
+                    if not (is_same or (stat and path != log.path and self._is_another_log(stat))):
+                        return True
+        return False
 
     def _include(self, logs: Iterable[Log]) -> None:
         for log in logs:
@@ -147,3 +168,7 @@ class Survey:
         for log in entry.logs():
             if log in self._listing.logs:
                 self._listing.logs[log][entry] = None
+
+
+def _is_unexpected(entry: Entry, log: Log) -> bool:
+    return log in entry.rotation_of and not (entry.matches or entry.first_log or entry.originals)

@@ -379,3 +379,20 @@ def test_a_log_that_is_deleted_and_made_anew_with_the_same_lines(start, log, pat
     log.unlink()
     write(log, "same", "more")
     expect(shipper, "same", "more")
+
+
+@needs_events
+def test_a_file_is_opened_rotated_and_compressed_while_a_listing_is_taken(start, log):
+    def take_and_rotate():
+        changes, inbox.take = take(), take
+        write(log, "file 1")
+        shipper.notice()
+        compress(log.rename(f"{log}.1"))
+        return changes
+
+    write(log, "file 0", age=9)
+    expect(shipper := start(), "file 0")
+    log.rename(f"{log}.2")
+    inbox = shipper.feed.follower.inbox
+    take, inbox.take = inbox.take, take_and_rotate
+    expect(shipper, "file 1")
