@@ -14,7 +14,7 @@ from pathlib import Path
 import anyio
 import pytest
 from aio_support import PATIENCE, RUSSIAN, append, assert_silent, eventually, rotate, take
-from log_support import assert_all, compress, one_backend, texts
+from log_support import assert_all, compress, one_backend, posix_only, texts
 
 import stream_detect as sd
 from stream_detect._follow import saving
@@ -125,6 +125,7 @@ async def test_lines_that_were_not_committed_come_again_from_their_rotation(log)
 
 
 @one_backend
+@posix_only
 async def test_a_deleted_file_whose_lines_were_not_committed_is_a_gap(log):
     write(log, 0, 3)
     async with sd.follow("*.log", state="state", auto_commit=False) as stream:

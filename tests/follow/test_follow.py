@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 import pytest
 from aio_support import JAPANESE, PATIENCE, RUSSIAN, append, assert_silent, eventually, rotate, take
-from log_support import assert_all, compress, one_backend, open_files, texts
+from log_support import assert_all, compress, one_backend, open_files, posix_only, texts
 
 import stream_detect as sd
 from stream_detect._follow import descriptors, multiline, reading, saving
@@ -18,6 +18,7 @@ from tests.follow.test_state import STATE
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience", "in_folder")]
 
 
+@posix_only
 async def test_new_files_and_folders_are_picked_up():
     os.makedirs("logs/a")
     append("logs/a/ru.log", f"{RUSSIAN}\n".encode("cp1251"))
@@ -48,6 +49,7 @@ async def test_a_folder_that_is_made_anew():
 
 
 @one_backend
+@posix_only
 async def test_logs_side_by_side_are_distinct_but_a_link_is_not(tmp_path):
     for name in "a.log", "b.log", "a-2.log", "c.txt", os.fsdecode(b"\xff.log"):
         append(name, b"same\n")
@@ -102,6 +104,7 @@ async def test_a_busy_file_does_not_starve_a_quiet_one(monkeypatch):
 
 
 @one_backend
+@posix_only
 async def test_a_deleted_file_is_let_go(tmp_path, short_linger, monkeypatch):
     monkeypatch.setattr(reading, "DELETED_LINGER", 0.1)
     append("a.log", b"first line\nunfinished")

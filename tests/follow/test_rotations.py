@@ -10,7 +10,7 @@ from functools import partial
 import anyio
 import pytest
 from aio_support import append, assert_silent, eventually, rotate, take
-from log_support import COMPRESSORS, assert_rest, compress, one_backend, read
+from log_support import COMPRESSORS, assert_rest, compress, one_backend, posix_only, read
 
 import stream_detect as sd
 from stream_detect._follow import comparison, descriptors, files, follower, holes, watcher
@@ -275,6 +275,7 @@ async def test_another_format_is_a_gap_once(log):
     await assert_rest(log, stream.position, [])
 
 
+@posix_only
 async def test_another_format_is_no_gap_if_we_had_the_file(log):
     append(log, b"first line\n")
     async with sd.tail(log) as stream:
@@ -296,12 +297,14 @@ async def rotate_with_no_backups(log, count, stream):
         log.unlink()
 
 
+@posix_only
 async def test_a_stalled_consumer_loses_nothing_that_is_deleted(log):
     async with sd.tail(log) as stream:
         await rotate_with_no_backups(log, 8, stream)
         assert await take(stream, 8) == [f"file {number}" for number in range(8)]
 
 
+@posix_only
 async def test_past_the_limit_of_open_files_a_deletion_is_a_gap(log, monkeypatch):
     monkeypatch.setattr(descriptors, "limit", lambda: 3)
     async with sd.tail(log) as stream:
@@ -365,3 +368,20 @@ async def test_a_file_system_without_notifications_is_polled(log, monkeypatch):
                 append(log, f"{line}\n".encode())
                 assert await take(stream, 1) == [line]
             rotate(log)
+
+
+async def test_a_rotation_in_the_middle_of_a_listing_keeps_the_order(log, monkeypatch):
+    def rotate_once(self, entry):
+        if entry.name.endswith(".1") and not os.path.exists(f"{log}.3"):
+            rotate(log)
+            write(log, 3)
+        return real(self, entry)
+
+    write(log, 0)
+    _, position = await read(log, 0)
+    for number in 1, 2:
+        rotate(log)
+        write(log, number)
+    real = comparison.Comparison._inspect
+    monkeypatch.setattr(comparison.Comparison, "_inspect", rotate_once)
+    await assert_rest(log, position, [f"file {number}" for number in range(4)])

@@ -22,7 +22,7 @@ from aio_support import (
     running_tasks,
     take,
 )
-from log_support import assert_rest, compress, one_backend, open_files, read
+from log_support import assert_rest, compress, one_backend, open_files, posix_only, read
 
 import stream_detect as sd
 from stream_detect._follow import reading, reconcile
@@ -109,6 +109,7 @@ async def test_held_lines_are_not_overtaken_by_the_next_file(log):
         assert await take(stream, 2) == ["café", "new line"]
 
 
+@posix_only
 async def test_deletion(log):
     append(log, b"first line\n")
     async with sd.tail(log) as stream:
@@ -142,6 +143,7 @@ async def test_overwriting_is_seen_behind_an_unchanged_banner(log):
 @one_backend
 @pytest.mark.parametrize("copied", [False, True])
 @pytest.mark.parametrize("encoding", ["cp1251", "utf-16-le", "utf-16-be"])
+@posix_only
 async def test_copytruncate_with_a_hole(log, encoding, copied):
     with open(log, "wb", buffering=0) as writer:
         async with sd.tail(log) as stream:
@@ -415,6 +417,7 @@ async def test_neither_binary_data_nor_a_quoted_tag_derails_a_log(log):
                 pass
 
 
+@posix_only
 async def test_what_is_not_a_regular_file_is_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path in (tmp_path, tmp_path / "pipe"):

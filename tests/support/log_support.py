@@ -7,6 +7,7 @@ import json
 import lzma
 import os
 import shutil
+import sys
 import zipfile
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,9 @@ COMPRESSORS = {
 
 # What does not depend on the event loop is tried on one.
 one_backend = pytest.mark.parametrize("anyio_backend", ["asyncio"])
+posix_only = pytest.mark.skipif(
+    sys.platform == "win32", reason="it takes open files, or POSIX names"
+)
 
 
 async def read(log, count, **options):
@@ -76,6 +80,8 @@ def compress(path, suffix=".gz", *, keep_time=True):
 
 def open_files(folder):
     """The names under which this process has files in `folder` open, deleted ones included."""
+    if sys.platform != "linux":
+        pytest.skip("it takes /proc")
     names = []
     for descriptor in os.listdir("/proc/self/fd"):
         try:
