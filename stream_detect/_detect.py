@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Unpack
 
 from stream_detect._decoding.engine import Engine, answer_for
+from stream_detect._decoding.explanations import candidates
 from stream_detect._encodings.readers import reader_for
-from stream_detect._errors import BinaryDataError
 from stream_detect._hints import (
     NO_HINTS,
     BytesLike,
@@ -17,13 +17,13 @@ from stream_detect._hints import (
 )
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.language import language_of
-from stream_detect._result import BINARY, Detection
+from stream_detect._result import Detection
 
 #: Bytes that are copied out of a buffer at once, and that tell the language.
 _SLICE = 1 << 16
 _PLAIN: dict[str | None, Detection | None] = {
-    "ascii": NO_HINTS.plain_answer(),
-    "utf-8": NO_HINTS.utf8_answer(),
+    "ascii": NO_HINTS.plain_answer,
+    "utf-8": NO_HINTS.utf8_answer,
 }
 
 
@@ -37,7 +37,7 @@ def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hint
         result = _detect_chunks(_slices(as_view(data)), check_hints(**hints))
     elif hints:
         settings = check_hints(**hints)
-        result = settings.ordered() or answer_for(data, settings)
+        result = settings.ordered or answer_for(data, settings)
     else:
         result = _PLAIN.get(plain_encoding(data)) or answer_for(data, NO_HINTS)
     if with_language and result.encoding and not result.language:
@@ -51,21 +51,25 @@ def detect_chunks(chunks: Iterable[bytes], **hints: Unpack[Hints]) -> Detection:
     return _detect_chunks(chunks, check_hints(**hints))
 
 
+def rank(data: bytes, **hints: Unpack[Hints]) -> list[Detection]:
+    """`detect`'s answer, and then the valid rivals that give other text, likeliest first."""
+    engine = Engine(check_hints(**hints), False)
+    engine.receive(data)
+    engine.finish()
+    return candidates(engine.result, engine.legacy)
+
+
 def _detect_chunks(chunks: Iterable[bytes], settings: Settings) -> Detection:
-    if ordered := settings.ordered():
+    if ordered := settings.ordered:
         return ordered
     engine = Engine(settings, False)
-    try:
-        for chunk in chunks:
-            engine.receive(chunk)
-            engine.run()
-            if engine.is_binary:
-                return BINARY
-        engine.end()
+    for chunk in chunks:
+        engine.receive(chunk)
         engine.run()
-    except BinaryDataError:
-        return BINARY
-    return engine.answer()
+        if engine.is_binary:
+            break
+    engine.finish()
+    return engine.result
 
 
 def _slices(data: memoryview) -> Iterator[bytes]:

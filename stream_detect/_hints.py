@@ -1,7 +1,7 @@
 """What the caller tells us, checked once and put in canonical form."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
 
@@ -20,6 +20,8 @@ IN_MEMORY_OR_PATH = str, bytes, bytearray, memoryview, PathLike
 FILE_MAX_HOLD = 16 * 1024 * 1024
 
 _REMEMBERED_SETTINGS = 128
+#: Takes a tuple of all the fields, in a quarter of the time of the constructor.
+_new_detection = partial(tuple.__new__, Detection)
 _LANGUAGE_ALIASES = {"no": "nb", "nn": "nb", "iw": "he", "bs": "hr"}
 _TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
@@ -71,7 +73,7 @@ def hints_among(options: DecoderOptions) -> Hints:
     return cast(Hints, {name: value for name, value in options.items() if name in names})
 
 
-class Settings(NamedTuple):
+class _SettingsFields(NamedTuple):
     order: str | None = None
     media_type: str | None = None
     header: str | None = None
@@ -81,6 +83,10 @@ class Settings(NamedTuple):
     candidates: tuple[str, ...] | None = None
     fallback: str | None = None
 
+
+class Settings(_SettingsFields):
+    """Most streams share a few of these, so what follows from the fields is worked out once."""
+
     def claims(self) -> list[tuple[str, Evidence]]:
         """The encodings that are claimed for the stream, in order of precedence."""
         claims = (self.header, Evidence.HEADER), (self.declaration, Evidence.DECLARATION)
@@ -89,28 +95,28 @@ class Settings(NamedTuple):
     def allows(self, name: str) -> bool:
         return self.candidates is None or _family(name) in map(_family, self.candidates)
 
+    @cached_property
     def expects_utf8(self) -> bool:
         return "utf-8" in (self.header, self.declaration) and self.allows("utf-8")
 
     def allows_ascii_layout(self) -> bool:
         return self.candidates is None or any(map(keeps_ascii, self.candidates))
 
-    def declares_wide(self) -> bool:
-        return self.header is not None and self.header.startswith(("utf-16", "utf-32"))
-
+    @cached_property
     def doubts_ascii_layout(self) -> bool:
         is_declared_otherwise = self.header is not None and not keeps_ascii(self.header)
         return is_declared_otherwise or not self.allows_ascii_layout()
 
+    @cached_property
     def ordered(self) -> Detection | None:
         return Detection(self.order, 1.0, None, Evidence.CALLER) if self.order else None
 
-    @lru_cache(maxsize=_REMEMBERED_SETTINGS)  # noqa: B019
+    @cached_property
     def utf8_answer(self) -> Detection | None:
         """The answer for UTF-8 without errors, unless the candidates rule it out."""
         return self.answer("utf-8", SURE, Evidence.CODING_SCHEME) if self.allows("utf-8") else None
 
-    @lru_cache(maxsize=_REMEMBERED_SETTINGS)  # noqa: B019
+    @cached_property
     def plain_answer(self) -> Detection:
         """The answer for ASCII, which any encoding that keeps ASCII as it is reads rightly."""
         names = [name for name, _ in self.claims()]
@@ -130,7 +136,7 @@ class Settings(NamedTuple):
                     evidence = evidence if evidence is Evidence.BOM else source
                     break
                 overruled = overruled or claimed
-        return Detection(name, confidence, language, evidence, overruled)
+        return _new_detection((name, confidence, language, evidence, overruled))
 
 
 NO_HINTS = Settings()

@@ -1,12 +1,11 @@
 """`Prober`: the engine, stopped as soon as it has settled on an encoding."""
 
-from contextlib import suppress
 from copy import deepcopy
 from typing import Self, Unpack
 
 from stream_detect._decoding.engine import Engine
-from stream_detect._decoding.explanations import explanations
-from stream_detect._errors import BinaryDataError, ClosedError
+from stream_detect._decoding.explanations import candidates, explanations
+from stream_detect._errors import ClosedError
 from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints, lists_options
 from stream_detect._layout.scanning import first_high, next_sign
 from stream_detect._result import BINARY, Detection, Explanation, ProbingState
@@ -31,7 +30,7 @@ class Prober:
         self._closed = False
         self._engine = Engine(self._settings, False)
         self._size = 0
-        self._answer = self._settings.ordered()
+        self._answer = self._settings.ordered
 
     def feed(self, chunk: BytesLike) -> ProbingState:
         if self._closed:
@@ -57,14 +56,14 @@ class Prober:
     def close(self) -> Detection:
         """Say that the stream has ended, and get the answer."""
         if not (self._closed or self._answer):
-            _end(self._engine)
+            self._engine.finish()
         self._closed = True
         return self.result
 
     def candidates(self) -> list[Detection]:
         """The likeliest answers, best first, one for each different text."""
-        first, *others = self.explain()
-        return [first.detection, *(other.detection for other in others if other.valid)]
+        engine = self._concluded()
+        return candidates(self._answer or engine.result, engine.legacy)
 
     def explain(self) -> list[Explanation]:
         """The leading candidates, with how well the bytes fit each."""
@@ -87,24 +86,17 @@ class Prober:
             piece, start = data[start:end], end
             self._size += len(piece)
             engine.receive(piece)
-            try:
-                engine.run()
-            except BinaryDataError:
+            engine.run()
+            is_due = self._size % stride == 0 or piece.endswith(b"\n")
+            if engine.is_binary:
                 self._answer = BINARY
-            else:
-                is_due = self._size % stride == 0 or piece.endswith(b"\n")
-                if is_due and (engine.is_settled or engine.is_binary):
-                    self._answer = engine.answer()
+            elif is_due and engine.is_settled:
+                self._answer = engine.answer()
 
     def _concluded(self) -> Engine:
         """The engine as it would be if the stream ended here."""
         if self._closed or self._answer:
             return self._engine
-        return _end(deepcopy(self._engine))
-
-
-def _end(engine: Engine) -> Engine:
-    engine.end()
-    with suppress(BinaryDataError):
-        engine.run()
-    return engine
+        engine = deepcopy(self._engine)
+        engine.finish()
+        return engine

@@ -1,5 +1,8 @@
 """The bytes that have arrived and are not yet decided, with a little of their line before them."""
 
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._encodings.patterns import compiled
 
 #: Bytes before the position that are kept.
@@ -8,18 +11,24 @@ CONTEXT = 32
 _LAST_BOUNDARY = rb"(?s).*[\0-/:-\x7f]"
 
 
+@cython.final
+@cython.cclass
 class Buffer:
-    __slots__ = ("base", "data", "floor", "is_final", "is_forced", "line_ends", "position")
+    data: bytes = cython.declare(bytes, visibility="public")
+    #: The stream offset of `data[0]`.
+    base: int = cython.declare(cython.longlong, visibility="public")
+    #: The index of the first undecided byte.
+    position: int = cython.declare(Index, visibility="public")
+    #: An index that is known to start a line. Nothing before it is context.
+    floor: int = cython.declare(Index, visibility="public")
+    #: Forced: decide on what is here. Final: and no more bytes will finish it.
+    is_forced: bool = cython.declare(cython.bint, visibility="public")
+    is_final: bool = cython.declare(cython.bint, visibility="public")
+    line_ends: bytes = cython.declare(bytes, visibility="readonly")
 
     def __init__(self, delimiter: str | None) -> None:
         self.data = b""
-        #: The stream offset of `data[0]`.
-        self.base = 0
-        #: The index of the first undecided byte.
-        self.position = 0
-        #: An index that is known to start a line. Nothing before it is context.
-        self.floor = 0
-        #: Forced: decide on what is here. Final: and no more bytes will finish it.
+        self.base = self.position = self.floor = 0
         self.is_forced = self.is_final = False
         self.line_ends = b"\n\r"
         # A printable byte may be part of a character, so only a control can end a line here.
@@ -38,7 +47,7 @@ class Buffer:
         self.position -= dropped
         self.floor = max(self.floor - dropped, 0)
 
-    def end_of_line(self, start: int, window: int) -> int:
+    def end_of_line(self, start: Index, window: Index) -> int:
         """Where the bytes to be judged together end, or 0 if they have not all come."""
         data, stop, end = self.data, start + window, 0
         for byte in self.line_ends:
@@ -49,7 +58,8 @@ class Buffer:
         boundary = compiled(_LAST_BOUNDARY).match(data, start, stop)
         return boundary.end() if boundary else stop
 
-    def last_line(self, start: int, stop: int) -> int:
+    @cython.ccall
+    def last_line(self, start: Index, stop: Index) -> int:
         """The index just past the last line end in the range, or 0."""
         data, end = self.data, 0
         for byte in self.line_ends:
@@ -57,12 +67,12 @@ class Buffer:
                 end = start = index + 1
         return end
 
-    def line_start(self, index: int) -> int:
+    def line_start(self, index: Index) -> int:
         """Where the line of `index` starts, or else where its context does."""
         start = max(index - CONTEXT, self.floor)
         return self.last_line(start, index) or start
 
-    def is_open(self, end: int) -> bool:
+    def is_open(self, end: Index) -> bool:
         """Whether the line goes on after `end`."""
         is_last = self.is_final and end == len(self.data)
         return not is_last and self.data[end - 1] not in self.line_ends

@@ -5,7 +5,6 @@ from one to the other has a cost too, and the cheapest path through the line is 
 legacy word that is valid UTF-8 by luck stays with its neighbours, as does a short word of UTF-8.
 """
 
-import re
 from itertools import groupby
 from typing import NamedTuple
 
@@ -30,7 +29,6 @@ _CLUSTER = rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+"
 _FIELD_SEPARATOR = rb"[\0-\x1f\":;=|<>()\[\]/\\']|,(?! )| - "
 #: A length limit cuts a field's end, so no word or punctuation of the same sentence follows.
 _MORE_TEXT = rb"['-]?[A-Za-z]|,? [A-Za-z\x80-\xff]|[?!]|\.(?!\.)"
-_MALFORMED = "[\udc80-\udcff]"
 _NEVER = 1 << 24
 _STAND_IN = "——".encode()
 
@@ -71,7 +69,7 @@ def legacy_parts(line: Line, situation: Situation) -> list[Part]:
     _, legacy_prior, utf8_prior, _, follows_utf8, _ = situation
     # A second encoding is no excuse for a word that the first reads badly, unless it is valid.
     in_mixture = [
-        cost if utf8.has_character(data, *cluster) or situation.expects_utf8 else _NEVER
+        cost if utf8.words(data, *cluster) or situation.expects_utf8 else _NEVER
         for cost, cluster in zip(as_utf8, clusters, strict=True)
     ]
     cost, path = _cheapest_path(in_mixture, as_legacy, switches, follows_utf8)
@@ -87,6 +85,16 @@ def legacy_parts(line: Line, situation: Situation) -> list[Part]:
     return [(starts[run[0]], starts[run[-1] + 1]) for run in indexes]
 
 
+def utf8_saving(line: Line, hypothesis: int) -> int:
+    """The most that reading some of its words as UTF-8 could save. It is quick to find."""
+    data, saving = without_surrogates(line.data), 0
+    for start, end in utf8.words(data, line.start, len(data)):
+        word = b" " + data[start:end] + b" "
+        as_utf8 = distribution().unicode_cost(word.decode(errors="ignore"))
+        saving += max(_as_legacy(word, hypothesis) - as_utf8, 0)
+    return saving
+
+
 def without_utf8(line: Line) -> Line:
     """The line with spaces for its valid clusters, which would mislead as to the rest."""
     data, clusters = _clusters(line)
@@ -94,7 +102,7 @@ def without_utf8(line: Line) -> Line:
     for start, end in clusters:
         if utf8.valid_end(data, start, end) == end:
             blanked[start:end] = b" " * (end - start)
-    return line._replace(data=bytes(blanked))
+    return Line(bytes(blanked), line.start, line.base, line.is_open)
 
 
 def _clusters(line: Line) -> tuple[bytes, list[Part]]:
@@ -142,7 +150,8 @@ def _as_utf8(
         if not (cut[0] in cluster or situation.follows_utf8 or cut.startswith(b"\xf0\x9f")):
             cost += sequence_model().cost(UTF8, (before + cluster)[-1:] + cut)
     text = (before + cluster + after).decode(errors="surrogateescape")
-    valid, strays = re.subn(_MALFORMED, "", text)
+    valid = text.encode(errors="ignore").decode()
+    strays = len(text) - len(valid)
     return cost + strays * round(parameters.STRAY_BYTES * UNIT) + distribution().unicode_cost(valid)
 
 

@@ -5,19 +5,23 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Unpack
 
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._decoding import ebcdic
+from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.ebcdic import EbcdicMode
 from stream_detect._decoding.eight_bit import EightBitMode
 from stream_detect._decoding.error_handling import check_errors
 from stream_detect._decoding.escaped import EscapedMode
 from stream_detect._decoding.fixed import FixedMode
-from stream_detect._decoding.hold_queue import Held, Line
+from stream_detect._decoding.hold_queue import Held, Item, Line
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._decoding.utf16 import Utf16Mode
-from stream_detect._errors import BinaryDataError, DecodeError
+from stream_detect._errors import DecodeError
 from stream_detect._hints import NO_HINTS, Hints, Settings, check_hints
 from stream_detect._result import BINARY, Detection, Replacement, Replacements, as_partial
 
@@ -61,25 +65,31 @@ NEED_DATA, BUSY, END = Event.NEED_DATA, Event.BUSY, Event.END
 _FLUSH, _BOUNDARY = _Request.FLUSH, _Request.BOUNDARY
 
 
+@cython.final
+@cython.cclass
 class Engine:
-    __slots__ = (
-        "_buffer",
-        "_flushed_at",
-        "_has_ended",
-        "_held_line_end",
-        "_input",
-        "_is_stalled",
-        "_items",
-        "_last_size",
-        "_mode",
-        "_modes",
-        "_read",
-        "_received",
-        "_skipped",
-        "_stream",
-        "_was_interrupted",
-        "replacements",
-    )
+    replacements: Replacements = cython.declare(object, visibility="readonly")
+
+    _stream: Stream
+    _buffer: Buffer
+    _items: deque[Item]
+    _mode: Mode
+    #: Each mode keeps what it has learnt, in case the stream comes back to it.
+    _modes: dict[ModeName, Mode]
+    #: What has been received and asked for, in order, and how much of the first has been read.
+    _input: deque[bytes | _Request]
+    _read: Index
+    _has_ended: bool
+    _was_interrupted: bool
+    #: Whether it is known that the buffer cannot be decided without more bytes.
+    _is_stalled: bool
+    #: Offsets inside the engine count the bytes received. Outside, they are `_skipped` greater.
+    _received: cython.longlong
+    _flushed_at: cython.longlong
+    _held_line_end: cython.longlong
+    _skipped: cython.longlong
+    #: Of the latest chunk.
+    _last_size: Index
 
     def __init__(
         self,
@@ -107,18 +117,11 @@ class Engine:
         )
         self._buffer, self._items = self._stream.buffer, self._stream.queue.items
         self.replacements = Replacements()
-        #: What has been received and asked for, in order, and how much of the first has been read.
-        self._input: deque[bytes | _Request] = deque()
-        self._read = 0
-        self._has_ended = self._was_interrupted = False
-        #: Whether it is known that the buffer cannot be decided without more bytes.
-        self._is_stalled = False
-        #: Offsets inside the engine count the bytes received. Outside, they are this much greater.
-        self._skipped = 0
-        self._received = self._flushed_at = self._held_line_end = self._last_size = 0
-        #: Each mode keeps what it has learnt, in case the stream comes back to it.
-        self._modes: dict[ModeName, Mode] = {}
-        order = settings.ordered()
+        self._input, self._read, self._modes = deque(), 0, {}
+        self._has_ended = self._was_interrupted = self._is_stalled = False
+        self._received = self._flushed_at = self._held_line_end = self._skipped = 0
+        self._last_size = 0
+        order = settings.ordered
         self._switch(Switch(ModeName.FIXED, order, order.encoding) if order else _OPENING)
 
     def receive(self, data: bytes) -> None:
@@ -182,20 +185,28 @@ class Engine:
         buffer = self._buffer
         while True:
             if buffer.position < len(buffer.data) and not self._is_stalled:
+                if type(self._mode) is BinaryMode:
+                    return
                 self._step()
             elif buffer.is_forced:
                 self._finish_request()
-            elif self.is_binary or not self._take_input():
+            elif not self._input or self.is_binary:
                 return
+            else:
+                self._take_input()
+
+    def finish(self) -> None:
+        self.end()
+        self.run()
 
     @property
     def result(self) -> Detection:
         """Of the latest text, or a guess for what is held. At the end, of all the stream."""
         stream, buffer, mode = self._stream, self._buffer, self._mode
         tally = stream.tally
-        if stream.settings.order:
-            return stream.settings.ordered() or BINARY
-        if type(mode) is BinaryMode:
+        if stream.settings.ordered:
+            return stream.settings.ordered
+        if type(mode) is BinaryMode or (not stream.wants_text and self.is_binary):
             return BINARY
         if self._has_ended and not (self._input or buffer.is_forced):
             return self.answer()
@@ -224,16 +235,17 @@ class Engine:
 
     @property
     def is_binary(self) -> bool:
-        """Whether so much of the stream has been binary data that the rest need not be read."""
+        """Whether the stream opened with binary data, or has had so much that it is no text."""
         tally = self._stream.tally
-        return tally.junk > _SLICE and tally.is_binary(self._buffer.offset)
+        is_mostly_junk = tally.junk > _SLICE and tally.is_binary(self._buffer.offset)
+        return is_mostly_junk or type(self._mode) is BinaryMode
 
     @property
     def is_settled(self) -> bool:
         """Whether the latest encoding is sure, and is likely to hold for the text to come."""
         stream, mode = self._stream, self._mode
         if not isinstance(mode, (EightBitMode, EbcdicMode)):
-            return type(mode) is not OpeningMode
+            return not isinstance(mode, (OpeningMode, BinaryMode))
         latest = stream.tally.latest
         if not latest or stream.held_from is not None:
             return False
@@ -281,6 +293,7 @@ class Engine:
         is_known = self._stream.tally.latest is not None or (rest.isascii() and 0 not in rest)
         return is_known and not self._items
 
+    @cython.cfunc
     def _step(self) -> bool:
         outcome = self._mode.step()
         if outcome is False:
@@ -290,13 +303,15 @@ class Engine:
             self._switch(outcome)
         return True
 
-    def _switch(self, switch: Switch) -> None:
+    @cython.cfunc
+    def _switch(self, switch: Switch) -> cython.void:
         name = switch.mode
         if name not in self._modes:
             self._modes[name] = _MODES[name](self._stream)
         self._mode = self._modes[name]
         self._mode.enter(switch)
 
+    @cython.cfunc
     def _take_input(self) -> bool:
         """Give the buffer its next slice or request, if there is one."""
         if not self._input:
@@ -316,7 +331,8 @@ class Engine:
             self._input.popleft()
         return True
 
-    def _finish_request(self) -> None:
+    @cython.cfunc
+    def _finish_request(self) -> cython.void:
         buffer = self._buffer
         self._mode.flush()
         if buffer.is_final:
@@ -343,7 +359,7 @@ class Engine:
         lines = [item.data[item.start :] for item in self._items if type(item) is Line]
         rest = b"".join(lines) + buffer.data[buffer.position :]
         if not rest:
-            return self._stream.settings.plain_answer()
+            return self._stream.settings.plain_answer
         return answer_for(rest, self._stream.settings)
 
     def _last_line_end(self, start: int) -> int:
@@ -358,9 +374,5 @@ def answer_for(data: bytes, settings: Settings) -> Detection:
     """The answer for a whole stream."""
     engine = Engine(settings, False)
     engine.receive(data)
-    engine.end()
-    try:
-        engine.run()
-    except BinaryDataError:
-        return BINARY
-    return engine.answer()
+    engine.finish()
+    return engine.result

@@ -27,12 +27,18 @@ def explanations(result: Detection, legacy: LegacyLines | None) -> list[Explanat
     if not (legacy and named):
         return [Explanation(result, True, 1.0, 0, 0, None)]
     writer = named[0]
+    readings = sorted(writer.readings(legacy.priors), key=lambda reading: -reading[2].confidence)
     best, *rivals = (
         _explained(detection, hypothesis, is_valid, writer.sample)
-        for hypothesis, is_valid, detection in writer.readings(legacy.priors)[: 3 * _MOST]
+        for hypothesis, is_valid, detection in readings[: 3 * _MOST]
     )
     rivals.sort(key=lambda rival: not rival.valid)
     return [best._replace(detection=result), *rivals][:_MOST]
+
+
+def candidates(result: Detection, legacy: LegacyLines | None) -> list[Detection]:
+    _, *rivals = explanations(result, legacy)
+    return [result, *(rival.detection for rival in rivals if rival.valid)]
 
 
 def _explained(detection: Detection, hypothesis: int, is_valid: bool, sample: bytes) -> Explanation:

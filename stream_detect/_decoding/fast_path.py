@@ -25,9 +25,11 @@ AS_UTF8, NO_FIT = -1, -2
 _SLACK = cython.declare(cython.int, round(parameters.FIT_SLACK * UNIT))
 _MARGIN = cython.declare(cython.int, round(parameters.FIT_MARGIN * UNIT))
 _LEAD_BYTE = cython.declare(cython.int, format.LEAD_BYTE)
-_MAX_COST = cython.declare(cython.int, format.MAX_COST)
+#: This and all that is above it in a coding scheme's table are no characters.
+_MALFORMED = cython.declare(cython.int, format.MALFORMED)
 #: The excess of a line that cannot be in an encoding.
 _HOPELESS = cython.declare(cython.int, 1 << 20)
+_EASING = cython.declare(cython.int, round(parameters.FIT_EASING * UNIT))
 #: What a byte is to the search for a line's end.
 _LINE_END = cython.declare(cython.uchar, 1)
 _DISPUTED = cython.declare(cython.uchar, 2)
@@ -40,6 +42,8 @@ class _Measure:
 
     #: The byte before its first high byte.
     before: Index
+    #: The peak at which to give up.
+    limit: cython.int
     end: Index
     has_ended: cython.bint
     #: The most by which a stretch of it exceeds the usual cost.
@@ -54,7 +58,7 @@ class Fit:
     """The test for one hypothesis. It never changes, so streams share it."""
 
     _recipe: tuple[object, ...]
-    #: By pair of bytes, or by character code: its cost, where that of ASCII is the usual one.
+    #: By pair of bytes, or by character code: its cost, shifted so that one usual cost serves all.
     _costs: bytes
     _usual: cython.int
     #: By byte: whether it ends a line, or is disputed.
@@ -100,7 +104,7 @@ class Fit:
         costs: bytes = self._costs
         marks: bytes = self._marks
         usual: cython.int = self._usual
-        limit: cython.int = _SLACK + _MARGIN
+        limit: cython.int = line.limit
         line_end: cython.uchar = _LINE_END
         before: Index = line.before
         excess: cython.int = 0
@@ -126,7 +130,7 @@ class Fit:
         costs: bytes = self._costs
         marks: bytes = self._marks
         usual: cython.int = self._usual
-        limit: cython.int = _SLACK + _MARGIN
+        limit: cython.int = line.limit
         excess: cython.int = 0
         peak: cython.int = 0
         disputes: cython.int = 0
@@ -142,8 +146,8 @@ class Fit:
             if self._characters[code] == _LEAD_BYTE and at < stop:
                 high_bytes += data[at] >> 7
                 code, at = code << 8 | data[at], at + 1
-            # What is no whole character in the table has the highest cost.
-            excess = max(excess + costs[code] - usual, 0) if costs[code] < _MAX_COST else _HOPELESS
+            is_whole: cython.bint = self._characters[code] < _MALFORMED
+            excess = max(excess + costs[code] - usual, 0) if is_whole else _HOPELESS
             peak = max(peak, excess)
             disputes |= self._disputes[code]
         line.end, line.peak, line.high_bytes = at, peak, high_bytes
@@ -163,11 +167,18 @@ def _costs(hypothesis: int) -> tuple[bytes, int]:
         characters = model.row("characters", encoding)
         costs = distribution(model.languages[hypothesis]).all_costs(characters)
         return costs, round(parameters.USUAL_CHARACTER * UNIT)
-    usual = round(parameters.USUAL_PAIR * UNIT)
-    pair_costs = bytearray(sequence_model().all_costs(hypothesis))
-    for first in range(128):
-        pair_costs[first << 8 : first << 8 | 128] = bytes([usual]) * 128
-    return bytes(pair_costs), usual
+    usual = round(parameters.USUAL_MIXED_PAIR * UNIT)
+    surcharge = max(usual - round(parameters.USUAL_PAIR * UNIT), 0)
+    dearer = bytes([min(cost + surcharge, 255) for cost in range(256)])
+    # A language's text may go into capitals and back, or from one spelling to another.
+    language = model.languages[hypothesis]
+    variants = [h for h in model.hypotheses(encoding) if model.languages[h] == language]
+    table = sequence_model().least_costs(variants)
+    for row in range(0, 0x8000, 256):
+        table[row : row + 128] = bytes([usual]) * 128
+    for row in range(0x8080, 0x10000, 256):
+        table[row : row + 128] = table[row : row + 128].translate(dearer)
+    return bytes(table), usual
 
 
 @cython.final
@@ -180,6 +191,8 @@ class FastPath:
     lines = cython.declare(Index, visibility="readonly")
     high_bytes = cython.declare(Index, visibility="readonly")
 
+    #: Extra slack, for a stream whose own lines often fail. Each line that passes takes a little.
+    _easing: cython.int
     _fits: list[Fit]
     #: For each fit, the name that its lines would be read under, or None if it may take none yet.
     _names: list[str | None]
@@ -188,11 +201,16 @@ class FastPath:
     _line: _Measure
     _best: _Measure
 
-    def __init__(
-        self, fits: list[Fit], names: list[str | None], line_ends: bytes, window: Index
-    ) -> None:
-        self._fits, self._names, self._line_ends, self._window = fits, names, line_ends, window
-        self._line, self._best = _Measure(), _Measure()
+    def __init__(self, line_ends: bytes, window: Index) -> None:
+        self._fits, self._names, self._line_ends, self._window = [], [], line_ends, window
+        self._line, self._best, self._easing = _Measure(), _Measure(), 0
+
+    def use(self, fits: list[Fit], names: list[str | None]) -> None:
+        self._fits, self._names = fits, names
+
+    def note_scored(self, was_false_alarm: cython.bint) -> None:
+        """A false alarm is a line that failed, and then only confirmed what was sure."""
+        self._easing = min(self._easing + _EASING, 255) if was_false_alarm else 0
 
     def run(
         self,
@@ -220,6 +238,7 @@ class FastPath:
             if not (self._best.has_ended or (is_one_line and self._best.end == stop)):
                 return start
             self.index, start = index, self._best.end
+            self._easing = max(self._easing - 1, 0)
             self.lines += 1
             self.high_bytes += self._best.high_bytes
 
@@ -238,7 +257,7 @@ class FastPath:
         index: Index
         for index in range(len(self._fits)):
             fit: Fit = self._fits[index]
-            self._line.before = before
+            self._line.before, self._line.limit = before, _SLACK + self._easing + _MARGIN
             fit._measure(data, start, stop, self._line)
             is_rival: cython.bint = best >= 0 and self._names[index] != self._names[best]
             if self._line.peak < least:
@@ -250,7 +269,7 @@ class FastPath:
         if first >= 0xC2 and second >> 6 == 2 and self._is_utf8(data, start, stop):
             self._best, self._line = self._line, self._best
             return AS_UTF8 if has_utf8 and least >= _SLACK + _MARGIN else NO_FIT
-        if least > _SLACK or runner_up < least + _MARGIN or self._best.is_disputed:
+        if least > _SLACK + self._easing or runner_up < least + _MARGIN or self._best.is_disputed:
             return NO_FIT
         return best if self._names[best] is not None else NO_FIT
 

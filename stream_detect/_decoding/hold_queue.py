@@ -1,7 +1,12 @@
 """Text on its way out, in stream order. What is decided waits behind what is not."""
 
+from __future__ import annotations
+
 from collections import deque
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+import cython
+from cython import Py_ssize_t as Index
 
 from stream_detect._decoding.error_handling import spans_with_faults
 from stream_detect._decoding.spans import Span, new_span
@@ -13,19 +18,27 @@ from stream_detect._result import Detection
 _LONGEST_HELD = 1 << 16
 
 
-class Line(NamedTuple):
+@cython.final
+@cython.cclass
+class Line:
     """A line of 8-bit text, or a window of a long one. `data[start:]` is still to be decided."""
 
-    data: bytes
-    start: int
+    data: bytes = cython.declare(bytes, visibility="readonly")
+    start: int = cython.declare(Index, visibility="readonly")
     #: The stream offset of `data[0]`.
-    base: int
+    base: int = cython.declare(cython.longlong, visibility="readonly")
     #: Whether the line goes on, so that its last character may be unfinished.
-    is_open: bool
+    is_open: bool = cython.declare(cython.bint, visibility="readonly")
+
+    def __init__(self, data: bytes, start: Index, base: int, is_open: bool) -> None:
+        self.data, self.start, self.base, self.is_open = data, start, base, is_open
 
     @property
     def offset(self) -> int:
         return self.base + self.start
+
+    def part(self, start: Index, end: Index) -> Line:
+        return Line(self.data[:end], start, self.base, self.is_open and end == len(self.data))
 
 
 class Held:
@@ -46,13 +59,17 @@ class Held:
 Item: TypeAlias = Span | DecodeError | Held | Line
 
 
+@cython.final
+@cython.cclass
 class HoldQueue:
-    __slots__ = ("errors", "items")
+    errors: str = cython.declare(object, visibility="readonly")
+    items: deque[Item] = cython.declare(object, visibility="readonly")
 
     def __init__(self, errors: str) -> None:
         self.errors = errors
-        self.items: deque[Item] = deque()
+        self.items = deque()
 
+    @cython.ccall
     def add_text(self, offset: int, data: bytes, text: str, detection: Detection) -> None:
         self.items.append(new_span((offset, data, text, detection, ())))
 
@@ -69,8 +86,9 @@ class HoldQueue:
 
     def add_bytes(self, offset: int, data: bytes, reader: Reader, detection: Detection) -> None:
         """Whole characters, unless they are damaged."""
-        text, _, faults = reader.decode(data, True)
-        if faults:
+        text, _, is_malformed = reader.read(data, True)
+        if is_malformed:
+            text, _, faults = reader.decode(data, True)
             self.add_damaged(Span(offset, data, text, detection), faults)
         else:
             self.add_text(offset, data, text, detection)

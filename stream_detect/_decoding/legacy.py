@@ -1,5 +1,8 @@
 """The way of a legacy line: the fast path, or else emission, the filter and a writer's decision."""
 
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._decoding.fast_path import AS_UTF8, FastPath
 from stream_detect._decoding.filter import Belief, Filter
 from stream_detect._decoding.hold_queue import Line
@@ -7,12 +10,12 @@ from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.writer import SAFE, Writer, reader_of
 from stream_detect._encodings.readers import reader_for
 from stream_detect._layout.scanning import count_high, first_high
-from stream_detect._model import UTF8, load, parameters
+from stream_detect._model import UTF8, Model, load, parameters
 from stream_detect._model.format import EVERYDAY, UNIT
 from stream_detect._probers.coding_scheme import coding_schemes
 from stream_detect._probers.emission import scorer
 from stream_detect._probers.inventory import Inventory
-from stream_detect._probers.priors import priors_for
+from stream_detect._probers.priors import Priors, priors_for
 from stream_detect._probers.sample import MEMORY_SIZE
 from stream_detect._result import Detection
 
@@ -20,41 +23,43 @@ from stream_detect._result import Detection
 _MOST_WRITERS = 8
 
 
+@cython.final
+@cython.cclass
 class LegacyLines:
-    __slots__ = (
-        "_fast_path",
-        "_is_ebcdic",
-        "_known_words",
-        "_stream",
-        "filter",
-        "latest",
-        "priors",
-        "writers",
-    )
+    priors: Priors = cython.declare(object, visibility="readonly")
+    filter: Filter = cython.declare(object, visibility="readonly")
+    writers: list[Writer] = cython.declare(list, visibility="readonly")
+    #: The writer of the latest line that was scored.
+    latest: Writer | None = cython.declare(object, visibility="readonly")
+
+    _stream: Stream
+    _model: Model
+    _is_ebcdic: bool
+    _known_words: bytearray
+    #: None until it is needed. It is outdated whenever a writer has changed.
+    _path: FastPath | None
+    _is_path_outdated: bool
 
     def __init__(self, stream: Stream, is_ebcdic: bool) -> None:
         self._stream, self._is_ebcdic = stream, is_ebcdic
         self.priors = priors_for(stream.settings, is_ebcdic)
-        model = load()
+        self._model = model = load()
         self.filter = Filter(self.priors.costs, model.encoding_of, model.partners, stream.mixed)
-        self.writers: list[Writer] = []
-        #: The writer of the latest line that was scored.
-        self.latest: Writer | None = None
+        self.writers, self.latest, self._path = [], None, None
+        self._is_path_outdated = True
         self._known_words = bytearray(MEMORY_SIZE)
-        #: Built from the writers when it is needed, and dropped when any of them changes.
-        self._fast_path: FastPath | None = None
 
-    def take_fitting(self, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> bool:
+    def take_fitting(self, start: Index, stop: Index, is_one_line: bool, has_utf8: bool) -> bool:
         """Take the buffer's lines from `start` on, for as long as they fit one encoding."""
         stream = self._stream
-        buffer, path = stream.buffer, self._fast_path or self._new_fast_path()
+        buffer, path = stream.buffer, self._fast_path()
         data = buffer.data
         end = path.run(data, start, stop, is_one_line, has_utf8)
         if end == start:
             return False
         buffer.position = end
         if path.index == AS_UTF8:
-            detection = stream.settings.utf8_answer()
+            detection = stream.settings.utf8_answer
             assert detection
             self.filter.count_utf8(path.lines)
             stream.tally.add(detection, path.high_bytes)
@@ -67,8 +72,10 @@ class LegacyLines:
 
     def take(self, line: Line) -> int:
         """Take a line, a sample at a time. Return where that ends: before any cut character."""
-        data, start, base, is_open = line
-        view = data.translate(load().ebcdic_to_ascii) if self._is_ebcdic else data
+        data: bytes = line.data
+        start: Index = line.start
+        base, is_open = line.base, line.is_open
+        view = data.translate(self._model.ebcdic_to_ascii) if self._is_ebcdic else data
         # The buffer's lines have been tried on the fast path already.
         may_fit = self._is_ebcdic and bool(self.writers)
         while start < len(data):
@@ -94,7 +101,7 @@ class LegacyLines:
 
     @property
     def is_holding(self) -> bool:
-        return any(writer.is_holding for writer in self.writers)
+        return True in [writer.is_holding for writer in self.writers]
 
     def release(self) -> None:
         """Stop waiting for evidence."""
@@ -106,7 +113,7 @@ class LegacyLines:
         """The document has named an encoding."""
         self.priors = priors_for(self._stream.settings, self._is_ebcdic)
         self.filter.change_traffic(self.priors.costs)
-        self._fast_path = None
+        self._is_path_outdated = True
         for writer in self.writers[:]:
             if writer.is_holding and writer.weigh(None):
                 self._release(writer)
@@ -121,18 +128,19 @@ class LegacyLines:
         belief = self.latest.belief if self.latest else None
         if not (belief and belief.is_sure):
             return False
-        model = load()
+        model = self._model
         if belief.encoding < model.multi_byte_encodings:
             return True
         roles = model.row("roles", belief.leader)
         letters = Inventory(bytes([byte for byte in range(128, 256) if roles[byte] == EVERYDAY]))
         return belief.share(letters.alike(belief.encoding)) >= SAFE
 
-    def _take_rest(self, data: bytes, view: bytes, start: int, base: int) -> int:
+    @cython.cfunc
+    def _take_rest(self, data: bytes, view: bytes, start: Index, base: int) -> int:
         """The fast path, for what is left of a line."""
         writer, end = self.latest, len(data)
         if first_high(view, start, end) < end:
-            path = self._fast_path or self._new_fast_path()
+            path = self._fast_path()
             if path.run(view, start, end, True, False) < end:
                 return start
             writer = self.writers[path.index]
@@ -141,7 +149,8 @@ class LegacyLines:
         writer.add_fitting(base + start, data, start, end, self._size(data, start, end))
         return end
 
-    def _take_sample(self, data: bytes, view: bytes, start: int, base: int, is_open: bool) -> int:
+    @cython.cfunc
+    def _take_sample(self, data: bytes, view: bytes, start: Index, base: int, is_open: bool) -> int:
         emission, prior = scorer(), self.filter.predict()
         sample = emission.sample
         leader = emission.score(view, start, len(view), prior, not is_open)
@@ -150,10 +159,11 @@ class LegacyLines:
         emission.allow_for_alphabets()
         belief = self.filter.update(leader, emission.costs, sample.novelty(self._known_words))
         writer = self.latest = self._writer_of(belief)
-        writer.sample, self._fast_path = sample.words, None
+        sure_of = writer.detection if belief.is_sure else None
+        writer.sample, self._is_path_outdated = sample.words, True
 
         end = sample.end
-        if belief.encoding < load().multi_byte_encodings:
+        if belief.encoding < self._model.multi_byte_encodings:
             if end < len(data):
                 end = coding_schemes()[belief.encoding].last_boundary(data, start, end)
             elif is_open:
@@ -162,11 +172,14 @@ class LegacyLines:
             writer.hold(base + start, data[start:end], self._size(data, start, end))
         if writer.weigh(Inventory(view[start:end])):
             self._release(writer)
+        if self._path:
+            is_same = sure_of and writer.detection and sure_of.encoding == writer.detection.encoding
+            self._path.note_scored(bool(is_same) and belief.is_sure)
         return end
 
     def _excuse_odd_line(self, data: bytes, leader: int) -> int:
         """A sure or declared encoding that can read a line yields only to one that beats noise."""
-        model, priors, writer = load(), self.priors, self.latest
+        model, priors, writer = self._model, self.priors, self.latest
         if writer and writer.belief.is_sure:
             favourite, most = writer.belief.leader, parameters.ODD_LINE
         elif priors.declared:
@@ -196,20 +209,26 @@ class LegacyLines:
         self.writers.append(Writer(self._stream, belief))
         return self.writers[-1]
 
-    def _release(self, writer: Writer) -> None:
+    @cython.cfunc
+    def _release(self, writer: Writer) -> cython.void:
         if former_leader := writer.former_leader():
             former = Writer(self._stream, self.filter.branch(writer.belief, former_leader))
             writer.hand_over(former)
             self.writers.append(former)
         writer.release(self.priors)
-        self._fast_path = None
+        self._is_path_outdated = True
 
-    def _new_fast_path(self) -> FastPath:
-        line_ends = b"" if self._is_ebcdic else self._stream.buffer.line_ends
-        tests = [writer.fit(line_ends) for writer in self.writers]
-        fits, names = [fit for fit, _ in tests], [name for _, name in tests]
-        self._fast_path = FastPath(fits, names, line_ends, self._stream.window)
-        return self._fast_path
+    @cython.cfunc
+    def _fast_path(self) -> FastPath:
+        if self._is_path_outdated:
+            line_ends = b"" if self._is_ebcdic else self._stream.buffer.line_ends
+            self._path = self._path or FastPath(line_ends, self._stream.window)
+            tests = [writer.fit(line_ends) for writer in self.writers]
+            self._path.use([fit for fit, _ in tests], [name for _, name in tests])
+            self._is_path_outdated = False
+        assert self._path
+        return self._path
 
-    def _size(self, data: bytes, start: int, end: int) -> int:
+    @cython.cfunc
+    def _size(self, data: bytes, start: Index, end: Index) -> int:
         return end - start if self._is_ebcdic else count_high(data, start, end)

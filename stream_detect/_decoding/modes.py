@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.hold_queue import HoldQueue
 from stream_detect._decoding.spans import Span
@@ -44,49 +47,49 @@ class Switch(NamedTuple):
 TO_EIGHT_BIT = Switch(ModeName.EIGHT_BIT)
 
 
+@cython.final
+@cython.cclass
 class Stream:
     """The state and the options that the modes share."""
 
-    __slots__ = (
-        "buffer",
-        "delimiter",
-        "held_from",
-        "hold_limit",
-        "lookahead",
-        "max_hold",
-        "mixed",
-        "queue",
-        "refuses_binary",
-        "settings",
-        "tally",
-        "wants_text",
-        "window",
-    )
+    settings: Settings = cython.declare(object, visibility="public")
+    mixed: bool = cython.declare(cython.bint, visibility="readonly")
+    delimiter: str | None = cython.declare(object, visibility="readonly")
+    refuses_binary: bool = cython.declare(cython.bint, visibility="readonly")
+    #: `detect` and `Prober` want no text, and so nothing is decoded or kept for them.
+    wants_text: bool = cython.declare(cython.bint, visibility="readonly")
+    buffer: Buffer = cython.declare(object, visibility="readonly")
+    queue: HoldQueue = cython.declare(object, visibility="readonly")
+    tally: Tally = cython.declare(object, visibility="readonly")
+    max_hold: int = cython.declare(cython.longlong, visibility="readonly")
+    #: The most bytes that may wait for the end of a line in another layout, and of any other.
+    lookahead: int = cython.declare(Index, visibility="readonly")
+    window: int = cython.declare(Index, visibility="readonly")
+    #: The most bytes that may wait for evidence, and the offset of the first that does.
+    hold_limit: int = cython.declare(cython.longlong, visibility="readonly")
+    held_from: int | None = cython.declare(object, visibility="public")
 
     def __init__(
         self,
         settings: Settings,
         errors: str,
-        max_hold: int,
+        max_hold: cython.longlong,
         mixed: bool,
         delimiter: str | None,
         refuses_binary: bool,
         wants_text: bool,
     ) -> None:
         self.settings, self.mixed, self.delimiter = settings, mixed, delimiter
-        #: `detect` and `Prober` want no text, and so nothing is decoded or kept for them.
         self.refuses_binary, self.wants_text = refuses_binary, wants_text
         self.buffer, self.queue, self.tally = Buffer(delimiter), HoldQueue(errors), Tally()
         self.max_hold = max_hold
         # The buffer and the queue share the allowance.
-        half = max(max_hold // 2, _SMALLEST_WINDOW)
-        #: The most bytes that may wait for the end of a line in another layout, and of any other.
+        half: cython.longlong = max(max_hold // 2, _SMALLEST_WINDOW)
         self.lookahead, self.window = min(half, _LOOKAHEAD), min(half, _LINE_WINDOW)
-        #: The most bytes that may wait for evidence, and the offset of the first that does.
         self.hold_limit = max(max_hold - self.lookahead, 0)
-        self.held_from: int | None = None
+        self.held_from = None
 
-    def emit(self, end: int, text: str, detection: Detection) -> bool:
+    def emit(self, end: Index, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""
         buffer = self.buffer
         start, buffer.position = buffer.position, end
@@ -95,15 +98,15 @@ class Stream:
         self.tally.add(detection, end - start)
         return True
 
-    def emit_ascii(self, end: int) -> bool:
+    def emit_ascii(self, end: Index) -> bool:
         buffer = self.buffer
         start, buffer.position = buffer.position, end
         if self.wants_text:
-            detection = self.settings.plain_answer()
+            detection = self.settings.plain_answer
             self.queue.add_ascii(buffer.base + start, buffer.data[start:end], detection)
         return True
 
-    def decode(self, end: int, reader: Reader, detection: Detection, final: bool) -> bool:
+    def decode(self, end: Index, reader: Reader, detection: Detection, final: bool) -> bool:
         """Take the bytes up to `end`, which may be malformed. Say whether any could be taken."""
         buffer = self.buffer
         data = buffer.data[buffer.position : end]

@@ -2,6 +2,9 @@
 
 from typing import NoReturn
 
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._decoding.modes import TO_EIGHT_BIT, ModeName, Stream, Switch
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import binary_data_error
@@ -17,11 +20,15 @@ from stream_detect._layout.opening import (
 _LONGEST_BOM = 4
 
 
+@cython.final
+@cython.cclass
 class OpeningMode:
+    _stream: Stream
+    #: Leading NULs that say nothing about what follows. They wait in case that is UTF-16.
+    _padding: Index
+
     def __init__(self, stream: Stream) -> None:
-        self._stream = stream
-        #: Leading NULs that say nothing about what follows. They wait in case that is UTF-16.
-        self._padding = 0
+        self._stream, self._padding = stream, 0
 
     def enter(self, switch: Switch) -> None:
         pass
@@ -66,7 +73,7 @@ class OpeningMode:
             self._release_nuls(self._padding)
         if noise:
             data = buffer.data[buffer.position : buffer.position + noise]
-            span = Span(buffer.offset, data, "\ufffd" * noise, stream.settings.plain_answer())
+            span = Span(buffer.offset, data, "\ufffd" * noise, stream.settings.plain_answer)
             stream.add_damaged(span, [(index, index, 1) for index in range(noise)])
             buffer.position = buffer.floor = buffer.position + noise
         if not (detection and form):

@@ -1,6 +1,9 @@
 """The bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
 
-from stream_detect._decoding.buffer import CONTEXT
+import cython
+from cython import Py_ssize_t as Index
+
+from stream_detect._decoding.buffer import CONTEXT, Buffer
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import ModeName, Stream, Switch
 from stream_detect._layout.escapes import UNDECIDED, escape_at
@@ -14,35 +17,40 @@ _LF, _SHIFT_OUT, _ESC, _TILDE = 0x0A, 0x0E, 0x1B, 0x7E
 _ALPHABETS = b"\3\4\5\6\x0e\x10"
 
 
+@cython.final
+@cython.cclass
 class Signs:
-    __slots__ = ("_clear_until", "_designated", "_is_in_plain_line", "_stream", "_utf16_from")
+    _stream: Stream
+    _buffer: Buffer
+    #: An offset before which there is no sign that has not been ruled out.
+    _clear_until: cython.longlong
+    #: A line is tested for UTF-16 only once. The next test is at this offset or later, which moves
+    #: on for as long as the end of the line that failed has not come.
+    _utf16_from: cython.longlong
+    _is_in_plain_line: bool
+    #: The encoding that the stream has designated, for a later shift to return to.
+    _designated: str | None
 
     def __init__(self, stream: Stream) -> None:
-        self._stream = stream
-        #: An offset before which there is no sign that has not been ruled out.
-        self._clear_until = 0
-        #: A line is tested for UTF-16 only once. The next test is at this offset or later, which
-        #: moves on for as long as the end of the line that failed has not come.
-        self._utf16_from, self._is_in_plain_line = 0, False
-        #: The encoding that the stream has designated, for a later shift to return to.
-        self._designated: str | None = None
+        self._stream, self._buffer, self._designated = stream, stream.buffer, None
+        self._clear_until, self._utf16_from, self._is_in_plain_line = 0, 0, False
 
-    def next_sign(self, start: int) -> int:
+    def next_sign(self, start: Index) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
-        buffer = self._stream.buffer
-        data = buffer.data
+        data: bytes = self._buffer.data
+        base: cython.longlong = self._buffer.base
         if self._is_in_plain_line:
-            line_end = data.find(_LF, max(self._utf16_from - buffer.base, 0))
+            line_end = data.find(_LF, max(self._utf16_from - base, 0))
             self._is_in_plain_line = line_end < 0
-            self._utf16_from = buffer.base + (len(data) if line_end < 0 else line_end)
-        start = max(start, self._clear_until - buffer.base)
-        sign = next_marker(data, start, len(data), buffer.floor, self._utf16_from - buffer.base)
-        self._clear_until = buffer.base + sign
+            self._utf16_from = base + (len(data) if line_end < 0 else line_end)
+        start, nuls_from = max(start, self._clear_until - base), max(self._utf16_from - base, 0)
+        sign: Index = next_marker(data, start, len(data), self._buffer.floor, nuls_from)
+        self._clear_until = base + sign
         return sign
 
     def judge(self) -> bool | Switch:
         """The buffer has reached a sign. Either switch, or rule it out, or wait."""
-        buffer = self._stream.buffer
+        buffer = self._buffer
         byte = buffer.data[buffer.position]
         outcome: bool | Switch
         if byte == _SHIFT_OUT and self._designated:
@@ -100,7 +108,7 @@ class Signs:
         return Switch(ModeName.ESCAPED, None, name)
 
     def _judge_control(self, byte: int) -> bool | Switch:
-        buffer = self._stream.buffer
+        buffer = self._buffer
         if byte:
             line_start = self._line_start(buffer.position)
             if line_start is None or buffer.position - line_start > 1:
@@ -114,7 +122,7 @@ class Signs:
 
     def _line_start(self, index: int) -> int | None:
         """Where the line starts, if that is near. A CR does not end it: UTF-16 has a NUL next."""
-        buffer = self._stream.buffer
+        buffer = self._buffer
         earliest = max(index - CONTEXT, buffer.floor)
         if start := buffer.data.rfind(_LF, earliest, index) + 1:
             return start

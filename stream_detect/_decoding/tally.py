@@ -1,5 +1,7 @@
 """How much of a stream was read in each encoding, and the one answer that this makes for it."""
 
+import cython
+
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._hints import Settings
 from stream_detect._layout import binary
@@ -9,33 +11,30 @@ from stream_detect._result import BINARY, Detection, as_partial
 _VARIED_CONTROLS, _BYTES_PER_CONTROL = 6, 32
 
 
+@cython.final
+@cython.cclass
 class Tally:
     """An encoding that keeps ASCII is credited with its other bytes only, until the very end."""
 
-    __slots__ = (
-        "_control_count",
-        "_controls",
-        "_detections",
-        "_sizes",
-        "bom",
-        "is_damaged",
-        "junk",
-        "latest",
-    )
+    #: For the latest text beyond ASCII.
+    latest: Detection | None = cython.declare(object, visibility="readonly")
+    #: The form that an opening BOM selects, and the answer that strips that BOM.
+    bom: tuple[str, Detection] | None = cython.declare(object, visibility="public")
+    #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
+    is_damaged: bool = cython.declare(cython.bint, visibility="public")
+    #: Bytes in lines that were binary data.
+    junk: int = cython.declare(cython.longlong, visibility="public")
+
+    _sizes: dict[str, int]
+    _detections: dict[str, Detection]
+    #: The odd controls in 8-bit text: which, other than separators, and how many.
+    _controls: bytes
+    _control_count: cython.longlong
 
     def __init__(self) -> None:
-        self._sizes: dict[str, int] = {}
-        self._detections: dict[str, Detection] = {}
-        self._controls: frozenset[int] = frozenset()
-        self._control_count = 0
-        #: For the latest text beyond ASCII.
-        self.latest: Detection | None = None
-        #: The form that an opening BOM selects, and the answer that strips that BOM.
-        self.bom: tuple[str, Detection] | None = None
-        #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
-        self.is_damaged = False
-        #: Bytes in lines that were binary data.
-        self.junk = 0
+        self.latest, self.bom, self.is_damaged, self.junk = None, None, False, 0
+        self._sizes, self._detections = {}, {}
+        self._controls, self._control_count = b"", 0
 
     def add(self, detection: Detection, size: int) -> None:
         name = detection.encoding or "ascii"
@@ -55,7 +54,7 @@ class Tally:
     def add_controls(self, data: bytes) -> None:
         """For 8-bit text that has odd controls."""
         controls = binary.odd_controls(data)
-        self._controls |= set(controls).difference(binary.SEPARATORS)
+        self._controls = bytes(set(self._controls + controls).difference(binary.SEPARATORS))
         self._control_count += len(controls)
 
     def size_of(self, name: str | None) -> int:
@@ -65,7 +64,7 @@ class Tally:
         """Most first. ASCII counts for the commonest encoding that keeps it as it is."""
         sizes = dict(sorted(self._sizes.items(), key=_by_size))
         if rest := total - sum(sizes.values()):
-            plain = settings.plain_answer().encoding or "ascii"
+            plain = settings.plain_answer.encoding or "ascii"
             name = next(filter(keeps_ascii, sizes), plain)
             sizes[name] = sizes.get(name, 0) + rest
         return dict(sorted(sizes.items(), key=_by_size))
@@ -87,7 +86,7 @@ class Tally:
             names = list(self._sizes)
         else:
             names = list(self.encodings(total, settings))
-        answer = (names and self._detections.get(names[0])) or settings.plain_answer()
+        answer = (names and self._detections.get(names[0])) or settings.plain_answer
         if self.bom:
             form, marked = self.bom
             answer = marked if names[0] == form else answer._replace(overruled=marked.encoding)

@@ -2,6 +2,9 @@
 
 from codecs import BOM_UTF8
 
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._decoding.damage import CUT_CHARACTER, SURROGATE_PAIR
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span
@@ -20,22 +23,24 @@ _RARE_CHARACTER = 11
 _READER = reader_for("utf-8")
 
 
+@cython.final
+@cython.cclass
 class Utf8Text:
-    __slots__ = ("_stream", "has_shown", "on_line", "owed")
+    has_shown: bool = cython.declare(cython.bint, visibility="public")
+    #: How many high bytes of UTF-8 have gone out on the current line.
+    on_line: int = cython.declare(Index, visibility="public")
+    #: How many bytes the last character that was cut still lacks.
+    owed: int = cython.declare(Index, visibility="readonly")
+    _stream: Stream
 
     def __init__(self, stream: Stream) -> None:
-        self._stream = stream
-        self.has_shown = False
-        #: How many high bytes of UTF-8 have gone out on the current line.
-        self.on_line = 0
-        #: How many bytes the last character that was cut still lacks.
-        self.owed = 0
+        self._stream, self.has_shown, self.on_line, self.owed = stream, False, 0, 0
 
     @property
     def is_expected(self) -> bool:
-        return self.has_shown or self._stream.settings.expects_utf8()
+        return self.has_shown or self._stream.settings.expects_utf8
 
-    def flow(self, start: int, stop: int) -> bool:
+    def flow(self, start: Index, stop: Index) -> bool:
         """In a stream with no legacy text, take what is valid without waiting for a line end."""
         stream = self._stream
         buffer = stream.buffer
@@ -50,7 +55,7 @@ class Utf8Text:
         if end == start:
             return False
         high_bytes = count_high(data, start, end)
-        detection = self._detection() if high_bytes else stream.settings.plain_answer()
+        detection = self._detection() if high_bytes else stream.settings.plain_answer
         if high_bytes:
             self.has_shown, self.owed = True, 0
             stream.tally.add(detection, high_bytes)
@@ -77,7 +82,7 @@ class Utf8Text:
                 self._add_piece(offset, piece, detection)
             offset += len(piece)
 
-    def _first_signature(self, start: int, end: int) -> int:
+    def _first_signature(self, start: Index, end: Index) -> int:
         """The index of the first BOM that starts a line, or `end`."""
         buffer = self._stream.buffer
         index = buffer.data.find(0xEF, start, end)
@@ -107,10 +112,10 @@ class Utf8Text:
     def _detection(self) -> Detection:
         """Where the candidates allow no high bytes at all, they are damage in ASCII."""
         settings = self._stream.settings
-        return settings.utf8_answer() or settings.plain_answer()._replace(confidence=0.0)
+        return settings.utf8_answer or settings.plain_answer._replace(confidence=0.0)
 
 
-def _first_rare(valid: bytes, start: int, stop: int) -> int:
+def _first_rare(valid: bytes, start: Index, stop: Index) -> int:
     """The index of the first rare character, or `stop`."""
     while (start := first_high(valid, start, stop)) < stop:
         character = valid[start : start + 4].decode(errors="ignore")[0]

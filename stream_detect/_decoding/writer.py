@@ -1,5 +1,10 @@
 """The decision: a writer's lines are held until enough of the belief agrees on their text."""
 
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t as Index
+
 from stream_detect._decoding.fast_path import Fit, fit_for
 from stream_detect._decoding.filter import Belief
 from stream_detect._decoding.hold_queue import Held
@@ -20,47 +25,40 @@ PATIENCE = 32
 _WEAK = 0.6
 
 
+@cython.final
+@cython.cclass
 class Writer:
     """The lines of a stream that are in one legacy encoding, as far as can be told."""
 
-    __slots__ = (
-        "_alike",
-        "_delivered_size",
-        "_doubtful_lines",
-        "_guessed",
-        "_held",
-        "_held_alike",
-        "_held_size",
-        "_held_text",
-        "_stream",
-        "_sure_leader",
-        "belief",
-        "detection",
-        "reader",
-        "sample",
-    )
+    belief: Belief = cython.declare(object, visibility="readonly")
+    #: For the lines that have gone out.
+    detection: Detection | None = cython.declare(object, visibility="readonly")
+    #: The latest evidence.
+    sample: bytes = cython.declare(bytes, visibility="public")
+
+    _stream: Stream
+    _reader: Reader | None
+    _delivered_size: cython.longlong
+    #: The encodings that read all of those lines as they went out.
+    _alike: frozenset[int]
+    #: The leader when they were last sure, and those that have gone out on a guess since.
+    _sure_leader: Index
+    _guessed: Inventory | None
+    _doubtful_lines: cython.longlong
+
+    _held: list[Held]
+    _held_size: cython.longlong
+    _held_text: Inventory | None
+    #: The encodings that give the likeliest text for the held lines.
+    _held_alike: frozenset[int]
 
     def __init__(self, stream: Stream, belief: Belief) -> None:
         warn_if_uncompiled()
         self._stream, self.belief = stream, belief
-        #: For the lines that have gone out.
-        self.detection: Detection | None = None
-        self.reader: Reader | None = None
-        #: The latest evidence.
-        self.sample = b""
-        self._delivered_size = 0
-        #: The encodings that read all of those lines as they went out.
-        self._alike: frozenset[int] = frozenset()
-        #: The leader when they were last sure, and those that have gone out on a guess since.
-        self._sure_leader = 0
-        self._guessed: Inventory | None = None
-        self._doubtful_lines = 0
-
-        self._held: list[Held] = []
-        self._held_size = 0
-        self._held_text: Inventory | None = None
-        #: The encodings that give the likeliest text for the held lines.
-        self._held_alike: frozenset[int] = frozenset()
+        self.detection, self._reader, self.sample = None, None, b""
+        self._delivered_size = self._sure_leader = self._doubtful_lines = self._held_size = 0
+        self._alike = self._held_alike = frozenset()
+        self._guessed, self._held, self._held_text = None, [], None
 
     @property
     def is_holding(self) -> bool:
@@ -83,7 +81,7 @@ class Writer:
         self._doubtful_lines += 1
         return agreement >= SAFE
 
-    def hold(self, offset: int, data: bytes, size: int) -> None:
+    def hold(self, offset: int, data: bytes, size: Index) -> None:
         """`size` is what the bytes count for in the tally."""
         stream = self._stream
         self._held_size += size
@@ -92,25 +90,25 @@ class Writer:
         if stream.held_from is None:
             stream.held_from = offset
 
-    def add_fitting(self, offset: int, data: bytes, start: int, stop: int, size: int) -> None:
+    def add_fitting(self, offset: int, data: bytes, start: Index, stop: Index, size: Index) -> None:
         """For `data[start:stop]`, which took the fast path, and so has nothing that is in doubt."""
         stream = self._stream
         if self._held_text:
             self.hold(offset, data[start:stop], size)
             return
-        assert self.detection and self.reader
+        assert self.detection
         self._delivered_size += size
         stream.tally.add(self.detection, size)
-        if stream.wants_text:
-            stream.queue.add_bytes(offset, data[start:stop], self.reader, self.detection)
+        if self._reader:
+            stream.queue.add_bytes(offset, data[start:stop], self._reader, self.detection)
 
     def former_leader(self) -> int:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
         return 0 if self._held_alike & self._alike else self._sure_leader
 
-    def hand_over(self, former: "Writer") -> None:
+    def hand_over(self, former: Writer) -> None:
         """The lines that have gone out were another writer's."""
-        former.detection, former.reader = self.detection, self.reader
+        former.detection, former._reader = self.detection, self._reader
         former._delivered_size, former._sure_leader = self._delivered_size, self._sure_leader
         former._alike = former.belief.alike = self._alike
         former.belief.is_sure = True
@@ -140,9 +138,10 @@ class Writer:
         tally.add(detection, self._held_size)
         tally.is_damaged |= not self._held_text.is_valid(encoding)
         self.detection, self._delivered_size = detection, self._delivered_size + self._held_size
-        self.reader = reader_of(encoding, priors)
+        self._reader = reader_of(encoding, priors) if self._stream.wants_text else None
         for held in self._held:
-            held.reading = self.reader, detection
+            assert self._reader
+            held.reading = self._reader, detection
         self._held, self._held_size, self._held_text = [], 0, None
 
     def guess(self, priors: Priors) -> Detection:
@@ -165,21 +164,25 @@ class Writer:
                 name = self._preferred(alike, priors)
                 detection = self._described(name, hypothesis, belief.share(alike), priors)
                 found.append((hypothesis, text.is_valid(name), detection))
-        return sorted(found, key=lambda reading: -reading[2].confidence)
+        return found
 
     def fit(self, line_ends: bytes) -> tuple[Fit, str | None]:
         """Its test for the fast path, and the name for lines that pass, if any may."""
         belief, multi_byte = self.belief, load().multi_byte_encodings
         rivals = belief.rivals() | belief.alike
+        is_sure = belief.is_sure
+        if self._held_text:
+            # What the held lines leave open between an encoding and its wider forms stays open.
+            wider = load().wider_forms[belief.encoding] - self._held_alike
+            rivals, is_sure = rivals - wider, belief.share(self._held_alike | wider) >= SAFE
         is_multi_byte = belief.encoding < multi_byte
         kin = frozenset([rival for rival in rivals if (rival < multi_byte) == is_multi_byte])
         # A rival of the other kind disputes every high byte, so the next line has to be scored.
-        may_pass = (belief.is_sure or self._doubtful_lines > PATIENCE) and (
-            len(kin) == len(rivals) or belief.is_sure
-        )
+        may_pass = is_sure or (self._doubtful_lines > PATIENCE and len(kin) == len(rivals))
         name = self.detection.encoding if self.detection and not self._held_text else "held"
         return fit_for(belief.leader, kin, line_ends), name if may_pass else None
 
+    @cython.cfunc
     def _best_hypothesis(self) -> int:
         """Of those that give the held lines their likeliest text."""
         belief = self.belief
@@ -187,18 +190,20 @@ class Writer:
             return belief.leader
         return belief.best_of(load().hypotheses(min(self._held_alike, key=belief.lags.__getitem__)))
 
+    @cython.cfunc
     def _preferred(self, alike: frozenset[int], priors: Priors) -> int:
         """Among encodings that give the same text: the declared, or else the commonest."""
         model, belief = load(), self.belief
         for encoding in priors.declared:
             if encoding in alike:
                 return encoding
-        allowed = [encoding for encoding in priors.names if encoding in alike]
+        allowed = sorted(alike, key=priors.ranks.__getitem__)
         if allowed[0] >= model.multi_byte_encodings and model.languages[belief.leader]:
             return allowed[0]
         # Kana or a drawing is the same in encodings that have little else in common.
         return min(allowed, key=belief.lags.__getitem__)
 
+    @cython.cfunc
     def _described(
         self, encoding: int, hypothesis: int, agreement: float, priors: Priors
     ) -> Detection:

@@ -15,7 +15,9 @@ from stream_detect._hints import Settings
 from stream_detect._layout import binary, costs, noise
 from stream_detect._layout.bom import HALF_MARKS, MARKS, find_bom
 from stream_detect._layout.scanning import next_sign
+from stream_detect._model.format import UNIT
 from stream_detect._probers import utf8
+from stream_detect._probers.distribution import distribution
 from stream_detect._result import SURE, Detection, Evidence
 
 #: `judge_opening` answers by this many bytes.
@@ -34,7 +36,7 @@ _NOISE_PRIORS = 120, 16, 8, 0
 #: Of 64 random bytes, some 56 differ. With more than this, a separator may be there by chance.
 _DISTINCT_IN_ROWS = 42
 #: Nats for each byte. Text in UTF-16 costs less than this.
-_UNLIKELY_UTF16 = 5.2
+_UNLIKELY_UTF16 = 4.8
 #: Nats in favour of a BOM that is also a telnet command.
 _BOM_OVER_TELNET = 12
 
@@ -151,7 +153,7 @@ def _is_telnet_dont(head: bytes, settings: Settings, force: bool) -> bool | None
 def _judge_unmarked(
     head: bytes, settings: Settings, force: bool, final: bool, delimiter: str | None
 ) -> Opening | None:
-    if not final and (head in HALF_MARKS or not head.strip(b"\0")):
+    if not final and (head in HALF_MARKS or (not head[0] and not head.strip(b"\0"))):
         return None
     if _opens_with_utf8_line(head[:_WINDOW], settings, delimiter):
         return PLAIN
@@ -198,7 +200,7 @@ def _window(head: bytes, force: bool) -> bytes | None:
 def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     """The layout of a window, or None if it has noise."""
     has_controls = next_sign(window, 0, len(window)) < len(window) and bool(binary.non_text(window))
-    is_doubted = settings.doubts_ascii_layout()
+    is_doubted = settings.doubts_ascii_layout
     # A full window may end inside a character.
     is_utf8 = utf8.valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
     if is_utf8 and not (has_controls or is_doubted or _has_ebcdic_spaces(window)):
@@ -210,13 +212,10 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
             return _wide(form, SURE, Evidence.CODING_SCHEME, settings)
 
     readings: dict[Opening | str | None, float] = {}
-    may_be_utf16 = (has_controls or is_doubted or not is_utf8) and settings.allows("utf-16")
-    for form in _UTF16_FORMS if may_be_utf16 else ():
-        cost = costs.as_new_utf16(window, form)
-        if settings.header in (form, "utf-16"):
-            readings[form] = cost + _UTF16_PRIOR - _DECLARED
-        elif has_controls or is_doubted or cost < _UNLIKELY_UTF16 * len(window):
-            readings[form] = cost + _UTF16_PRIOR
+    may_be_utf16 = has_controls or is_doubted or (not is_utf8 and _may_be_utf16(window))
+    for form in _UTF16_FORMS if may_be_utf16 and settings.allows("utf-16") else ():
+        prior = _UTF16_PRIOR - _DECLARED * (settings.header in (form, "utf-16"))
+        readings[form] = prior + costs.as_new_utf16(window, form)
     if _may_be_ebcdic(window, settings):
         readings[_EBCDIC] = costs.as_ebcdic(window, settings) + _ebcdic_prior(window, settings)
     if not (readings or has_controls or is_doubted):
@@ -233,11 +232,15 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     return None if best is PLAIN and _starts_with_noise(window, settings) else best
 
 
+def _may_be_utf16(window: bytes) -> bool:
+    return distribution().least_utf16_cost(window) < _UNLIKELY_UTF16 * UNIT * len(window)
+
+
 def _may_be_ebcdic(window: bytes, settings: Settings) -> bool:
     looks_like_it = _has_ebcdic_spaces(window) or (
         32 not in window and len(window.translate(None, _EBCDIC_TEXT)) <= len(window) // 8
     )
-    return (looks_like_it or settings.doubts_ascii_layout()) and any(map(settings.allows, EBCDIC))
+    return (looks_like_it or settings.doubts_ascii_layout) and any(map(settings.allows, EBCDIC))
 
 
 def _has_ebcdic_spaces(window: bytes) -> bool:

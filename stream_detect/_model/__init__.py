@@ -38,6 +38,9 @@ class Model:
         self.character_languages = list(self.typical_ratios)
         self.ebcdic_to_ascii = arrays["ebcdic_to_ascii"].tobytes()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return load, ()
+
     def row(self, array: str, index: int) -> memoryview:
         """One row of an array, flattened."""
         rows = self.arrays[array]

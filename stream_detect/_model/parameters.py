@@ -52,14 +52,15 @@ ROW_BYTES = 4
 
 # The fast path
 
-#: What text costs in its own encoding, at most: a pair with a high byte, and a CJK character.
-USUAL_PAIR = 6
+#: What text costs in its own encoding, at most: two high bytes, one beside ASCII, a CJK character.
+USUAL_PAIR = 4
+USUAL_MIXED_PAIR = 6
 USUAL_CHARACTER = 8.4
-#: The most that one cheaper pair takes off, so that many cannot cancel an improbable one.
-MOST_CREDIT = 0.2
 #: A line fits an encoding if it exceeds the usual cost by no more than this.
 FIT_SLACK = 8
-#: And it must fit every other encoding that the stream has shown worse by this much.
+#: That grows by this much whenever a line fails and proves to be in the same encoding after all.
+FIT_EASING = 6
+#: A line must fit every other encoding that the stream has shown worse by this much.
 FIT_MARGIN = 6
 
 # UTF-8 beside legacy text

@@ -65,6 +65,17 @@ class CharacterDistribution:
             total += cost
         return total
 
+    def least_utf16_cost(self, data: bytes) -> cython.int:
+        """`cost` for bytes as UTF-16, in the better byte order, with no cost for the first move."""
+        little: cython.int = 0
+        big: cython.int = 0
+        at: Index
+        for at in range(0, len(data) - 1, 2):
+            last: Index = max(at - 2, 0)
+            little += self._after(data[last] | data[last + 1] << 8, data[at] | data[at + 1] << 8)
+            big += self._after(data[last] << 8 | data[last + 1], data[at] << 8 | data[at + 1])
+        return min(little, big)
+
     def all_costs(self, units: cython.const[cython.ushort][::1]) -> bytes:
         """What each of these characters costs after another of its script."""
         costs = bytearray(len(units))

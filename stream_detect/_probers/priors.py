@@ -25,6 +25,8 @@ class Priors(NamedTuple):
     costs: "array[int]"
     #: The encodings that may be chosen, each with the name to give it, in order of preference.
     names: dict[int, str]
+    #: By encoding: its place in that order.
+    ranks: list[int]
     #: Those that a header or the document declares.
     declared: tuple[int, ...]
     fallback: int
@@ -62,7 +64,9 @@ def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
             names.setdefault(model.numbers[name], callers.get(name, name))
     names = {e: name for e, name in names.items() if (model.names[e] in EBCDIC) == is_ebcdic}
     costs = _costs(model, settings, leads, names, bool(declared))
-    return Priors(costs, names, tuple(filter(names.__contains__, declared)), fallback)
+    places = {encoding: place for place, encoding in enumerate(names)}
+    ranks = [places.get(encoding, len(places)) for encoding in range(len(model.names))]
+    return Priors(costs, names, ranks, tuple(filter(names.__contains__, declared)), fallback)
 
 
 def _declared_lead(name: str) -> float:
@@ -98,5 +102,5 @@ def _costs(
     least = min(costs) if allowed else 0
     costs = [cost if cost == RULED_OUT else cost - least for cost in costs]
     if settings.allows("utf-8") and keeps_ascii(next(iter(allowed.values()), "")):
-        costs[UTF8] = traffic[UTF8] - least - settings.expects_utf8() * _SECOND_DECLARED * UNIT
+        costs[UTF8] = traffic[UTF8] - least - settings.expects_utf8 * _SECOND_DECLARED * UNIT
     return array("h", [*costs, round(parameters.NOISE_PRIOR * UNIT) - least])

@@ -63,13 +63,15 @@ class SequenceModel:
             total += self.pair_cost(hypothesis, data[at - 1], data[at])
         return total
 
-    def all_costs(self, hypothesis: Index) -> bytes:
-        """The cost of every pair, at 256 times its first byte plus its second."""
-        costs = bytearray(0x10000)
+    def least_costs(self, hypotheses: list[int]) -> bytearray:
+        """For every pair, at 256 times its first byte plus its second: its least cost."""
+        costs = bytearray([_MAX_COST]) * 0x10000
+        hypothesis: Index
         pair: Index
-        for pair in range(0x10000):
-            costs[pair] = self.pair_cost(hypothesis, pair >> 8, pair & 0xFF)
-        return bytes(costs)
+        for hypothesis in hypotheses:
+            for pair in range(0x10000):
+                costs[pair] = min(costs[pair], self.pair_cost(hypothesis, pair >> 8, pair & 0xFF))
+        return costs
 
 
 @cython.final

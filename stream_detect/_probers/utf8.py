@@ -8,6 +8,9 @@ from cython import Py_ssize_t as Index
 _BLOCK = cython.declare(Index, 64)
 #: Legacy text can be valid UTF-8 by luck: GBK 注 reads as ע. So many different characters are not.
 _CONVINCING = cython.declare(Index, 6)
+#: The most malformed bytes that one cut or stray character leaves.
+ONE_ACCIDENT = 3
+_ONE_ACCIDENT = cython.declare(Index, ONE_ACCIDENT)
 
 
 @cython.ccall
@@ -29,14 +32,27 @@ def is_valid(data: bytes) -> cython.bint:
     return valid_end(data, 0, len(data)) == len(data)
 
 
-def has_character(data: bytes, start: Index, stop: Index) -> cython.bint:
-    """Whether any of the high bytes make a valid character. In most legacy text, none do."""
-    at: Index
-    for at in range(start, stop - 1):
-        is_lead: cython.bint = data[at] >= 0xC2 and data[at + 1] >> 6 == 2
-        if is_lead and _character_length(data, at, stop):
-            return True
-    return False
+def words(data: bytes, at: Index, stop: Index) -> list[tuple[int, int]]:
+    """Where runs of high bytes are UTF-8, but for one accident. In legacy text few are."""
+    found = []
+    while at < stop:
+        start: Index = at
+        valid: Index = 0
+        malformed: Index = 0
+        # A script without spaces may go on in a legacy encoding, within the same run.
+        opening: Index = 0
+        while at < stop and data[at] >= 128:
+            length: Index = _character_length(data, at, stop)
+            valid += length
+            malformed += not length
+            opening = opening if malformed else valid
+            at += max(length, 1)
+        if valid and malformed <= min(valid // 2, _ONE_ACCIDENT):
+            found.append((start, at))
+        elif opening >= 2 * _CONVINCING:
+            found.append((start, start + opening))
+        at += 1
+    return found
 
 
 def is_convincing(valid: bytes, start: Index, stop: Index) -> cython.bint:
