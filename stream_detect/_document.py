@@ -9,12 +9,12 @@ from typing import NamedTuple, Unpack
 
 from stream_detect._decoding.engine import END, Engine
 from stream_detect._decoding.spans import Span
+from stream_detect._detect import rank
 from stream_detect._editing.pieces import original_lines
 from stream_detect._editing.saving import save
 from stream_detect._editing.shifts import is_shifting
 from stream_detect._errors import DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, as_view, hints_among, lists_options
-from stream_detect._prober import Prober
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.headers import add_content_type, has_headers
 from stream_detect._streams.pipeline import reusable
@@ -64,18 +64,14 @@ class Document:
 
     def alternatives(self) -> list[Alternative]:
         """The other likely readings, best first. `read(source, encoding=...)` takes one of them."""
-        prober = Prober(**hints_among(self._options))
-        prober.feed(self._data)
-        prober.close()
         alternatives, seen = [], {self.text}
-        for rival in prober.candidates():
+        for rival in rank(self._data, **hints_among(self._options)):
             if rival.encoding is None:
                 continue
             # A document that was read in several encodings may be all in its main one.
             if rival.encoding == self.result.encoding and len(self.encodings) == 1:
                 continue
             other = Document(self._data, {"encoding": rival.encoding})
-            # The prober may have stopped before the bytes that rule a rival out.
             if other.text in seen or other.replacements.total > self.replacements.total:
                 continue
             seen.add(other.text)

@@ -6,7 +6,6 @@ superset, and always consider every language. Our own hints are accepted too.
 
 import codecs
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntFlag
 from functools import cache
@@ -14,6 +13,7 @@ from importlib import import_module
 from typing import TypedDict, Unpack
 
 from stream_detect._detect import detect as _detect
+from stream_detect._detect import rank
 from stream_detect._encodings.charset_names import charset_name
 from stream_detect._hints import BytesLike, Hints, as_view, lists_options
 from stream_detect._prober import Prober
@@ -122,14 +122,9 @@ def detect_all(
     **hints: Unpack[Hints],
 ) -> list[ResultDict]:
     """What `detect` gives, followed by its rivals."""
-    if isinstance(candidates := hints.get("candidates"), Iterator):
-        hints["candidates"] = tuple(candidates)
     if max_bytes is not None:
         byte_str = _first(byte_str, _checked(max_bytes))
-    best, prober = _detect(byte_str, **hints), Prober(**hints)
-    prober.feed(byte_str)
-    # A Prober may stop early. If later bytes changed the answer, its rivals are out of date.
-    rivals = prober.candidates()[1:] if prober.close().encoding == best.encoding else []
+    best, *rivals = rank(as_view(byte_str).tobytes(), **hints)
     kept = [rival for rival in rivals if ignore_threshold or rival.confidence > MINIMUM_THRESHOLD]
     return [_as_dict(result) for result in (best, *kept)]
 

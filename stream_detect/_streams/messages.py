@@ -15,8 +15,8 @@ from stream_detect._streams.pipeline import reusable
 from stream_detect._streams.replies import PeerEncoding
 
 DEFAULT_MAX_PEERS = 1024
-#: A host's encoding is passed on to its next port once it is at least this sure.
-_SURE_ENOUGH = 0.9
+#: A host's encoding is passed on to its next port if it is more likely right than wrong.
+_SURE_ENOUGH = 0.5
 
 
 class MessagePipeline:

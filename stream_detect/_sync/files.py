@@ -164,10 +164,19 @@ class _EncodedText(io.BufferedIOBase):
 class TextFile(io.TextIOWrapper):
     """What `open` returns. Its `encoding` and `buffer` are UTF-8; `result` tells of the file."""
 
+    #: The wrapper looks at this for each line, and its own property goes through two more lookups.
+    closed = False
+
     def __init__(self, text: _FileText, newline: str | None) -> None:
         self._text, self._carrier = text, _EncodedText(text, _CARRIER)
         super().__init__(self._carrier, _CARRIER, _SURROGATES, newline)
         self._CHUNK_SIZE = _CHUNK_SIZE
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            self.closed = True
 
     def __repr__(self) -> str:
         return f"<TextFile over {self._text.file!r}>"
@@ -183,6 +192,8 @@ class TextFile(io.TextIOWrapper):
 
     def detach(self) -> Any:
         super().detach()
+        # So that dropping this wrapper does not close the file under the buffer.
+        self.closed = True
         return self.buffer
 
     @property

@@ -157,6 +157,9 @@ def test_the_buffer_is_the_text_in_utf8(table):
         assert (file.encoding, file.buffer.read()) == ("utf-8", TABLE.encode())
         file.buffer.seek(2)
         assert file.buffer.read(4) == TABLE.encode()[2:6]
+    assert file.closed
+    with pytest.raises(ValueError, match="closed file"):
+        file.readline()
     with sd.open(table).detach() as binary:
         assert binary.read() == TABLE.encode()
 
