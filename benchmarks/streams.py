@@ -238,10 +238,11 @@ def pairs(data: bytes, encoding: str, path: Path) -> Iterator[Pair]:
         blocking(lambda: exhaust(sd.iter_decode(blocks))),
         loop,
     )
+    codec = {"encoding": "detect", "errors": "replace"}
     for name, job in {
         "`iter_lines`, file": blocking(read_binary, sd.iter_lines, path),
         "`sd.open`, by lines": blocking(read_file, sd.open, path),
-        '`open(encoding="detect")`, by lines': blocking(read_file, open, path, encoding="detect"),
+        '`open(encoding="detect")`, by lines': blocking(read_file, open, path, **codec),
     }.items():
         yield name, "`open`", job, blocking(read_file, open, path, encoding=encoding)
     guessed = blocking(lambda: exhaust(guess(path.read_bytes()).splitlines()))

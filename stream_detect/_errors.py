@@ -17,6 +17,7 @@ _FORMATS = {
     "PDF": (rb"%PDF-", _DOCUMENT),
 }
 _FORMAT_REACH = 64 * 1024
+_SHOWN_BYTES = 16
 
 
 class StreamDetectError(Exception):
@@ -70,8 +71,9 @@ class DecodeError(StreamDetectError, UnicodeDecodeError):
         return type(self), self.args, self.__dict__
 
     def __str__(self) -> str:
+        shown = self.object[:_SHOWN_BYTES].hex(" ") + " ..." * (len(self.object) > _SHOWN_BYTES)
         return (
-            f"{self.object.hex(' ')} at byte {self.offset} is not valid {self.encoding}; "
+            f"{shown} at byte {self.offset} is not valid {self.encoding}; "
             'pass errors="replace" to mark it and go on, or encoding= if you know better'
         )
 
