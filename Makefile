@@ -17,8 +17,8 @@ test: $(VENV)/.test kernel checked
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest -q
-	cd build/checked && $(abspath $(BIN))/pytest -q -o pythonpath="build/checked . tests/support" \
-		../../tests/core
+	STREAM_DETECT_CHECKED=1 $(BIN)/pytest -q -o pythonpath="build/checked . tests/support" \
+		tests/test_checked_build.py tests/core
 
 # Compiles the modules that have changed, and puts each beside its source.
 kernel: $(VENV)/.base
