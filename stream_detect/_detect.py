@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Unpack
 
 from stream_detect._decoding.engine import Engine, answer_for
-from stream_detect._decoding.explanations import candidates
+from stream_detect._decoding.explanations import candidates, explanations
 from stream_detect._encodings.readers import reader_for
 from stream_detect._hints import (
     NO_HINTS,
@@ -17,7 +17,7 @@ from stream_detect._hints import (
 )
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.language import language_of
-from stream_detect._result import Detection
+from stream_detect._result import Detection, Explanation
 
 #: Bytes that are copied out of a buffer at once, and that tell the language.
 _SLICE = 1 << 16
@@ -53,10 +53,21 @@ def detect_chunks(chunks: Iterable[bytes], **hints: Unpack[Hints]) -> Detection:
 
 def rank(data: bytes, **hints: Unpack[Hints]) -> list[Detection]:
     """`detect`'s answer, and then the valid rivals that give other text, likeliest first."""
+    engine = _finished_engine(data, hints)
+    return candidates(engine.result, engine.legacy)
+
+
+def explain(data: bytes, **hints: Unpack[Hints]) -> list[Explanation]:
+    """As `Prober.explain`, but after all of the data."""
+    engine = _finished_engine(data, hints)
+    return explanations(engine.result, engine.legacy)
+
+
+def _finished_engine(data: bytes, hints: Hints) -> Engine:
     engine = Engine(check_hints(**hints), False)
     engine.receive(data)
     engine.finish()
-    return candidates(engine.result, engine.legacy)
+    return engine
 
 
 def _detect_chunks(chunks: Iterable[bytes], settings: Settings) -> Detection:

@@ -16,7 +16,7 @@ _COMMANDS = {
     "cat": "write files as UTF-8",
     "convert": "turn files and folder trees into UTF-8, leaving what is in doubt",
     "tail": "follow logs through rotation, as UTF-8",
-    "explain": "show the leading candidates and where their texts differ",
+    "explain": "show a line of a file as each likely encoding reads it",
 }
 _EXIT_CODES = (
     "exit codes: 0 done; 1 a file failed, was left unconverted or did not pass the check, or the "

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from stream_detect._cli.inputs import WholeFile
 from stream_detect._cli.outcomes import Rival
 from stream_detect._cli.reports import excerpt, name_as_text, percent, shared_length
-from stream_detect._document import read
+from stream_detect._document import Document, read
 from stream_detect._hints import DecoderOptions
 
 _MOST_ALTERNATIVES = 3
@@ -18,8 +18,11 @@ _NEGLIGIBLE = 0.001
 
 
 def rivals_for(file: WholeFile, options: DecoderOptions) -> tuple[Rival, ...]:
+    return rivals_of(read(file.start(), **options))
+
+
+def rivals_of(document: Document) -> tuple[Rival, ...]:
     """Our own reading comes before each group of rivals that first differ on the same line."""
-    document = read(file.start(), **options)
     ours = document.result
     groups: dict[str, list[tuple[Rival, int]]] = {}
     for detection, current, other in document.alternatives()[:_MOST_ALTERNATIVES]:
