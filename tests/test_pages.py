@@ -25,7 +25,7 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("page", ["chardet.md", "declarations.md"])
+@pytest.mark.parametrize("page", ["api.md", "chardet.md", "declarations.md"])
 def test_the_assertions_on_a_page_hold(run, page):
     assert run(page).result
 

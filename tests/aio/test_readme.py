@@ -68,7 +68,8 @@ def test_commands(tmp_path):
     (tmp_path / "export.csv").write_bytes(FRENCH.encode("cp1252"))
     printed = [
         subprocess.check_output(
-            [sys.executable, "-m", "stream_detect", *shlex.split(arguments)], cwd=tmp_path
+            [sys.executable, "-m", "stream_detect", *shlex.split(arguments, comments=True)],
+            cwd=tmp_path,
         )
         for arguments in re.findall(r"^stream-detect (.*)", README, re.MULTILINE)
     ]
