@@ -13,7 +13,7 @@ from stream_detect._cli.rivals import advice, as_argument, rivals_of
 from stream_detect._detect import detect_chunks, explain
 from stream_detect._document import read
 from stream_detect._errors import BinaryDataError
-from stream_detect._hints import DecoderOptions, Hints
+from stream_detect._hints import Hints
 from stream_detect._result import Detection, Explanation
 
 #: Each reading is decoded in memory, so only so much of a file is compared.
@@ -54,7 +54,7 @@ def _readings(path: str, data: bytes, result: Detection, hints: Hints) -> Iterat
     if result.overruled:
         yield f"It is declared as {result.overruled}, which its bytes contradict."
     try:
-        document = read(data, **DecoderOptions(**hints))
+        document = read(data, **hints)
     except BinaryDataError:
         yield "It starts with binary data."
         return
