@@ -154,7 +154,7 @@ class Follower:
         logs = self._logs_at(changes.moved)
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
-                log.tally = log.tally._replace(unseen=log.tally.unseen + count, announced_at=now)
+                log.tally = log.tally.add(count, now)
         for log in self.catalog.logs.values() if changes.has_overflowed else ():
             log.tally = log.tally._replace(announced_at=-math.inf)
         listed = set(logs)

@@ -13,6 +13,8 @@ from stream_detect._follow.patterns import Glob
 
 #: The watermark of a log that we begin to follow now: all its rotations were there before.
 FRESH = 2**62
+#: Seconds by which an announcement and a listing may be apart.
+_LAG = 1.0
 
 
 class Tally(NamedTuple):
@@ -22,8 +24,19 @@ class Tally(NamedTuple):
     unseen: int = 0
     #: When the last was announced.
     announced_at: float = -math.inf
-    #: Since when one has been unseen, while all older files were gone.
+    #: Since when one has been unseen, while others were being removed.
     in_doubt_since: float | None = None
+    #: When a file was last found while we were not counting.
+    found_at: float = -math.inf
+
+    def is_counting(self, now: float) -> bool:
+        return now <= self.announced_at + _LAG or self.in_doubt_since is not None
+
+    def add(self, created: int, now: float) -> "Tally":
+        if self.is_counting(now):
+            return self._replace(unseen=self.unseen + created, announced_at=now)
+        # A listing may have found the first before its announcement came.
+        return Tally(created - (now <= self.found_at + _LAG), now)
 
 
 class Log:

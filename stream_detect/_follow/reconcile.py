@@ -308,28 +308,36 @@ class _Reconciliation:
         return next((entry for entry in self._listing.logs[log] if log.path in entry.paths), None)
 
     def _check_succession(self, log: Log) -> None:
-        """Rotators remove the oldest first, so while one known file is left, none has expired."""
+        """Look for whole files that have come and gone unseen.
+
+        Where creations are announced, they are counted. Otherwise we rely on rotators removing the
+        oldest first: while one known file is left, none after it has expired.
+        """
         if log in self._held_up:
             return
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
-        is_broken = not any(self._entry_of[file].paths for file in ours if file in self._entry_of)
+        are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
         tally, now = log.tally, self._listing.now
-        if now > tally.announced_at + GAP_PATIENCE and tally.in_doubt_since is None:
-            tally, is_gap = Tally(), is_broken and self._has_strangers(log, ours)
+        if tally.is_counting(now):
+            tally = self._count(log, may_have_expired=not (ours and all(are_on_disk)))
+            is_gap = tally.in_doubt_since is not None and now >= tally.in_doubt_since + GAP_PATIENCE
+            tally = Tally(announced_at=tally.announced_at) if is_gap else tally
         else:
-            # Where creations are announced, they can be counted.
-            unseen, since = tally.unseen - self._count_new_inodes(log), tally.in_doubt_since
-            # What has the name may not have been taken in, as a second link to a file is not.
-            is_explained = self._occupant(log) and not log.live and not self._arrivals(log)
-            if unseen <= bool(is_explained):
-                since = None
-            elif since is None and is_broken:
-                since = now
-            is_gap = since is not None and now >= since + GAP_PATIENCE
-            tally = Tally(0 if is_gap else unseen, tally.announced_at, None if is_gap else since)
+            is_gap = not any(are_on_disk) and self._has_strangers(log, ours)
+            tally = tally._replace(found_at=now) if self._count_new_inodes(log) else tally
         self.plan.tallies[log] = tally
         if is_gap:
             self.plan.arrivals[log].insert(0, Gap("a file may have come and gone unseen"))
+
+    def _count(self, log: Log, *, may_have_expired: bool) -> Tally:
+        unseen, since = log.tally.unseen - self._count_new_inodes(log), log.tally.in_doubt_since
+        # What has the name may not have been taken in, as a second link to a file is not.
+        is_explained = self._occupant(log) and not log.live and not self._arrivals(log)
+        if unseen <= bool(is_explained):
+            since = None
+        elif since is None and may_have_expired:
+            since = self._listing.now
+        return log.tally._replace(unseen=unseen, in_doubt_since=since)
 
     def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
         """Whether it has rotations that we never saw under its name."""
@@ -342,6 +350,7 @@ class _Reconciliation:
 
     def _count_new_inodes(self, log: Log) -> int:
         held = {file.handle.identity for file in log.files if file.handle}
+        held.update(file.stat.identity for file in log.files if self._has_kept_its_inode(file))
         empty = {file.stat.identity for file in log.files if file.is_empty}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
@@ -351,6 +360,9 @@ class _Reconciliation:
             and (entry.was_created or entry.stat.identity not in empty)
             for entry in new
         )
+
+    def _has_kept_its_inode(self, file: KnownFile) -> bool:
+        return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity
 
     def _arrivals(self, log: Log) -> list[Arrival]:
         arrivals = (each for each in self.plan.arrivals[log] if isinstance(each, Arrival))

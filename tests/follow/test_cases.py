@@ -274,11 +274,27 @@ def test_files_are_opened_on_sight_and_read_after_they_are_gone(start, log, patt
 def test_a_file_that_comes_and_goes_before_it_can_be_opened(start, log, pattern, kept, gaps):
     write(log, "file 0", age=10)
     shipper = start(pattern)
+    shipper.watch(2)
     for number in range(1, 5):
         rotate(log)
         Path(f"{log}.{kept + 1}").unlink(missing_ok=True)
         write(log, f"file {number}", age=10 - number)
     expect(shipper, "file 0", *[f"file {number}" for number in range(4 - kept, 5)], gaps=gaps)
+
+
+@needs_events
+def test_a_file_is_missed_although_a_later_one_is_known(start, log):
+    write(log, "file 0", age=9)
+    expect(shipper := start(), "file 0")
+    rotate(log)
+    write(log, "file 1", age=8)
+    shipper.watch()
+    for number in 2, 3:
+        log.unlink()
+        write(log, f"file {number}")
+    shipper.feed.update()
+    shipper.watch()
+    expect(shipper, "file 1", "file 3", gaps=1)
 
 
 @needs_events
