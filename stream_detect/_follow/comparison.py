@@ -76,19 +76,22 @@ class Comparison:
             by_inode[entry.stat.inode].append(entry)
             if entry.is_archive and entry.content is not Content.KNOWN:
                 archives[family(entry.name)].append(entry)
-        unexplained = self._unexplained = {
-            log: [entry for entry in candidates if _may_be_a_copy(entry, log)]
-            for log, candidates in self._listing.logs.items()
-        }
-        for log, file in self._known():
-            if file in found or file.is_gone:
-                continue
-            candidates = dict.fromkeys([*by_inode[file.stat.inode], *unexplained[log]])
-            if max((self._compare(file, entry) for entry in candidates), default=0) < Match.LONGER:
-                # `app.1.log` may be a log of its own, and still become `app.2.log.gz`.
-                for entry in archives[family(log.path)]:
-                    if entry not in candidates:
-                        self._compare(file, entry)
+        for log, its_entries in self._listing.logs.items():
+            self._unexplained[log] = [entry for entry in its_entries if _may_be_a_copy(entry, log)]
+            rotated = [entry for entry in self._unexplained[log] if entry.stat.path != log.path]
+            # `app.1.log` may be a log of its own, and still become `app.2.log.gz`.
+            related = archives[family(log.path)] if archives else []
+            for file in log.files:
+                if not (file in found or file.is_gone or file.state is State.GAP):
+                    copies = self._unexplained[log] if file.state is State.LIVE else rotated
+                    self._search(file, [*by_inode.get(file.stat.inode, ()), *copies], related)
+
+    def _search(self, file: KnownFile, candidates: list[Entry], last_resort: list[Entry]) -> None:
+        matches = {entry: self._compare(file, entry) for entry in dict.fromkeys(candidates)}
+        if last_resort and max(matches.values(), default=0) < Match.LONGER:
+            for entry in last_resort:
+                if entry not in matches:
+                    self._compare(file, entry)
 
     def _compare(self, file: KnownFile, entry: Entry) -> Match:
         match, fingerprint = Match.DIFFERENT, file.fingerprint
