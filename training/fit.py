@@ -38,6 +38,7 @@ _SUITES = {
     "interleaved": 0.2,
     "beside UTF-8": 0.3,
     "cut UTF-8": 0.1,
+    "stray bytes": 0.03,
     "two in a line": 0.02,
     "false header": 0.1,
 }

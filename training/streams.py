@@ -63,6 +63,18 @@ def _cut_short(lines: list[Line], chance: random.Random) -> list[Line]:
     return damaged
 
 
+def _with_strays(lines: list[Line], chance: random.Random) -> list[Line]:
+    """As UTF-8, with a random high byte after a space on one line in ten."""
+    damaged = []
+    for data, text in _in_utf8(lines):
+        if len(damaged) > 3 and b" " in data and chance.random() < 0.1:
+            before, _, after = data.rpartition(b" ")
+            data = b"%b %c %b" % (before, chance.randrange(128, 256), after)
+            text = data.decode(errors="replace")
+        damaged.append((data, text))
+    return damaged
+
+
 def _sharing_lines(modern: list[Line], legacy: list[Line]) -> list[Line]:
     """Each line has a field of UTF-8 and a legacy one."""
     return [
@@ -91,6 +103,7 @@ def assemble(files: Iterable[tuple[bytes, str]]) -> dict[str, list[Stream]]:
         suites["interleaved"].append(Stream(_interleaved(writers, chance)))
         suites["beside UTF-8"].append(Stream(_interleaved([_in_utf8(first), second], chance)))
         suites["cut UTF-8"].append(Stream(_cut_short(first, chance)))
+        suites["stray bytes"].append(Stream(_with_strays(first, random.Random(len(second)))))
         suites["two in a line"].append(Stream(_sharing_lines(first[:10], second)))
     for lines in chance.sample(everything, len(everything) // 2):
         header = f"text/plain; charset={chance.choice(_FALSE_LABELS)}"

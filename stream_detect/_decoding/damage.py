@@ -47,6 +47,8 @@ class Situation(NamedTuple):
     follows_utf8: bool = False
     #: How many bytes the last character that was cut still lacks.
     owed: int = 0
+    #: Whether all the text so far has been in that hypothesis's encoding, a multi-byte one.
+    is_only_cjk: bool = False
 
 
 def without_surrogates(data: bytes) -> bytes:
@@ -66,7 +68,8 @@ def legacy_parts(line: Line, situation: Situation) -> list[Part]:
     data, clusters = _clusters(line)
     as_utf8, as_legacy = _costs(data, clusters, situation)
     switches = _switch_costs(data, clusters)
-    _, legacy_prior, utf8_prior, _, follows_utf8, _ = situation
+    legacy_prior, utf8_prior = situation.legacy_prior, situation.utf8_prior
+    follows_utf8 = situation.follows_utf8
     # A second encoding is no excuse for a word that the first reads badly, unless it is valid.
     in_mixture = [
         cost if utf8.words(data, *cluster) or situation.expects_utf8 else _NEVER
@@ -89,7 +92,7 @@ def utf8_saving(line: Line, hypothesis: int) -> int:
     """The most that reading some of its words as UTF-8 could save. It is quick to find."""
     data, saving = without_surrogates(line.data), 0
     for start, end in utf8.words(data, line.start, len(data)):
-        word = b" " + data[start:end] + b" "
+        word = _neighbour(data[start - 1 : start]) + data[start:end] + _neighbour(data[end:][:1])
         as_utf8 = distribution().unicode_cost(word.decode(errors="ignore"))
         saving += max(_as_legacy(word, hypothesis) - as_utf8, 0)
     return saving
@@ -124,13 +127,17 @@ def _costs(data: bytes, clusters: list[Part], situation: Situation) -> tuple[lis
         before, after = _neighbour(data[start - 1 : start]), _neighbour(data[end : end + 1])
         may_be_cut = not compiled(_MORE_TEXT).match(data, end)
         as_utf8.append(_as_utf8(before, data[start:end], after, may_be_cut, situation))
-        as_legacy.append(_as_legacy(before + data[start:end] + after, situation.hypothesis))
+        cost = _as_legacy(before + data[start:end] + after, situation.hypothesis)
+        if situation.is_only_cjk and utf8.is_valid(data[start:end]):
+            # Lists of names and dictionaries are full of characters that the model finds rare.
+            cost = min(cost, round(parameters.RARE_TEXT_BYTE * UNIT) * (end - start + 1))
+        as_legacy.append(cost)
     first = data[slice(*clusters[0])]
     if situation.owed and compiled(rb"[\x80-\xbf]{%d}(?![\x80-\xbf])" % situation.owed).match(
         first
     ):
         # It opens with the rest of the character that the line before cut.
-        as_utf8[0] -= situation.owed * round(parameters.STRAY_BYTES * UNIT)
+        as_utf8[0] -= situation.owed * round(parameters.STRAY_BYTE * UNIT)
     return as_utf8, as_legacy
 
 
@@ -152,7 +159,7 @@ def _as_utf8(
     text = (before + cluster + after).decode(errors="surrogateescape")
     valid = text.encode(errors="ignore").decode()
     strays = len(text) - len(valid)
-    return cost + strays * round(parameters.STRAY_BYTES * UNIT) + distribution().unicode_cost(valid)
+    return cost + strays * round(parameters.STRAY_BYTE * UNIT) + distribution().unicode_cost(valid)
 
 
 def _as_legacy(data: bytes, hypothesis: int) -> int:

@@ -19,7 +19,7 @@ from stream_detect._decoding.signs import Signs
 from stream_detect._decoding.utf8_text import Utf8Text
 from stream_detect._decoding.utf16 import BOMS, starts_eight_bit_line
 from stream_detect._layout.bom import MARKS
-from stream_detect._layout.scanning import count_odd_controls, first_high
+from stream_detect._layout.scanning import first_high, next_sign
 from stream_detect._probers import utf8
 from stream_detect._probers.declarations import may_declare
 from stream_detect._result import Evidence
@@ -65,7 +65,7 @@ class EightBitMode:
             stop = min(stop, stream.held_from + stream.hold_limit - buffer.base)
         outcome = self._signs.judge() if sign == start else self._take_next(start, stop)
         if outcome is True:
-            if count_odd_controls(buffer.data, start, buffer.position):
+            if next_sign(buffer.data, start, buffer.position) < buffer.position:
                 stream.tally.add_controls(buffer.data[start : buffer.position])
             if self._declarations:
                 self._apply_declarations(buffer.position)

@@ -160,10 +160,10 @@ class Filter:
         self._count(belief, 1)
         return belief
 
-    def count_fitting(self, belief: Belief, lines: Index) -> None:
-        """So many lines fitted a belief's leader, and were not scored."""
+    def count_fitting(self, belief: Belief, lines: Index, evidence: Index) -> None:
+        """So many lines fitted the leader unscored. Each unit of evidence is a nat over noise."""
         belief._has_fitted = True
-        belief._noise_lag = min(belief._noise_lag + lines * cython.cast(Index, _SCALE), _FAR)
+        belief._noise_lag = min(belief._noise_lag + evidence * UNIT, _FAR)
         self._count(belief, lines)
 
     def count_utf8(self, lines: Index) -> None:

@@ -66,7 +66,7 @@ class LegacyLines:
             stream.add_bytes(buffer.base + start, data[start:end], reader_for("utf-8"), detection)
         else:
             writer = self.writers[path.index]
-            self.filter.count_fitting(writer.belief, path.lines)
+            self.filter.count_fitting(writer.belief, path.lines, path.high_bytes)
             writer.add_fitting(buffer.base + start, data, start, end, path.high_bytes)
         return True
 
@@ -144,7 +144,7 @@ class LegacyLines:
             if path.run(view, start, end, True, False) < end:
                 return start
             writer = self.writers[path.index]
-            self.filter.count_fitting(writer.belief, 1)
+            self.filter.count_fitting(writer.belief, 1, path.high_bytes)
         assert writer
         writer.add_fitting(base + start, data, start, end, self._size(data, start, end))
         return end
@@ -156,7 +156,7 @@ class LegacyLines:
         leader = emission.score(view, start, len(view), prior, not is_open)
         if self.writers or self.priors.declared:
             leader = self._excuse_odd_line(data[start : sample.end], leader)
-        emission.allow_for_alphabets()
+        emission.allow_for_alphabets(leader)
         belief = self.filter.update(leader, emission.costs, sample.novelty(self._known_words))
         writer = self.latest = self._writer_of(belief)
         sure_of = writer.detection if belief.is_sure else None

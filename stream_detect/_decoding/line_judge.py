@@ -14,7 +14,7 @@ from stream_detect._decoding.utf8_text import Utf8Text
 from stream_detect._decoding.writer import PATIENCE, SAFE
 from stream_detect._encodings.patterns import compiled
 from stream_detect._layout import binary
-from stream_detect._layout.scanning import count_high, count_odd_controls
+from stream_detect._layout.scanning import count_high, next_sign
 from stream_detect._model import load, parameters
 from stream_detect._model.format import UNIT
 from stream_detect._probers import utf8
@@ -96,7 +96,7 @@ class LineJudge:
         legacy, text = self._load_legacy(), self._utf8
         if not legacy.priors.names:
             return self._add_utf8(line, start, self._whole_characters(line))
-        has_controls = 0 in data or count_odd_controls(data, 0, len(data))
+        has_controls = next_sign(data, 0, len(data)) < len(data)
         if has_controls and (end := self._take_junk(line)):
             return end
         has_utf8 = text.on_line or self._may_have_utf8(line)
@@ -145,12 +145,20 @@ class LineJudge:
         legacy, text = self._load_legacy(), self._utf8
         hypothesis, prior, _ = legacy.likeliest(line)
         is_one_byte = count_high(line.data, line.start, len(line.data)) == 1
-        if is_one_byte and hypothesis < load().multi_byte_hypotheses and prior > 0:
+        is_multi_byte = hypothesis < load().multi_byte_hypotheses
+        is_only_cjk = is_multi_byte and bool(legacy.writers) and not (prior or text.is_expected)
+        if is_one_byte and is_multi_byte and prior > 0:
             # One stray byte never takes the ASCII after it for its second half.
-            prior += round(parameters.STRAY_BYTES * UNIT)
+            prior += round(parameters.STRAY_BYTE * UNIT)
         utf8_prior = legacy.utf8_cost(text.has_shown)
         return damage.Situation(
-            hypothesis, prior, utf8_prior, text.is_expected, text.on_line > 0, text.owed
+            hypothesis,
+            prior,
+            utf8_prior,
+            text.is_expected,
+            text.on_line > 0,
+            text.owed,
+            is_only_cjk,
         )
 
     def _add_utf8(self, line: Line, start: int, end: int) -> int:

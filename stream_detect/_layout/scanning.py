@@ -92,19 +92,6 @@ def next_marker(data: bytes, at: Index, stop: Index, line_start: Index, nuls_fro
         at += 1
 
 
-def count_odd_controls(data: bytes, start: Index, stop: Index) -> Index:
-    """Those other than NUL, BEL to CR, shift-in, DOS's end of file and ESC."""
-    count: cython.uint = 0
-    at: Index
-    for at in range(start, stop):
-        byte: cython.uchar = data[at]
-        is_usual: cython.uchar = (
-            (byte == 0) | ((byte >= 7) & (byte <= 13)) | (byte == 15) | (byte >> 1 == 13)
-        )
-        count += ((byte < 32) & (is_usual ^ 1)) | (byte == 127)
-    return count
-
-
 def next_doubtful_unit(data: bytes, at: Index, stop: Index, is_big_endian: cython.bint) -> Index:
     """In UTF-16: the first BOM, or the first unit that has the byte 0A and is no line feed."""
     line_feed: cython.ushort = 0x0A00 if is_big_endian else 0x000A

@@ -55,7 +55,7 @@ ROW_BYTES = 4
 #: What text costs in its own encoding, at most: two high bytes, one beside ASCII, a CJK character.
 USUAL_PAIR = 4
 USUAL_MIXED_PAIR = 6
-USUAL_CHARACTER = 8.4
+USUAL_CHARACTER = 9
 #: A line fits an encoding if it exceeds the usual cost by no more than this.
 FIT_SLACK = 8
 #: That grows by this much whenever a line fails and proves to be in the same encoding after all.
@@ -71,8 +71,10 @@ FIRST_LEGACY = 6
 ASSUMED_UTF8_LINES = 1
 #: A character that a length limit has cut, besides the cost of its first bytes.
 CUT_CHARACTER = 4
-#: Any other malformed sequence in UTF-8.
-STRAY_BYTES = 14
+#: Any other malformed byte in UTF-8.
+STRAY_BYTE = 20
+#: The most that a byte of valid multi-byte text costs, in a stream that has shown nothing else.
+RARE_TEXT_BYTE = 6
 #: A change between UTF-8 and legacy text in a line: between two fields, and inside one.
 SWITCH_AT_FIELD = 4
 SWITCH_IN_FIELD = 10

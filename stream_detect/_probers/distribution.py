@@ -77,11 +77,11 @@ class CharacterDistribution:
         return min(little, big)
 
     def all_costs(self, units: cython.const[cython.ushort][::1]) -> bytes:
-        """What each of these characters costs after another of its script."""
+        """What each of these characters costs at the start of a word."""
         costs = bytearray(len(units))
         at: Index
         for at in range(len(units)):
-            costs[at] = min(self._after(units[at], units[at]), cython.cast(cython.int, MAX_COST))
+            costs[at] = min(self._after(32, units[at]), cython.cast(cython.int, MAX_COST))
         return bytes(costs)
 
     @cython.cfunc

@@ -131,10 +131,15 @@ class Scorer:
         self._add(hypothesis, -max(relief, 0))
         return self._leader()
 
-    def allow_for_alphabets(self) -> None:
+    def allow_for_alphabets(self, leader: Index) -> None:
         """Make noise stand for an encoding that we lack, whose letters are fewer than all bytes."""
         words: bytes = self.sample.words
         at: Index
+        if len(self.sample.context) > 1:
+            # Its language is unknown, so the ASCII around it says nothing for it or against it.
+            lags: cython.int[::1] = self._context_lags
+            self._costs[self._noise] += lags[self._ascii_columns[leader]]
+            self._costs[self._noise] -= lags[self._ascii_columns[self._noise]]
         for at in range(1, len(words)):
             if words[at] >= 128:
                 self._costs[self._noise] -= _LETTER_SAVING + _RUN_SAVING * (words[at - 1] < 128)
