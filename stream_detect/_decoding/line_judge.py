@@ -69,10 +69,9 @@ class LineJudge:
         if start == len(data):
             return start
         if not (legacy and legacy.writers):
-            is_last_word = must_decide or stream.buffer.is_forced
             if text.is_expected or utf8.is_convincing(data, start, len(data)):
                 return self._add_utf8(line, start, len(data))
-            if is_last_word and not self._load_legacy().priors.declared:
+            if must_decide and not self._load_legacy().priors.declared:
                 return self._add_utf8(line, start, len(data))
         legacy = self._load_legacy()
         if not legacy.priors.names:

@@ -19,7 +19,7 @@ from stream_detect._result import Detection
 #: High bytes that show a line to be UTF-8, in a stream that is.
 _ENOUGH_ON_A_LINE = 6
 #: Nats. Before that, a two-byte character that costs more may start a legacy line, and waits.
-_RARE_CHARACTER = 11
+_RARE_CHARACTER = 9
 _READER = reader_for("utf-8")
 
 
