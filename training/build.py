@@ -40,8 +40,6 @@ _WORDS, _PAIRS = 3 << 19, 3 << 17
 _CAPITALS_FROM_PRIOR = -1.0
 #: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
 _TWIN = 4.0
-#: What Japanese counts for among the pairs of Traditional Chinese.
-_KANA_IN_BIG5 = 0.01
 _ASCII = kinds.PLANE[:128]
 
 #: The chance of a capital after a caseless, a small and a capital letter: ordinary text, then
@@ -207,7 +205,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
         places = [language.place(c, english, pooled, genres[TEXT].cost(c, habits)) for c in chars]
         cases[h], roles[h] = list(map(case_of, chars)), list(map(language.role, chars))
         if spelling in wordless:
-            places[128:] = map(wordless[spelling].place, chars[128:])
+            places[128:] = map(wordless[spelling].place, range(128, 256), chars[128:])
             places[:128] = [english.place(c, english, pooled, genres[TEXT].cost(c)) for c in _ASCII]
             cases[h, 128:], roles[h, 128:] = 0, SURPRISING
         columns[h], symbols[h], shares = zip(*places, strict=True)
@@ -231,11 +229,6 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     }
 
 
-def kana_words(learnt: Learnt) -> list[tuple[str, float]]:
-    """The two forms of Big5 have kana in different places. Their pairs tell which form it is."""
-    return [(derived.kana(text), _KANA_IN_BIG5 * count) for text, count in learnt.lines["ja"]]
-
-
 def character_arrays(
     learnt: Learnt, everything: list[Hypothesis], english: np.ndarray
 ) -> dict[str, np.ndarray]:
@@ -246,8 +239,7 @@ def character_arrays(
         usage = learnt.usages[tag] + sum(learnt.usages[o] * share for o, share in borrowed.items())
         models[tag] = Characters(tag, usage, mixed(learnt.counts, tag), english)
         if tag != ANY:
-            lines = learnt.lines[tag] + (kana_words(learnt) if tag == "zh-Hant" else [])
-            back_off[index], known = character_pairs.learn(lines, models[tag], index)
+            back_off[index], known = character_pairs.learn(learnt.lines[tag], models[tag], index)
             pairs.append(known)
     estimates = [
         models[spelling].byte_pairs(encoding.name)

@@ -5,6 +5,7 @@ the package, language and evidence of each file.
 """
 
 import argparse
+import html
 import json
 import re
 from collections import defaultdict
@@ -17,10 +18,12 @@ from training.word_lists import word_list
 
 #: Menus and dialogs have a narrow vocabulary, so they count for less than sentences.
 INTERFACE_WEIGHT = 0.3
+_FONT_WEIGHT = 40
 _LINES_A_FILE = 40
 _FILES_A_SOURCE = 150
 
 LIBREOFFICE_CODES = {"en": "en_GB", "pa": "pa_IN", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
+NATIONAL_CODECS = {"ja": "shift_jis", "ko": "euc_kr", "zh-Hans": "gb2312", "zh-Hant": "big5"}
 NOT_IN_LIBREOFFICE = {"fo", "fy", "lb", "mt", "sq", "ur", "yi"}
 
 PLACEHOLDER = re.compile(r"[%$]\(?\w+\)?|<[^>]*>|\([~_]\w\)|[~_]")
@@ -34,6 +37,15 @@ def translations(cache: Path, tag: str) -> list[str]:
     paths = debian.files(cache / package, "**/*.mo")
     messages = {message for path in paths for message in debian.translations(path)[0]}
     return sorted({" ".join(PLACEHOLDER.sub("", message).split()) for message in messages})
+
+
+def font_names(tag: str) -> list[str]:
+    """Those that a CJK language writes in its own script. They stand alone in much markup."""
+    debian.unpack(["libreoffice-common"], debian.CACHE)
+    (settings,) = debian.files(debian.CACHE / "libreoffice-common", "**/main.xcd")
+    names = re.findall("[\u3041-\ud7a3]{2,}", html.unescape(settings.read_text("utf-8")))
+    codec = NATIONAL_CODECS[tag]
+    return sorted({name for name in names if name.encode(codec, "ignore").decode(codec) == name})
 
 
 def as_files(source: str, tag: str, lines: list[str]) -> list[list[str]]:
@@ -65,6 +77,8 @@ def main() -> None:
         files += as_files("sentences", tag, lines) + as_files("interface", tag, interface)
         lines += [f"{text}\t{INTERFACE_WEIGHT}" for text in interface + sorted(phrases[tag])]
         lines += [f"{word}\t{count:.4g}" for word, count in word_list(tag).items()]
+        if tag in NATIONAL_CODECS:
+            lines += [f"{name}\t{_FONT_WEIGHT}" for name in font_names(tag)]
         (args.corpus / f"{tag}.txt").write_text("\n".join(lines), "utf-8")
     for tag in OTHER_SCRIPTS:
         files += as_files("interface", tag, translations(debian.CACHE, tag))

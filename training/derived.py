@@ -72,10 +72,6 @@ def half_width(text: str) -> str:
     return f" {unicodedata.normalize('NFD', words).translate(_NARROW)} "
 
 
-def kana(text: str) -> str:
-    return " ".join(re.findall("[\u3041-\u30f6]+", text))
-
-
 def units_of_count(text: str) -> str:
     """What follows each number that is spelled out, such as 年. In a table, it follows digits."""
     return " ".join(_NUMERAL.findall(text))

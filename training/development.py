@@ -44,10 +44,10 @@ PARTS = {
     "false header": 0.02,
     "files": 0.02,
     "symbols": 0.04,
-    "drawings": 0.01,
+    "drawings": 0.025,
     "UTF-8": 0.1,
     "fragments": 0.2,
-    "rare fragments": 0.2,
+    "rare fragments": 0.35,
     "capitals": 0.03,
     "records": 0.08,
     "separated": 0.002,
@@ -80,8 +80,6 @@ _FOR_DRAWINGS = [
     for kind in (Kind.SINGLE_BYTE, Kind.MULTI_BYTE)
 ]
 _DRAWING = re.compile("[\u2500-\u25ff]")
-#: One piece alone is a symbol in a program's table, and hardly ever was in a legacy file.
-_LEAST_PIECES = 3
 _LAYOUT = re.compile("[\u2500-\u26ff\u3000]")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1fff\u3040-\ud7ff]")
 _FRAGMENT_BYTES = 16
@@ -200,8 +198,7 @@ def technical(chance: random.Random) -> Iterator[Case]:
     for tag, line in _lines(TECHNICAL, chance, 600):
         if tag == "en":
             yield Case("UTF-8", line.encode(), "utf-8")
-            if not 0 < (pieces := len(_DRAWING.findall(line))) < _LEAST_PIECES:
-                yield from _technical(line, "drawings" if pieces else "symbols", chance)
+            yield from _technical(line, "drawings" if _DRAWING.search(line) else "symbols", chance)
     for package in TECHNICAL:
         files = [text for _, text in sources.without_boilerplate(sources.texts(package))]
         for text in chance.sample(files, min(len(files), 100)):

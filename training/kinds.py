@@ -19,7 +19,7 @@ COUNTERS = {
 }
 CJK_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", *COUNTERS)
 #: The scripts that single-byte encodings have.
-ALPHABETS = ("LATIN", "CYRILLIC", "GREEK", "ARABIC", "HEBREW", "THAI")
+ALPHABETS = ("LATIN", "LATIN word", "CYRILLIC", "GREEK", "ARABIC", "HEBREW", "THAI")
 #: The other living scripts, by the first word of their letters' names: OL is Ol Chiki, NEW Tai Lue.
 OTHER_SCRIPTS = (
     *("DEVANAGARI", "BENGALI", "TAMIL", "TELUGU", "GUJARATI", "GURMUKHI", "KANNADA", "MALAYALAM"),
@@ -51,6 +51,8 @@ _NAMED = {
     "wide stop": "、。，．：；！？｡､",
     "CJK": "々〆〇",
     **COUNTERS,
+    # These stand alone as words, in French and Italian, and few other accented letters do.
+    "LATIN word": "àèÀÈ",
 }
 _RANGES = {
     "block": "[\u2580-\u259f]",

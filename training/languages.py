@@ -10,9 +10,11 @@ _BY_PRIOR = {
     1.5: "en",
     0.5: "de es fr pt ru",
     0: "ar cs el he hu it ja ko nl pl sv th tr vi zh-Hans zh-Hant",
-    -0.5: "bg ca da fa fi hr kk lt lv et nb ro sk sl uk",
-    -1: "be eo is mk sq sr",
-    -2.5: "af br cy eu fo fy ga gd gl lb mn mt oc tg ur yi",
+    -0.5: "bg fa hr kk lt lv ro sk sl uk",
+    -1: "be ca da eo et fi mk nb sr",
+    -1.5: "is sq",
+    -2.5: "mn mt tg ur yi",
+    -3.5: "af br cy eu fo fy ga gd gl lb oc",
 }
 #: Each language's prior in nats, added to that of the encoding.
 LANGUAGES = {tag: prior for prior, tags in _BY_PRIOR.items() for tag in tags.split()}

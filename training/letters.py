@@ -40,14 +40,18 @@ _ACUTE = 1.0
 #: These can stand within a word, as in "Sa&ve" and "M&uuml;ller", and how often they do.
 _SPLITTERS = [marks.CLASSES.index(name) for name in ("operator", "colon")]
 _SPLIT = 0.3
+#: The chance of a full stop after any letter of another alphabet, as in "т.е." and "А.С.".
+_FULL_STOP, _SHORTENED = marks.CLASSES.index("full stop"), 0.04
 #: The share of the letters beside a unit's sign that are the usual ones.
 _IN_A_UNIT = 0.8
 #: The share of і that is typed as a Latin i, and the nats for that i beside another Latin letter.
-_LATIN_I = 0.1
+_LATIN_I = 0.2
 _MIXED_WORD = 7.0
 #: The share of words that start with a capital, and the number of words that this guess is worth.
 CAPITAL_FIRST = 0.2
 _CAPITAL_WORDS = 30
+#: Nats for one of an Arabic letter's forms, of which only one suits its place in the word.
+_ARABIC_FORM = 1.5
 _LATIN_BASES = dict(zip("ßæœþðıŋĸ", "saotdink", strict=True))
 
 
@@ -141,6 +145,8 @@ class Letters:
                 odds[mark, span] += _SPLIT * (
                     around[mark, -1] * share * anywhere - odds[mark, span]
                 )
+            if part.script != "LATIN":
+                odds[span, _FULL_STOP] += _SHORTENED
             for mark, letter in product(marks.UNITS, string.ascii_lowercase):
                 if letter in part.symbols:
                     place = start + part.symbols[letter] - FIRST_LETTER
@@ -205,8 +211,7 @@ class Letters:
             mark = marks.class_of(char)
             return mark, INSIDE_WORD if mark in marks.EDGE_ONLY else BOUNDARY, mark_cost
         if letter in self.symbols:
-            # Only one of an Arabic letter's forms suits its place in the word.
-            cost = 0.8 * ("\ufb50" <= char <= "\ufefc")
+            cost = _ARABIC_FORM * ("\ufb50" <= char <= "\ufefc")
             return self._class(letter), self.symbols[letter], cost
         # A foreign letter stands where its base letter would, and pays for being foreign.
         share = max(self.shares.get(letter, 0), _BORROWED * pooled.get(letter, 0), _UNSEEN_LETTER)

@@ -83,7 +83,7 @@ def _class_of_kind(name: str) -> int:
         found = (CLASSES.index(key) for key, chars in _ASCII_CLASSES.items() if name in chars)
         return next(found, ASCII_LETTER)
     if name in kinds.ALPHABETS:
-        return ACCENTED_LETTER if name == "LATIN" else OTHER_LETTER
+        return ACCENTED_LETTER if name.startswith("LATIN") else OTHER_LETTER
     return CLASSES.index(name) if name in CLASSES else _IGNORED
 
 
@@ -107,7 +107,8 @@ class Marks:
         self._pairs = counts.pairs
         exists = np.isin(np.arange(len(IDS)), list(map(ord, repertoire)))
         self._frequencies = counts.characters / counts.characters.sum()
-        weights = (counts.characters + 0.5) ** _DAMPING * exists
+        # A class's members that only Unicode has keep their share, or ¤ would inherit all of it.
+        weights = (counts.characters + 0.5 * exists) ** _DAMPING
         self._shares = neighbours.shares(weights, _CLASS_OF_UNIT)
         self._repeats = (counts.repeats @ _MEMBERSHIP + 0.1) / (self.counts.sum(axis=1) + 1)
 

@@ -23,8 +23,8 @@ _ASSUMED = {
     FIELDS: -5,
     DRAWING: -2,
     "drawing in cp437": 2,
-    "drawing in koi8-r": -2,
-    "drawing in koi8-u": -2,
+    "drawing in koi8-r": -4,
+    "drawing in koi8-u": -4,
     # Romanian has the same bytes here as in cp1250, which is what files nearly always are.
     "ro in iso8859-16": -8,
 }

@@ -25,9 +25,10 @@ _LOCALE = re.compile(r"/(?:locale|help|man|html|providers/\w+)/([a-z]{2})(?:[_-]
 
 
 def language_of(path: Path) -> str:
-    """The language that a path names, or English."""
+    """The language that a path names, or else English."""
     if not (match := _LOCALE.search(path.as_posix())):
-        return "en"
+        # A code of three letters, or a variant such as sr@latin, is none of our languages.
+        return "other" if "LC_MESSAGES" in path.parts else "en"
     if match[1] == "zh":
         return "zh-Hant" if match[2] in ("TW", "HK", "Hant") else "zh-Hans"
     return {"dk": "da", "no": "nb"}.get(match[1], match[1])

@@ -10,7 +10,7 @@ import numpy as np
 
 from training import marks, neighbours
 from training.arrays import BOUNDARY, FIRST_LETTER, FOREIGN
-from training.languages import is_word_part, script_of
+from training.languages import is_word_part
 from training.letters import Letters
 from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER, SPACE, Marks
 
@@ -18,14 +18,16 @@ from training.marks import ACCENTED_LETTER, ASCII_LETTER, CLASSES, OTHER_LETTER,
 _CHARACTERS = 256
 #: Nats for any other mark after itself.
 _REPEAT = 1.5
+#: Nats more for a character after another, since a run of them is seldom an entry of a table.
+_IN_A_RUN = 1.5
 #: How much rarer the other characters are in a drawing than in a table.
 _STRAY = 0.1
 #: How likely a piece is to end at a quote or bracket, beside an entry of a table.
-_QUOTED = 0.1
-#: How much rarer a letter of another alphabet is beside an ASCII one.
-_APART = 0.05
+_QUOTED = 0.5
+#: Nats for the byte that comes next in a chart of the code page.
+_IN_A_CHART = 3.0
 #: What separates fields, or marks a code, where the text may hold any character of ASCII.
-SEPARATORS = "¬¦§¶þ·¤»"
+SEPARATORS = "¬¦§¶þ»"
 #: Nats for a separator with no field before it, and more for any other character beyond ASCII.
 _EMPTY_FIELD, _IN_A_FIELD = 3.0, 2.0
 
@@ -40,7 +42,7 @@ def _following(counts: np.ndarray) -> np.ndarray:
 
 
 class Wordless:
-    """Its classes are those of English, then any character, and a letter of another alphabet."""
+    """Its classes are those of English, and then one for each high byte."""
 
     def __init__(self, genre: Marks, english: Letters, known: list[str], spaces: str = "") -> None:
         """`known` names the classes beyond ASCII that it tells from the rest.
@@ -72,28 +74,29 @@ class Wordless:
 
         pairs, letters = self._english.pairs, slice(len(CLASSES), self._any)
         classes = [*pooled[:ASCII_LETTER], *[ASCII_LETTER] * len(self._english.alphabet)]
-        spread = odds[np.ix_(*[[*classes, ACCENTED_LETTER, ACCENTED_LETTER]] * 2)]
-        spread[letters, -1] *= _APART
-        spread[-1, letters] *= _APART
+        spread = odds[np.ix_(*[[*classes, *[ACCENTED_LETTER] * 128]] * 2)]
+        spread[:, self._any :] /= _CHARACTERS
         spread[:, letters] *= pairs[BOUNDARY, FIRST_LETTER:]
         costs = -np.log(np.maximum(spread, 1e-12))
         # ASCII costs what it does in English, or markup would choose between the two.
         in_ascii = np.ix_(*[[*marks.ASCII_MARKS, *range(letters.start, letters.stop)]] * 2)
         costs[in_ascii] = self._english.pair_costs(self._english, text)[in_ascii]
+        costs[self._any :, self._any :] += _IN_A_RUN
+        np.fill_diagonal(costs[self._any :, self._any + 1 :], _IN_A_CHART)
         if self._spaces:
             costs[SPACE, SPACE] = _EMPTY_FIELD
             costs[:, self._any :] += _IN_A_FIELD
         return costs
 
-    def place(self, char: str) -> tuple[int, int, float]:
-        """For a character beyond ASCII: its class, its symbol in English, its cost in the class."""
+    def place(self, byte: int, char: str) -> tuple[int, int, float]:
+        """For a high byte and its character: its class, its symbol in English, and its own cost."""
         if char in self._spaces:
             return SPACE, BOUNDARY, math.log(len(self._spaces))
         if is_word_part(char, "en"):
-            return self._any + (script_of(char) != "LATIN"), FOREIGN, math.log(_CHARACTERS)
+            return self._any + byte - 128, FOREIGN, 0
         if marks.class_of(char) in self._known:
             return marks.class_of(char), BOUNDARY, self._marks.cost(char)
-        return self._any, BOUNDARY, math.log(_CHARACTERS)
+        return self._any + byte - 128, BOUNDARY, 0
 
     def repeat_cost(self, char: str) -> float:
         cost = self._marks.repeat_cost(char)

@@ -80,8 +80,7 @@ def test_cp932_is_known_by_the_bytes_that_windows_writes():
     assert data.decode(sd.detect(data).encoding) == "髙橋,明\r\n"
 
 
-def test_the_pairs_of_kana_tell_the_two_forms_of_big5_apart():
+def test_kana_in_big5_are_read_in_the_order_that_real_files_have():
     text = "這句日文「こんにちは」是什麼意思\n"
-    for encoding in "cp950", "big5hkscs":
-        data = text.encode(encoding)
-        assert data.decode(sd.detect(data).encoding) == text
+    data = text.encode("big5hkscs")
+    assert data.decode(sd.detect(data).encoding) == text

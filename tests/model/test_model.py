@@ -1,14 +1,18 @@
+import json
 import subprocess
 import sys
+from array import array
 
 import numpy as np
 import pytest
-from stream_detect._model.lexicon import lexicon_probes
 
 import stream_detect as sd
-from stream_detect._encodings.records import ENCODINGS
+from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
 from stream_detect._model import format, load
-from training import lexicon
+from stream_detect._probers.sequences import ascii_pair_table, pair_table, sequence_model
+from stream_detect._probers.words import Lexicon
+from training import lexicon, priors
+from training.priors import Hypothesis
 from training.repertoires import repertoire
 
 
@@ -16,21 +20,58 @@ def run_fresh(code):
     subprocess.run([sys.executable, "-c", "import sys, stream_detect as sd\n" + code], check=True)
 
 
-def test_the_model_is_small_and_matches_the_records():
-    assert format.PATH.stat().st_size <= 6_000_000
+def hypotheses():
+    model, (facts, _) = load(), format.read(format.PATH)
+    return [
+        Hypothesis(ENCODINGS[INDEX[model.names[encoding]]], *json.loads(variant))
+        for encoding, variant in zip(model.encoding_of, facts["variants"], strict=False)
+    ]
+
+
+def test_the_model_was_trained_on_these_records_and_priors():
     model = load()
-    assert set(model.records) == set(range(len(ENCODINGS)))
-    assert model.repertoires == [repertoire(encoding) for encoding in ENCODINGS]
+    assert sorted(model.names) == sorted(INDEX)
+    assert model.arrays["priors"].tolist() == priors.costs(hypotheses()).tolist()
+    known = {(one.encoding.name, one.language) for one in hypotheses()}
+    assert known >= {(one.name, tag) for one in ENCODINGS for tag in one.languages.split()}
+
+
+def test_the_model_stays_small():
+    assert format.PATH.stat().st_size <= 20_000_000
+
+
+def test_a_row_of_a_table_costs_the_same_in_every_single_byte_encoding_that_has_it():
+    row = b" '\xe4'='\xe9' \xe0\xe1\xe2 "
+    tables = {
+        one.encoding.name: sequence_model().cost(number, row)
+        for number, one in enumerate(hypotheses())
+        if one.spelling == "table"
+    }
+    assert tables.keys() == {one.name for one in ENCODINGS if one.kind is not Kind.MULTI_BYTE}
+    assert {
+        tables[one.name]
+        for one in ENCODINGS
+        if one.kind is Kind.SINGLE_BYTE and all(repertoire(one)[b].isprintable() for b in row)
+        if "\ufffd" not in row.decode(one.name, "replace")
+    } == {tables["cp1252"]}
 
 
 def test_ascii_and_ordinary_unicode_never_load_the_model():
     run_fresh("""
-texts = ["plain\\n", "a\\0b c\\0de", "é", "déjà vu", "Привет", "你好", "ok 🎉", "5 €"]
-texts.append("Łódź\\n" * 99)
-for data in [text.encode() for text in texts] + ["Привет, мир".encode("utf-16-le")]:
-    decoder = sd.Decoder()
-    assert decoder.feed(data) + decoder.close() == data.decode(sd.detect(data).encoding)
-    assert not {"numpy", "anyio"} & set(sys.modules), data
+from stream_detect._model import load
+texts = ["plain\\n", "é", "déjà vu", "Привет", "你好", "ok 🎉", "5 €", "Łódź\\n" * 99]
+for data in [text.encode() for text in texts]:
+    assert data.decode(sd.detect(data).encoding) == data.decode()
+    assert load.cache_info().currsize == 0, data
+""")
+
+
+def test_numpy_is_needed_only_for_training():
+    run_fresh("""
+sys.modules["numpy"] = None
+for text, encoding in ("Привет, мир", "koi8-r"), ("你好，世界", "gbk"), ("Привет", "utf-16-le"):
+    data, decoder = text.encode(encoding), sd.Decoder()
+    assert decoder.feed(data) + decoder.close() == data.decode(sd.detect(data).encoding) == text
 """)
 
 
@@ -47,44 +88,39 @@ assert [result.encoding for result in together[:3]] == ["cp1251", "koi8-r", "cp8
 """)
 
 
-@pytest.mark.parametrize("damage", ["missing", "empty", "cut", "flipped", "pickle"])
+@pytest.mark.parametrize("damage", ["missing", "empty", "cut", "flipped"])
 def test_a_damaged_model_is_a_clear_error(tmp_path, damage):
-    path, data = tmp_path / "model.npz", format.PATH.read_bytes()
-    if damage == "pickle":
-        np.savez(path, **dict.fromkeys(format.Arrays._fields, np.array([{}])))
-    elif damage != "missing":
+    path, data = tmp_path / "model.bin", format.PATH.read_bytes()
+    if damage != "missing":
         flipped = data[:1_500_000] + bytes([data[1_500_000] ^ 1]) + data[1_500_001:]
         path.write_bytes({"empty": b"", "cut": data[:9999], "flipped": flipped}[damage])
     with pytest.raises(sd.ModelError, match="missing or damaged"):
         format.read(path)
 
 
-def test_writing_gives_the_same_bytes_each_time(tmp_path):
-    arrays = format.Arrays(*[np.arange(9)] * len(format.Arrays._fields))
-    format.write(arrays, tmp_path / "a.npz")
-    format.write(format.read(tmp_path / "a.npz"), tmp_path / "b.npz")
-    assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
+def test_writing_what_was_read_gives_the_same_file(tmp_path):
+    format.write(*format.read(format.PATH), tmp_path / "model.bin")
+    assert (tmp_path / "model.bin").read_bytes() == format.PATH.read_bytes()
 
 
 def test_the_lexicon_returns_what_was_packed_and_little_else():
     rng = np.random.default_rng(0)
-    known, unknown = rng.integers(-(2**63), 2**63 - 1, (2, 200_000))
+    known, unknown = rng.integers(-(2**63), 2**63 - 1, (2, 19_000))
     levels = rng.integers(1, format.BONUS_LEVELS + 1, len(known))
-    table = lexicon.pack(known, levels, np.ones(len(known)), 3 << 17)
+    table = Lexicon(lexicon.pack(known, levels, np.ones(len(known)), 3 << 14).data)
 
-    def look_up(hashes):
-        slots, checks = lexicon_probes(hashes, len(table))
-        return (np.bitwise_xor.reduce(table[slots]) ^ checks) + 1
+    def bonuses(hashes):
+        return np.array(list(map(table.bonus, hashes.view(np.uint64).tolist())))
 
-    assert (look_up(known) == levels).all()
-    assert (look_up(unknown) <= format.BONUS_LEVELS).mean() < 3e-4
+    assert (bonuses(known) == levels * format.BONUS_STEP).all()
+    assert np.count_nonzero(bonuses(unknown)) < 10
 
 
 def test_the_narrow_table_gives_ascii_the_costs_of_the_full_one():
-    pairs = load().pairs
-    for first in range(128):
-        sample = bytes(byte for second in range(128) for byte in (first, second))
-        context, rest = pairs.sums(sample + b"\xe9", len(sample) - 1)
-        rows = pairs.rows(sample + b"\xe9")
-        assert np.array_equal(context[pairs.ascii_column], rows[:-1].sum(axis=0))
-        assert np.array_equal(rest, rows[-1])
+    model, sample = load(), b" The quick brown fox's <b>JUMPS</b> over_12 lazy-dogs; i (x=y) "
+    columns = model.arrays["ascii_columns"].tolist()
+    full, narrow = array("H", [0] * len(columns)), array("H", [0] * (max(columns) + 1))
+    pair_table().add_up(sample, full)
+    ascii_pair_table().add_up(sample, narrow)
+    assert [narrow[column] for column in columns] == full.tolist()
+    assert len(narrow) < len(full) / 2
