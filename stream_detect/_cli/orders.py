@@ -4,9 +4,9 @@ from stream_detect._cli.inputs import WholeFile
 from stream_detect._cli.reports import percent
 from stream_detect._cli.transcoding import is_plain_ascii
 from stream_detect._decoding.spans import Span
+from stream_detect._detect import rank
 from stream_detect._encodings.labels import resolve_name
 from stream_detect._hints import DecoderOptions, hints_among
-from stream_detect._prober import Prober
 from stream_detect._result import Detection
 
 #: In a folder, an order settles a doubt only if its reading was at least this likely by itself.
@@ -55,10 +55,8 @@ class Order:
         if len(self.encodings) > 1:
             return None
         [told], data = self.encodings, file.start()
-        prober = Prober(**hints_among(self.options_without_it))
-        prober.feed(data)
-        prober.close()
-        rivals = [one.encoding for one in prober.candidates() if one.confidence >= _PLAUSIBLE]
+        ranked = rank(data, **hints_among(self.options_without_it))
+        rivals = [one.encoding for one in ranked if one.confidence >= _PLAUSIBLE]
         text = data.decode(told, "replace")
         if any(name and data.decode(name, "replace") == text for name in (likeliest, *rivals)):
             return None
