@@ -47,6 +47,7 @@ accuracy: $(VENV)/.bench kernel
 speed: $(VENV)/.bench kernel
 	$(BIN)/python benchmarks/speed.py $(WITH_DATA)
 	$(BIN)/python benchmarks/logs.py $(WITH_DATA)
+	PYTHONPATH=. $(BIN)/python benchmarks/streams.py $(WITH_DATA)
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
-"""Errors beside the peers, and how far the confidence can be trusted.
+"""Errors beside the peers, on single inputs and on streams, and how far confidence can be trusted.
 
-It builds a suite of real legacy files from Debian's packages, which takes apt-get and 1.2 GB of
+It builds a suite of real legacy files from Debian's packages, which takes apt-get and over 1 GB of
 downloads the first time. `--data` adds the suites that docs/accuracy.md describes.
 """
 
@@ -9,11 +9,12 @@ import base64
 import statistics
 from pathlib import Path
 
-from peers import PEERS
+from peers import PEERS, glue_line
 from suites import debian_suites, is_right, read_jsonl, read_suites, read_wild
 from workloads import print_table
 
 import stream_detect as sd
+from training import streams
 
 PACKET = 1460
 BANDS = (0, 0.5), (0.5, 0.9), (0.9, 0.99), (0.99, 1.01)
@@ -46,6 +47,36 @@ def report_errors(title, suites, results, peers, total=None):
     if total:
         rows.append([total, *map(sum, list(zip(*rows, strict=True))[1:])])
     print_table(title, ["Suite", "Cases", "detect", "Decoder", *peers], rows)
+
+
+def stream_rows(cases):
+    for name, suite in streams.assemble((case.data, case.encoding) for case in cases).items():
+        lines = [line for stream in suite for line in stream.lines]
+        wrong = [len(streams.wrong_lines(stream)) for stream in suite]
+        by_glue = sum(glue_line(data) != text for data, text in lines)
+        shares = (f"{count:,} ({count / len(lines):.2%})" for count in (sum(wrong), by_glue))
+        yield name, len(suite), f"{len(lines):,}", *shares, max(wrong)
+
+
+def report_streams(real):
+    header = ["Suite", "Streams", "Lines", "Decoder", "Glue", "Our most in a stream"]
+    for name in "wild", "Debian held out":
+        if name in real:
+            print_table(f"Wrong lines in streams made of {name}", header, stream_rows(real[name]))
+
+
+def is_fault_mended(fault):
+    """The text is exact, or has each part that must be kept; for some, doubt will do instead."""
+    decoder = sd.Decoder(content_type=fault["content_type"])
+    try:
+        text = decoder.feed(base64.b64decode(fault["b64"])) + decoder.close()
+    except sd.BinaryDataError:
+        return False
+    if fault.get("or_unsure") and decoder.result.confidence < 0.9:
+        return True
+    if "text" in fault:
+        return text == fault["text"]
+    return all(part in text for part in fault["keeps"])
 
 
 def report_confidence(suites, results):
@@ -90,11 +121,15 @@ def report_others(folder, suites, results):
         prefix = ("2027-01-01 09:00:00 INFO worker idle\n" * size)[-size:] if size else ""
         data = prefix.encode() + base64.b64decode(report["b64"])
         exact += decoded(data, content_type=report["content_type"]) == prefix + report["text"]
+    faults = read_jsonl(folder / "faults.jsonl")
+    failed = [fault["id"] for fault in faults if not is_fault_mended(fault)]
     rows = [
         ["`ITS_ME` answers that misread the bytes so far", misread],
         ["High bytes before `ITS_ME` on `files`, median", f"{median:.0f}"],
         ["`language` right on `web-256`", f"{languages:.1%}"],
-        ["Reported kinds of input exact through `Decoder`", f"{exact} of {len(reports)}"],
+        ["`reports` that a `Decoder` reads exactly", f"{exact} of {len(reports)}"],
+        ["`faults` that a `Decoder` passes", f"{len(faults) - len(failed)} of {len(faults)}"],
+        ["The kinds of `faults` that it fails", ", ".join(dict.fromkeys(failed)) or "none"],
     ]
     print_table("Other measures", ["Measure", "Result"], rows)
 
@@ -119,6 +154,7 @@ def main():
     if args.data:
         report_errors("Errors on snippets", snippets, results, peers, total="all snippets")
         short["all snippets"] = [case for cases in snippets.values() for case in cases]
+    report_streams(real)
     report_confidence(short, results)
     if args.data:
         report_others(args.data, {"files": real["files"], **snippets}, results)

@@ -1,19 +1,21 @@
-"""The Decoder on logs: its speed beside four lines of glue, its slowest inputs, and its errors.
+"""The Decoder on logs: its speed beside the usual glue, its slowest inputs, and its memory.
 
-    python benchmarks/logs.py [--data DIR] [--only speed worst recovery files]
+    python benchmarks/logs.py [--data DIR] [--only speed worst memory recovery]
 
-With DIR, the lines are real sentences from `snippets.jsonl`, and `files` reads `wild/`.
+With DIR, the lines are real sentences from `snippets.jsonl`.
 """
 
 import argparse
+import gc
 import random
 import time
+import tracemalloc
 from collections import defaultdict
 from functools import partial
 from itertools import permutations
 from pathlib import Path
 
-import chardetng_py
+from peers import glue_line
 from suites import read_jsonl
 from workloads import KB, SENTENCES, cut, print_table
 
@@ -48,7 +50,14 @@ PAIRED = [
     ),
     *(("ja", "cp932"), ("ja", "euc_jp"), ("zh", "gbk"), ("ko", "cp949")),
 ]
-#: Each is repeated after an ordinary first line.
+FIRST_LINES = {
+    "After ASCII": b"The log starts here.\n",
+    "After UTF-8": "Le journal est créé à l’été.\n".encode(),
+    "After cp1251": "Журнал начинается здесь, и каждая его строка написана по-русски.\n".encode(
+        "cp1251"
+    ),
+}
+#: Each is repeated after one of those.
 HOSTILE = {
     "E9 0A": b"\xe9\n",
     "FF": b"\xff",
@@ -90,13 +99,6 @@ def log_lines(words, language, encoding, count, chance):
     return lines
 
 
-def glue_line(line):
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode(chardetng_py.detect(line), "replace")
-
-
 def glue_chunks(chunks):
     texts, rest = [], b""
     for chunk in chunks:
@@ -109,14 +111,14 @@ def glue_lines(lines):
     return "".join(map(glue_line, lines))
 
 
-def ours(chunks, flush=False, **options):
-    decoder = sd.Decoder(**options)
+def ours(chunks, flush=False):
+    decoder = sd.Decoder()
     if flush:
         return "".join(decoder.feed(chunk) + decoder.flush() for chunk in chunks) + decoder.close()
     return "".join(map(decoder.feed, chunks)) + decoder.close()
 
 
-def race(*runs, repeats=5):
+def race(*runs, repeats=3):
     """The least time that each takes, in turns, and what it returns."""
     times, results = [float("inf")] * len(runs), [None] * len(runs)
     for _ in range(repeats):
@@ -131,28 +133,25 @@ def wrong_lines(text, lines):
     return [got != line[:-1] for got, (line, _) in zip(text.split("\n"), lines, strict=False)]
 
 
-def speed(words, count=20_000):
+def speed(words, count=10_000):
     for name, writers in WRITERS.items():
         chance = random.Random(1)
         lines = [line for writer in writers for line in log_lines(words, *writer, count, chance)]
         lines = chance.sample(lines, count)
         one_by_one = [data for _, data in lines]
         size = sum(map(len, one_by_one))
-        mixed = sum(encoding != "utf-8" for _, encoding in writers) > 1
         row = [name]
         for chunks, glue in (
             (cut(b"".join(one_by_one), 64 * KB), glue_chunks),
             (cut(b"".join(one_by_one), 1460), glue_chunks),
             (one_by_one, glue_lines),
         ):
-            (time_ours, time_glue), texts = race(
-                partial(ours, chunks, mixed=mixed), partial(glue, chunks)
-            )
+            (time_ours, time_glue), texts = race(partial(ours, chunks), partial(glue, chunks))
             row.append(f"{size / time_ours / 1e6:.0f} MB/s, {time_glue / time_ours:.1f}x")
         yield [*row, *(sum(wrong_lines(text, lines)) for text in texts)]
 
 
-def worst(size=512 * KB):
+def worst(size=96 * KB):
     chance = random.Random(2)
     inputs = {name: unit * (size // len(unit)) for name, unit in HOSTILE.items()}
     inputs["random bytes"] = chance.randbytes(size)
@@ -162,20 +161,15 @@ def worst(size=512 * KB):
     inputs["random letters, no line end"] = bytes(chance.choices(range(128, 256), k=size))
     for name, body in inputs.items():
         row = [name]
-        for first, options in (
-            (b"The log starts here.\n", {}),
-            ("Le journal est créé à l’été.\n".encode(), {"mixed": True}),
-            (b"", {"encoding": "cp932"}),
-        ):
+        for first in FIRST_LINES.values():
             chunks = cut(first + body, 64 * KB)
-            (seconds,), _ = race(partial(ours, chunks, **options), repeats=2)
-            step = min(longest_step(chunks, options) for _ in range(2))
-            row.append(f"{len(body) / seconds / 1e6:.1f} MB/s, {step * 1e3:.1f} ms")
+            (seconds,), _ = race(partial(ours, chunks), repeats=1)
+            row.append(f"{len(body) / seconds / 1e6:.2f} MB/s, {longest_step(chunks) * 1e3:.1f} ms")
         yield row
 
 
-def longest_step(chunks, options):
-    engine, longest = Engine(**options), 0.0
+def longest_step(chunks):
+    engine, longest = Engine(), 0.0
     for chunk in chunks:
         engine.receive(chunk)
     engine.end()
@@ -204,24 +198,35 @@ def recovery(words):
         yield first_count, len(lasts), late, f"{lasts[slowest]}, {' to '.join(slowest)}"
 
 
-def files(wild):
-    """Real files that `detect` reads rightly, fed a line at a time with `flush`."""
-    counts, total = [], 0
-    for entry in read_jsonl(wild / "manifest.jsonl"):
-        data = (wild / entry["path"]).read_bytes()
-        text = data.decode(entry["encoding"], "replace")
-        if data.decode(sd.detect(data).encoding or "ascii", "replace") == text:
-            got = ours(data.splitlines(keepends=True), flush=True).split("\n")
-            expected = text.split("\n")
-            total += sum(not line.isascii() for line in expected)
-            counts.append(sum(a != b for a, b in zip(got, expected, strict=False)))
-    yield len(counts), total, sum(counts), max(counts), sum(count > 3 for count in counts)
+def memory(words, count=100):
+    """What a Decoder keeps, without the tables that all of them share."""
+
+    def decoder_after(lines):
+        decoder = sd.Decoder()
+        for _, data in lines:
+            decoder.feed(data)
+        decoder.flush()
+        return decoder
+
+    for met in 1, 3, len(PAIRED):
+        chance = random.Random(4)
+        writers = chance.sample(PAIRED, met)
+        lines = [line for writer in writers for line in log_lines(words, *writer, 20, chance)]
+        # The first one fills the shared tables.
+        decoder_after(lines)
+        tracemalloc.start()
+        decoders = [decoder_after(lines) for _ in range(count)]
+        gc.collect()
+        size, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        yield met, f"{size / len(decoders) / KB:.1f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--only", nargs="+", default=["speed", "worst", "recovery", "files"])
+    parts = "speed", "worst", "memory", "recovery"
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     words = read_words(arguments.data)
     sd.preload()
@@ -229,14 +234,13 @@ def main():
         header = "Writers", "64 KB chunks", "1,460 B chunks", "A line a call", "Wrong", "Glue wrong"
         print_table("Logs of 100-byte lines, against the glue", header, speed(words))
     if "worst" in arguments.only:
-        header = "Input", "After ASCII", "After UTF-8, mixed", 'encoding="cp932"'
+        header = "Input", *FIRST_LINES
         print_table("Hostile input: speed, and the longest step", header, worst())
+    if "memory" in arguments.only:
+        print_table("The memory of a stream", ("Encodings met", "KB"), memory(words))
     if "recovery" in arguments.only:
         header = "Lines before", "Pairs", "Wrong after line 30", "Last wrong line"
         print_table("Recovery after a change of encoding", header, recovery(words))
-    if "files" in arguments.only and arguments.data:
-        header = "Files", "Non-ASCII lines", "Wrong", "Most in a file", "Files with over 3"
-        print_table("A line at a time, with flush", header, files(arguments.data / "wild"))
 
 
 if __name__ == "__main__":

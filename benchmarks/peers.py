@@ -17,6 +17,14 @@ def ours(data):
     return stream_detect.detect(data).encoding
 
 
+def glue_line(line):
+    """What a user would write for a log: try UTF-8, and else ask chardetng."""
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode(chardetng_py.detect(line), "replace")
+
+
 PEERS = {
     "chardet": lambda data: chardet.detect(data)["encoding"],
     "chardetng": lambda data: chardetng_py.detect(data, allow_utf8=True),

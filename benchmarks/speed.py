@@ -1,7 +1,9 @@
-"""The speed of every interface, as ratios to a rival that is timed in the same run.
+"""The speed of `detect`, `Prober` and a settled `Decoder`, and the time to start, beside rivals.
 
-No tool sees an input twice, so no cache can answer. With --data, the first table is on real text
-from the suites. All else is on generated log lines, whose vocabulary is small.
+    python benchmarks/speed.py [--data DIR] [--only PART ...]
+
+No tool sees an input twice, so no cache can answer. With DIR, `detect`, `short_unicode` and
+`decoder` run on real sentences. All else is on generated log lines, whose vocabulary is small.
 """
 
 import argparse
@@ -10,15 +12,13 @@ import random
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from functools import partial
 from itertools import product
 from pathlib import Path
-from time import perf_counter, process_time
+from time import process_time
 
 import cchardet
-import streams
 from peers import PEERS, ours
 from suites import read_suites
 from workloads import KB, KINDS, MB, content, cut, print_table
@@ -26,17 +26,17 @@ from workloads import KB, KINDS, MB, content, cut, print_table
 import stream_detect as sd
 
 LEGACY_KINDS = ("Western", "Cyrillic", "CJK", "HTML")
-#: Size, inputs timed, rival (None for the fastest peer) and the ratio aimed at.
-DETECT_TARGETS = [
-    (16, 400, "chardet", 20),
-    (64, 400, "chardet", 20),
-    (256, 400, "chardet", 20),
-    (KB, 300, None, 1),
-    (4 * KB, 200, None, 2),
-    (64 * KB, 76, None, 5),
-    (MB, 38, None, 2),
-]
-DECODER_TARGETS = {"ASCII": 0.25, "UTF-8": 0.7, "Western": 0.4, "Cyrillic": 0.4, "CJK": 0.5}
+#: How many inputs of each size are timed.
+DETECT_SIZES = {16: 2000, 64: 2000, 256: 1000, KB: 600, 4 * KB: 300, 64 * KB: 76, MB: 38}
+#: The language and the encoding of each kind of settled stream.
+SETTLED = {
+    "ASCII": ("en", "ascii"),
+    "UTF-8": ("ru", "utf-8"),
+    "Western": ("fr", "cp1252"),
+    "Cyrillic": ("ru", "cp1251"),
+    "CJK": ("ja", "cp932"),
+    "UTF-16": ("ru", "utf-16-le"),
+}
 chance = random.Random(0)
 
 
@@ -46,18 +46,16 @@ def size_name(size):
     )
 
 
-def seconds(call, *arguments):
-    start = perf_counter()
-    call(*arguments)
-    return perf_counter() - start
-
-
 def mean_seconds(tools, inputs):
-    """Each tool's mean. They take turns in ten rounds, so that a busy spell slows them all."""
-    totals = dict.fromkeys(tools, 0.0)
-    for turn in range(10):
+    """Each tool's mean CPU time. They take turns, so that a busy spell slows them all."""
+    totals, rounds = dict.fromkeys(tools, 0.0), min(len(inputs), 10)
+    for turn in range(rounds):
+        batch = inputs[turn::rounds]
         for name, call in tools.items():
-            totals[name] += sum(seconds(call, data) for data in inputs[turn::10])
+            start = process_time()
+            for data in batch:
+                call(data)
+            totals[name] += process_time() - start
     return {name: total / len(inputs) for name, total in totals.items()}
 
 
@@ -76,8 +74,9 @@ class LegacyText:
         return [self._input(size, *self._pools[n % len(self._pools)]) for n in range(count)]
 
     def _input(self, size, key, lines):
+        count = 5 + 2 * size * len(lines) // sum(map(len, lines))
         while True:
-            data = b"".join(chance.choices(lines, k=3 + size // 40 if size < KB else size // 40))
+            data = b"".join(chance.choices(lines, k=count))
             data = data[data.find(b" ", chance.randrange(200)) + 1 :][:size]
             data = data.decode(key[0], "ignore").encode(key[0])
             if not data.isascii() and len(data) > size - 4:
@@ -88,46 +87,32 @@ def time_detectors(inputs):
     return mean_seconds({"ours": ours, **PEERS}, inputs)
 
 
-def ratio(means, rival=None):
-    rival = rival or min(PEERS, key=means.get)
+def beside_fastest(means):
+    rival = min(PEERS, key=means.get)
     return f"{means[rival] / means['ours']:.1f}x {rival}"
 
 
-def draw(means_by_size, path):
-    from matplotlib import pyplot
-
-    figure, panel = pyplot.subplots(figsize=(8, 3.8), layout="constrained")
-    for tool in "ours", *PEERS:
-        times = [means[tool] * 1e6 for means in means_by_size.values()]
-        panel.loglog(list(means_by_size), times, "o-", label=tool.replace("ours", "stream_detect"))
-    panel.set(xlabel="legacy text", ylabel="µs a call")
-    panel.set_xticks(list(means_by_size), map(size_name, means_by_size))
-    figure.legend(loc="outside right center")
-    figure.savefig(path, dpi=90)
-
-
-def detect(suites, plot=None):
+def detect(suites):
     text = LegacyText(suites)
     # Imports, models and tables are start-up costs, which have a table of their own.
     time_detectors(text.inputs(KB, 200))
-    by_size = {size: time_detectors(text.inputs(size, count)) for size, count, *_ in DETECT_TARGETS}
-    runs = [(size_name(size), by_size[size], *aim) for size, _, *aim in DETECT_TARGETS]
+    runs = {
+        size_name(size): time_detectors(text.inputs(size, count))
+        for size, count in DETECT_SIZES.items()
+    }
     if suites:
-        runs.append(
-            ("real files", time_detectors([case.data for case in suites["files"]]), None, 4)
-        )
+        runs["files"] = time_detectors([case.data for case in suites["files"]])
     rows = [
         [
             name,
-            *(f"{mean * 1e6:,.0f}" for mean in means.values()),
-            ratio(means, rival),
-            f"{target}x",
+            *(f"{mean * 1e6:,.1f}" for mean in means.values()),
+            f"{means['cchardet'] / means['ours']:.1f}x",
+            beside_fastest(means),
         ]
-        for name, means, rival, target in runs
+        for name, means in runs.items()
     ]
-    print_table("detect() on legacy text, µs", ["Input", "ours", *PEERS, "Ratio", "Target"], rows)
-    if plot:
-        draw(by_size, plot)
+    header = ["Input", "ours", *PEERS, "Beside cchardet", "Beside the fastest"]
+    print_table("detect() on legacy text, µs", header, rows)
 
 
 def short_unicode(suites):
@@ -164,9 +149,9 @@ def kinds():
         make = chance.randbytes if kind == "binary" else partial(content, kind)
         row = [kind]
         for size, count in (256, 100), (4 * KB, 30), (64 * KB, 10), (MB, 3):
-            row.append(ratio(time_detectors([make(size) for _ in range(count)])))
-        rows.append([*row, f"{seconds(ours, make(100 * MB)) * 1e3:,.1f} ms"])
-    header = ["Kind", "256 B", "4 KB", "64 KB", "1 MB", "100 MB, our time"]
+            row.append(beside_fastest(time_detectors([make(size) for _ in range(count)])))
+        rows.append(row)
+    header = ["Kind", "256 B", "4 KB", "64 KB", "1 MB"]
     print_table("detect() by kind, against the fastest peer", header, rows)
 
 
@@ -202,51 +187,33 @@ def prober():
     print_table(title, ["Kind", "1 B chunks", "64 B", "1,460 B", "64 KB"], rows)
 
 
-def decoder():
+def running_text(suites, kind, size):
+    """About `size` bytes of whole lines."""
+    language, encoding = SETTLED[kind]
+    if not suites or kind == "ASCII":
+        return content(kind, size)
+    texts = [case.text + "\n" for case in suites["web-256"] if case.language == language]
+    lines = [text.encode(encoding, "ignore") for text in texts]
+    return b"".join(chance.choices(lines, k=size * len(lines) // sum(map(len, lines))))
+
+
+def decoder(suites):
     rows = []
-    for kind, writers in KINDS.items():
-        row, mixed = [kind], kind == "mixed log"
-        for size, total in (1, 20 * KB), (64, 256 * KB), (1460, 2 * MB), (64 * KB, 8 * MB):
-            ours_, known = sd.Decoder(mixed=mixed), codecs.getincrementaldecoder(writers[0][1])
-            ours_.feed(content(kind, 128 * KB))
-            total //= 8 if mixed else 1
-            tools = {"ours": ours_.feed, "known": known("replace").decode}
-            inputs = [cut(content(kind, total // 2), size) for _ in range(10)]
-            means = mean_seconds({n: partial(feed_all, feed) for n, feed in tools.items()}, inputs)
-            row.append(f"{means['known'] / means['ours']:.2f}x")
-        speed = sum(map(len, inputs[0])) / means["ours"] / 1e6
-        rows.append(
-            [*row, f"{DECODER_TARGETS[kind]}x" if kind in DECODER_TARGETS else "", f"{speed:,.0f}"]
-        )
-    header = ["Kind", "1 B chunks", "64 B", "1,460 B", "64 KB", "Target at 64 KB", "MB/s at 64 KB"]
+    for kind, (_, encoding) in SETTLED.items():
+        row = [encoding]
+        for size, total in (64, 64 * KB), (1460, 512 * KB), (64 * KB, 2 * MB):
+            settled, told = sd.Decoder(), codecs.getincrementaldecoder(encoding)()
+            settled.feed(running_text(suites, kind, 128 * KB))
+            tools = {
+                "ours": partial(feed_all, settled.feed),
+                "told": partial(feed_all, told.decode),
+            }
+            inputs = [cut(running_text(suites, kind, total), size) for _ in range(10)]
+            means = mean_seconds(tools, inputs)
+            row.append(f"{means['told'] / means['ours']:.2f}x")
+        rows.append([*row, f"{sum(map(len, inputs[0])) / means['ours'] / 1e6:,.0f}"])
+    header = ["Encoding", "64 B chunks", "1,460 B", "64 KB", "MB/s at 64 KB"]
     print_table("Decoder, settled, against the standard decoder told the encoding", header, rows)
-
-
-def cliffs():
-    def decode(chunks):
-        decoder = sd.Decoder(mixed=True)
-        feed_all(decoder.feed, chunks)
-        decoder.close()
-
-    rows = []
-    for name in (
-        "text that never settles",
-        "one endless line",
-        "another encoding on every line",
-        "invalid bytes throughout",
-    ):
-        small, large = (streams.cliff(name, size) for size in (100 * KB, 1000 * KB))
-        row = [name]
-        for call in (
-            sd.detect,
-            lambda data: decode([data]),
-            lambda data: decode(cut(data[: len(data) // 10], 1)),
-        ):
-            call(small)
-            row.append(f"{seconds(call, large) / seconds(call, small):.1f}x")
-        rows.append(row)
-    header = ["Input", "detect", "Decoder", "Decoder, 1 B chunks"]
-    print_table("Time for ten times the input", header, rows)
 
 
 _STARTING = """
@@ -267,62 +234,31 @@ def start_up():
     # Installed packages have their bytecode, and so should a checkout.
     run(sys.executable, "-m", "compileall", "-q", Path(sd.__file__).parent)
     rows = []
-    for encoding, target in ("utf-8", "0.33"), ("cp1251", "1.5"):
+    for encoding in "utf-8", "cp1251":
         runs = defaultdict(list)
         for tool in ("stream_detect", "chardet") * 9:
             runs[tool].append(run(sys.executable, "-c", _STARTING.format(tool, encoding)).split())
         us, them = (statistics.median(float(time) for time, _ in runs[tool]) for tool in runs)
         memory = f"{int(runs['stream_detect'][0][1]) / KB:.0f} MB"
-        rows.append(
-            [
-                encoding,
-                f"{us * 1e3:.0f} ms",
-                f"{them * 1e3:.0f} ms",
-                f"{us / them:.2f}",
-                target,
-                memory,
-            ]
-        )
-    header = ["First input", "ours", "chardet", "Our share", "At most", "Resident"]
+        times = (f"{seconds * 1e3:.0f} ms" for seconds in (us, them))
+        rows.append([encoding, *times, f"{them / us:.1f}x", memory])
+    header = ["First input", "ours", "chardet", "Ratio", "Our resident memory"]
     print_table("Import and a first detect()", header, rows)
 
 
-def command_line():
-    command, rows = (sys.executable, "-m", "stream_detect"), []
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "input")
-        for kind in "UTF-8", "Cyrillic", "CJK":
-            for size in 4 * KB, 100 * MB:
-                path.write_bytes(content(kind, size))
-                calls = [
-                    (*command, "detect", path),
-                    (sys.executable, "-m", "chardet", path),
-                    (*command, "cat", path),
-                    ("iconv", "-f", KINDS[kind][0][1], "-t", "utf-8", path),
-                ]
-                times = [min(seconds(run, *call) for _ in range(3)) for call in calls]
-                rows.append([kind, size_name(size), *(f"{time * 1e3:,.0f}" for time in times)])
-    header = ["Kind", "Size", "detect", "chardet", "cat", "iconv, told the encoding"]
-    print_table("Whole commands, ms", header, rows)
-
-
-def async_streams():
-    subprocess.run([sys.executable, streams.__file__], check=True)
-
-
 def main():
-    others = kinds, prober, decoder, cliffs, start_up, command_line, async_streams
-    sections = {section.__name__: section for section in (detect, short_unicode, *others)}
+    on_real_text = detect, short_unicode, decoder
+    parts = {part.__name__: part for part in (*on_real_text, kinds, prober, start_up)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder of the suites")
-    parser.add_argument("--plot", type=Path, help="draw detect's time against size into this file")
-    parser.add_argument("--only", nargs="+", choices=sections, default=sections)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
     suites = args.data and read_suites(args.data)
-    sections["detect"] = partial(detect, suites, args.plot)
-    sections["short_unicode"] = partial(short_unicode, suites)
-    for name in args.only:
-        sections[name]()
+    for part in map(parts.get, args.only):
+        if part in on_real_text:
+            part(suites)
+        else:
+            part()
 
 
 if __name__ == "__main__":
