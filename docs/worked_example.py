@@ -28,7 +28,7 @@ priors = priors_for(NO_HINTS, False).costs
 stream = Filter(priors, model.encoding_of, model.partners, False)
 leader = emission.score(line, 0, len(line), stream.predict(), True)
 sample, costs = emission.sample.words, emission.costs[:]
-emission.allow_for_alphabets()
+emission.allow_for_alphabets(leader)
 belief = stream.update(leader, emission.costs, 1)
 names = dict.fromkeys([model.names[belief.encoding], *SINGLE_BYTE, *MULTI_BYTE])
 # Each encoding is shown by its best hypothesis.

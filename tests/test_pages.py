@@ -1,6 +1,8 @@
 """The code on the pages about streams and files, run as it stands."""
 
 import re
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,6 +30,16 @@ def run(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", ["api.md", "chardet.md", "declarations.md"])
 def test_the_assertions_on_a_page_hold(run, page):
     assert run(page).result
+
+
+def test_the_worked_example_prints_the_tables_of_its_page():
+    docs = Path(__file__).parents[1] / "docs"
+    command = [sys.executable, "-X", "utf8", docs / "worked_example.py"]
+    printed = subprocess.check_output(command, encoding="utf-8")
+    headers = re.findall(r"^\|.*\n(?=\|---)", printed, re.MULTILINE)
+    page = (docs / "detection.md").read_text("utf-8")
+    assert [header in page for header in headers] == [True] * 4
+    assert "encoding='cp866'" in printed
 
 
 def test_files(run, urls, capsys):
