@@ -30,6 +30,7 @@ from training.priors import Hypothesis
 _FACTOR = 1.25
 #: A step must lower the loss by this share.
 _WORTHWHILE = 0.002
+_THINNING = 6
 #: What a share of wrong lines weighs in each suite of streams. The single inputs weigh about 1.2.
 #: Text in one encoding is ordinary, and outranks all the rest.
 _SUITES = {
@@ -160,6 +161,10 @@ def _neighbours(name: str, value: float) -> Iterator[float]:
 def fit_numbers(cases: list[Case], names: list[str]) -> None:
     """Coordinate descent: one number at a time."""
     files = [(file.data, file.encoding) for file in real_files.read() if not file.is_held_out]
+    # Real files are few, and all are kept. Of the rest, a sample makes each trial quick.
+    real = [case for case in cases if case.part.startswith("real")]
+    made = [case for case in cases if not case.part.startswith("real")][::_THINNING]
+    cases = real + [case._replace(weight=case.weight * _THINNING) for case in made]
     inputs = pickle.dumps((cases, streams.assemble(files)))
     numbers = {name: value for name, value in vars(parameters).items() if name.isupper()}
     source = Path(parameters.__file__)
