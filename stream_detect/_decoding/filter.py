@@ -62,7 +62,7 @@ class Belief:
 
     #: By hypothesis: how far it is behind the leader.
     _costs: Any
-    #: By hypothesis: whether its cheapest path, for the next line, is that of a new writer.
+    #: By encoding: whether its best path has a new writer take over after the doubt began.
     _is_reached_anew: bytearray
     _total_weight: cython.double
     #: How far noise is behind, over all the lines.
@@ -153,9 +153,12 @@ class Filter:
             cost: cython.int = other._costs[leader] + self._switch_cost(other)
             if cost < least:
                 belief, least = other, cost
+        is_new: cython.bint = belief is None or belief._is_reached_anew[self._encoding_of[leader]]
         # A sure writer takes even a strange line, since the next may show it to be merely odd.
-        if belief is None or (not belief.is_sure and belief._is_reached_anew[leader]):
+        if belief is None or (not belief.is_sure and is_new):
             belief, novelty = self._new_belief(self._traffic[:]), 1
+        elif belief.is_sure:
+            belief._is_reached_anew = bytearray(len(self._partners))
         self._add(belief, costs, novelty)
         self._count(belief, 1)
         return belief
@@ -204,7 +207,7 @@ class Filter:
         belief: Belief = Belief()
         belief._costs, belief.alike, belief.is_sure = costs, frozenset(), False
         belief.leader, belief.lines, belief._has_fitted = 0, 0, False
-        belief._is_reached_anew = bytearray(len(self._encoding_of))
+        belief._is_reached_anew = bytearray(len(self._partners))
         belief._noise_lag = costs[len(self._encoding_of) - 1]
         self.beliefs.append(belief)
         return belief
@@ -264,7 +267,8 @@ class Filter:
             # Lines that fit are evidence too. Without this, rare odd lines would add up.
             is_refuted: cython.bint = belief._has_fitted and lag > _RIVALRY
             # These two are added to a hypothesis's prior.
-            same_writer: cython.int = _NEW_LANGUAGE if encoding in belief.alike else _FAR
+            is_alike: cython.bint = encoding in belief.alike
+            same_writer: cython.int = _NEW_LANGUAGE if is_alike else _FAR
             if lag < 255 and not is_refuted:
                 same_writer = min(same_writer, lag + _NEW_LANGUAGE - commonest)
             is_partner: cython.bint = encoding in partners
@@ -272,12 +276,18 @@ class Filter:
                 _PARTNER_ENCODING - commonest if is_partner else _NEW_ENCODING
             )
             rarity: cython.int = 0 if is_partner else _RARITY_OF_NEW
+            least_staying: cython.int = _FAR
+            least_starting: cython.int = _FAR
             for hypothesis in range(start, end if commonest < _RULED_OUT else start):
                 prior: cython.int = traffic[hypothesis]
                 staying: cython.int = _FAR if is_refuted else costs[hypothesis]
                 staying = min(staying, same_writer + prior)
                 starting: cython.int = new_writer + prior + (prior * rarity >> 8)
-                costs[hypothesis], is_anew[hypothesis] = min(staying, starting), starting <= staying
+                costs[hypothesis] = min(staying, starting)
+                least_staying = min(least_staying, staying)
+                least_starting = min(least_starting, starting)
+            is_taken_over: cython.bint = is_anew[encoding] or least_starting <= least_staying
+            is_anew[encoding] = is_taken_over and not is_alike
             start = end
         costs[len(costs) - 1] = traffic[len(costs) - 1]
 

@@ -145,19 +145,15 @@ class LineJudge:
         hypothesis, prior, _ = legacy.likeliest(line)
         is_one_byte = count_high(line.data, line.start, len(line.data)) == 1
         is_multi_byte = hypothesis < load().multi_byte_hypotheses
-        is_only_cjk = is_multi_byte and bool(legacy.writers) and not (prior or text.is_expected)
+        utf8_prior = legacy.utf8_cost(text.has_shown)
+        # One line of UTF-8 long ago is no reason to expect damaged UTF-8.
+        is_expected = text.is_expected and utf8_prior < _SAFE_LEAD // 2
+        is_only_cjk = is_multi_byte and bool(legacy.writers) and not (prior or is_expected)
         if is_one_byte and is_multi_byte and prior > 0:
             # One stray byte never takes the ASCII after it for its second half.
             prior += round(parameters.STRAY_BYTE * UNIT)
-        utf8_prior = legacy.utf8_cost(text.has_shown)
         return damage.Situation(
-            hypothesis,
-            prior,
-            utf8_prior,
-            text.is_expected,
-            text.on_line > 0,
-            text.owed,
-            is_only_cjk,
+            hypothesis, prior, utf8_prior, is_expected, text.on_line > 0, text.owed, is_only_cjk
         )
 
     def _add_utf8(self, line: Line, start: int, end: int) -> int:

@@ -10,21 +10,17 @@ TEMPERATURE = 1.4
 
 #: How far ahead of the commonest encoding a declared one starts, however rare it is.
 DECLARED = 7
-#: The same for cp1252, which servers declare by default.
-DECLARED_BY_DEFAULT = 6
 #: However odd a valid line is, it costs a declared encoding at most this much more than noise.
 ODD_DECLARED_LINE = 2
 #: The same for the encoding that the stream is sure of.
 ODD_LINE = 20
-#: Against bytes that are no text that the model knows.
-NOISE_PRIOR = 9
 
 # Emission
 
 #: Bytes of ASCII that are scored on each side of a high byte, to tell the language.
-CONTEXT_BYTES = 16
+CONTEXT_BYTES = 20
 #: A hypothesis pays in full for a lag of this much on those bytes, and ever less for more.
-CONTEXT_LAG = 6
+CONTEXT_LAG = 4.8
 #: An English word in another language's text.
 BORROWED_WORD = 2
 #: A malformed multi-byte sequence, beyond what U+FFFD costs; and one that the data's end cuts.
@@ -36,7 +32,7 @@ CLOSE_CALL = 8
 # The filter
 
 #: An encoding that the stream has not shown, on top of its prior. This grows with the lines read.
-NEW_ENCODING = 8
+NEW_ENCODING = 5.1
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
 RARITY_OF_NEW = 0.5
 #: In place of both, for a Windows page's partner in the console, or the other way round.
@@ -61,7 +57,7 @@ FIT_SLACK = 8
 #: That grows by this much whenever a line fails and proves to be in the same encoding after all.
 FIT_EASING = 6
 #: A line must fit every other encoding that the stream has shown worse by this much.
-FIT_MARGIN = 6
+FIT_MARGIN = 4.8
 
 # UTF-8 beside legacy text
 

@@ -18,6 +18,10 @@ _LANGUAGE_HINT = 8
 #: Nats by which these start ahead of the commonest encoding: the caller's fallback; a second
 #: declared encoding, or declared UTF-8; and a declared EBCDIC page, which nobody names by accident.
 _FALLBACK, _SECOND_DECLARED, _DECLARED_EBCDIC = 6, 4, 10
+#: The same for a declared cp1252, which is what servers say by default, and so says less.
+_DECLARED_BY_DEFAULT = 6
+#: Nats against text in an encoding that we lack. No development case is that, so it is not fitted.
+_NOISE = 13
 
 
 class Priors(NamedTuple):
@@ -72,7 +76,7 @@ def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
 def _declared_lead(name: str) -> float:
     if not keeps_ascii(name):
         return _DECLARED_EBCDIC
-    return parameters.DECLARED_BY_DEFAULT if name == "cp1252" else parameters.DECLARED
+    return _DECLARED_BY_DEFAULT if name == "cp1252" else parameters.DECLARED
 
 
 def _costs(
@@ -103,4 +107,4 @@ def _costs(
     costs = [cost if cost == RULED_OUT else cost - least for cost in costs]
     if settings.allows("utf-8") and keeps_ascii(next(iter(allowed.values()), "")):
         costs[UTF8] = traffic[UTF8] - least - settings.expects_utf8 * _SECOND_DECLARED * UNIT
-    return array("h", [*costs, round(parameters.NOISE_PRIOR * UNIT) - least])
+    return array("h", [*costs, round(_NOISE * UNIT) - least])
