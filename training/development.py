@@ -213,15 +213,19 @@ def _technical(text: str, part: str, chance: random.Random) -> Iterator[Case]:
         yield from _case(part, text, encodings, chance)
 
 
+def is_table(file: real_files.RealFile) -> bool:
+    text = evidence(file.data.decode(file.encoding))
+    return genres.genre_of(File(file.package, "", text)) == genres.TABLE
+
+
 def real() -> Iterator[Case]:
     files = [file for file in real_files.read() if not file.is_held_out]
     sizes = Counter(file.package for file in files)
     for file in files:
         weight = sizes[file.package] ** -0.5
         yield Case("real files", file.data, file.encoding, weight)
-        genre = genres.genre_of(File(file.package, "", evidence(file.data.decode(file.encoding))))
+        part = "real tables" if is_table(file) else "real lines"
         for line in real_files.some_lines(file.data):
-            part = "real tables" if genre == genres.TABLE else "real lines"
             yield Case(part, line, file.encoding, weight)
 
 

@@ -27,7 +27,7 @@ from training.development import Case
 from training.priors import Hypothesis
 
 #: Each number is tried this many times greater, and smaller, for as long as that pays.
-_FACTOR = 1.25
+_FACTOR = 1.5
 #: A step must lower the loss by this share.
 _WORTHWHILE = 0.002
 _THINNING = 6
@@ -160,12 +160,18 @@ def _neighbours(name: str, value: float) -> Iterator[float]:
 
 def fit_numbers(cases: list[Case], names: list[str]) -> None:
     """Coordinate descent: one number at a time."""
-    files = [(file.data, file.encoding) for file in real_files.read() if not file.is_held_out]
+    files = [file for file in real_files.read() if not file.is_held_out]
+    # Debian is rich in key maps and code charts, which no log mixes with other text.
+    prose = [file for file in files if not development.is_table(file)]
+    suites, with_tables = (
+        streams.assemble((file.data, file.encoding) for file in some) for some in (prose, files)
+    )
+    suites["one encoding"] = with_tables["one encoding"]
     # Real files are few, and all are kept. Of the rest, a sample makes each trial quick.
     real = [case for case in cases if case.part.startswith("real")]
     made = [case for case in cases if not case.part.startswith("real")][::_THINNING]
     cases = real + [case._replace(weight=case.weight * _THINNING) for case in made]
-    inputs = pickle.dumps((cases, streams.assemble(files)))
+    inputs = pickle.dumps((cases, suites))
     numbers = {name: value for name, value in vars(parameters).items() if name.isupper()}
     source = Path(parameters.__file__)
     with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:

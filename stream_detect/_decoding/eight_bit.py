@@ -88,9 +88,9 @@ class EightBitMode:
         stream, buffer, legacy, text = self._stream, self._buffer, self._judge.legacy, self._utf8
         data: bytes = buffer.data
         if legacy and legacy.writers:
-            if not text.on_line and legacy.take_fitting(start, stop, False, text.has_shown):
+            if not text.may_share_line and legacy.take_fitting(start, stop, False, text.has_shown):
                 return True
-        elif text.is_expected and not self._judge.doubtful_lines and text.flow(start, stop):
+        elif not self._judge.doubtful_lines and text.flow(start, stop):
             return True
         if data[start] < 128:
             end = first_high(data, start, stop)
@@ -137,7 +137,7 @@ class EightBitMode:
             self._apply_declarations(end)
         if data.find(0, start, end) >= 0 and (outcome := self._signs.look_for_utf16()) is not True:
             return outcome
-        may_fit = legacy and legacy.writers and not text.on_line
+        may_fit = legacy and legacy.writers and not text.may_share_line
         if legacy and may_fit and legacy.take_fitting(start, end, True, text.has_shown):
             return True
         if data[end - 1] == _CR and utf8.valid_end(data, start, end) < end:

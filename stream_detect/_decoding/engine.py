@@ -32,6 +32,8 @@ UNLIMITED = 1 << 60
 _SLICE = 1 << 16
 #: High bytes that must have gone out in one encoding before the stream counts as settled on it.
 _SETTLING_BYTES = 64
+#: After so many, a letter that rivals would read otherwise is not worth waiting for.
+_PLENTY_OF_BYTES = 1024
 #: A peer that stops after less than a packet, at one of these, has most likely written a prompt.
 #: The last four are the full-width colon of GBK, Shift_JIS, EUC-JP and Big5.
 _PACKET = 512
@@ -251,8 +253,10 @@ class Engine:
             return False
         if latest.encoding == "utf-8":
             return bool(stream.tally.bom) or stream.tally.size_of("utf-8") >= _SETTLING_BYTES
-        is_enough = stream.tally.size_of(latest.encoding) >= _SETTLING_BYTES
-        return is_enough and mode.legacy is not None and mode.legacy.is_settled()
+        size = stream.tally.size_of(latest.encoding)
+        if size < _SETTLING_BYTES or not mode.legacy:
+            return False
+        return size >= _PLENTY_OF_BYTES or mode.legacy.is_settled()
 
     @property
     def has_backlog(self) -> bool:

@@ -193,6 +193,8 @@ class Filter:
 
     def forget(self, belief: Belief) -> None:
         self.beliefs.remove(belief)
+        if belief is self._current:
+            self._current = self.beliefs[0]
 
     def change_traffic(self, traffic: Any) -> None:
         """The priors have changed, as they do at a document's declaration."""

@@ -20,7 +20,7 @@ from stream_detect._probers.sample import MEMORY_SIZE
 from stream_detect._result import Detection
 
 #: Past this many, the writer with the smallest share of the recent lines is forgotten.
-_MOST_WRITERS = 8
+_MOST_WRITERS = 6
 
 
 @cython.final
@@ -180,8 +180,8 @@ class LegacyLines:
     def _excuse_odd_line(self, data: bytes, leader: int) -> int:
         """A sure or declared encoding that can read a line yields only to one that beats noise."""
         model, priors, writer = self._model, self.priors, self.latest
-        if writer and writer.belief.is_sure:
-            favourite, most = writer.belief.leader, parameters.ODD_LINE
+        if writer and writer.sure_leader:
+            favourite, most = writer.sure_leader, parameters.ODD_LINE
         elif priors.declared:
             favourite = min(model.hypotheses(priors.declared[0]), key=priors.costs.__getitem__)
             most = parameters.ODD_DECLARED_LINE
@@ -200,20 +200,26 @@ class LegacyLines:
         for writer in self.writers:
             if writer.belief is belief:
                 return writer
+        self._forget_rarest(None)
+        self.writers.append(Writer(self._stream, belief))
+        return self.writers[-1]
+
+    def _forget_rarest(self, spared: Writer | None) -> None:
+        """Make room for one more writer."""
         if len(self.writers) >= _MOST_WRITERS:
-            rarest = min(self.writers, key=lambda writer: writer.belief.lines)
+            others = [writer for writer in self.writers if writer is not spared]
+            rarest = min(others, key=lambda writer: writer.belief.lines)
             if rarest.is_holding:
                 rarest.release(self.priors)
             self.writers.remove(rarest)
             self.filter.forget(rarest.belief)
-        self.writers.append(Writer(self._stream, belief))
-        return self.writers[-1]
 
     @cython.cfunc
     def _release(self, writer: Writer) -> cython.void:
         if former_leader := writer.former_leader():
             former = Writer(self._stream, self.filter.branch(writer.belief, former_leader))
             writer.hand_over(former)
+            self._forget_rarest(writer)
             self.writers.append(former)
         writer.release(self.priors)
         self._is_path_outdated = True

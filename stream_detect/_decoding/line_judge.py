@@ -43,6 +43,8 @@ class LineJudge:
 
     def take(self, line: Line) -> int:
         valid = self._valid_part(line)
+        if self._utf8.watched_lines:
+            self._utf8.watched_lines -= 1
         return self._take_valid(valid, False) if valid else self._take_invalid(line)
 
     @cython.cfunc
@@ -99,11 +101,15 @@ class LineJudge:
         if has_controls and (end := self._take_junk(line)):
             return end
         has_utf8 = text.on_line or self._may_have_utf8(line)
-        is_accident = text.is_expected and count_high(data, start, len(data)) <= utf8.ONE_ACCIDENT
+        is_accident = (
+            self._expects_utf8() and count_high(data, start, len(data)) <= utf8.ONE_ACCIDENT
+        )
         if not (has_utf8 or is_accident) or not self._stream.settings.allows("utf-8"):
             return legacy.take(line)
         parts = damage.legacy_parts(line, self._situation(damage.without_utf8(line)))
         is_mixed = text.on_line > 0 or parts != [(start, len(data))]
+        if is_mixed and parts:
+            text.watched_lines = PATIENCE
         is_error = is_mixed and self._stream.queue.errors == "strict"
         for part_start, part_end in parts:
             self._add_utf8(line, start, part_start)
@@ -118,10 +124,14 @@ class LineJudge:
         if not utf8.words(damage.without_surrogates(line.data), line.start, len(line.data)):
             return False
         legacy = self._load_legacy()
-        if not legacy.latest:
+        if not legacy.latest or self._utf8.watched_lines:
             return True
         saving = damage.utf8_saving(line, legacy.latest.belief.leader)
         return saving > legacy.utf8_cost(self._utf8.has_shown)
+
+    @cython.cfunc
+    def _expects_utf8(self) -> bool:
+        return self._utf8.is_expected or self.doubtful_lines > 0
 
     def _take_junk(self, line: Line) -> int:
         """Take the first part of a line that has binary data in it. 0 if it has none."""
@@ -146,8 +156,10 @@ class LineJudge:
         is_one_byte = count_high(line.data, line.start, len(line.data)) == 1
         is_multi_byte = hypothesis < load().multi_byte_hypotheses
         utf8_prior = legacy.utf8_cost(text.has_shown)
+        if text.watched_lines:
+            utf8_prior = min(utf8_prior, 0)
         # One line of UTF-8 long ago is no reason to expect damaged UTF-8.
-        is_expected = text.is_expected and utf8_prior < _SAFE_LEAD // 2
+        is_expected = self._expects_utf8() and utf8_prior < _SAFE_LEAD // 2
         is_only_cjk = is_multi_byte and bool(legacy.writers) and not (prior or is_expected)
         if is_one_byte and is_multi_byte and prior > 0:
             # One stray byte never takes the ASCII after it for its second half.

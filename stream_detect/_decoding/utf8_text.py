@@ -31,20 +31,30 @@ class Utf8Text:
     on_line: int = cython.declare(Index, visibility="public")
     #: How many bytes the last character that was cut still lacks.
     owed: int = cython.declare(Index, visibility="readonly")
+    #: For how many more legacy lines to look for words of UTF-8, since one had both.
+    watched_lines: int = cython.declare(Index, visibility="public")
     _stream: Stream
 
     def __init__(self, stream: Stream) -> None:
         self._stream, self.has_shown, self.on_line, self.owed = stream, False, 0, 0
+        self.watched_lines = 0
 
     @property
     def is_expected(self) -> bool:
         return self.has_shown or self._stream.settings.expects_utf8
+
+    @property
+    def may_share_line(self) -> bool:
+        """If so, a line is judged in full: on the fast path, a word of UTF-8 could pass unseen."""
+        return self.on_line > 0 or self.watched_lines > 0
 
     def flow(self, start: Index, stop: Index) -> bool:
         """In a stream with no legacy text, take what is valid without waiting for a line end."""
         stream = self._stream
         buffer = stream.buffer
         data = buffer.data
+        if not (self.is_expected or self._opens_convincingly(start, stop)):
+            return False
         end = utf8.valid_end(data, start, stop)
         if stream.wants_text:
             end = self._first_signature(start, end)
@@ -81,6 +91,16 @@ class Utf8Text:
             elif piece:
                 self._add_piece(offset, piece, detection)
             offset += len(piece)
+
+    @cython.cfunc
+    def _opens_convincingly(self, start: Index, stop: Index) -> bool:
+        """Whether the stream's first high bytes show it to be UTF-8 before any line end."""
+        stream = self._stream
+        data: bytes = stream.buffer.data
+        if data[start] < 0xC2 or not stream.settings.utf8_answer:
+            return False
+        end = utf8.valid_end(data, start, min(stop, start + stream.window))
+        return end > start and utf8.is_convincing(data, start, end)
 
     def _first_signature(self, start: Index, end: Index) -> int:
         """The index of the first BOM that starts a line, or `end`."""

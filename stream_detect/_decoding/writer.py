@@ -33,6 +33,8 @@ class Writer:
     belief: Belief = cython.declare(object, visibility="readonly")
     #: For the lines that have gone out.
     detection: Detection | None = cython.declare(object, visibility="readonly")
+    #: The leader when their text was last sure, or 0.
+    sure_leader: int = cython.declare(Index, visibility="readonly")
     #: The latest evidence.
     sample: bytes = cython.declare(bytes, visibility="public")
 
@@ -41,8 +43,7 @@ class Writer:
     _delivered_size: cython.longlong
     #: The encodings that read all of those lines as they went out.
     _alike: frozenset[int]
-    #: The leader when they were last sure, and those that have gone out on a guess since.
-    _sure_leader: Index
+    #: Those that have gone out on a guess since they were last sure.
     _guessed: Inventory | None
     _doubtful_lines: cython.longlong
 
@@ -56,7 +57,7 @@ class Writer:
         warn_if_uncompiled()
         self._stream, self.belief = stream, belief
         self.detection, self._reader, self.sample = None, None, b""
-        self._delivered_size = self._sure_leader = self._doubtful_lines = self._held_size = 0
+        self._delivered_size = self.sure_leader = self._doubtful_lines = self._held_size = 0
         self._alike = self._held_alike = frozenset()
         self._guessed, self._held, self._held_text = None, [], None
 
@@ -104,12 +105,12 @@ class Writer:
 
     def former_leader(self) -> int:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
-        return 0 if self._held_alike & self._alike else self._sure_leader
+        return 0 if self._held_alike & self._alike else self.sure_leader
 
     def hand_over(self, former: Writer) -> None:
         """The lines that have gone out were another writer's."""
         former.detection, former._reader = self.detection, self._reader
-        former._delivered_size, former._sure_leader = self._delivered_size, self._sure_leader
+        former._delivered_size, former.sure_leader = self._delivered_size, self.sure_leader
         former._alike = former.belief.alike = self._alike
         former.belief.is_sure = True
 
@@ -119,7 +120,7 @@ class Writer:
         tally, belief = self._stream.tally, self.belief
         if not self._held_alike & self._alike:
             self.detection, self._delivered_size, self._guessed = None, 0, None
-            self._sure_leader = 0
+            self.sure_leader = 0
         self._alike = belief.alike
         encoding = self._preferred(self._alike, priors)
         doubted = self._guessed.joined(self._held_text) if self._guessed else self._held_text
@@ -128,7 +129,7 @@ class Writer:
         agreement = belief.share(alike | load().wider_forms[encoding])
         belief.is_sure = agreement >= SAFE
         if belief.is_sure:
-            self._guessed, self._sure_leader, self._doubtful_lines = None, belief.leader, 0
+            self._guessed, self.sure_leader, self._doubtful_lines = None, belief.leader, 0
         else:
             self._guessed = doubted
 
@@ -169,16 +170,16 @@ class Writer:
     def fit(self, line_ends: bytes) -> tuple[Fit, str | None]:
         """Its test for the fast path, and the name for lines that pass, if any may."""
         belief, multi_byte = self.belief, load().multi_byte_encodings
-        rivals = belief.rivals() | belief.alike
-        is_sure = belief.is_sure
+        is_sure, rivals = belief.is_sure, belief.rivals()
         if self._held_text:
             # What the held lines leave open between an encoding and its wider forms stays open.
             wider = load().wider_forms[belief.encoding] - self._held_alike
-            rivals, is_sure = rivals - wider, belief.share(self._held_alike | wider) >= SAFE
+            is_sure, rivals = belief.share(self._held_alike | wider) >= SAFE, rivals - wider
+        has_given_up = not is_sure and self._doubtful_lines > PATIENCE
+        rivals = belief.alike if has_given_up else belief.alike | rivals
         is_multi_byte = belief.encoding < multi_byte
         kin = frozenset([rival for rival in rivals if (rival < multi_byte) == is_multi_byte])
-        # A rival of the other kind disputes every high byte, so the next line has to be scored.
-        may_pass = is_sure or (self._doubtful_lines > PATIENCE and len(kin) == len(rivals))
+        may_pass = is_sure or has_given_up
         name = self.detection.encoding if self.detection and not self._held_text else "held"
         return fit_for(belief.leader, kin, line_ends), name if may_pass else None
 
