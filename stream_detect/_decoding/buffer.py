@@ -47,12 +47,19 @@ class Buffer:
         self.position -= dropped
         self.floor = max(self.floor - dropped, 0)
 
-    def end_of_line(self, start: Index, window: Index) -> int:
-        """Where the bytes to be judged together end, or 0 if they have not all come."""
-        data, stop, end = self.data, start + window, 0
+    @cython.ccall
+    def next_line(self, start: Index, stop: Index) -> int:
+        """The index just past the first line end in the range, or 0."""
+        data, end = self.data, 0
         for byte in self.line_ends:
             if (index := data.find(byte, start, end or stop)) >= 0:
                 end = index + 1
+        return end
+
+    def end_of_line(self, start: Index, window: Index) -> int:
+        """Where the bytes to be judged together end, or 0 if they have not all come."""
+        data, stop = self.data, start + window
+        end = self.next_line(start, stop)
         if end or stop > len(data):
             return end or (len(data) if self.is_forced else 0)
         boundary = compiled(_LAST_BOUNDARY).match(data, start, stop)

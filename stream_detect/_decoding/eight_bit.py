@@ -65,8 +65,9 @@ class EightBitMode:
             stop = min(stop, stream.held_from + stream.hold_limit - buffer.base)
         outcome = self._signs.judge() if sign == start else self._take_next(start, stop)
         if outcome is True:
-            if next_sign(buffer.data, start, buffer.position) < buffer.position:
-                stream.tally.add_controls(buffer.data[start : buffer.position])
+            end = buffer.position
+            if self._signs.has_met_controls and next_sign(buffer.data, start, end) < end:
+                stream.tally.add_controls(buffer.data[start:end])
             if self._declarations:
                 self._apply_declarations(buffer.position)
             if stream.held_from is not None:

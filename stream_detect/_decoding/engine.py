@@ -333,6 +333,9 @@ class Engine:
         if self._read >= len(item):
             self._read = 0
             self._input.popleft()
+            if self._input and self._input[0] is _BOUNDARY:
+                # The steps need not first find that they have to wait.
+                return self._take_input()
         return True
 
     @cython.cfunc

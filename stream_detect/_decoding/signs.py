@@ -7,7 +7,7 @@ from stream_detect._decoding.buffer import CONTEXT, Buffer
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import ModeName, Stream, Switch
 from stream_detect._layout.escapes import UNDECIDED, escape_at
-from stream_detect._layout.scanning import next_marker
+from stream_detect._layout import scanning
 from stream_detect._layout.switches import LITTLE, utf16_line_start
 from stream_detect._result import SURE, Evidence
 
@@ -20,6 +20,9 @@ _ALPHABETS = b"\3\4\5\6\x0e\x10"
 @cython.final
 @cython.cclass
 class Signs:
+    #: Whether the stream has had any control that text lacks, or any sign at all.
+    has_met_controls: bool = cython.declare(cython.bint, visibility="readonly")
+
     _stream: Stream
     _buffer: Buffer
     #: An offset before which there is no sign that has not been ruled out.
@@ -33,6 +36,7 @@ class Signs:
 
     def __init__(self, stream: Stream) -> None:
         self._stream, self._buffer, self._designated = stream, stream.buffer, None
+        self.has_met_controls = False
         self._clear_until, self._utf16_from, self._is_in_plain_line = 0, 0, False
 
     def next_sign(self, start: Index) -> int:
@@ -44,7 +48,10 @@ class Signs:
             self._is_in_plain_line = line_end < 0
             self._utf16_from = base + (len(data) if line_end < 0 else line_end)
         start, nuls_from = max(start, self._clear_until - base), max(self._utf16_from - base, 0)
-        sign: Index = next_marker(data, start, len(data), self._buffer.floor, nuls_from)
+        if not self.has_met_controls:
+            start = scanning.next_sign(data, start, len(data))
+            self.has_met_controls = start < len(data)
+        sign: Index = scanning.next_marker(data, start, len(data), self._buffer.floor, nuls_from)
         self._clear_until = base + sign
         return sign
 

@@ -94,13 +94,15 @@ class Utf8Text:
 
     @cython.cfunc
     def _opens_convincingly(self, start: Index, stop: Index) -> bool:
-        """Whether the stream's first high bytes show it to be UTF-8 before any line end."""
+        """Whether the stream's first high bytes show it to be UTF-8 before their line has ended."""
         stream = self._stream
         data: bytes = stream.buffer.data
         if data[start] < 0xC2 or not stream.settings.utf8_answer:
             return False
         end = utf8.valid_end(data, start, min(stop, start + stream.window))
-        return end > start and utf8.is_convincing(data, start, end)
+        return end > start and utf8.is_convincing(
+            data, start, stream.buffer.next_line(start, end) or end
+        )
 
     def _first_signature(self, start: Index, end: Index) -> int:
         """The index of the first BOM that starts a line, or `end`."""

@@ -8,7 +8,7 @@ instructions, and looks at single bytes only in a block that has what it seeks.
 import cython
 from cython import Py_ssize_t as Index
 
-_BLOCK = cython.declare(Index, 32)
+_BLOCK = cython.declare(Index, 64)
 _ESC = cython.declare(cython.uchar, 0x1B)
 
 
@@ -17,7 +17,7 @@ def first_high(data: bytes, at: Index, stop: Index) -> Index:
     index: Index
     while at + _BLOCK <= stop:
         bits: cython.uchar = 0
-        for index in range(at, at + 32):
+        for index in range(at, at + 64):
             bits |= data[index]
         if bits >= 128:
             break
@@ -47,7 +47,7 @@ def next_sign(data: bytes, at: Index, stop: Index) -> Index:
         end: Index = min(at + _BLOCK, stop)
         found: cython.uchar = end < at + _BLOCK
         if not found:
-            for index in range(at, at + 32):
+            for index in range(at, at + 64):
                 found |= _may_be_sign(data[index])
         if found:
             for index in range(at, end):
@@ -98,7 +98,7 @@ def next_doubtful_unit(data: bytes, at: Index, stop: Index, is_big_endian: cytho
     index: Index
     while at + 2 * _BLOCK <= stop:
         found: cython.uchar = 0
-        for index in range(32):
+        for index in range(64):
             found |= _is_doubtful(data[at + 2 * index], data[at + 2 * index + 1], line_feed)
         if found:
             break
