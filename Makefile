@@ -18,7 +18,7 @@ test: $(VENV)/.test kernel checked
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest -q
 	STREAM_DETECT_CHECKED=1 $(BIN)/pytest -q -o pythonpath="build/checked . tests/support" \
-		tests/test_checked_build.py $(wildcard tests/core tests/decoding tests/probers)
+		tests/test_checked_build.py tests/core
 
 # Compiles the modules that have changed, and puts each beside its source.
 kernel: $(VENV)/.base

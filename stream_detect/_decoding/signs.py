@@ -6,8 +6,8 @@ from cython import Py_ssize_t as Index
 from stream_detect._decoding.buffer import CONTEXT, Buffer
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import ModeName, Stream, Switch
-from stream_detect._layout.escapes import UNDECIDED, escape_at
 from stream_detect._layout import scanning
+from stream_detect._layout.escapes import UNDECIDED, escape_at
 from stream_detect._layout.switches import LITTLE, utf16_line_start
 from stream_detect._result import SURE, Evidence
 

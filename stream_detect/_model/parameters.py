@@ -13,7 +13,7 @@ DECLARED = 7
 #: However odd a valid line is, it costs a declared encoding at most this much more than noise.
 ODD_DECLARED_LINE = 2
 #: The same for the encoding that the stream is sure of.
-ODD_LINE = 20
+ODD_LINE = 13
 
 # Emission
 
@@ -32,17 +32,17 @@ CLOSE_CALL = 8
 # The filter
 
 #: An encoding that the stream has not shown, on top of its prior. This grows with the lines read.
-NEW_ENCODING = 5.1
+NEW_ENCODING = 3.4
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
-RARITY_OF_NEW = 0.5
+RARITY_OF_NEW = 0.75
 #: In place of both, for a Windows page's partner in the console, or the other way round.
 PARTNER_ENCODING = 5
 #: A change of language from one line to the next, on top of the new language's prior.
-NEW_LANGUAGE = 6
+NEW_LANGUAGE = 4
 #: The switches between encodings that a stream is credited with before it has shown any.
 ASSUMED_SWITCHES = 0.3
 #: A line that repeats earlier words counts against a hypothesis only by its lag beyond this.
-REPEAT_ALLOWANCE = 12
+REPEAT_ALLOWANCE = 18
 #: A line with no more high bytes than this repeats any line of the same shape, as table rows do.
 ROW_BYTES = 4
 
@@ -72,5 +72,5 @@ STRAY_BYTE = 20
 #: The most that a byte of valid multi-byte text costs, in a stream that has shown nothing else.
 RARE_TEXT_BYTE = 6
 #: A change between UTF-8 and legacy text in a line: between two fields, and inside one.
-SWITCH_AT_FIELD = 4
-SWITCH_IN_FIELD = 10
+SWITCH_AT_FIELD = 6
+SWITCH_IN_FIELD = 15
