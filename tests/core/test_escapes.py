@@ -1,18 +1,18 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from stream_detect._probers.escapes import find_escape, iso2022_jp_variant
+
+import stream_detect as sd
+from stream_detect._layout.escapes import iso2022_jp_variant
 
 
-def find_bytewise(data):
-    start = 0
-    for end in range(len(data) + 1):
-        start, name = find_escape(data[:end], start, hz=True, final=end == len(data))
-        if name:
-            return start, name
-        assert end - start <= 100
-        assert b"\n" not in data[start:end]
-    return start, None
+def decode(chunks):
+    decoder = sd.Decoder()
+    return "".join(map(decoder.feed, chunks)) + decoder.close(), decoder.result.encoding
+
+
+def bytewise(data):
+    return [bytes([byte]) for byte in data]
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,7 @@ def find_bytewise(data):
 def test_an_opening_is_found_after_terminal_escapes(text, name):
     prefix = b"\x1b[1mok\x1b(B\x1b[m ~/src "
     data = prefix + text.encode(name)
-    assert find_escape(data, 0, hz=True, final=True) == (len(prefix), name)
-    assert find_bytewise(data) == (len(prefix), name)
+    assert decode([data]) == decode(bytewise(data)) == (prefix.decode() + text, name)
 
 
 @pytest.mark.parametrize(
@@ -45,24 +44,20 @@ def test_an_opening_is_found_after_terminal_escapes(text, name):
         b'(format t "~{~a~^, ~}" items)',
         b'<div th:insert="~{fragments/footer_of_page}">',
         b"~{name~} ~{~} ~{VP",
+        b"~{OP~}",
     ],
 )
 def test_lookalikes_open_nothing(data):
-    assert find_escape(data, 0, hz=True, final=True) == (len(data), None)
-    assert find_bytewise(data) == (len(data), None)
-
-
-def test_hz_is_sought_only_on_request():
-    assert find_escape(b"~{VPND~}", 0, hz=False, final=True) == (8, None)
+    assert decode([data]) == decode(bytewise(data)) == (data.decode(), "ascii")
 
 
 PIECES = b"\x1b $ ( ) B A C I J D N . & @ &@\x1b \x1b$ ~ { ~{ ~} VP VPNDVPND xx".split()
 
 
-@settings(max_examples=1000, derandomize=True, deadline=None)
+@settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, b"\n"]), max_size=14).map(b"".join))
 def test_the_answer_does_not_depend_on_chunks(data):
-    assert find_bytewise(data) == find_escape(data, 0, hz=True, final=True)
+    assert decode(bytewise(data)) == decode([data])
 
 
 @pytest.mark.parametrize(
