@@ -10,7 +10,8 @@ from aio_support import RUSSIAN
 import stream_detect as sd
 
 PRELUDE = f"""
-import sys, threading
+import sys, threading, warnings
+warnings.filterwarnings("ignore", "stream-detect was installed without a C compiler")
 import stream_detect as sd
 TEXT = {RUSSIAN!a}
 DATA = TEXT.encode("cp1251")
@@ -36,24 +37,34 @@ assert not {"anyio", "asyncio", "numpy", "watchfiles"} & set(sys.modules)
 """)
 
 
-def test_after_preload_legacy_text_imports_nothing_heavy():
+def test_only_legacy_text_loads_the_model_and_it_needs_no_numpy_or_thread():
+    run("""
+from stream_detect._model import load
+
+assert TEXT.encode().decode("detect") == TEXT
+assert load.cache_info().currsize == 0
+assert DATA.decode("detect") == TEXT
+assert load.cache_info().currsize == 1
+assert not {"anyio", "asyncio", "numpy", "Cython.Compiler"} & set(sys.modules)
+assert threading.active_count() == 1
+""")
+
+
+def test_after_preload_legacy_text_opens_no_file_of_ours():
     run("""
 sd.preload()
-before = set(sys.modules)
+before, opened = set(sys.modules), []
+sys.addaudithook(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
 assert DATA.decode("detect") == TEXT
+assert not [path for path in opened if path.startswith(sd.__path__[0])], opened
 assert not [name for name in set(sys.modules) - before if not name.startswith("encodings")]
 """)
 
 
-def test_first_use_loads_beside_a_busy_loop_and_exit_is_quiet(anyio_backend):
+def test_first_use_works_beside_a_busy_loop_and_exit_is_quiet(anyio_backend):
     run(
         """
 import anyio
-
-numpy_importers = []
-def watch(event, arguments):
-    if event == "import" and arguments[0] == "numpy":
-        numpy_importers.append(threading.current_thread())
 
 async def source():
     yield DATA
@@ -68,7 +79,6 @@ async def spin():
 
 async def main():
     global kept
-    sys.addaudithook(watch)
     kept = sd.decode(endless())
     await anext(kept)
     async with anyio.create_task_group() as group:
@@ -77,8 +87,7 @@ async def main():
         group.cancel_scope.cancel()
 
 anyio.run(main, backend=sys.argv[1])
-assert numpy_importers and threading.main_thread() not in numpy_importers
-assert not {"httpx", "aiohttp", "starlette"} & set(sys.modules)
+assert not {"httpx", "aiohttp", "starlette", "numpy"} & set(sys.modules)
 """,
         anyio_backend,
     )
@@ -88,18 +97,19 @@ assert not {"httpx", "aiohttp", "starlette"} & set(sys.modules)
 @pytest.mark.parametrize("load", ["sd.preload()", "sd.detect(DATA)"])
 def test_a_fork_while_another_thread_loads_does_not_hang_the_child(load):
     run(f"""
-import os, signal, time, warnings
+import os, signal, time
 warnings.simplefilter("ignore", DeprecationWarning)
+from stream_detect._model.format import PATH
 
 loading = threading.Event()
 def watch(event, arguments):
-    if event == "import" and arguments[0].startswith("numpy.") and not loading.is_set():
+    if event == "open" and str(arguments[0]) == str(PATH) and not loading.is_set():
         loading.set()
         time.sleep(0.1)
 
 sys.addaudithook(watch)
 threading.Thread(target=lambda: {load}).start()
-loading.wait()
+assert loading.wait(20)
 if not os.fork():
     signal.alarm(20)
     os._exit(DATA.decode("detect") != TEXT)
