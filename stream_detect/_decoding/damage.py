@@ -76,8 +76,9 @@ def legacy_parts(line: Line, situation: Situation) -> list[Part]:
         for cost, cluster in zip(as_utf8, clusters, strict=True)
     ]
     cost, path = _cheapest_path(in_mixture, as_legacy, switches, follows_utf8)
+    first_damage = 0 if situation.expects_utf8 else round(parameters.FIRST_MIXTURE * UNIT)
     _, path = min(
-        (utf8_prior + sum(as_utf8), [False] * len(clusters)),
+        (utf8_prior + first_damage + sum(as_utf8), [False] * len(clusters)),
         (legacy_prior + sum(as_legacy) + follows_utf8 * switches[0], [True] * len(clusters)),
         (legacy_prior + max(utf8_prior, 0) + cost, path),
     )

@@ -97,9 +97,10 @@ class Filter:
     #: Whether the latest line was UTF-8, which leaves the beliefs as they are.
     was_utf8 = cython.declare(cython.bint, visibility="readonly")
 
-    #: By hypothesis: its prior in a new writer, and its encoding. The last is noise.
+    #: By hypothesis: its prior in a new writer, its encoding and its language. The last is noise.
     _traffic: Any
     _encoding_of: bytes
+    _languages: list[str]
     #: By encoding: those that often stand beside it.
     _partners: list[frozenset[int]]
     _is_mixed: cython.bint
@@ -113,10 +114,11 @@ class Filter:
         self,
         traffic: Any,
         encoding_of: bytes,
+        languages: list[str],
         partners: list[frozenset[int]],
         is_mixed: cython.bint,
     ) -> None:
-        self._traffic, self._encoding_of = traffic, encoding_of
+        self._traffic, self._encoding_of, self._languages = traffic, encoding_of, languages
         self._partners, self._is_mixed = partners, is_mixed
         self.beliefs, self._current, self.was_utf8 = [], None, False
         self._lines = self._switches = self._utf8_lines = 0
@@ -255,6 +257,7 @@ class Filter:
         encoding_of: bytes = self._encoding_of
         switch: cython.int = _cost(self._switch_rate())
         partners: frozenset[int] = self._partners[belief.encoding]
+        language: str = self._languages[belief.leader]
         is_anew: bytearray = belief._is_reached_anew
         start: Index = 1
         hypothesis: Index
@@ -274,17 +277,16 @@ class Filter:
             if lag < 255 and not is_refuted:
                 same_writer = min(same_writer, lag + _NEW_LANGUAGE - commonest)
             is_partner: cython.bint = encoding in partners
-            new_writer: cython.int = switch + (
-                _PARTNER_ENCODING - commonest if is_partner else _NEW_ENCODING
-            )
-            rarity: cython.int = 0 if is_partner else _RARITY_OF_NEW
             least_staying: cython.int = _FAR
             least_starting: cython.int = _FAR
             for hypothesis in range(start, end if commonest < _RULED_OUT else start):
                 prior: cython.int = traffic[hypothesis]
                 staying: cython.int = _FAR if is_refuted else costs[hypothesis]
                 staying = min(staying, same_writer + prior)
-                starting: cython.int = new_writer + prior + (prior * rarity >> 8)
+                starting: cython.int = _NEW_ENCODING + prior + (prior * _RARITY_OF_NEW >> 8)
+                if is_partner and self._languages[hypothesis] == language and prior < _RULED_OUT:
+                    starting = min(starting, _PARTNER_ENCODING)
+                starting += switch
                 costs[hypothesis] = min(staying, starting)
                 least_staying = min(least_staying, staying)
                 least_starting = min(least_starting, starting)

@@ -13,7 +13,7 @@ from stream_detect._layout.scanning import count_high, first_high
 from stream_detect._model import UTF8, Model, load, parameters
 from stream_detect._model.format import EVERYDAY, UNIT
 from stream_detect._probers.coding_scheme import coding_schemes
-from stream_detect._probers.emission import scorer
+from stream_detect._probers.emission import LETTER_SAVING, scorer
 from stream_detect._probers.inventory import Inventory
 from stream_detect._probers.priors import Priors, priors_for
 from stream_detect._probers.sample import MEMORY_SIZE
@@ -44,7 +44,9 @@ class LegacyLines:
         self._stream, self._is_ebcdic = stream, is_ebcdic
         self.priors = priors_for(stream.settings, is_ebcdic)
         self._model = model = load()
-        self.filter = Filter(self.priors.costs, model.encoding_of, model.partners, stream.mixed)
+        self.filter = Filter(
+            self.priors.costs, model.encoding_of, model.languages, model.partners, stream.mixed
+        )
         self.writers, self.latest, self._path = [], None, None
         self._is_path_outdated = True
         self._known_words = bytearray(MEMORY_SIZE)
@@ -95,9 +97,10 @@ class LegacyLines:
 
     def utf8_cost(self, has_utf8: bool) -> int:
         """The prior cost of UTF-8 for the next line, against legacy text."""
+        mixture = round(parameters.FIRST_MIXTURE * UNIT)
         if self.writers:
-            return self.filter.utf8_cost()
-        return -round(parameters.FIRST_LEGACY * UNIT) if has_utf8 else self.priors.costs[UTF8]
+            return self.filter.utf8_cost() if has_utf8 else max(self.filter.utf8_cost(), mixture)
+        return -mixture if has_utf8 else self.priors.costs[UTF8]
 
     @property
     def is_holding(self) -> bool:
@@ -181,7 +184,9 @@ class LegacyLines:
         """A sure or declared encoding that can read a line yields only to one that beats noise."""
         model, priors, writer = self._model, self.priors, self.latest
         if writer and writer.sure_leader:
-            favourite, most = writer.sure_leader, parameters.ODD_LINE
+            # To displace it, a rival must read the line as more than letters in no order.
+            letters = count_high(scorer().sample.words, 0, len(scorer().sample.words))
+            favourite, most = writer.sure_leader, parameters.ODD_LINE - LETTER_SAVING * letters
         elif priors.declared:
             favourite = min(model.hypotheses(priors.declared[0]), key=priors.costs.__getitem__)
             most = parameters.ODD_DECLARED_LINE

@@ -123,10 +123,7 @@ class Writer:
             self.sure_leader = 0
         self._alike = belief.alike
         encoding = self._preferred(self._alike, priors)
-        doubted = self._guessed.joined(self._held_text) if self._guessed else self._held_text
-        alike = doubted.alike(encoding) if self._guessed else self._held_alike
-        # A wider form is worth waiting for, but the shape of a dash is no reason for doubt.
-        agreement = belief.share(alike | load().wider_forms[encoding])
+        doubted, agreement = self._doubt(encoding)
         belief.is_sure = agreement >= SAFE
         if belief.is_sure:
             self._guessed, self.sure_leader, self._doubtful_lines = None, belief.leader, 0
@@ -147,9 +144,8 @@ class Writer:
 
     def guess(self, priors: Priors) -> Detection:
         """What `release` would call the held lines."""
-        belief = self.belief
-        encoding, agreement = self._preferred(belief.alike, priors), belief.share(self._held_alike)
-        return self._described(encoding, self._best_hypothesis(), agreement, priors)
+        encoding = self._preferred(self.belief.alike, priors)
+        return self._described(encoding, self._best_hypothesis(), self._doubt(encoding)[1], priors)
 
     def readings(self, priors: Priors) -> list[tuple[int, bool, Detection]]:
         """For each different text, likeliest first: a hypothesis, its validity, and its answer."""
@@ -182,6 +178,15 @@ class Writer:
         may_pass = is_sure or has_given_up
         name = self.detection.encoding if self.detection and not self._held_text else "held"
         return fit_for(belief.leader, kin, line_ends), name if may_pass else None
+
+    @cython.cfunc
+    def _doubt(self, encoding: int) -> tuple[Inventory, float]:
+        """All the text that is held or was guessed, and the chance that an encoding reads it."""
+        assert self._held_text
+        doubted = self._guessed.joined(self._held_text) if self._guessed else self._held_text
+        alike = doubted.alike(encoding) if self._guessed else self._held_alike
+        # A wider form is worth waiting for, but the shape of a dash is no reason for doubt.
+        return doubted, self.belief.share(alike | load().wider_forms[encoding])
 
     @cython.cfunc
     def _best_hypothesis(self) -> int:

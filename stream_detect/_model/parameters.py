@@ -12,7 +12,7 @@ TEMPERATURE = 1.4
 DECLARED = 7
 #: However odd a valid line is, it costs a declared encoding at most this much more than noise.
 ODD_DECLARED_LINE = 2
-#: The same for the encoding that the stream is sure of.
+#: The same for the encoding that the stream is sure of, against an unknown alphabet.
 ODD_LINE = 13
 
 # Emission
@@ -35,7 +35,7 @@ CLOSE_CALL = 8
 NEW_ENCODING = 3.4
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
 RARITY_OF_NEW = 0.75
-#: In place of both, for a Windows page's partner in the console, or the other way round.
+#: In place of both, and of the prior, for a Windows page's partner in the same language.
 PARTNER_ENCODING = 5
 #: A change of language from one line to the next, on top of the new language's prior.
 NEW_LANGUAGE = 4
@@ -61,8 +61,9 @@ FIT_MARGIN = 4.8
 
 # UTF-8 beside legacy text
 
-#: The first legacy line of a stream that has shown UTF-8.
-FIRST_LEGACY = 6
+#: The first legacy line after UTF-8, the first UTF-8 after legacy lines, or UTF-8 that opens
+#: with damage.
+FIRST_MIXTURE = 6
 #: The lines of UTF-8 that a legacy stream is credited with before it has shown any.
 ASSUMED_UTF8_LINES = 1
 #: A character that a length limit has cut, besides the cost of its first bytes.

@@ -30,7 +30,8 @@ _CLOSE_CALL = cython.declare(cython.int, round(parameters.CLOSE_CALL * UNIT))
 _CUT_OFF = cython.declare(cython.int, round(parameters.CUT_OFF * UNIT))
 _MALFORMED = cython.declare(cython.int, round(parameters.MALFORMED * UNIT))
 #: What an unknown alphabet of 45 letters saves over random bytes: a letter, and a run of them.
-_LETTER_SAVING = cython.declare(cython.int, round(1.8 * UNIT))
+LETTER_SAVING = 1.8
+_LETTER_SAVING = cython.declare(cython.int, round(LETTER_SAVING * UNIT))
 _RUN_SAVING = cython.declare(cython.int, round(2.2 * UNIT))
 _RULED_OUT = cython.declare(cython.int, RULED_OUT)
 _NEVER = cython.declare(cython.int, 1 << 24)

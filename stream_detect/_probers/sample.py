@@ -42,8 +42,9 @@ class Sample:
     _context: bytearray
     _words_size: Index
     _context_size: Index
-    #: For each word so far: its hash, and how many high bytes it has.
+    #: For each word so far: its hash, that of its series, and how many high bytes it has.
     _keys: cython.uint[::1]
+    _series: cython.uint[::1]
     _high_counts: cython.int[::1]
     _count: Index
     _high_bytes: Index
@@ -55,6 +56,7 @@ class Sample:
             bytearray(b" " * 2 * _MOST_BYTES),
             bytearray(b" " * 2 * _MOST_BYTES),
         )
+        self._series = array("I", [0] * _MOST_BYTES)
         self._keys, self._high_counts = array("I", [0] * _MOST_BYTES), array("i", [0] * _MOST_BYTES)
 
     def take(self, line: bytes, start: Index, stop: Index) -> None:
@@ -93,10 +95,12 @@ class Sample:
         new: Index = 0
         word: Index
         for word in range(self._count):
-            if self._high_counts[word] and not _recall(memory, self._keys[word]):
-                new += self._high_counts[word]
+            high_count: Index = self._high_counts[word]
+            if high_count and not _recall(memory, self._keys[word]):
+                is_entry: cython.bint = high_count <= 2 and _is_row(memory, self._series[word])
+                new += 0 if is_entry else high_count
         # The rows of a table differ only in a few high bytes, and are not independent evidence.
-        if self._high_bytes <= _ROW_BYTES and _recall(memory, _hashed(self._shape, 0)):
+        if self._high_bytes <= _ROW_BYTES and _is_row(memory, self._shape):
             return 0
         return cython.cast(cython.double, new) / max(self._high_bytes, 1)
 
@@ -111,6 +115,7 @@ class Sample:
         """Add the word at `start` unless it is a repeat, and return where it ends."""
         key: cython.uint = 0
         shape: cython.uint = 0
+        lead: cython.uchar = 0
         high_count: Index = 0
         last_high: Index = start
         end: Index = start
@@ -120,6 +125,7 @@ class Sample:
                 if high_count >= _MOST_HIGH_BYTES or end - start >= _MOST_BYTES - _CONTEXT:
                     self.is_cut = True
                     break
+                lead = lead if high_count else byte
                 high_count, last_high = high_count + 1, end
             elif end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high):
                 break
@@ -128,15 +134,18 @@ class Sample:
             key, shape = _hashed(key, byte), _hashed(shape, min(byte, 128))
             end += 1
         self.is_cut = self.is_cut or (end == stop and high_count > 0)
-        # Words that differ only in their one high byte are an alphabet, of which one will do.
-        if high_count == 1:
-            key = shape
+        # Words that differ only in the last of one or two high bytes are an alphabet or a row of
+        # a code chart, of which two will do.
+        series: cython.uint = _hashed(shape, lead if high_count == 2 else 0)
+        entries: Index = 0
         word: Index
         for word in range(self._count):
-            if self._keys[word] == key:
+            entries += 0 < high_count <= 2 and self._series[word] == series
+            if self._keys[word] == key or entries == 2:
                 self.is_cut = self.is_cut and end < stop
                 return end
         self._keys[self._count], self._high_counts[self._count] = key, high_count
+        self._series[self._count] = series
         self._count += 1
         if high_count:
             self._high_bytes += high_count
@@ -205,6 +214,12 @@ def _next_high(line: bytes, at: Index, stop: Index) -> Index:
 def _hashed(key: cython.uint, byte: cython.uint) -> cython.uint:
     """A step of the FNV-1a hash."""
     return (key ^ byte) * 0x01000193 + 1 & _BITS_32
+
+
+@cython.cfunc
+def _is_row(memory: bytearray, shape: cython.uint) -> cython.bint:
+    """Whether a shape has come twice before. Once is no table: French has both "à" and "€"."""
+    return _recall(memory, _hashed(shape, 1)) and _recall(memory, _hashed(shape, 2))
 
 
 @cython.cfunc

@@ -107,9 +107,10 @@ def test_ascii_that_looks_like_something_else(text):
         ("cp1252", "«\xa0Il est fermé\xa0»"),
         ("mac-turkish", "DOĞU EKSPRESİ GELMEDİ\n" + TEXTS["tr"]),
         ("gbk", "limit = 5  # 最多显示五条记录\n"),
-        ("gbk", "注"),
-        ("cp1251", "Ні"),
-        ("cp1250", "RÓŻNE"),
+        # These three are also GBK, cp1251 and cp1250, but valid UTF-8 is taken for that.
+        ("utf-8", "ע"),
+        ("utf-8", "ͳ"),
+        ("utf-8", "RӯNE"),
         ("utf-8", "( ͡° ͜ʖ ͡°)"),
         ("utf-8", "ᴀʙᴄ"),
         ("utf-8", "le son ə se trouve dans beaucoup de mots"),

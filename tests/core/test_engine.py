@@ -72,11 +72,12 @@ def test_skipping_drops_what_is_undelivered_and_keeps_the_evidence():
     assert [span[:3] for span in drain(engine)] == [(5000, b"\xe4\xe0\n", "да\n")]
 
 
-def test_only_a_line_that_more_bytes_would_not_improve_is_a_prompt():
+def test_a_prompt_ends_as_one_or_is_in_a_known_encoding():
     for data, is_prompt in (
         (b"login: ", True),
         (f"{RUSSIAN}\nИмя: ".encode("cp1251"), True),
-        ("first line\nИмя: ".encode("cp1251"), False),
+        ("first line\nИмя: ".encode("cp1251"), True),
+        ("first line\nВаше им".encode("cp1251"), False),
     ):
         engine = Engine()
         engine.receive(data)

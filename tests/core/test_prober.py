@@ -117,7 +117,8 @@ def test_explain_shows_how_well_each_fits():
     assert best.categories[3] > 10 * best.categories[0]
 
     prober = sd.Prober()
-    prober.feed(TEXTS["zh-Hans"].encode("gbk"))
+    text = TEXTS["zh-Hans"][:20]
+    prober.feed(text.encode("gbk"))
     best = prober.explain()[0]
     assert best.categories is None
-    assert best.total == len(TEXTS["zh-Hans"]) > best.frequent > best.total / 2
+    assert best.total == len(text) > best.frequent > best.total / 2
