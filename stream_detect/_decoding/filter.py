@@ -157,7 +157,7 @@ class Filter:
                 belief, least = other, cost
         is_new: cython.bint = belief is None or belief._is_reached_anew[self._encoding_of[leader]]
         # A sure writer takes even a strange line, since the next may show it to be merely odd.
-        if belief is None or (not belief.is_sure and is_new):
+        if belief is None or (is_new and novelty > 0 and not belief.is_sure):
             belief, novelty = self._new_belief(self._traffic[:]), 1
         elif belief.is_sure:
             belief._is_reached_anew = bytearray(len(self._partners))

@@ -332,8 +332,8 @@ def scorer() -> Scorer:
 def warn_if_uncompiled() -> None:
     if not cython.compiled:
         warnings.warn(
-            "stream-detect was installed without a C compiler, so it reads legacy text about a "
-            "hundred times more slowly; install a compiler and Python's headers, and reinstall it",
+            "stream-detect was installed without a C compiler, so it reads legacy text some "
+            "twenty times more slowly; install a compiler and Python's headers, and reinstall it",
             RuntimeWarning,
             stacklevel=2,
         )

@@ -89,7 +89,7 @@ def test_an_odd_line_may_come_often(odd):
     assert wrong_lines(lines) == []
 
 
-def test_rows_of_rare_characters_start_no_source():
+def test_rows_of_rare_characters_start_no_new_encoding():
     rows = [
         b" ".join(b"\xfa%c" % low for low in range(at, at + 16)) for at in range(0x80, 0xF0, 16)
     ]
@@ -109,7 +109,7 @@ def test_a_lone_character_that_is_valid_utf8_stays_in_a_long_legacy_stream(write
     assert wrong_lines([*lines_of(writer, 50), (line, line.encode(writer[1]))]) == []
 
 
-@pytest.mark.parametrize("line", ["5 €\n", "à 5 h\n", "да\n", "完了\n", "20 °C\n"])
+@pytest.mark.parametrize("line", ["5 €\n", "à 5 h\n", "да\n", "完了\n", "20,5 °C ±1\n"])
 @pytest.mark.parametrize("writer", [("fr", "cp1252"), ("ru", "cp1251")])
 def test_a_first_short_line_of_utf8_is_seen_in_a_long_legacy_stream(writer, line):
     assert wrong_lines([*lines_of(writer, 100), (line, line.encode())]) == []
@@ -143,7 +143,7 @@ def test_three_writers_in_large_chunks(mixed):
     assert text.splitlines(keepends=True)[10:] == [line for line, _ in lines[10:]]
 
 
-def test_a_source_comes_back_after_a_long_absence():
+def test_a_writer_comes_back_after_a_long_absence():
     legacy, modern = lines_of(("ru", "cp1251"), 5), TEXTS["fr"] + "\n"
     data = b"".join(data for _, data in legacy) + modern.encode() * 6000 + "да\n".encode("cp1251")
     assert decoded(data, 1 << 16).endswith(modern + "да\n")
