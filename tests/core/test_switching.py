@@ -115,6 +115,11 @@ def test_a_first_short_line_of_utf8_is_seen_in_a_long_legacy_stream(writer, line
     assert wrong_lines([*lines_of(writer, 100), (line, line.encode())]) == []
 
 
+def test_one_symbol_of_utf8_is_seen_where_the_legacy_reading_is_nonsense():
+    line = "20 °C\n"
+    assert wrong_lines([*lines_of(("fr", "cp1252"), 100), (line, line.encode())]) == []
+
+
 def test_a_flush_spoils_no_later_answer():
     lines = [
         f"key {name}: {chr(code)}\n".encode("cp1252") for code, name in enumerate("abcdefgh", 0xA7)
