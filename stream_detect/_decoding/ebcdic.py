@@ -10,7 +10,8 @@ from stream_detect._layout.switches import has_left_ebcdic
 LINE_ENDS = b"\r\x15\x25\n"
 _LINE = rb"[^%b]*+(?:\r\n?|[%b])" % (LINE_ENDS, LINE_ENDS)
 #: The ASCII at a line's end, if it has ASCII's space or LF. In EBCDIC those are rare controls.
-_ASCII_TAIL = rb"(?<![\0-\x7f])(?=[\0-\x7f]*[ \n])[\0-\x7f]*+\Z"
+#: It starts after the padding of the last record, which would read as a row of `@`.
+_ASCII_TAIL = rb"(?<![\0-\x7f])(?>[!-~]*@@|)((?=[\0-\x7f]*[ \n])[\0-\x7f]*+)\Z"
 
 
 class EbcdicMode:
@@ -36,8 +37,8 @@ class EbcdicMode:
                 buffer.floor = start
                 return TO_EIGHT_BIT
             tail = compiled(_ASCII_TAIL).search(line)
-            if tail and tail.start() and has_left_ebcdic(tail[0], stream.settings):
-                line = line[: tail.start()]
+            if tail and tail.start(1) and has_left_ebcdic(tail[1], stream.settings):
+                line = line[: tail.start(1)]
         buffer.position += self.legacy.take(Line(line, 0, buffer.offset, False))
         if stream.held_from is not None and not self.legacy.is_holding:
             stream.held_from = None

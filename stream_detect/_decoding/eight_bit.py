@@ -68,6 +68,8 @@ class EightBitMode:
             end = buffer.position
             if self._signs.has_met_controls and next_sign(buffer.data, start, end) < end:
                 stream.tally.add_controls(buffer.data[start:end])
+            if not (self._utf8.has_shown or self._judge.legacy):
+                stream.tally.add_ascii(buffer.data, start, end)
             if self._declarations:
                 self._apply_declarations(buffer.position)
             if stream.held_from is not None:

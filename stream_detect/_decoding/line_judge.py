@@ -21,6 +21,10 @@ from stream_detect._probers import utf8
 
 #: The lead by which one reading of valid UTF-8 is safe from the other.
 _SAFE_LEAD = round(log(SAFE / (1 - SAFE)) * parameters.TEMPERATURE * UNIT)
+#: Bytes after junk within which a line is suspect, even without controls.
+_JUNK_REACH = 64
+#: The lead over noise that such a line needs to be text, and as much again for each control.
+_AFTER_JUNK = 13 * UNIT
 #: The words before a line's first control, those from there to its last, and those after.
 _AROUND_JUNK = rb"(?s)([^\0-\6\x0e-\x19\x1c-\x1f]* |)(.*[\0-\6\x0e-\x19\x1c-\x1f][^ ]*)(.*)"
 
@@ -36,10 +40,12 @@ class LineJudge:
     doubtful_lines: int = cython.declare(Index, visibility="readonly")
     _stream: Stream
     _utf8: Utf8Text
+    #: The offset at which the latest junk ended.
+    _junk_end: cython.longlong
 
     def __init__(self, stream: Stream, text: Utf8Text) -> None:
         self._stream, self._utf8 = stream, text
-        self.legacy, self.doubtful_lines = None, 0
+        self.legacy, self.doubtful_lines, self._junk_end = None, 0, 0
 
     def take(self, line: Line) -> int:
         valid = self._valid_part(line)
@@ -98,7 +104,7 @@ class LineJudge:
         if not legacy.priors.names:
             return self._add_utf8(line, start, self._whole_characters(line))
         has_controls = next_sign(data, 0, len(data)) < len(data)
-        if has_controls and (end := self._take_junk(line)):
+        if (has_controls or self._stream.tally.junk) and (end := self._take_junk(line)):
             return end
         has_utf8 = text.on_line or self._may_have_utf8(line)
         is_accident = (
@@ -135,8 +141,10 @@ class LineJudge:
 
     def _take_junk(self, line: Line) -> int:
         """Take the first part of a line that has binary data in it. 0 if it has none."""
-        data, start = line.data, line.start
-        if not (0 in data or binary.is_junk(data)):
+        data, start, tally = line.data, line.start, self._stream.tally
+        # Junk has line ends by chance, and its shortest lines have few controls or none.
+        follows_junk = tally.junk > 0 and line.base - self._junk_end < _JUNK_REACH
+        if not (follows_junk or 0 in data or binary.is_junk(data)):
             return 0
         match = compiled(_AROUND_JUNK).match(data, start)
         if match and match[1]:
@@ -145,9 +153,12 @@ class LineJudge:
                 return self.take(words)
         end = match.end(2) if match and not match[3].isascii() else len(data)
         suspect = line.part(start, end)
-        if self._load_legacy().likeliest(suspect)[2] >= 0:
+        doubt = (1 + len(binary.non_text(data[start:end]))) * _AFTER_JUNK if follows_junk else 0
+        if self._load_legacy().likeliest(suspect)[2] >= doubt:
             return 0
         self._utf8.add(line.offset, data[start:end], is_junk=True)
+        self._junk_end = line.base + end
+        tally.weigh_junk(self._junk_end)
         return end
 
     def _situation(self, line: Line) -> damage.Situation:

@@ -1,6 +1,7 @@
 """How much of a stream was read in each encoding, and the one answer that this makes for it."""
 
 import cython
+from cython import Py_ssize_t as Index
 
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._hints import Settings
@@ -9,6 +10,8 @@ from stream_detect._result import BINARY, Detection, as_partial
 
 #: Binary data has so many different odd controls besides the separators, and one in so many bytes.
 _VARIED_CONTROLS, _BYTES_PER_CONTROL = 6, 32
+#: Bytes. Once there is more junk than this, and more than all else, no later text makes up for it.
+_PLENTY_OF_JUNK = 1 << 16
 
 
 @cython.final
@@ -30,11 +33,17 @@ class Tally:
     #: The odd controls in 8-bit text: which, other than separators, and how many.
     _controls: bytes
     _control_count: cython.longlong
+    _has_nuls: bool
+    _is_swamped: bool
+    #: Whether ASCII has gone out that Python's codec for HZ, or for ISO-2022, takes for a shift.
+    _has_tildes: bool
+    _has_shifts: bool
 
     def __init__(self) -> None:
         self.latest, self.bom, self.is_damaged, self.junk = None, None, False, 0
         self._sizes, self._detections = {}, {}
         self._controls, self._control_count = b"", 0
+        self._has_nuls = self._is_swamped = self._has_tildes = self._has_shifts = False
 
     def add(self, detection: Detection, size: int) -> None:
         name = detection.encoding or "ascii"
@@ -56,6 +65,17 @@ class Tally:
         controls = binary.odd_controls(data)
         self._controls = bytes(set(self._controls + controls).difference(binary.SEPARATORS))
         self._control_count += len(controls)
+        self._has_nuls |= 0 in data
+        self._has_shifts |= b"\x0e" in data or b"\x0f" in data
+
+    def add_ascii(self, data: bytes, start: Index, stop: Index) -> None:
+        """For text that was read as ASCII, in a stream that may yet prove to be HZ or ISO-2022."""
+        self._has_tildes = self._has_tildes or data.find(b"~", start, stop) >= 0
+        self._has_shifts = self._has_shifts or data.find(b"\x1b", start, stop) >= 0
+
+    def weigh_junk(self, total: int) -> None:
+        """Junk has just been counted, up to this offset."""
+        self._is_swamped |= self.junk > _PLENTY_OF_JUNK and 2 * self.junk > total
 
     def size_of(self, name: str | None) -> int:
         return self._sizes.get(name or "ascii", 0)
@@ -70,13 +90,17 @@ class Tally:
         return dict(sorted(sizes.items(), key=_by_size))
 
     def is_binary(self, total: int) -> bool:
+        if self.junk > _PLENTY_OF_JUNK:
+            # `detect` may stop here, so this must not depend on where a chunk ends.
+            return self._is_swamped
         is_varied = len(self._controls) >= _VARIED_CONTROLS
         is_dense = _BYTES_PER_CONTROL * self._control_count > total
         return 2 * self.junk > total or (is_varied and is_dense and not self._is_mostly_text())
 
     def _is_mostly_text(self) -> bool:
         """A drawing may use the controls' glyphs, and a log may have a burst of junk."""
-        return 4 * self._control_count < sum(self._sizes.values())
+        text = sum(self._sizes.values())
+        return 4 * self._control_count < text or (text > 0 and not (self.junk or self._has_nuls))
 
     def answer(self, total: int, settings: Settings) -> Detection:
         """For all the `total` bytes: the encoding with most, in which few may be partly wrong."""
@@ -90,7 +114,14 @@ class Tally:
         if self.bom:
             form, marked = self.bom
             answer = marked if names[0] == form else answer._replace(overruled=marked.encoding)
-        return as_partial(answer) if self.is_damaged or len(names) > 1 else answer
+        is_partial = self.is_damaged or len(names) > 1 or self._misreads_ascii(answer.encoding)
+        return as_partial(answer) if is_partial else answer
+
+    @cython.cfunc
+    def _misreads_ascii(self, name: str | None) -> bool:
+        if name == "hz":
+            return self._has_tildes
+        return self._has_shifts and (name or "").startswith("iso2022")
 
 
 def _by_size(item: tuple[str, int]) -> int:

@@ -20,10 +20,10 @@ SIGNATURE = (
     rb"|\0\0..ftyp|RIFF....(?:WEBP|WAVE|AVI )"
     # Archives
     rb"|PK\x03\x04|PK\x05\x06|\x1f\x8b\x08|\xfd7zXZ|7z\xbc\xaf'|\(\xb5/\xfd|Rar!\x1a|BZh.1AY&"
-    # Programs, fonts and data
+    # Programs, fonts and data; the last are message catalogues and terminfo
     rb"|\x7fELF|MZ\x90\0|\xca\xfe\xba\xbe\0|\xcf\xfa\xed\xfe.\0|\0asm\x01|wOF[F2]\0"
     rb"|\xd0\xcf\x11\xe0|SQLite format 3\0|\x93NUMPY|PAR1\x15|TZif[\x00234]\0"
-    rb"|\xde\x12\x04\x95|\x95\x04\x12\xde"
+    rb"|\xde\x12\x04\x95|\x95\x04\x12\xde|(?:\x1a\x01|\x1e\x02).\0[\0-,]\0[\0-']\0"
     # PDF, GIF, ar, some RIFF and Python's bytecode, which start with what could be a line of text
     rb"|(?P<printable>%PDF-\d\.\d *[\r\n%]|GIF8[79]a(?:.?\n|.{0,6}[\0-\6\x80-\xff])|!<arch>\n"
     rb"|RIFF.{0,3}\n|[^\r\n]\r\r\n)"

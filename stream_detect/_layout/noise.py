@@ -16,6 +16,8 @@ _LONG_RUN = 1024
 _RUN_START = 96
 #: Nats by which high bytes after noise must be likelier text than more noise.
 _TEXT_AFTER_NOISE = 8
+#: Nats by which a first line must be likelier text than random bytes.
+_LINE_BEFORE_NOISE = 16
 
 OPTION_LENGTH = 3
 #: Echo, suppress go-ahead, terminal type, window size and line mode.
@@ -26,6 +28,7 @@ _CUT_COMMAND = rb"(?s)(?:\xff(?:[\xfb-\xfe]|\xfa.{0,65})?)?\Z"
 #: Free of odd controls and NULs.
 _RUN = rb"[\a-\r\x0f\x1a\x1b -~\x80-\xff]+"
 _LINE = rb"[A-Za-z]{3}[ -~]{7,80}?[\r\n]|[ -~]{16}[\r\n]"
+_FIRST_LINE = rb"[\t -~\x80-\xff]{4,62}\r?\n"
 #: The last few bytes of noise, between its last control and a line end.
 _STUB = rb"(?=[ -~]{0,2}[\x80-\xff])[^\r\n]{1,3}(?=[\r\n])"
 _LINE_END = rb"\r?\n"
@@ -50,6 +53,8 @@ def may_be_command(rest: bytes) -> bool:
 
 def text_start(head: bytes, force: bool, settings: Settings) -> int | None:
     """Where text starts after noise. With `force`, a short text at the end of `head` will do."""
+    if _opens_with_line(head, settings):
+        return 0
     for match in compiled(_RUN).finditer(head):
         start = match.start()
         if start >= LONGEST_NOISE:
@@ -64,6 +69,14 @@ def text_start(head: bytes, force: bool, settings: Settings) -> int | None:
         if (offset := _text_offset(run[:_RUN_START], settings)) is not None:
             return start + offset
     return None
+
+
+def _opens_with_line(head: bytes, settings: Settings) -> bool:
+    """Whether a line of text comes before any noise. Its ASCII counts as evidence too."""
+    line = compiled(_FIRST_LINE).match(head)
+    if not line:
+        return False
+    return costs.as_eight_bit(line[0], settings) + _LINE_BEFORE_NOISE < costs.as_random(line[0])
 
 
 def is_endless(head: bytes) -> bool:
