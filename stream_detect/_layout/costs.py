@@ -26,10 +26,19 @@ _WIDE_CRLF = 55
 #: Against each Indic letter with no other beside it, which is how a tab or line end of 8-bit text
 #: looks in UTF-16.
 _LONE_INDIC_LETTER = 40
+#: Against each place where ASCII touches an ideograph or a symbol, which is how a field of two
+#: bytes looks among fields of one.
+_SCRIPT_SEAM = 15
+#: Against bytes that end in a whole line end as ASCII, and in half of one as UTF-16.
+_HALF_LINE_END = 20
 
 _CONTROLS_TO_SPACE = bytes(32 if binary.non_text(bytes([byte])) else byte for byte in range(256))
 _PADDING_OR_COLOUR = rb"   +|\x1b\[[0-9;?]*[A-Za-z]"
-_LONE_INDIC = "(?<![\u0900-\u0dff])[\u0900-\u0dff](?![\u0900-\u0dff]|$)"
+_LONE_INDIC = "(?<![\u0900-\u0dff])[\u0900-\u0dff](?![\u0900-\u0dff]|\\Z)"
+_SEAM = "[!-~](?=[\u2100-\uffff])|[\u2100-\uffff](?=[!-~])"
+_ASCII_WITH_NULS = rb"[\0\t\n\r -~]*"
+#: The planes in which Unicode has no characters.
+_EMPTY_PLANES = "[\U00040000-\U000dffff]"
 
 
 def as_eight_bit(data: bytes, settings: Settings) -> float:
@@ -76,7 +85,15 @@ def as_new_utf16(data: bytes, form: str) -> float:
     cost = distribution().unicode_cost(" " + text) / UNIT + _unfinished(data, form)
     if data.isascii():
         cost += _LONE_INDIC_LETTER * len(re.findall(_LONE_INDIC, text))
+    if is_ascii_with_nuls(data):
+        cost += _SCRIPT_SEAM * len(re.findall(_SEAM, text))
+        cost += _HALF_LINE_END * (len(data) % 2 and data.endswith(b"\n") and text[-1] != "\r")
     return cost - _WIDE_CRLF * ("\r\n" in text)
+
+
+def is_ascii_with_nuls(data: bytes) -> bool:
+    """Whether the bytes are ordinary text as they stand, such as NUL-separated fields."""
+    return 0 in data and compiled(_ASCII_WITH_NULS).fullmatch(data) is not None
 
 
 def _unfinished(data: bytes, form: str) -> float:
@@ -88,8 +105,10 @@ def _unfinished(data: bytes, form: str) -> float:
 def wide_text(data: bytes, form: str) -> str:
     """The data in a form of UTF-16 or UTF-32, without its NULs; empty if that is not text."""
     text, _, malformed = reader_for(form).read(data, False)
-    if malformed or 0 not in data:
-        return "" if malformed else text
+    if malformed or re.search(_EMPTY_PLANES, text):
+        return ""
+    if 0 not in data:
+        return text
     text = text.strip("\0")
     is_text = not binary.odd_controls(text.encode()) and 3 * text.count("\0") <= len(text)
     return text.replace("\0", "") if is_text else ""

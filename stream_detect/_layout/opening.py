@@ -26,6 +26,10 @@ LONGEST_OPENING = 2048
 PADDING = bytes(LONGEST_OPENING // 2)
 #: Bytes, not counting runs of padding.
 _WINDOW = 64
+#: Two characters and half a line end.
+_SHORTEST_WIDE_LINE = 5
+#: Nats by which a first line with controls must beat UTF-16 to be let out before the window fills.
+_CLEAR_LEAD = 12
 
 #: Priors, in nats, against UTF-16 and EBCDIC. A header that names one takes the last off it.
 _UTF16_PRIOR, _EBCDIC_PRIOR, _DECLARED = 4, 4, 24
@@ -55,6 +59,8 @@ _FIRST_LINE = rb"(?s)[^\0]*?(?:[^\0\n]{4}|(?<![^\n])[A-Za-z0-9]{2}[^\0\n]?|(?<![
 _BEFORE_SWITCH = (
     rb"(?s)(?:..)+?(?:\r\0\n\0|\0\r\0\n|.{6}\n\0)(?=[^\0]{8,}\Z)|\n(?=\xff\xfe|(?:[ -~]\0){3})"
 )
+#: A tab for a second byte, a lone CR, a control, or one character beyond Latin in a word of ASCII.
+_UNUSUAL_LINE = rb"\A.\t|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
 #: Cutting a run down by a multiple of four keeps wide units aligned.
 _LONG_PADDING = rb"(\0{4}|@{4})\1+"
 
@@ -141,6 +147,8 @@ def _is_telnet_dont(head: bytes, settings: Settings, force: bool) -> bool | None
     if noise.starts_with_option(rest):
         return True
     line = compiled(_FIRST_LINE).match(rest)
+    if line and _may_be_cut_utf16(head[2 : noise.OPTION_LENGTH] + line[0], settings):
+        line = None
     text = line[0] if line else rest
     if binary.non_text(text) or head[2] not in noise.COMMON_OPTIONS:
         return False
@@ -157,7 +165,7 @@ def _judge_unmarked(
         return None
     if _opens_with_utf8_line(head[:_WINDOW], settings, delimiter):
         return PLAIN
-    window = _window(head, force)
+    window = _window(head, settings, force)
     if window is None:
         return None
     if binary.is_tar(window):
@@ -172,9 +180,25 @@ def _opens_with_utf8_line(window: bytes, settings: Settings, delimiter: str | No
     match = 10 in window and compiled(_FIRST_LINE).match(window)
     if not (match and utf8.is_valid(line := match[0]) and settings.allows_ascii_layout()):
         return False
+    if _may_be_cut_utf16(line, settings):
+        return False
     if line.endswith(b"\r\n"):
         return not binary.is_junk(line)
     return binary.is_framed(line) and _judge_window(line, settings) is PLAIN
+
+
+def _may_be_cut_utf16(line: bytes, settings: Settings) -> bool:
+    """Whether a line could as well be UTF-16 that stops in the middle of a character.
+
+    The LF may be half of a line end, or of 上. Hindi has a tab in every other byte, and Malayalam a
+    CR. A line of printable ASCII is never in doubt, because it must not wait.
+    """
+    if len(line) % 2 == 0 or len(line) < _SHORTEST_WIDE_LINE:
+        return False
+    if not compiled(_UNUSUAL_LINE).search(line):
+        return False
+    as_utf16 = costs.as_new_utf16(line + b"\0", "utf-16-le")
+    return as_utf16 < costs.as_eight_bit(line, settings) + _CLEAR_LEAD
 
 
 def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
@@ -185,7 +209,7 @@ def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
     return noise.is_text(line, settings) and _judge_window(line, settings) is PLAIN
 
 
-def _window(head: bytes, force: bool) -> bytes | None:
+def _window(head: bytes, settings: Settings, force: bool) -> bytes | None:
     """The bytes to judge, once they are all there."""
     window = head[:_WINDOW]
     if (0 in window or 64 in window) and compiled(_LONG_PADDING).search(window):
@@ -194,7 +218,14 @@ def _window(head: bytes, force: bool) -> bytes | None:
     if not force and len(window) < _WINDOW:
         return None
     before_switch = 0 in window and compiled(_BEFORE_SWITCH).match(window)
-    return before_switch[0] if before_switch else window
+    if not before_switch:
+        return window
+    rest = window[before_switch.end() :]
+    stays_wide = 0 not in rest and (
+        min(costs.as_utf16(rest, form) for form in _UTF16_FORMS)
+        < costs.as_eight_bit(rest, settings)
+    )
+    return window if stays_wide else before_switch[0]
 
 
 def _judge_window(window: bytes, settings: Settings) -> Opening | None:

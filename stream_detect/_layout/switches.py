@@ -11,6 +11,8 @@ from stream_detect._layout import binary, costs
 LITTLE, BIG = "utf-16-le", "utf-16-be"
 #: Nats by which a line must be better as UTF-16 than as 8-bit text, and the other way round.
 _ENTERING, _LEAVING = 12, 16
+#: The same, for a line whose bytes are good ASCII too. A row of a few one-byte fields gains less.
+_ENTERING_FROM_FIELDS = 40
 #: So much better that the bytes after the line need not be seen.
 _PLAINLY_BETTER = 50
 #: The bytes of a line that are weighed, and those after it.
@@ -49,7 +51,8 @@ def utf16_line_start(
 def _is_utf16(sample: bytes, settings: Settings) -> bool:
     if not sample:
         return False
-    return costs.as_new_utf16(sample, LITTLE) + _ENTERING < costs.as_eight_bit(sample, settings)
+    margin = _ENTERING_FROM_FIELDS if costs.is_ascii_with_nuls(sample) else _ENTERING
+    return costs.as_new_utf16(sample, LITTLE) + margin < costs.as_eight_bit(sample, settings)
 
 
 def is_eight_bit_line(

@@ -31,11 +31,16 @@ def test_any_order_and_any_parity(ending, padding):
         assert_exact(data, "".join(text for text, _ in lines))
 
 
-@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(("mark", "form"), [("", "utf-16-le"), ("\ufeff", "utf-16-be")])
 @pytest.mark.parametrize("line", ["ok", "", "a", "x" * 3000, "1 世界上最高的山"])
-def test_short_and_long_lines_after_ascii(form, line):
+def test_short_and_long_lines_after_ascii(mark, form, line):
     text = f"{line}\r\nthe next line\r\n"
-    assert_exact(b"first line\n" + text.encode(form), "first line\n" + text)
+    assert_exact(b"first line\n" + (mark + text).encode(form), "first line\n" + text)
+
+
+def test_a_line_of_utf16_with_a_bare_line_feed_after_ascii():
+    text = "the copy is done\nok\n"
+    assert_exact(b"first line\n" + text.encode("utf-16-le"), "first line\n" + text)
 
 
 @pytest.mark.parametrize("line", ["ok\n", "ok\r\n", "\r\n", "done\n", "é\n", "word " * 900 + "\n"])
@@ -52,13 +57,20 @@ def test_short_and_long_lines_after_utf16(line):
         ("完了しました", "utf-8"),
         ("déjà fait", "utf-8"),
         ("Готово, спасибо", "cp1251"),
-        ("ok", "ascii"),
+        ("done", "ascii"),
     ],
 )
 def test_a_flush_delivers_a_last_line_after_utf16(line, encoding, padding):
     decoder, line = sd.Decoder(), f"{line}{padding}\n"
     text = decoder.feed("Step two\r\n".encode("utf-16") + line.encode(encoding))
     assert text + decoder.flush() == "Step two\r\n" + line
+
+
+def test_a_flush_makes_no_switch_for_one_character_and_half_a_line_end():
+    data, decoder = "Step two\r\n歯\n".encode("utf-16"), sd.Decoder()
+    assert data.endswith(b"ok\n\0")
+    text = decoder.feed(data[:-1]) + decoder.flush() + decoder.feed(data[-1:]) + decoder.close()
+    assert text == "Step two\r\n歯\n"
 
 
 @pytest.mark.parametrize("language", ["ja", "zh-Hans", "ko", "ru", "en"])
@@ -216,9 +228,9 @@ def test_one_letter_fields_with_nuls_beside_their_line_ends_stay_ascii(fields):
 @pytest.mark.parametrize("padding", ["", "!"])
 def test_a_line_with_one_accent_between_the_two_byte_orders(padding):
     lines = [("\ufefffirst\n", "utf-16-le"), (f"Han kendte altså svaret{padding}\n", "utf-8")]
-    lines.append(("the last line\n", "utf-16-be"))
+    lines.append(("\ufeffthe last line\n", "utf-16-be"))
     data = b"".join(text.encode(name) for text, name in lines)
-    assert_exact(data, "".join(text for text, _ in lines)[1:])
+    assert_exact(data, "".join(text for text, _ in lines).replace("\ufeff", ""))
 
 
 @pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])

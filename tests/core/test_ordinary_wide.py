@@ -1,0 +1,115 @@
+"""Ordinary text is never changed: neither UTF-16 that looks like ASCII, nor the other way round."""
+
+from random import Random
+
+import pytest
+from samples import decoded
+
+import stream_detect as sd
+
+FORMS = "utf-16-le", "utf-16-be"
+#: In UTF-16, these scripts are full of the bytes of tabs, line ends and controls.
+WORDS = {
+    "Punjabi": "ਪਾਣੀ ਪੰਜਾਬ ਕਿਤਾਬ ਸਵੇਰ ਦਰਵਾਜ਼ਾ ਰੋਟੀ ਬੱਚੇ ਖੇਡਦੇ ਪਿੰਡ",
+    "Gujarati": "પાણી ગુજરાત પુસ્તક સવાર દરવાજો બાળકો શાળા વરસાદ",
+    "Hindi": "पानी भारत किताब सवेरा दरवाजा बालक नाम बारिश घाना",
+    "Malayalam": "വെള്ളം കേരളം പുസ്തകം രാവിലെ വാതിൽ മലയാളം ഊഞ്ഞാൽ മരം",
+    "Thai": "ประเทศ หนังสือ ตอนเช้า ประตู โรงเรียน ช้าง ตลาด อาหาร",
+    "Chinese": "我们在路上 今天不下雨 这是上午的会议 他们的名字 一个问题 中华文化",
+    "Japanese": "名前を入力 究極の選択 上から下まで 今日は晴れ ありがとう 東京の天気",
+    "Korean": "안녕하세요 오늘은 학교에 갑니다 감사합니다 파일을 저장",
+    "Russian": "вода книга утро дверь школа дождь город",
+}
+FIELDS = [*"abxyYNMF0127-.", "", "ok", "no", "42", "US", "yes", "root", "3.14", "src/main.c"]
+COMMANDS = "", "y", "q", "1", "ls", "$ ", "#", "login: root", "show ip route", "50%"
+
+
+def lines_of(random, script, count):
+    words, ending = WORDS[script].split(), random.choice(["\n", "\r\n"])
+    lines = [" ".join(random.choices(words, k=random.randint(1, 3))) for _ in range(count)]
+    return ending.join(lines) + random.choice([ending, ""])
+
+
+def assert_unchanged(data, text):
+    for size in 5, 1 << 20:
+        assert decoded(data, size, errors="strict") == text
+    assert data.decode(sd.detect(data).encoding) == text
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("script", WORDS)
+def test_utf16_with_a_bom(script, form):
+    random = Random(1)
+    for count in [1, 2, 3, 8] * 5:
+        text = lines_of(random, script, count)
+        assert_unchanged(("\ufeff" + text).encode(form), text)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("script", WORDS)
+def test_utf16_without_a_bom(script, form):
+    random = Random(2)
+    for count in [3, 8] * 8:
+        text = lines_of(random, script, count)
+        assert_unchanged(text.encode(form), text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize("word", ["घाना", "भारत", "നാലാമതു", "മലയാളി", "名稱", "敏感"])
+def test_a_first_word_that_spells_a_line_of_ascii(word, encoding):
+    text = f"{word}\n" * 3
+    assert_unchanged(text.encode(encoding), text)
+
+
+@pytest.mark.parametrize(
+    "line", ["a\tb\tc\n", "1\t22\t333\n", "x\ty\r\n", "8=FIX.4.2\x019=12\x01\n"]
+)
+def test_a_first_row_of_short_fields_does_not_wait(line):
+    assert sd.Decoder().feed(line.encode()) == line
+
+
+def test_a_last_line_without_nuls_is_no_switch():
+    text = "芳語\n芳蒂語\n法羅群島語"
+    assert_unchanged(text.encode("utf-16-le"), text)
+
+
+def table(random):
+    width, ending = random.randint(2, 6), random.choice(["\n", "\r\n", "\0\n", "\0\r\n", "\n\0"])
+    return "".join("\0".join(random.choices(FIELDS, k=width)) + ending for _ in range(12))
+
+
+def git_log(random):
+    changes = (f"{random.choice('AMD')}\0{random.choice(FIELDS)}\0" for _ in range(5))
+    return "".join(f"{random.getrandbits(28):07x}\0\n{change}" for change in changes)
+
+
+def argument_lists(random):
+    commands = (["grep", "-c", *random.choices(FIELDS, k=4)] for _ in range(3))
+    return "".join("\0".join(command) + random.choice(["\0", "\0\n"]) for command in commands)
+
+
+def telnet_session(random):
+    ending = random.choice(["\r\0", "\r\0\n", "\r\0\r\n", "\r\n\0", "\n\r\0"])
+    return "".join(command + ending for command in random.choices(COMMANDS, k=8))
+
+
+@pytest.mark.parametrize("before", ["", "The listing follows\n"])
+@pytest.mark.parametrize("make", [table, git_log, argument_lists, telnet_session])
+def test_ascii_with_nuls(make, before):
+    random = Random(3)
+    for _ in range(80):
+        text = before + make(random)
+        assert_unchanged(text.encode(), text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y\n\r\0n\n\r\0",
+        "7\x004\x004\0\n",
+        "-\0F\x001\x0081\n\0",
+        "The listing follows\n42\0-\0\n\x007\0x\0\n\0",
+    ],
+)
+def test_a_few_short_fields_that_also_spell_wide_characters(text):
+    assert_unchanged(text.encode(), text)
