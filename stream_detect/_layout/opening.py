@@ -59,8 +59,8 @@ _FIRST_LINE = rb"(?s)[^\0]*?(?:[^\0\n]{4}|(?<![^\n])[A-Za-z0-9]{2}[^\0\n]?|(?<![
 _BEFORE_SWITCH = (
     rb"(?s)(?:..)+?(?:\r\0\n\0|\0\r\0\n|.{6}\n\0)(?=[^\0]{8,}\Z)|\n(?=\xff\xfe|(?:[ -~]\0){3})"
 )
-#: A tab for a second byte, a lone CR, a control, or one character beyond Latin in a word of ASCII.
-_UNUSUAL_LINE = rb"\A.\t|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
+#: A tab in every other byte, a lone CR, a control, or one non-Latin character in a word of ASCII.
+_UNUSUAL_LINE = rb"\A(?:.\t)+\n|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
 #: Cutting a run down by a multiple of four keeps wide units aligned.
 _LONG_PADDING = rb"(\0{4}|@{4})\1+"
 

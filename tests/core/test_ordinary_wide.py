@@ -62,7 +62,7 @@ def test_a_first_word_that_spells_a_line_of_ascii(word, encoding):
 
 
 @pytest.mark.parametrize(
-    "line", ["a\tb\tc\n", "1\t22\t333\n", "x\ty\r\n", "8=FIX.4.2\x019=12\x01\n"]
+    "line", ["1\t2\t42\n", "1\t22\t333\n", "x\ty\r\n", "8=FIX.4.2\x019=12\x01\n"]
 )
 def test_a_first_row_of_short_fields_does_not_wait(line):
     assert sd.Decoder().feed(line.encode()) == line
