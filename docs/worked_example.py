@@ -25,7 +25,7 @@ line = text.encode(encoding) + b"\r\n"
 
 model, emission = load(), scorer()
 priors = priors_for(NO_HINTS, False).costs
-stream = Filter(priors, model.encoding_of, model.partners, False)
+stream = Filter(priors, model.encoding_of, model.languages, model.partners, False)
 leader = emission.score(line, 0, len(line), stream.predict(), True)
 sample, costs = emission.sample.words, emission.costs[:]
 emission.allow_for_alphabets(leader)

@@ -40,8 +40,11 @@ class EbcdicMode:
             if tail and tail.start(1) and has_left_ebcdic(tail[1], stream.settings):
                 line = line[: tail.start(1)]
         buffer.position += self.legacy.take(Line(line, 0, buffer.offset, False))
-        if stream.held_from is not None and not self.legacy.is_holding:
-            stream.held_from = None
+        if stream.held_from is not None:
+            if buffer.offset - stream.held_from >= stream.hold_limit:
+                self.flush()
+            elif not self.legacy.is_holding:
+                stream.held_from = None
         return True
 
     def flush(self) -> None:

@@ -54,6 +54,16 @@ def test_doubtful_text_waits_and_so_does_what_is_behind_it():
     assert decoder.held == 0
 
 
+def test_ebcdic_pages_that_stay_in_doubt_wait_no_longer_than_max_hold():
+    decoder = sd.Decoder(max_hold=4096)
+    decoder.feed(("Customer number and account balance for the month\n" * 3).encode("cp037"))
+    held = []
+    for number in range(1000):
+        decoder.feed(f"total [{number}] ! done\n".encode("cp037"))
+        held.append(decoder.held)
+    assert 0 < max(held) <= 4096
+
+
 @pytest.mark.parametrize("max_hold", [0, 40, 1000, 65536])
 def test_no_more_than_max_hold_waits(max_hold):
     decoder = sd.Decoder(max_hold=max_hold)
