@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["stream_detect"]):
     target = importlib.import_module(f"fuzz.{sys.argv[1]}")
     # These are imported on first use, which would be too late to instrument them.
     importlib.import_module("stream_detect._decoder")
-    importlib.import_module("stream_detect._decoding.legacy_lines")
+    importlib.import_module("stream_detect._decoding.legacy")
     importlib.import_module("stream_detect._encodings.table_codecs")
     importlib.import_module("stream_detect._encodings.multi_byte")
     importlib.import_module("stream_detect._encodings.euc_tw")

@@ -4,11 +4,13 @@ import pickle
 
 import stream_detect as sd
 from fuzz._inputs import spliced
+from tests.core.test_escapes import PIECES as ESCAPES
 from tests.encodings.test_readers import FRAGMENTS, SAMPLE
 
 ENCODINGS = ("utf-8", "cp1252", "cp1251", "cp932", "gb18030", "utf-16-le", "iso2022_jp", "cp500")
 PIECES = [
     *FRAGMENTS,
+    *ESCAPES,
     b"an ordinary line of ASCII\n",
     b"<meta charset=koi8-r>",
     *(b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\xed\xa0\xbd\xed\xb8\x8a", b"\0", b"\r\n"),
