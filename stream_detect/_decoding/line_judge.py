@@ -144,7 +144,7 @@ class LineJudge:
         data, start, tally = line.data, line.start, self._stream.tally
         # Junk has line ends by chance, and its shortest lines have few controls or none.
         follows_junk = tally.junk > 0 and line.base - self._junk_end < _JUNK_REACH
-        if not (follows_junk or 0 in data or binary.is_junk(data)):
+        if not (follows_junk or binary.is_junk(data) or binary.has_integers(data)):
             return 0
         match = compiled(_AROUND_JUNK).match(data, start)
         if match and match[1]:

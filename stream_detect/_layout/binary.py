@@ -55,6 +55,11 @@ def is_junk(data: bytes) -> bool:
     return len(set(odd_controls(data))) >= _JUNK_CONTROLS and not is_framed(data)
 
 
+def has_integers(data: bytes) -> bool:
+    """Whether there are NULs and odd controls. NULs alone may part or pad fields of text."""
+    return 0 in data and bool(odd_controls(data))
+
+
 def has_signature(head: bytes) -> bool | None:
     """Whether a binary format's signature starts `head`; None if the bytes to come may tell."""
     match = compiled(_AT_START).match(head)

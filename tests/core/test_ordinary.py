@@ -87,6 +87,11 @@ def test_a_first_line_before_a_handshake_is_kept(line, name):
         assert decode(line.encode(name) + hello).startswith(line)
 
 
+def test_a_nul_does_not_make_junk_of_an_odd_field():
+    text = "Le marché ouvre à huit heures, près de la gare.\n" * 3 + "½×¾÷±¬¦¤þðÿ\0suite\n"
+    assert "\ufffd" not in decode(text.encode("cp1252"))
+
+
 def test_junk_does_not_sway_the_lines_around_it():
     log = RUSSIAN_LOG[: RUSSIAN_LOG.index("\n", 9000) + 1]
     for seed in range(4):
