@@ -147,7 +147,8 @@ class EightBitMode:
             # In UTF-16, the CR has a NUL after it.
             if end == len(data) and not buffer.is_forced:
                 return False
-            outcome = not data.startswith(b"\0", end) or self._signs.look_for_utf16()
+            may_be_wide = data.startswith(b"\0", end) or next_sign(data, start, end) < end
+            outcome = not may_be_wide or self._signs.look_for_utf16()
             if outcome is not True:
                 return outcome
         first = buffer.line_start(start)

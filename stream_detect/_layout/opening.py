@@ -35,6 +35,8 @@ _CLEAR_LEAD = 12
 _UTF16_PRIOR, _EBCDIC_PRIOR, _DECLARED = 4, 4, 24
 #: Against EBCDIC without a space: it comes in records, hardly ever as a word or two.
 _EBCDIC_WORD = 10
+#: Against EBCDIC that is valid UTF-8, as only its Hebrew is. Addresses and markup have `@` too.
+_EBCDIC_AS_UTF8 = 30
 #: Against noise, by how many different odd controls there are.
 _NOISE_PRIORS = 120, 16, 8, 0
 #: Of 64 random bytes, some 56 differ. With more than this, a separator may be there by chance.
@@ -61,8 +63,8 @@ _BEFORE_SWITCH = (
 )
 #: A tab in every other byte, a lone CR, a control, or one non-Latin character in a word of ASCII.
 _UNUSUAL_LINE = rb"\A(?:.\t)+\n|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
-#: Cutting a run down by a multiple of four keeps wide units aligned.
-_LONG_PADDING = rb"(\0{4}|@{4})\1+"
+#: NULs, and EBCDIC's spaces and asterisks. Cutting a run by a multiple of four keeps units aligned.
+_LONG_PADDING = rb"(\0{4}|@{4}|\\{4})\1+"
 
 
 class Layout(Enum):
@@ -212,9 +214,9 @@ def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
 def _window(head: bytes, settings: Settings, force: bool) -> bytes | None:
     """The bytes to judge, once they are all there."""
     window = head[:_WINDOW]
-    if (0 in window or 64 in window) and compiled(_LONG_PADDING).search(window):
+    if (0 in window or 64 in window or 92 in window) and compiled(_LONG_PADDING).search(window):
         window = compiled(_LONG_PADDING).sub(rb"\1", head)
-        return window[:_WINDOW] if force or len(window.rstrip(b"\0@")) >= _WINDOW else None
+        return window[:_WINDOW] if force or len(window.rstrip(b"\0@\\")) >= _WINDOW else None
     if not force and len(window) < _WINDOW:
         return None
     before_switch = 0 in window and compiled(_BEFORE_SWITCH).match(window)
@@ -234,7 +236,8 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     is_doubted = settings.doubts_ascii_layout
     # A full window may end inside a character.
     is_utf8 = utf8.valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
-    if is_utf8 and not (has_controls or is_doubted or _has_ebcdic_spaces(window)):
+    is_plain = is_utf8 and not has_controls
+    if is_plain and not (is_doubted or _has_ebcdic_spaces(window)):
         return PLAIN
     if has_controls and not is_doubted and _opens_with_legacy_line(window, settings):
         return PLAIN
@@ -248,7 +251,8 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         prior = _UTF16_PRIOR - _DECLARED * (settings.header in (form, "utf-16"))
         readings[form] = prior + costs.as_new_utf16(window, form)
     if _may_be_ebcdic(window, settings):
-        readings[_EBCDIC] = costs.as_ebcdic(window, settings) + _ebcdic_prior(window, settings)
+        prior = _ebcdic_prior(window, settings) + _EBCDIC_AS_UTF8 * (is_plain and not is_doubted)
+        readings[_EBCDIC] = prior + costs.as_ebcdic(window, settings)
     if not (readings or has_controls or is_doubted):
         return PLAIN
     if settings.allows_ascii_layout():

@@ -91,9 +91,7 @@ def test_utf16_appended_to_a_file_without_a_last_line_end():
 
 @pytest.mark.parametrize("language", ["ru", "el", "he", "ja", "zh-Hans", "ko"])
 @pytest.mark.parametrize("ending", ["\r\n", "\n"])
-def test_other_scripts_are_exact_from_where_they_show(language, ending, request):
-    if (language, ending) == ("zh-Hans", "\r\n"):
-        request.applymarker(pytest.mark.xfail(reason="the byte 0D of 不 is taken for a line end"))
+def test_other_scripts_are_exact_from_where_they_show(language, ending):
     first, rest = TEXTS[language][:30] + ending, (TEXTS[language][30:] + ending) * 2
     data = b"The log starts here\n" + (first + rest).encode("utf-16-le")
     texts = {decoded(data, size) for size in SIZES}
