@@ -36,6 +36,8 @@ _CONTROLS_TO_SPACE = bytes(32 if binary.non_text(bytes([byte])) else byte for by
 _PADDING_OR_COLOUR = rb"   +|\x1b\[[0-9;?]*[A-Za-z]"
 _LONE_INDIC = "(?<![\u0900-\u0dff])[\u0900-\u0dff](?![\u0900-\u0dff]|\\Z)"
 _SEAM = "[!-~](?=[\u2100-\uffff])|[\u2100-\uffff](?=[!-~])"
+#: A row of one ASCII sign. As UTF-16 it is one ideograph, whose repeats would cost next to nothing.
+_RULED_LINE = rb"([ -~])\1{5,}"
 _ASCII_WITH_NULS = rb"[\0\t\n\r -~]*"
 #: The planes in which Unicode has no characters.
 _EMPTY_PLANES = "[\U00040000-\U000dffff]"
@@ -83,6 +85,7 @@ def as_new_utf16(data: bytes, form: str) -> float:
     if not text:
         return inf
     cost = distribution().unicode_cost(" " + text) / UNIT + _unfinished(data, form)
+    cost += RANDOM_BYTE * (len(data) - len(compiled(_RULED_LINE).sub(b"", data)))
     if data.isascii():
         cost += _LONE_INDIC_LETTER * len(re.findall(_LONE_INDIC, text))
     if is_ascii_with_nuls(data):

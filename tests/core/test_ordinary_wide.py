@@ -113,3 +113,12 @@ def test_ascii_with_nuls(make, before):
 )
 def test_a_few_short_fields_that_also_spell_wide_characters(text):
     assert_unchanged(text.encode(), text)
+
+
+@pytest.mark.parametrize("sign", "*=-~#")
+@pytest.mark.parametrize("before", ["", "the report starts here\n"])
+def test_a_ruled_line_among_padded_records_is_no_row_of_ideographs(sign, before):
+    for width in range(60, 64):
+        records = ["unit Report;", "", sign * width, "", "interface", "uses Classes;"]
+        text = before + "".join(f"{record}\0\0\n" for record in records)
+        assert decoded(text.encode(), errors="strict") == text

@@ -122,3 +122,16 @@ def test_explain_shows_how_well_each_fits():
     best = prober.explain()[0]
     assert best.categories is None
     assert best.total == len(text) > best.frequent > best.total / 2
+
+
+@pytest.mark.parametrize("padding", range(0, 64, 9))
+def test_an_escaped_run_after_utf8_settles_at_one_place_however_it_is_cut(padding):
+    escaped = "散歩しました。\r\n".encode("iso2022_jp")
+    data = "podróż, wyjść, zdążyć, kupić\n".encode() * 2 + b"x" * padding + b"\n" + escaped * 2
+    answers = set()
+    for size in 1, 2, 7, 33, len(data):
+        prober = sd.Prober()
+        for start in range(0, len(data), size):
+            prober.feed(data[start : start + size])
+        answers.add(prober.close())
+    assert len(answers) == 1
