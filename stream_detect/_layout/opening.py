@@ -251,8 +251,8 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         prior = _UTF16_PRIOR - _DECLARED * (settings.header in (form, "utf-16"))
         readings[form] = prior + costs.as_new_utf16(window, form)
     if _may_be_ebcdic(window, settings):
-        prior = _ebcdic_prior(window, settings) + _EBCDIC_AS_UTF8 * (is_plain and not is_doubted)
-        readings[_EBCDIC] = prior + costs.as_ebcdic(window, settings)
+        against = _ebcdic_prior(window, settings) + _EBCDIC_AS_UTF8 * (is_plain and not is_doubted)
+        readings[_EBCDIC] = against + costs.as_ebcdic(window, settings)
     if not (readings or has_controls or is_doubted):
         return PLAIN
     if settings.allows_ascii_layout():

@@ -1,0 +1,1 @@
+"""The compressed tables of the codecs that Python lacks."""
