@@ -157,12 +157,13 @@ def test_each_fault_is_accounted_for_and_strict_loses_nothing(data, options, see
             calls.append((decoder.close,))
     for offset, value in errors:
         assert data[offset : offset + len(value)] == value != b""
-    # Strict also raises on a second encoding within a line, which is otherwise read.
-    assert len(errors) >= replacements.total
-    if len(errors) == replacements.total:
-        assert (text, errors[:100]) == (expected, replacements)
-    else:
+    # Strict also raises on a second encoding within a line, which is otherwise read. It learns
+    # nothing from those bytes, so from there on the two may find different faults.
+    has_refused = any(error not in replacements for error in errors[:100])
+    if has_refused or len(errors) > max(replacements.total, 100):
         assert text.count("\n") == expected.count("\n")
+    else:
+        assert (text, errors[:100], len(errors)) == (expected, replacements, replacements.total)
 
 
 @SEEDED
