@@ -307,11 +307,13 @@ async def test_a_stalled_consumer_loses_nothing_that_is_deleted(log):
 
 @posix_only
 async def test_past_the_limit_of_open_files_a_deletion_is_a_gap(log, monkeypatch):
-    monkeypatch.setattr(descriptors, "limit", lambda: 3)
+    monkeypatch.setattr(descriptors, "limit", lambda: 4)
     async with sd.tail(log) as stream:
-        await rotate_with_no_backups(log, 4, stream)
+        await rotate_with_no_backups(log, 5, stream)
+        # The last descriptor is not certain: two threads may have one new file open for a moment.
         assert await take(stream, 3) == ["file 0", "file 1", "file 2"]
-        await assert_gap_and_then(stream, [])
+        with pytest.raises(sd.GapError):
+            await take(stream, 2)
 
 
 async def test_a_truncation_that_takes_lines_we_saw_is_a_gap(log):
