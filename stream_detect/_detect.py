@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
-from stream_detect._decoding.engine import Engine, answer_for
+from stream_detect._decoding.engine import Engine, answer_for, finished_engine
 from stream_detect._decoding.explanations import candidates, explanations
 from stream_detect._encodings.readers import reader_for
 from stream_detect._hints import (
@@ -53,21 +53,14 @@ def detect_chunks(chunks: Iterable[bytes], **hints: Unpack[Hints]) -> Detection:
 
 def rank(data: bytes, **hints: Unpack[Hints]) -> list[Detection]:
     """`detect`'s answer, and then the valid rivals that give other text, likeliest first."""
-    engine = _finished_engine(data, hints)
+    engine = finished_engine(data, check_hints(**hints))
     return candidates(engine.result, engine.legacy)
 
 
 def explain(data: bytes, **hints: Unpack[Hints]) -> list[Explanation]:
     """As `Prober.explain`, but after all of the data."""
-    engine = _finished_engine(data, hints)
+    engine = finished_engine(data, check_hints(**hints))
     return explanations(engine.result, engine.legacy)
-
-
-def _finished_engine(data: bytes, hints: Hints) -> Engine:
-    engine = Engine(check_hints(**hints), False)
-    engine.receive(data)
-    engine.finish()
-    return engine
 
 
 def _detect_chunks(chunks: Iterable[bytes], settings: Settings) -> Detection:

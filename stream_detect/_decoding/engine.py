@@ -379,7 +379,12 @@ class Engine:
 
 def answer_for(data: bytes, settings: Settings) -> Detection:
     """The answer for a whole stream."""
+    return finished_engine(data, settings).result
+
+
+def finished_engine(data: bytes, settings: Settings) -> Engine:
+    """An engine that wants no text, and has read a whole stream."""
     engine = Engine(settings, False)
     engine.receive(data)
     engine.finish()
-    return engine.result
+    return engine
