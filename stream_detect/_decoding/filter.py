@@ -34,6 +34,9 @@ _ASSUMED_SWITCHES = cython.declare(cython.double, parameters.ASSUMED_SWITCHES)
 _REPEAT_ALLOWANCE = cython.declare(cython.int, round(parameters.REPEAT_ALLOWANCE * UNIT))
 #: An encoding further behind than this is no rival: it is 2,000 times less likely.
 _RIVALRY = cython.declare(cython.int, round(log(2000) * _SCALE))
+#: Noise that has once been this far behind is out for good, and it never leads by more than this.
+_NOISE_REFUTED = cython.declare(cython.int, 20 * UNIT)
+_NOISE_LEAD = cython.declare(cython.int, 7 * UNIT)
 #: When so many lines have been counted, all counts are halved, so that recent lines count most.
 _MEMORY = cython.declare(cython.double, 512)
 #: The least rate of switches under `mixed=True`.
@@ -81,6 +84,12 @@ class Belief:
     def chance_of_text(self) -> cython.double:
         """The probability that the writer's lines are in any encoding that the model knows."""
         return self._total_weight / (self._total_weight + exp(-self._noise_lag / _SCALE))
+
+    @cython.cfunc
+    def _count_against_noise(self, evidence: cython.longlong) -> cython.void:
+        """Odd lines of a known encoding are far commoner than an encoding that we lack."""
+        if self._noise_lag < _NOISE_REFUTED:
+            self._noise_lag = max(-_NOISE_LEAD, min(self._noise_lag + evidence, _NOISE_REFUTED))
 
     def rivals(self) -> frozenset[int]:
         """The encodings that are still in the running, the leader's among them."""
@@ -168,7 +177,7 @@ class Filter:
     def count_fitting(self, belief: Belief, lines: Index, evidence: Index) -> None:
         """So many lines fitted the leader unscored. Each unit of evidence is a nat over noise."""
         belief._has_fitted = True
-        belief._noise_lag = min(belief._noise_lag + evidence * UNIT, _FAR)
+        belief._count_against_noise(evidence * UNIT)
         self._count(belief, lines)
 
     def count_utf8(self, lines: Index) -> None:
@@ -189,7 +198,7 @@ class Filter:
         former: Belief = self._new_belief(costs)
         self._rank(former, costs)
         former.lines, belief.lines = max(belief.lines - 1, 1), 1
-        former._noise_lag = _FAR
+        former._noise_lag = _NOISE_REFUTED
         self._switches += 1
         return former
 
@@ -212,7 +221,7 @@ class Filter:
         belief._costs, belief.alike, belief.is_sure = costs, frozenset(), False
         belief.leader, belief.lines, belief._has_fitted = 0, 0, False
         belief._is_reached_anew = bytearray(len(self._partners))
-        belief._noise_lag = costs[len(self._encoding_of) - 1]
+        belief._noise_lag = min(costs[len(self._encoding_of) - 1], _NOISE_REFUTED - 1)
         self.beliefs.append(belief)
         return belief
 
@@ -315,7 +324,7 @@ class Filter:
             total: cython.int = min(costs[hypothesis] + lag - least, far)
             costs[hypothesis] = total if costs[hypothesis] < ruled_out else ruled_out
         lag = _discounted(line[noise] - base, allowance, repeated)
-        belief._noise_lag = max(-far, min(belief._noise_lag + lag - least, far))
+        belief._count_against_noise(lag - least)
         belief._has_fitted = False
         self._rank(belief, costs)
 

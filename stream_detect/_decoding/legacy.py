@@ -69,7 +69,7 @@ class LegacyLines:
         else:
             writer = self.writers[path.index]
             self.filter.count_fitting(writer.belief, path.lines, path.high_bytes)
-            writer.add_fitting(buffer.base + start, data, start, end, path.high_bytes)
+            writer.add_fitting(buffer.base + start, data[start:end], path.high_bytes, self.priors)
         return True
 
     def take(self, line: Line) -> int:
@@ -149,7 +149,7 @@ class LegacyLines:
             writer = self.writers[path.index]
             self.filter.count_fitting(writer.belief, 1, path.high_bytes)
         assert writer
-        writer.add_fitting(base + start, data, start, end, self._size(data, start, end))
+        writer.add_fitting(base + start, data[start:], self._size(data, start, end), self.priors)
         return end
 
     @cython.cfunc

@@ -40,6 +40,8 @@ class Writer:
 
     _stream: Stream
     _reader: Reader | None
+    #: What `detection` was made from: an encoding, a hypothesis, and the chance of their text.
+    _verdict: tuple[int, int, float]
     _delivered_size: cython.longlong
     #: The encodings that read all of those lines as they went out.
     _alike: frozenset[int]
@@ -91,17 +93,20 @@ class Writer:
         if stream.held_from is None:
             stream.held_from = offset
 
-    def add_fitting(self, offset: int, data: bytes, start: Index, stop: Index, size: Index) -> None:
-        """For `data[start:stop]`, which took the fast path, and so has nothing that is in doubt."""
+    def add_fitting(self, offset: int, data: bytes, size: Index, priors: Priors) -> None:
+        """For lines that took the fast path, and so have nothing that is in doubt."""
         stream = self._stream
         if self._held_text:
-            self.hold(offset, data[start:stop], size)
+            self.hold(offset, data, size)
             return
         assert self.detection
+        if self.detection.confidence < SURE:
+            # These lines may have shown that the earlier ones were no noise.
+            self._describe(priors)
         self._delivered_size += size
         stream.tally.add(self.detection, size)
         if self._reader:
-            stream.queue.add_bytes(offset, data[start:stop], self._reader, self.detection)
+            stream.queue.add_bytes(offset, data, self._reader, self.detection)
 
     def former_leader(self) -> int:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
@@ -110,6 +115,7 @@ class Writer:
     def hand_over(self, former: Writer) -> None:
         """The lines that have gone out were another writer's."""
         former.detection, former._reader = self.detection, self._reader
+        former._verdict = self._verdict
         former._delivered_size, former.sure_leader = self._delivered_size, self.sure_leader
         former._alike = former.belief.alike = self._alike
         former.belief.is_sure = True
@@ -130,12 +136,11 @@ class Writer:
         else:
             self._guessed = doubted
 
-        detection = self._described(encoding, self._best_hypothesis(), agreement, priors)
-        if self.detection:
-            tally.revise(self.detection, detection, self._delivered_size)
+        self._verdict = encoding, self._best_hypothesis(), agreement
+        detection = self._describe(priors)
         tally.add(detection, self._held_size)
         tally.is_damaged |= not self._held_text.is_valid(encoding)
-        self.detection, self._delivered_size = detection, self._delivered_size + self._held_size
+        self._delivered_size += self._held_size
         self._reader = reader_of(encoding, priors) if self._stream.wants_text else None
         for held in self._held:
             assert self._reader
@@ -208,6 +213,15 @@ class Writer:
             return allowed[0]
         # Kana or a drawing is the same in encodings that have little else in common.
         return min(allowed, key=belief.lags.__getitem__)
+
+    @cython.cfunc
+    def _describe(self, priors: Priors) -> Detection:
+        """Bring the answer for the lines that have gone out up to date."""
+        (encoding, hypothesis, agreement), before = self._verdict, self.detection
+        self.detection = self._described(encoding, hypothesis, agreement, priors)
+        if before:
+            self._stream.tally.revise(before, self.detection, self._delivered_size)
+        return self.detection
 
     @cython.cfunc
     def _described(

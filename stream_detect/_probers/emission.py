@@ -141,6 +141,9 @@ class Scorer:
             lags: cython.int[::1] = self._context_lags
             self._costs[self._noise] += lags[self._ascii_columns[leader]]
             self._costs[self._noise] -= lags[self._ascii_columns[self._noise]]
+        if leader < self._multi_byte and "\ufffd" not in (self._texts[leader] or ""):
+            # The words of an alphabet would not all fall into pairs of bytes.
+            return
         for at in range(1, len(words)):
             if words[at] >= 128:
                 self._costs[self._noise] -= _LETTER_SAVING + _RUN_SAVING * (words[at - 1] < 128)
