@@ -20,6 +20,7 @@ class EscapedMode:
         self._reader: Reader
         #: The state of Python's own decoder, which knows less than our reader.
         self._python_state: tuple[bytes, int] | None = None
+        self._last_character = ""
 
     def enter(self, switch: Switch) -> None:
         assert switch.form
@@ -72,10 +73,10 @@ class EscapedMode:
         if self._python_state:
             decoder.setstate(self._python_state)
         try:
-            text = decoder.decode(data)
+            text = self._last_character + decoder.decode(data)
         except UnicodeError:
             tally.is_damaged = True
         else:
             # It takes a terminal's escape for the start of one of its own, and passes that on.
             tally.is_damaged = "\x1b$" in text or "\x1b(" in text or "\x0e" in text
-            self._python_state = decoder.getstate()
+            self._python_state, self._last_character = decoder.getstate(), text[-1:]

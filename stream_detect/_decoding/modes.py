@@ -68,6 +68,10 @@ class Stream:
     #: The most bytes that may wait for evidence, and the offset of the first that does.
     hold_limit: int = cython.declare(cython.longlong, visibility="readonly")
     held_from: int | None = cython.declare(object, visibility="public")
+    #: If a flush made the opening a guess, the offsets at which it is to be judged once more.
+    second_opening: range = cython.declare(object, visibility="public")
+    #: Whether the buffer has the last bytes that will ever come.
+    has_ended: bool = cython.declare(cython.bint, visibility="public")
 
     def __init__(
         self,
@@ -87,7 +91,7 @@ class Stream:
         half: cython.longlong = max(max_hold // 2, _SMALLEST_WINDOW)
         self.lookahead, self.window = min(half, _LOOKAHEAD), min(half, _LINE_WINDOW)
         self.hold_limit = max(max_hold - self.lookahead, 0)
-        self.held_from = None
+        self.held_from, self.second_opening, self.has_ended = None, range(0), False
 
     def emit(self, end: Index, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""

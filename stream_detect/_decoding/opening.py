@@ -37,17 +37,22 @@ class OpeningMode:
         stream, buffer = self._stream, self._stream.buffer
         data, start = buffer.data, buffer.position
         limit = max(stream.max_hold, 2 * _LONGEST_BOM)
-        while self._padding + len(PADDING) <= limit and data.startswith(
-            PADDING, start + self._padding
+        may_pad = stream.delimiter != "\0"
+        while (
+            may_pad
+            and self._padding + len(PADDING) <= limit
+            and data.startswith(PADDING, start + self._padding)
         ):
             self._padding += len(PADDING)
         head = data[start + self._padding : start + min(self._padding + LONGEST_OPENING, limit)]
         is_full = self._padding + len(head) == limit
         must_decide = buffer.is_forced or is_full
-        if must_decide and not head.strip(b"\0") and (is_full or not buffer.is_final):
+        if may_pad and must_decide and not head.strip(b"\0") and (is_full or not buffer.is_final):
             return self._release_nuls(self._padding + len(head))
         is_final = buffer.is_final or is_full
         opening = judge_opening(head, stream.settings, must_decide, is_final, stream.delimiter)
+        if opening is PLAIN and buffer.is_forced and not is_final:
+            stream.second_opening = range(buffer.base + len(data), buffer.offset + LONGEST_OPENING)
         return self._leave(opening) if opening else False
 
     def flush(self) -> None:

@@ -8,7 +8,8 @@ from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import ModeName, Stream, Switch
 from stream_detect._layout import scanning
 from stream_detect._layout.escapes import UNDECIDED, escape_at
-from stream_detect._layout.switches import LITTLE, utf16_line_start
+from stream_detect._layout.opening import judge_opening
+from stream_detect._layout.switches import BIG, LITTLE, utf16_line_start
 from stream_detect._result import SURE, Evidence
 
 _LF, _SHIFT_OUT, _ESC, _TILDE = 0x0A, 0x0E, 0x1B, 0x7E
@@ -76,11 +77,13 @@ class Signs:
         buffer, settings = stream.buffer, stream.settings
         data, sign = buffer.data, buffer.position
         if (
-            buffer.offset < self._utf16_from
+            buffer.offset < max(self._utf16_from, stream.second_opening.start)
             or stream.delimiter == "\0"
             or not settings.allows("utf-16")
         ):
             return True
+        if buffer.offset in stream.second_opening and (outcome := self._open_again()) is not True:
+            return outcome
         stop = min(sign + stream.lookahead, len(data))
         is_all = buffer.is_forced or stop == sign + stream.lookahead
         start = utf16_line_start(data, sign, stop, is_all, self._line_start(sign), settings)
@@ -89,12 +92,30 @@ class Signs:
         if start < 0:
             self._utf16_from, self._is_in_plain_line = buffer.offset + 1, True
             return True
-        detection = settings.answer(LITTLE, SURE, Evidence.CODING_SCHEME)
+        return self._enter_utf16(start, LITTLE)
+
+    def _open_again(self) -> bool | Switch:
+        """The bytes before a flush were too few to tell the layout, but they do set the step."""
+        stream, buffer = self._stream, self._buffer
+        start = buffer.position - buffer.offset % 2
+        head = buffer.data[start : start + stream.lookahead]
+        is_all = buffer.is_final or len(head) == stream.lookahead
+        opening = judge_opening(head, stream.settings, buffer.is_forced, is_all)
+        if opening is None:
+            return buffer.is_forced
+        stream.second_opening = range(0)
+        is_utf16 = opening.form in (LITTLE, BIG) and not opening.bom
+        return self._enter_utf16(start, opening.form) if opening.form and is_utf16 else True
+
+    def _enter_utf16(self, start: int, form: str) -> Switch:
+        stream, data, sign = self._stream, self._buffer.data, self._buffer.position
+        detection = stream.settings.answer(form, SURE, Evidence.CODING_SCHEME)
         if start < sign:
             # The unit's first byte has gone out as ASCII, which was right if it is Latin.
-            text = data[start : start + 2].decode(LITTLE, "replace") if data[sign] else ""
+            is_latin = form == LITTLE and not data[sign]
+            text = "" if is_latin else data[start : start + 2].decode(form, "replace")
             stream.emit(sign + 1, text, detection)
-        return Switch(ModeName.UTF16, detection, LITTLE)
+        return Switch(ModeName.UTF16, detection, form)
 
     def _judge_escape(self, byte: int) -> bool | Switch:
         stream = self._stream

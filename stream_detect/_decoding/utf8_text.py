@@ -82,7 +82,7 @@ class Utf8Text:
         if is_junk:
             stream.tally.junk += len(data)
         elif high_bytes:
-            self.has_shown, self.owed = True, _owed(data)
+            self.has_shown, self.owed = stream.settings.allows("utf-8"), _owed(data)
             stream.tally.add(detection, high_bytes)
         pieces = compiled(b"(%b)" % SURROGATE_PAIR).split(data) if 0xED in data else [data]
         for index, piece in enumerate(pieces):

@@ -76,7 +76,7 @@ def as_noisy_text(data: bytes) -> float:
 def as_utf16(data: bytes, form: str) -> float:
     """For bytes in a stream that is known to be UTF-16."""
     text = reader_for(form).decode(data, False)[0].replace("\0", "")
-    return distribution().unicode_cost(" " + text) / UNIT + _unfinished(data, form)
+    return _as_text_or_list(text) + _unfinished(data, form)
 
 
 def as_new_utf16(data: bytes, form: str) -> float:
@@ -84,7 +84,9 @@ def as_new_utf16(data: bytes, form: str) -> float:
     text = wide_text(data, form)
     if not text:
         return inf
-    cost = distribution().unicode_cost(" " + text) / UNIT + _unfinished(data, form)
+    may_be_list = 0 in data and not data.isascii()
+    cost = _as_text_or_list(text) if may_be_list else distribution().unicode_cost(" " + text) / UNIT
+    cost += _unfinished(data, form)
     cost += RANDOM_BYTE * (len(data) - len(compiled(_RULED_LINE).sub(b"", data)))
     if data.isascii():
         cost += _LONE_INDIC_LETTER * len(re.findall(_LONE_INDIC, text))
@@ -97,6 +99,11 @@ def as_new_utf16(data: bytes, form: str) -> float:
 def is_ascii_with_nuls(data: bytes) -> bool:
     """Whether the bytes are ordinary text as they stand, such as NUL-separated fields."""
     return 0 in data and compiled(_ASCII_WITH_NULS).fullmatch(data) is not None
+
+
+def _as_text_or_list(text: str) -> float:
+    """A list of rare ideographs is text in no language."""
+    return min(distribution().unicode_cost(" " + text), distribution("").cost(" " + text)) / UNIT
 
 
 def _unfinished(data: bytes, form: str) -> float:

@@ -24,7 +24,7 @@ from stream_detect._result import SURE, Detection, Evidence
 LONGEST_OPENING = 2048
 #: Callers drop this from the start of a head, as often as it is there, to leave room for text.
 PADDING = bytes(LONGEST_OPENING // 2)
-#: Bytes, not counting runs of padding.
+#: Bytes, not counting runs.
 _WINDOW = 64
 #: Two characters and half a line end.
 _SHORTEST_WIDE_LINE = 5
@@ -61,10 +61,15 @@ _FIRST_LINE = rb"(?s)[^\0]*?(?:[^\0\n]{4}|(?<![^\n])[A-Za-z0-9]{2}[^\0\n]?|(?<![
 _BEFORE_SWITCH = (
     rb"(?s)(?:..)+?(?:\r\0\n\0|\0\r\0\n|.{6}\n\0)(?=[^\0]{8,}\Z)|\n(?=\xff\xfe|(?:[ -~]\0){3})"
 )
-#: A tab in every other byte, a lone CR, a control, or one non-Latin character in a word of ASCII.
-_UNUSUAL_LINE = rb"\A(?:.\t)+\n|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
-#: NULs, and EBCDIC's spaces and asterisks. Cutting a run by a multiple of four keeps units aligned.
-_LONG_PADDING = rb"(\0{4}|@{4}|\\{4})\1+"
+#: A tab in every other byte, a rule of one character of UTF-16 such as ═, a lone CR, a control, or
+#: one non-Latin character in a word of ASCII.
+_UNUSUAL_LINE = (
+    rb"\A(?:.\t)+\n|\A([!-$&-~][ %])\1+\n|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
+)
+#: Padding, an indent or a rule, in any layout. Cutting it in fours keeps wide units aligned.
+_RUN = rb"(?s)(....)\1+"
+#: So many bytes at the end of a head may yet become part of one.
+_UNFINISHED_RUN = 7
 
 
 class Layout(Enum):
@@ -167,9 +172,15 @@ def _judge_unmarked(
         return None
     if _opens_with_utf8_line(head[:_WINDOW], settings, delimiter):
         return PLAIN
-    window = _window(head, settings, force)
-    if window is None:
+    window, is_full = head[:_WINDOW], len(head) >= _WINDOW
+    if compiled(_RUN).search(window):
+        shortened = compiled(_RUN).sub(rb"\1", head)
+        window, is_full = shortened[:_WINDOW], len(shortened) >= _WINDOW + _UNFINISHED_RUN
+        if len(head) > _WINDOW and _opens_with_utf8_line(window, settings, delimiter):
+            return PLAIN
+    if not (is_full or force):
         return None
+    window = _before_any_switch(window, settings)
     if binary.is_tar(window):
         return _BINARY
     return _judge_window(window, settings) or _judge_noise(head, settings, force, final)
@@ -193,7 +204,7 @@ def _may_be_cut_utf16(line: bytes, settings: Settings) -> bool:
     """Whether a line could as well be UTF-16 that stops in the middle of a character.
 
     The LF may be half of a line end, or of 上. Hindi has a tab in every other byte, and Malayalam a
-    CR. A line of printable ASCII is never in doubt, because it must not wait.
+    CR. Any other line of printable ASCII is never in doubt, because it must not wait.
     """
     if len(line) % 2 == 0 or len(line) < _SHORTEST_WIDE_LINE:
         return False
@@ -211,14 +222,7 @@ def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
     return noise.is_text(line, settings) and _judge_window(line, settings) is PLAIN
 
 
-def _window(head: bytes, settings: Settings, force: bool) -> bytes | None:
-    """The bytes to judge, once they are all there."""
-    window = head[:_WINDOW]
-    if (0 in window or 64 in window or 92 in window) and compiled(_LONG_PADDING).search(window):
-        window = compiled(_LONG_PADDING).sub(rb"\1", head)
-        return window[:_WINDOW] if force or len(window.rstrip(b"\0@\\")) >= _WINDOW else None
-    if not force and len(window) < _WINDOW:
-        return None
+def _before_any_switch(window: bytes, settings: Settings) -> bytes:
     before_switch = 0 in window and compiled(_BEFORE_SWITCH).match(window)
     if not before_switch:
         return window

@@ -62,7 +62,7 @@ def test_a_first_word_that_spells_a_line_of_ascii(word, encoding):
 
 
 @pytest.mark.parametrize(
-    "line", ["1\t2\t42\n", "1\t22\t333\n", "x\ty\r\n", "8=FIX.4.2\x019=12\x01\n"]
+    "line", ["a\tb\tc\n", "1\t2\t42\n", "1\t22\t333\n", "x\ty\r\n", "8=FIX.4.2\x019=12\x01\n"]
 )
 def test_a_first_row_of_short_fields_does_not_wait(line):
     assert sd.Decoder().feed(line.encode()) == line
@@ -122,3 +122,46 @@ def test_a_ruled_line_among_padded_records_is_no_row_of_ideographs(sign, before)
         records = ["unit Report;", "", sign * width, "", "interface", "uses Classes;"]
         text = before + "".join(f"{record}\0\0\n" for record in records)
         assert decoded(text.encode(), errors="strict") == text
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("run", [" ", "\t", "\r\n", "\n", "- ", *"-=*%—─═…•█\u3000"])
+def test_an_indent_or_a_rule_says_nothing_against_utf16(run, form):
+    for length, body in (
+        (30, "Annual report\r\n"),
+        (41, "\r\nИтоги года\r\n"),
+        (300, "\n年度报告\n"),
+    ):
+        text = run * length + body * 8
+        assert_unchanged(text.encode(form), text)
+        assert sd.detect(text.encode(form)).encoding == form
+
+
+@pytest.mark.parametrize("line", ["-" * 200 + "\n", "=-" * 60 + "\n", " " * 90 + "title\n"])
+def test_a_long_rule_of_ascii_does_not_wait(line):
+    assert sd.Decoder().feed(line.encode()) == line
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("first", ["\n", "\r\n", "   ", "> "])
+@pytest.mark.parametrize("line", ["The service has started\n", "Служба успешно запущена\r\n"])
+def test_utf16_recovers_from_a_flush_that_came_too_early(first, line, form):
+    decoder = sd.Decoder()
+    text = decoder.feed(first.encode(form)) + decoder.flush()
+    text += decoder.feed((line * 3).encode(form)) + decoder.close()
+    assert text.endswith(line * (3 if line.isascii() else 2))
+    assert decoder.result.encoding == form
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_list_of_rare_ideographs_is_no_8_bit_line(form):
+    random = Random(4)
+    for length in [2, 4, 9, 20] * 40:
+        codes = [
+            *random.sample(range(0x4E00, 0x9FA6), length),
+            random.randrange(0x4E, 0x9F) << 8 | 10,
+        ]
+        text = (
+            f"{random.choice(['rare: ', 'first' + chr(10)])}{''.join(map(chr, codes))} and so on\n"
+        )
+        assert_unchanged(("\ufeff" + text).encode(form), text)
