@@ -36,7 +36,7 @@ model: $(VENV)/.train kernel
 	test -d $(CORPUS) || $(MAKE) corpus
 	$(BIN)/python -m training.build $(CORPUS)
 
-fit: $(VENV)/.train kernel
+fit: $(VENV)/.train $(VENV)/.test kernel
 	$(BIN)/python -m training.development build/development.json
 	$(BIN)/python -m training.fit priors build/development.json
 	$(BIN)/python -m training.fit numbers build/development.json

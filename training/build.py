@@ -10,14 +10,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_detect._encodings.records import ENCODINGS, INDEX, Kind
+from stream_detect._encodings.records import ENCODINGS, INDEX, Encoding, Kind
 from stream_detect._model import format
 from stream_detect._model.format import ANY_LANGUAGE as ANY
 from stream_detect._model.format import MAX_COST, SURPRISING, UNIT
 from training import character_pairs, characters, derived, kinds, lexicon, packing, priors
 from training.arrays import FOREIGN, Arrays
 from training.characters import Characters
-from training.genres import DRAWING, FIELDS, MIXTURES, TABLE, TEXT, count_files, mixed
+from training.genres import (
+    ALPHABET,
+    CJK_TABLE,
+    DRAWING,
+    FIELDS,
+    MEASURES,
+    MIXTURES,
+    TABLE,
+    TEXT,
+    count_files,
+    mixed,
+)
 from training.languages import (
     CJK,
     LANGUAGES,
@@ -27,7 +38,7 @@ from training.languages import (
     spellings,
 )
 from training.letters import CAPITAL_FIRST, Letters
-from training.marks import CLASSES, Marks
+from training.marks import ASCII_MARKS, CLASSES, Marks
 from training.neighbours import Counts
 from training.priors import Hypothesis
 from training.repertoires import EBCDIC_TO_ASCII, repertoire
@@ -36,15 +47,18 @@ from training.wordless import SEPARATORS, Wordless
 #: Slots in the lexicons of words and of CJK pairs.
 _WORDS, _PAIRS = 3 << 19, 3 << 17
 
-#: Rarer encodings do without capitals, which keeps the pair table narrow.
-_CAPITALS_FROM_PRIOR = -1.0
+#: Rarer encodings do without capitals and the like, which keeps the pair table narrow.
+_COMMON_FROM_PRIOR = -1.0
+#: The pages in which English is met with little but units and signs.
+_WITH_MEASURES = "cp1252", "mac-roman", "cp437", "cp850"
 #: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
 _TWIN = 4.0
 _ASCII = kinds.PLANE[:128]
 
-#: The chance of a capital after a caseless, a small and a capital letter: ordinary text, then
-#: text in capitals, whose ASCII surroundings may still be small.
-_CAPITAL_AFTER = np.array([[CAPITAL_FIRST, 0.002, 0.4], [0.7, 0.002, 0.99]])
+#: The chance of a capital after a caseless, a small and a capital letter, and after a degree sign:
+#: ordinary text, then text in capitals, whose ASCII surroundings may still be small.
+_CAPITAL_AFTER = np.array([[CAPITAL_FIRST, 0.002, 0.4, 0.9], [0.7, 0.002, 0.99, 0.99]])
+_DEGREE_SIGNS, _AFTER_DEGREES = "°º", 3
 
 
 def quantize(nats: np.ndarray, step: int = 1) -> np.ndarray:
@@ -64,8 +78,10 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
         listed = encoding.languages.split()
         if encoding.kind == Kind.MULTI_BYTE:
             found += [Hypothesis(encoding, tag) for tag in listed]
+            if listed and encoding.prior >= _COMMON_FROM_PRIOR:
+                found.append(Hypothesis(encoding, CJK_TABLE))
             continue
-        chars = repertoire(encoding)
+        chars, is_common = repertoire(encoding), encoding.prior >= _COMMON_FROM_PRIOR
         for tag in LANGUAGES:
             for spelling in spellings(tag, encoding.name) if tag not in CJK else []:
                 shares = letters[spelling].shares
@@ -74,19 +90,45 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
                 is_big = LANGUAGES[tag] > -2
                 # It can spell the language, and differently from every commoner encoding.
                 is_new = needed and -1 not in layout[1] and layout not in layouts
-                if tag in listed or (is_new and is_big and encoding.kind == Kind.SINGLE_BYTE):
+                # Files in every language have lines of English.
+                is_likely = (is_new and is_big) or (tag == "en" and is_common)
+                if tag in listed or (is_likely and encoding.kind == Kind.SINGLE_BYTE):
                     found.append(Hypothesis(encoding, spelling))
                     layouts.add(layout)
-                is_common = encoding.prior >= _CAPITALS_FROM_PRIOR or tag == "en"
                 has_case = any(char.upper() != char for char in needed or "a")
-                if tag in listed and is_big and is_common and has_case:
+                if tag in listed and is_big and (is_common or tag == "en") and has_case:
                     found.append(Hypothesis(encoding, spelling, capitals=True))
         found.append(Hypothesis(encoding, TABLE))
         if encoding.name == "cp1252":
             found += [Hypothesis(encoding, FIELDS, capitals) for capitals in (False, True)]
+        if encoding.name in _WITH_MEASURES:
+            found.append(Hypothesis(encoding, MEASURES))
+        if is_common and latin_languages(encoding, letters):
+            found.append(Hypothesis(encoding, ALPHABET))
         if "─" in chars:
             found.append(Hypothesis(encoding, DRAWING))
     return found
+
+
+def latin_languages(encoding: Encoding, letters: dict[str, Letters]) -> dict[str, Letters]:
+    """Those that an encoding was made for, and that have no tone marks."""
+    listed = (letters[tag] for tag in encoding.languages.split() if tag not in ("en", "vi"))
+    return {language.tag: language for language in listed if language.script == "LATIN"}
+
+
+def letter_lists(encoding: Encoding, letters: dict[str, Letters]) -> list[tuple[bytes, float]]:
+    """Of each language's letters beyond ASCII, and of all of theirs together."""
+    alphabets = {
+        "".join(char for char in one.alphabet if char.isalpha() and not char.isascii()): tag
+        for tag, one in latin_languages(encoding, letters).items()
+    }
+    weights = {alphabet: np.exp(LANGUAGES[tag]) for alphabet, tag in alphabets.items()}
+    weights["".join(sorted(set("".join(alphabets))))] = max(weights.values())
+    return [
+        (row.encode(encoding.name, "ignore").translate(None, bytes(range(128))), weight)
+        for alphabet, weight in weights.items()
+        for row in derived.letter_lists(alphabet)
+    ]
 
 
 def case_costs(chars: list[str], language: Letters, capitals: bool) -> np.ndarray:
@@ -177,7 +219,10 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     letters = learnt.letters
     english, pooled = letters["en"], pooled_shares(letters)
     spelled = set("".join(map(repertoire, ENCODINGS)))
-    genres = {name: Marks(mixed(learnt.counts, name), spelled) for name in (TEXT, TABLE, DRAWING)}
+    genres = {
+        name: Marks(mixed(learnt.counts, name), spelled)
+        for name in (TEXT, TABLE, DRAWING, MEASURES)
+    }
     wordless = {
         TABLE: Wordless(genres[TABLE], english, []),
         FIELDS: Wordless(genres[TABLE], english, [], SEPARATORS),
@@ -187,12 +232,20 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
     }
     tables = {name: one.pair_costs(english, genres[TEXT]) for name, one in letters.items()}
     tables |= {name: one.pair_costs(genres[TEXT], genres[TABLE]) for name, one in wordless.items()}
+    tables[MEASURES] = english.pair_costs(english, genres[MEASURES])
+    # ASCII costs what it does in other English, or markup would choose between the two.
+    in_ascii = np.ix_(*[[*ASCII_MARKS, *range(len(CLASSES), len(tables["en"]))]] * 2)
+    tables[MEASURES][in_ascii] = tables["en"][in_ascii]
+    wordless[ALPHABET] = wordless[TABLE]
+    for encoding in (one.encoding for one in everything if one.spelling == ALPHABET):
+        lists = letter_lists(encoding, letters)
+        tables[f"{ALPHABET} in {encoding.name}"] = wordless[TABLE].listing(tables[TABLE], lists)
     habits_of = {tag: genres[TEXT].habits(mixed(learnt.counts, tag)) for tag in LANGUAGES}
     row_start = starts({spelling: len(table) for spelling, table in tables.items()})
     symbol_start = starts({spelling: one.size for spelling, one in letters.items()})
     rows, columns, cases, roles = np.zeros((4, len(everything), 256), np.int32)
     symbols = np.full(rows.shape, symbol_start["en"] + FOREIGN)
-    byte_costs = np.zeros((len(everything), 3, 256))
+    byte_costs = np.zeros((len(everything), _CAPITAL_AFTER.shape[1], 256))
     repeat_costs = np.full(rows.shape, np.inf)
     for h, (encoding, spelling, capitals) in enumerate(everything):
         if encoding.kind == Kind.MULTI_BYTE:
@@ -202,16 +255,25 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
         chars = [chr(b) if b < 128 and not c.isalpha() else c for b, c in enumerate(chars)]
         language = letters.get(spelling, english)
         habits = habits_of[language.tag]
-        places = [language.place(c, english, pooled, genres[TEXT].cost(c, habits)) for c in chars]
+        mark_costs = [genres[TEXT].cost(char, habits) for char in chars]
+        if spelling == MEASURES:
+            mark_costs[128:] = map(genres[MEASURES].cost, chars[128:])
+        places = [
+            language.place(c, english, pooled, cost)
+            for c, cost in zip(chars, mark_costs, strict=True)
+        ]
         cases[h], roles[h] = list(map(case_of, chars)), list(map(language.role, chars))
         if spelling in wordless:
             places[128:] = map(wordless[spelling].place, range(128, 256), chars[128:])
             places[:128] = [english.place(c, english, pooled, genres[TEXT].cost(c)) for c in _ASCII]
             cases[h, 128:], roles[h, 128:] = 0, SURPRISING
         columns[h], symbols[h], shares = zip(*places, strict=True)
-        rows[h] = row_start[spelling] + columns[h]
+        table = f"{spelling} in {encoding.name}" if spelling == ALPHABET else spelling
+        rows[h] = row_start[table] + columns[h]
         symbols[h] += symbol_start.get(spelling, symbol_start["en"])
         byte_costs[h] = case_costs(chars, language, capitals) * (cases[h] > 0) + shares
+        if spelling not in wordless:
+            cases[h, [char in _DEGREE_SIGNS for char in chars]] = _AFTER_DEGREES
         if encoding.kind == Kind.SINGLE_BYTE:
             byte_costs[h, :, 128:] += [_TWIN * char.isascii() for char in chars[128:]]
         repeat_costs[h] = list(map(wordless.get(spelling, genres[TEXT]).repeat_cost, chars))
@@ -233,7 +295,7 @@ def character_arrays(
     learnt: Learnt, everything: list[Hypothesis], english: np.ndarray
 ) -> dict[str, np.ndarray]:
     """`english` has the probability of each ASCII character after each other."""
-    models, back_off, pairs = {}, np.zeros((1 + len(CJK), len(kinds.IDS))), []
+    models, back_off, pairs = {}, np.zeros((2 + len(CJK), len(kinds.IDS))), []
     for index, tag in enumerate((ANY, *CJK)):
         borrowed = {other: share for other, share in MIXTURES[tag].items() if other in CJK}
         usage = learnt.usages[tag] + sum(learnt.usages[o] * share for o, share in borrowed.items())
@@ -241,10 +303,11 @@ def character_arrays(
         if tag != ANY:
             back_off[index], known = character_pairs.learn(learnt.lines[tag], models[tag], index)
             pairs.append(known)
+    models[""] = models["zh-Hans"].without_language()
     estimates = [
-        models[spelling].byte_pairs(encoding.name)
-        for encoding, spelling, *_ in everything
-        if encoding.kind == Kind.MULTI_BYTE
+        models[one.language].byte_pairs(one.encoding.name)
+        for one in everything
+        if one.encoding.kind == Kind.MULTI_BYTE
     ]
     each = models.values()
     return {

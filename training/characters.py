@@ -4,8 +4,10 @@ A character costs its share of its kind, plus the move from the kind before it.
 """
 
 from collections import Counter
+from copy import copy
 from functools import cache
 from itertools import pairwise, product
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +23,8 @@ _STANDARDS = {
     "zh-Hans": ("gb2312", b"\xd8"),
     "zh-Hant": ("big5", b"\xc7"),
 }
+#: About how many letters one has, and how likely any other is beside those of its first level.
+_IN_A_STANDARD, _BEYOND_THE_STANDARDS = 9000, 0.05
 #: The share of a script, and of a kind of mark, that is left for what the corpus lacks.
 _UNSEEN_LETTERS = 0.01
 _UNSEEN_MARKS = 0.2
@@ -58,7 +62,9 @@ def _floor(tag: str) -> np.ndarray:
         return np.where(is_cjk, np.max([_floor(tag) for tag in _STANDARDS], axis=0), 1)
     codec, second_level = _STANDARDS[tag]
     encoded = [char.encode(codec, "ignore") for char in PLANE]
-    return np.array([0.05 if len(b) < 2 else 1 if b < second_level else 0.15 for b in encoded])
+    return np.array(
+        [_BEYOND_THE_STANDARDS if len(b) < 2 else 1 if b < second_level else 0.15 for b in encoded]
+    )
 
 
 def _within_kinds(tag: str, letters: np.ndarray, counts: neighbours.Counts) -> np.ndarray:
@@ -131,6 +137,22 @@ class Characters:
         self.shares = self.within * (overall / overall[128:].sum())[IDS]
         self.frequent = np.argsort(-letters, kind="stable")[:512]
         self.typical_ratio = letters[self.frequent].sum() / np.delete(letters, self.frequent).sum()
+
+    def without_language(self) -> Self:
+        """For a list of names or a chart, in which any letter of any standard is as likely.
+
+        So such text has a low confidence, and cannot pull a stream to another encoding.
+        """
+        table, scripts = copy(self), kinds.ids(*kinds.CJK_SCRIPTS)
+        is_listed = _floor(ANY) > _BEYOND_THE_STANDARDS
+        shares = np.where(is_listed, 1, _BEYOND_THE_STANDARDS) / _IN_A_STANDARD
+        is_letter = np.isin(IDS, scripts)
+        table.within = np.where(is_letter, shares, self.within)
+        table.shares = np.where(is_letter, shares, self.shares)
+        table.moves = self.moves.copy()
+        table.moves[scripts] = self.moves[ID["CJK"]]
+        table.moves[:, scripts] = table.moves[:, scripts].sum(axis=1, keepdims=True)
+        return table
 
     def byte_pairs(self, encoding: str) -> np.ndarray:
         """Probabilities over byte pairs, for an estimate that needs no decoding."""

@@ -7,6 +7,7 @@ older: they are laid out with spaces, drawn with double lines, and full of price
 import random
 import re
 import unicodedata
+from itertools import permutations
 
 from training import kinds
 from training.neighbours import File
@@ -19,9 +20,55 @@ _SYMBOLS = (
     *("±#", "# ± #", "#×#", "#½", "§ #", "§#", "№ #", "№#", "# | #", "# | #", "#|#"),
     *("© #", "© #", "©#", "@®", "@®", "@® @", "@™", "• @", "• @", "· @", "@ » @", "@´s"),
 )
+#: The units that English data and manuals have, and the places in which they stand.
+_UNITS = """
+    °C °C °C °C °F °F °K ºC ºC ºF ° ° º °N °S °E °W °/s µs µs µm µm µg µg µl µL µL µA µF µV µM µH
+    µS µW µT µPa µmol µg/L µS/cm µg/m³ m² m² m³ m³/h cm² cm³ mm² km² ft² in² m/s² W/m² kg/m³ R²
+    N·m N·m N·s Pa·s mPa·s kW·h A·h V·A kg·m² ‰ €
+""".split()  # noqa: SIM905
+_MEASURES = (
+    "#u",
+    "#u",
+    "#u",
+    "# u",
+    "# u",
+    "#u.",
+    "#u)",
+    "@ (u)",
+    "@ (u)",
+    "@ [u]",
+    "@(u)",
+    "@_u",
+    "u",
+)
+_CLAIMS = (
+    "±#",
+    "# ± #",
+    "#×#",
+    "© #",
+    "@®",
+    "@® @",
+    "@™",
+    "@s’",
+    "@’s",
+    "“@”",
+    "# – #",
+    "£#",
+    "#½",
+)
 _SPACES = (" ", " ", " ", "\xa0", "\xa0", "\xa0 ", " \xa0", "\xa0\xa0")
 _NARROW = {ord(unicodedata.normalize("NFKC", chr(code))): code for code in range(0xFF61, 0xFFA0)}
 
+#: Grave, acute, circumflex, tilde and diaeresis, in the orders in which people type them.
+_ORDERS_OF_ACCENTS = (
+    "\u0300\u0301\u0302\u0303\u0308",
+    "\u0301\u0300\u0302\u0303\u0308",
+    "\u0301\u0300\u0303\u0302\u0308",
+)
+#: As alphabets end, and as keyboards have them.
+_OWN_ORDERS = "æøå", "åäö", "äöüß", "õäöü", "ěščřžýáíé", "ğüşıöç", "čćžšđ"
+
+_WORD = re.compile("[A-Za-z]{3,}")
 _CJK_WORD = re.compile("[\u3041-\u30fa\u30fc\u4e00-\u9fff\uac00-\ud7a3]{1,4}")
 _NUMERAL = re.compile("[〇零一二三四五六七八九十]{2,}([\u4e00-\u9fff])")
 _COUNTERS = "".join(kinds.COUNTERS.values())
@@ -49,7 +96,7 @@ def with_symbols(file: File) -> File:
 
     These are common in data and on the web, and rare in manuals.
     """
-    chance, words = random.Random(file.evidence), re.findall("[A-Za-z]{3,}", file.evidence)
+    chance, words = random.Random(file.evidence), _WORD.findall(file.evidence)
     numbers = re.findall(r"(\S?)(?<![\w.])(\d+)(\.?)(?= )", file.evidence) if words else []
     forms = [
         before
@@ -58,6 +105,41 @@ def with_symbols(file: File) -> File:
         for before, number, after in numbers
     ]
     return _with_words(file, forms)
+
+
+def measures(file: File) -> File:
+    """Its words as the names of measurements, as in the header of a table, and as brands."""
+    chance = random.Random(file.evidence)
+    forms = [
+        chance.choice(_MEASURES if chance.random() < 0.7 else _CLAIMS)
+        .replace("u", chance.choice(_UNITS))
+        .replace("#", str(chance.randrange(100)))
+        .replace("@", word)
+        for word in _WORD.findall(file.evidence)
+    ]
+    return _with_words(file, forms)
+
+
+def letter_lists(letters: str) -> list[str]:
+    """The ways in which programs list a language's letters, to check a name or to strip accents."""
+
+    def by_base(accents: str) -> str:
+        parts = {letter: unicodedata.normalize("NFD", letter) for letter in letters}
+        return "".join(sorted(letters, key=lambda c: (parts[c][0], accents.find(parts[c][1:]))))
+
+    orders = ["".join(sorted(letters)), *map(by_base, _ORDERS_OF_ACCENTS)]
+    orders += ["".join(sorted(order, key=_is_consonant)) for order in orders]
+    orders += [order for order in _OWN_ORDERS if set(order) <= set(letters)] * 4
+    lists = []
+    for small in orders:
+        capitals = [c.upper() if len(c.upper()) == 1 else "" for c in small.replace("ı", "İ")]
+        lists += [small, small, small + "".join(capitals), "".join(capitals) + small]
+        lists += ["".join(map(str.__add__, *two)) for two in permutations((small, capitals))]
+    return lists
+
+
+def _is_consonant(letter: str) -> bool:
+    return unicodedata.normalize("NFD", letter)[0] not in "aeiouy"
 
 
 def with_no_breaks(file: File) -> File:

@@ -9,12 +9,13 @@ import json
 import math
 import random
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from stream_detect._encodings.records import ENCODINGS, Encoding, Kind
+from stream_detect._encodings.records import ANSI_AND_OEM, ENCODINGS, INDEX, Encoding, Kind
 from training import debian, genres, real_files, sources
 from training.evidence import evidence
 from training.languages import CJK, LANGUAGES
@@ -52,6 +53,12 @@ PARTS = {
     "records": 0.08,
     "separated": 0.002,
     "layout": 0.02,
+    "measures": 0.08,
+    "paths": 0.03,
+    "alphabets": 0.002,
+    "real files, from a later line": 0.4,
+    "real tables, from a later line": 0.03,
+    "translated files": 0.6,
 }
 #: Where a name or a word stands alone: in CSV, markup, source code and logs.
 _RECORDS = (
@@ -67,6 +74,25 @@ _RECORDS = (
     "    count += {number}; // {word}",
     "2016-04-02 09:15:07 INFO [{word}] finished in {number} ms",
 )
+#: Where English has a unit, a sign or a curly apostrophe, and nothing else beyond ASCII.
+_MEASURES = (
+    *("date,{word} ({unit}),{other}", "{number}\t{word} [{unit}]", "{word};{number};{unit}"),
+    *("Keep the {word} below {number}{unit} for a day.", "# {word}: {number} {unit} at most"),
+    *("{word}® {other}", "all of the {word}s’ {other}", "it isn’t the {word}", "© 2004 {word}"),
+)
+_UNITS = "°C °C °F ºC ° µs µm µL µA µF µg m² m³ N·m Pa·s".split()  # noqa: SIM905
+#: Spreadsheets and instruments still write these, by these shares.
+_WITH_MEASURES = {"cp1252": 0.7, "mac-roman": 0.2, "cp437": 0.05, "cp850": 0.05}
+#: What a Windows console prints, mostly in its own page, and else in that of other programs.
+_PATHS = (
+    *(
+        "C:\\Users\\{word}\\Downloads\\setup.exe",
+        "C:\\Users\\{word}>",
+        "E:\\backup\\{word}\\{other}.zip",
+    ),
+    *("TEMP=C:\\Users\\{word}\\AppData\\Local\\Temp", "workstation-{number}\\{word}"),
+)
+_ALPHABETS = ('    allowed = "{letters}";', "s/[a-z{letters}]+//", "WORDCHARS {letters}")
 _LEGACY = [one for one in ENCODINGS[1:] if one.kind is not Kind.EBCDIC]
 _FOR_ENGLISH = [one for one in _LEGACY if "en" in one.languages.split()]
 _WITH_LINES = [one for one in _LEGACY if "─".encode(one.name, "ignore")]
@@ -83,6 +109,7 @@ _DRAWING = re.compile("[\u2500-\u25ff]")
 _LAYOUT = re.compile("[\u2500-\u26ff\u3000]")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1fff\u3040-\ud7ff]")
 _FRAGMENT_BYTES = 16
+_LINES_OF_A_SHORT_FILE = 60
 _DECLARED = ("real lines", "lines", "fragments", "symbols")
 #: Romanian as the legacy encodings write it.
 _CEDILLAS = str.maketrans("șțȘȚ", "şţŞŢ")
@@ -172,14 +199,29 @@ def translated(chance: random.Random) -> Iterator[Case]:
             yield from _case("layout", padded, made_for, chance)
 
 
-def records(chance: random.Random) -> Iterator[Case]:
-    """The names of countries, and short labels, alone among ASCII."""
+def translated_files(chance: random.Random) -> Iterator[Case]:
+    for package in TRANSLATED:
+        files = [file for file in sources.texts(package) if "off" not in file[0].parts]
+        for path, text in chance.sample(files, min(len(files), 200)):
+            if (tag := _language(package, path)) in LANGUAGES and _is_drawn(tag, chance):
+                text = real_files.excerpt(text.encode()).decode().translate(_CEDILLAS)
+                yield from _case("translated files", text, _made_for(tag), chance)
+
+
+def _labels() -> dict[str, set[str]]:
+    """By language: the names of countries, and short labels."""
     words = defaultdict(set)
     for package, pattern in ("iso-codes", "**/iso_3166-1.mo"), ("libgtk-3-common", "**/gtk30.mo"):
         debian.unpack([package], debian.CACHE)
         for path in debian.files(debian.CACHE / package, pattern):
             short = (text for text in debian.translations(path)[0] if len(text.encode()) < 20)
             words[sources.language_of(path)].update(text for text in short if "_" not in text)
+    return words
+
+
+def records(chance: random.Random) -> Iterator[Case]:
+    """A word or two, alone among ASCII."""
+    words = _labels()
     for tag in LANGUAGES:
         known = sorted(words[tag])
         for word in chance.sample(known, min(len(known), 400 if tag in CJK else 150)):
@@ -192,6 +234,43 @@ def records(chance: random.Random) -> Iterator[Case]:
                 yield from _case(
                     "separated", chance.choice([row, row.upper()]), _LEGACY[:1], chance
                 )
+
+
+def measures(chance: random.Random) -> Iterator[Case]:
+    words = sorted(word.lower() for word in _labels()["en"] if word.isalpha() and word.isascii())
+    for _ in range(1000):
+        word, other = chance.sample(words, 2)
+        fields = {"word": word, "other": other, "number": chance.randrange(99)}
+        line = chance.choice(_MEASURES).format(unit=chance.choice(_UNITS), **fields)
+        (name,) = chance.choices(*zip(*_WITH_MEASURES.items(), strict=True))
+        if line.encode(name, "ignore").decode(name) == line:
+            yield Case("measures", line.encode(name), name)
+
+
+def paths(chance: random.Random) -> Iterator[Case]:
+    words = _labels()
+    for pages in ANSI_AND_OEM:
+        for tag in ENCODINGS[INDEX[pages[1]]].languages.split():
+            names = sorted(word for word in words[tag] if word.isalpha() and not word.isascii())
+            for word in chance.sample(names, min(len(names), 60)):
+                fields = {"word": word.translate(_CEDILLAS), "other": "old", "number": 7}
+                line = chance.choice(_PATHS).format_map(fields)
+                (name,) = chance.choices(pages, (1, 3))
+                if _is_drawn(tag, chance) and line.encode(name, "ignore").decode(name) == line:
+                    yield Case("paths", line.encode(name), name)
+
+
+def alphabets(chance: random.Random) -> Iterator[Case]:
+    """The accented letters that a language's labels have, in the order of their codes or bases."""
+    for tag, words in _labels().items():
+        letters = sorted(set(re.findall("[\xe0-\xf6\xf8-\u017f]", "".join(words).lower())))
+        for _ in range(20 if tag in LANGUAGES and len(letters) > 2 else 0):
+            form = chance.choice(["NFC", "NFD"])
+            row = "".join(sorted(letters, key=lambda c: unicodedata.normalize(form, c)))
+            row = chance.choice([row, row + row.upper(), row.upper() + row])
+            if _is_drawn(tag, chance):
+                line = chance.choice(_ALPHABETS).format(letters=row)
+                yield from _case("alphabets", line, _made_for(tag), chance)
 
 
 def technical(chance: random.Random) -> Iterator[Case]:
@@ -227,6 +306,11 @@ def real() -> Iterator[Case]:
         part = "real tables" if is_table(file) else "real lines"
         for line in real_files.some_lines(file.data):
             yield Case(part, line, file.encoding, weight)
+        # Any line could have been a file's first.
+        part = f"real {'tables' if is_table(file) else 'files'}, from a later line"
+        for line in real_files.some_lines(file.data):
+            rest = file.data[file.data.index(line) :].splitlines(keepends=True)
+            yield Case(part, b"".join(rest[:_LINES_OF_A_SHORT_FILE]), file.encoding, weight)
 
 
 def _is_sound(case: Case) -> bool:
@@ -238,13 +322,19 @@ def declared(cases: list[Case], chance: random.Random) -> Iterator[Case]:
     """Some of the short cases again, under their own encoding's name and under another's."""
     common = [one for one in _LEGACY if one.prior >= 0]
     for case in chance.sample([case for case in cases if case.part in _DECLARED], 6000):
-        (other,) = chance.choices(common, [math.exp(one.prior) for one in common])
+        # Many a false header names another encoding of the right language.
+        languages = set(ENCODINGS[INDEX[case.encoding]].languages.split()[:1])
+        kin = [one for one in common if languages & set(one.languages.split())]
+        kin = [one for one in kin if one.name != case.encoding]
+        others = kin if kin and chance.random() < 0.2 else common
+        (other,) = chance.choices(others, [math.exp(one.prior) for one in others])
         for part, name in ("true header", case.encoding), ("false header", other.name):
             yield case._replace(part=part, weight=1, content_type=f"text/plain; charset={name}")
 
 
 def assemble() -> list[Case]:
-    made = (case for make in (translated, records, technical) for case in make(random.Random(0)))
+    makers = translated, translated_files, records, measures, paths, alphabets, technical
+    made = (case for make in makers for case in make(random.Random(0)))
     everything = [*real(), *filter(_is_sound, made)]
     cases = [case for case in dict.fromkeys(everything) if not case.data.isascii()]
     cases += declared(cases, random.Random(0))

@@ -9,6 +9,8 @@ import json
 import math
 import pickle
 import re
+import subprocess
+import sys
 from array import array
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -30,13 +32,25 @@ from training.priors import Hypothesis
 _FACTOR = 1.5
 #: A step must lower the loss by this share.
 _WORTHWHILE = 0.002
-_THINNING = 6
-#: What a share of wrong lines weighs in each suite of streams. The single inputs weigh about 1.2.
+#: And it must keep these passing: they hold promises on which the cases are too few to insist.
+_TESTS = (
+    sys.executable,
+    "-Bm",
+    "pytest",
+    "-x",
+    "--ff",
+    "tests/core",
+    "tests/model",
+    "tests/test_pages.py",
+)
+_THINNING, _UNTHINNED = 4, ("real", "translated files")
+#: What a share of wrong lines weighs in each suite of streams. The single inputs weigh about 2.6.
 #: Text in one encoding is ordinary, and outranks all the rest.
 _SUITES = {
     "one encoding": 1.5,
     "in a row": 0.2,
     "interleaved": 0.2,
+    "mixed, at once": 0.1,
     "beside UTF-8": 0.3,
     "cut UTF-8": 0.1,
     "stray bytes": 0.03,
@@ -125,8 +139,12 @@ def _single_loss(cases: list[Case]) -> float:
     """The errors, and the logarithmic score of the confidence, which is worst if sure and wrong."""
     total = 0.0
     for case in cases:
-        name, confidence, *_ = sd.detect(case.data, content_type=case.content_type)
-        right = is_right(case, name)
+        try:
+            document = sd.read(case.data, content_type=case.content_type)
+            right = document.text == case.data.decode(case.encoding)
+            confidence = document.result.confidence
+        except sd.BinaryDataError:
+            right, confidence = False, 1
         surprise = -math.log(max(confidence, _HOPELESS) if right else max(1 - confidence, 1e-4))
         total += case.weight * ((not right) + surprise / 2)
     return total
@@ -167,13 +185,12 @@ def fit_numbers(cases: list[Case], names: list[str]) -> None:
         streams.assemble((file.data, file.encoding) for file in some) for some in (prose, files)
     )
     suites["one encoding"] = with_tables["one encoding"]
-    # Real files are few, and all are kept. Of the rest, a sample makes each trial quick.
-    real = [case for case in cases if case.part.startswith("real")]
-    made = [case for case in cases if not case.part.startswith("real")][::_THINNING]
+    # Files are few, and all are kept. Of the rest, a sample makes each trial quick.
+    real = [case for case in cases if case.part.startswith(_UNTHINNED)]
+    made = [case for case in cases if not case.part.startswith(_UNTHINNED)][::_THINNING]
     cases = real + [case._replace(weight=case.weight * _THINNING) for case in made]
     inputs = pickle.dumps((cases, suites))
     numbers = {name: value for name, value in vars(parameters).items() if name.isupper()}
-    source = Path(parameters.__file__)
     with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
         best = pool.submit(_loss, inputs, numbers).result()
         for name in names or list(numbers):
@@ -184,10 +201,18 @@ def fit_numbers(cases: list[Case], names: list[str]) -> None:
                 loss, value = min(zip([trial.result() for trial in trials], values, strict=True))
                 if loss > best * (1 - _WORTHWHILE):
                     break
+                _write(name, value)
+                if subprocess.run(_TESTS, capture_output=True).returncode:
+                    print(f"{name} = {value:g} would give {loss:.5f}, but fails a test")
+                    _write(name, numbers[name])
+                    break
                 best, numbers[name] = loss, value
-            line = f"{name} = {numbers[name]:g}"
-            source.write_text(re.sub(f"(?m)^{name} = .*", line, source.read_text()))
-            print(f"{line}: {best:.5f}", flush=True)
+            print(f"{name} = {numbers[name]:g}: {best:.5f}", flush=True)
+
+
+def _write(name: str, value: float) -> None:
+    source = Path(parameters.__file__)
+    source.write_text(re.sub(f"(?m)^{name} = .*", f"{name} = {value:g}", source.read_text()))
 
 
 def main() -> None:

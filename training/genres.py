@@ -19,6 +19,11 @@ from training.neighbours import IS_LETTER, Counts, File
 TEXT, DRAWING, TABLE = "text", "drawing", "table"
 #: Text whose fields are separated by a symbol, as in ID¬NAME. It is modelled as a table is.
 FIELDS = "fields"
+CJK_TABLE = "CJK table"
+#: A language's letters in a row, as source code has them.
+ALPHABET = "alphabet"
+#: English whose only high bytes are units and signs.
+MEASURES = "en/measures"
 _HALF_WIDTH, _SYMBOLS, _NO_BREAKS = "half-width", "symbols", "no-break spaces"
 _OTHER_SCRIPTS = "other scripts"
 _PROSE = ("sentences", "interface")
@@ -32,9 +37,10 @@ def _cjk_mixture(tag: str) -> dict[str, float]:
 MIXTURES = {
     "en": {_SYMBOLS: 0.01, _NO_BREAKS: 0.05},
     TEXT: {_SYMBOLS: 0.004, _NO_BREAKS: 0.003, TABLE: 0.02, DRAWING: 0.005},
+    MEASURES: {"en": 0.2},
     TABLE: {TEXT: 0.05, DRAWING: 0.02},
     DRAWING: {TABLE: 0.05},
-    ANY: {_SYMBOLS: 0.004, _OTHER_SCRIPTS: 0.1, "ja laid out": 0.004, TABLE: 0.2, DRAWING: 0.02},
+    ANY: {MEASURES: 0.05, _OTHER_SCRIPTS: 0.1, "ja laid out": 0.004, TABLE: 0.2, DRAWING: 0.02},
     "ja": {_HALF_WIDTH: 0.008, **_cjk_mixture("ja")},
     "ko": {"zh-Hant": 0.01, **_cjk_mixture("ko")},
     "zh-Hans": {"ja": 0.005, **_cjk_mixture("zh-Hans")},
@@ -68,6 +74,7 @@ def count_files(corpus: Path) -> dict[str, Counts]:
             groups[file.language].append(file)
     groups[DRAWING] = [one for file in groups[DRAWING] for one in derived.in_every_weight(file)]
     groups[_SYMBOLS] = list(map(derived.with_symbols, groups[TEXT]))
+    groups[MEASURES] = list(map(derived.measures, groups["en"]))
     groups[_NO_BREAKS] = list(map(derived.with_no_breaks, groups["en"]))
     groups[_HALF_WIDTH] = [
         file._replace(evidence=derived.half_width(file.evidence)) for file in groups["ja"]

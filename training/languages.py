@@ -101,6 +101,10 @@ def count_words(lines: list[tuple[str, float]], spelling: str) -> Counter[str]:
         # Writers stretch words with a run of tatweel, which word lists leave out.
         for word, count in words.most_common(20_000):
             words[word[:-1] + "\u0640" * (1 + len(word) % 4) + word[-1]] += 0.004 * count
+    if tag == "en":
+        # Word lists lack the apostrophe of a plural's possessive, and that which ends a quotation.
+        for word, count in words.most_common(20_000):
+            words[word + "'"] += (0.02 if word.endswith("s") else 0.003) * count
     if tag == "de":
         # Text from before 1996 has ß where ss stands now.
         for word, count in list(words.items()):

@@ -44,6 +44,8 @@ _SPLIT = 0.3
 _FULL_STOP, _SHORTENED = marks.CLASSES.index("full stop"), 0.04
 #: The share of the letters beside a unit's sign that are the usual ones.
 _IN_A_UNIT = 0.8
+#: How much less often such a sign follows a letter beyond ASCII than an average one.
+_NO_UNIT = 0.01
 #: The share of і that is typed as a Latin i, and the nats for that i beside another Latin letter.
 _LATIN_I = 0.2
 _MIXED_WORD = 7.0
@@ -147,6 +149,9 @@ class Letters:
                 )
             if part.script != "LATIN":
                 odds[span, _FULL_STOP] += _SHORTENED
+            for letter, mark in product(part.alphabet, marks.UNITS_ONLY):
+                if not letter.isascii():
+                    odds[start + part.symbols[letter] - FIRST_LETTER, mark] *= _NO_UNIT
             for mark, letter in product(marks.UNITS, string.ascii_lowercase):
                 if letter in part.symbols:
                     place = start + part.symbols[letter] - FIRST_LETTER

@@ -43,8 +43,10 @@ _IGNORED = OTHER_LETTER + 1
 APOSTROPHES = {CLASSES.index("apostrophe"): 0.6, CLASSES.index("curly apostrophe"): 0.37}
 ODD = {CLASSES.index(name) for name in CLASSES if name in ("rare", "control", "invalid", "accent")}
 ODD |= {CLASSES.index(name) for name in CLASSES if name in kinds.DRAWING}
-#: These keep to a few letters, as in m², °C and µs.
-UNITS = [CLASSES.index(name) for name in ("degree", "power", "micro")]
+#: These keep to a few letters, as in m², °C, µs and N·m.
+UNITS = [CLASSES.index(name) for name in ("degree", "power", "micro", "middle dot")]
+#: Those of them that are no punctuation too, as the dot is in Greek.
+UNITS_ONLY = UNITS[:-1]
 #: These belong at a word's edge; between two letters they are a sign of the wrong encoding.
 EDGE_ONLY = {
     CLASSES.index(name)

@@ -11,10 +11,10 @@ from stream_detect._encodings.records import INDEX, WIDER_FORMS
 from stream_detect._model import format
 from stream_detect._model.format import LEAD_BYTE, LONG_SEQUENCE, MALFORMED, MAX_COST, UNIT
 from training.arrays import Arrays
+from training.character_pairs import IS_LETTER
 
 #: Nats for a pair of bytes as noise: from ASCII to a high byte, back again, and between high bytes.
 _INTO_NOISE, _OUT_OF_NOISE, _WITHIN_NOISE = 8, 3, 5.6
-_BIG5_EXTENSIONS, _PRIVATE_USE = slice(0xC6A1, 0xC8FF), 0xE000
 #: What may follow the first two bytes of a long sequence in EUC-JP, EUC-TW and GB18030.
 _TAILS = [b"\xa1", b"\xb0", b"\xc0", b"\xa1\xa1", b"\xc4\xa1", b"\x81\x30", b"\xc0\x30"]
 
@@ -68,11 +68,8 @@ def _multi_byte_arrays(names: list[str]) -> dict[str, np.ndarray]:
     # Where a wider form has another shape for a symbol, that is no reason to choose it.
     for wider, narrower in WIDER_FORMS.items():
         table, original = schemes[names.index(wider)], schemes[names.index(narrower)]
-        np.copyto(table, original, where=(original < MALFORMED) & (table < MALFORMED))
-    # Python's cp950 has kana here, in an order that real files do not follow; theirs is that of
-    # big5hkscs. Windows keeps these codes for private use, so they are scored as that.
-    table = schemes[names.index("cp950"), _BIG5_EXTENSIONS]
-    table[table != MALFORMED] = _PRIVATE_USE
+        is_symbol = (np.maximum(table, original) < MALFORMED) & ~IS_LETTER[table]
+        np.copyto(table, original, where=is_symbol & ~IS_LETTER[original])
     return {"characters": schemes, "disputed_codes": disputes}
 
 

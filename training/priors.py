@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_detect._encodings.records import Encoding
 from stream_detect._model.format import UNIT
-from training.genres import DRAWING, FIELDS, TABLE
+from training.genres import ALPHABET, CJK_TABLE, DRAWING, FIELDS, MEASURES, TABLE
 from training.languages import CJK, LANGUAGES, OTHER_ALPHABETS, tag_of
 
 FITTED = Path(__file__).with_suffix(".json")
@@ -20,7 +20,10 @@ _ASSUMED = {
     "he/visual": -1,
     "he/pointed": -4,
     TABLE: -3,
+    CJK_TABLE: -6,
     FIELDS: -5,
+    ALPHABET: -5,
+    MEASURES: -2,
     DRAWING: -2,
     "drawing in cp437": 2,
     "drawing in koi8-r": -4,
@@ -37,7 +40,11 @@ class Hypothesis(NamedTuple):
 
     @property
     def language(self) -> str:
-        return "" if self.spelling in (TABLE, DRAWING, FIELDS) else tag_of(self.spelling)
+        return (
+            ""
+            if self.spelling in (TABLE, DRAWING, FIELDS, ALPHABET, CJK_TABLE)
+            else tag_of(self.spelling)
+        )
 
     def traits(self) -> list[str]:
         """Each adds its nats to the prior."""

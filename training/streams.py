@@ -1,12 +1,14 @@
 """Streams made of real files, and how many of their lines a Decoder gets wrong.
 
 `training.fit` minimises those errors, and `benchmarks/accuracy.py` reports them on other files.
-Each line is flushed as it comes, as in a log that is being followed, so no line can wait.
+In most, each line is flushed as it comes, as in a log that is being followed, so none can wait.
 """
 
 import random
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import stream_detect as sd
@@ -23,6 +25,7 @@ _FALSE_LABELS = "iso-8859-1", "iso-8859-1", "utf-8", "windows-1250", "windows-12
 class Stream(NamedTuple):
     lines: list[Line]
     content_type: str | None = None
+    is_flushed: bool = True
 
 
 def _legacy_lines(data: bytes, encoding: str) -> list[Line]:
@@ -105,6 +108,8 @@ def assemble(files: Iterable[tuple[bytes, str]]) -> dict[str, list[Stream]]:
         suites["cut UTF-8"].append(Stream(_cut_short(first, chance)))
         suites["stray bytes"].append(Stream(_with_strays(first, random.Random(len(second)))))
         suites["two in a line"].append(Stream(_sharing_lines(first[:10], second)))
+    mixtures = suites["in a row"] + suites["interleaved"]
+    suites["mixed, at once"] = [stream._replace(is_flushed=False) for stream in mixtures]
     for lines in chance.sample(everything, len(everything) // 2):
         header = f"text/plain; charset={chance.choice(_FALSE_LABELS)}"
         suites["false header"].append(Stream(lines[:_IN_MIXTURE], header))
@@ -113,12 +118,11 @@ def assemble(files: Iterable[tuple[bytes, str]]) -> dict[str, list[Stream]]:
 
 def wrong_lines(stream: Stream) -> list[tuple[str, str]]:
     """Each line that comes out wrong, as it should be and as it is."""
-    decoder, wrong = sd.Decoder(content_type=stream.content_type), []
-    for data, text in stream.lines:
-        try:
-            read = decoder.feed(data) + decoder.flush()
-        except sd.BinaryDataError:
-            read = ""
-        if read != text:
-            wrong.append((text, read))
-    return wrong
+    decoder, texts = sd.Decoder(content_type=stream.content_type), []
+    with suppress(sd.BinaryDataError):
+        for data, _ in stream.lines:
+            texts.append(decoder.feed(data) + (decoder.flush() if stream.is_flushed else ""))
+    if texts and not stream.is_flushed:
+        texts = [f"{text}\n" for text in ("".join(texts) + decoder.close()).split("\n")]
+    pairs = zip((text for _, text in stream.lines), chain(texts, repeat("")), strict=False)
+    return [(text, read) for text, read in pairs if read != text]

@@ -26,6 +26,10 @@ _STRAY = 0.1
 _QUOTED = 0.5
 #: Nats for the byte that comes next in a chart of the code page.
 _IN_A_CHART = 3.0
+#: In a list of letters: the chance of the usual next one and of any other, and the share of a byte
+#: that is no letter of the list. It ends only after several, so each end costs so many nats more.
+_IN_ORDER, _OUT_OF_ORDER, _UNLISTED = 0.65, 0.2, 1e-5
+_LIST_END = 2.0
 #: What separates fields, or marks a code, where the text may hold any character of ASCII.
 SEPARATORS = "¬¦§¶þ»"
 #: Nats for a separator with no field before it, and more for any other character beyond ASCII.
@@ -87,6 +91,20 @@ class Wordless:
             costs[SPACE, SPACE] = _EMPTY_FIELD
             costs[:, self._any :] += _IN_A_FIELD
         return costs
+
+    def listing(self, costs: np.ndarray, lists: list[tuple[bytes, float]]) -> np.ndarray:
+        """`costs`, for text whose high bytes are lists like these, each with its weight."""
+        counts = np.zeros((128, 128))
+        for letters, weight in lists:
+            codes = np.frombuffer(letters, np.uint8) - 128
+            np.add.at(counts, (codes[:-1], codes[1:]), weight)
+        shares = (counts.sum(axis=0) + counts.sum(axis=1)) / counts.sum() / 2 + _UNLISTED
+        following = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-30)
+        listed = costs.copy()
+        listed[: self._any, self._any :] -= np.log(_CHARACTERS * shares)
+        listed[self._any :, self._any :] = -np.log(_IN_ORDER * following + _OUT_OF_ORDER * shares)
+        listed[self._any :, : self._any] += _LIST_END
+        return listed
 
     def place(self, byte: int, char: str) -> tuple[int, int, float]:
         """For a high byte and its character: its class, its symbol in English, and its own cost."""

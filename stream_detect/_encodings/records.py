@@ -135,7 +135,18 @@ OUR_EBCDIC = ("cp870", "cp1025", "cp1047", *NATIONAL_EBCDIC, *NATIONAL_EBCDIC.va
 #: Our names for codecs of Python's as Windows and browsers extend them.
 BROWSER_CODECS = {"cp51932": "euc_jp", "x-mswin-936": "gb18030"}
 #: Encodings that add characters to another, and at most give a few of its symbols other forms.
-WIDER_FORMS = {**BROWSER_CODECS, "euc_jis_2004": "euc_jp"}
+WIDER_FORMS = {
+    **BROWSER_CODECS,
+    "euc_jis_2004": "euc_jp",
+    "shift_jis_2004": "cp932",
+    "big5hkscs": "cp950",
+}
+#: The bytes of ASCII that Python's codec takes for other characters.
+CHANGED_ASCII = {
+    "cp864": b"%",
+    "viscii": b"\2\5\6\x14\x19\x1e",
+    **dict.fromkeys(("shift_jis_2004", "shift_jisx0213"), b"\\~"),
+}
 #: The pages that Windows uses side by side: one for its programs, and one for its console.
 ANSI_AND_OEM = (
     ("cp1252", "cp850"),

@@ -14,6 +14,7 @@ from math import log
 import cython
 from cython import Py_ssize_t as Index
 
+from stream_detect._layout.scanning import count_high
 from stream_detect._model import Model, load, parameters
 from stream_detect._model.format import UNIT
 from stream_detect._probers.coding_scheme import coding_schemes
@@ -29,10 +30,8 @@ _BEAM = cython.declare(cython.int, 11 * UNIT)
 _CLOSE_CALL = cython.declare(cython.int, round(parameters.CLOSE_CALL * UNIT))
 _CUT_OFF = cython.declare(cython.int, round(parameters.CUT_OFF * UNIT))
 _MALFORMED = cython.declare(cython.int, round(parameters.MALFORMED * UNIT))
-#: What an unknown alphabet of 45 letters saves over random bytes: a letter, and a run of them.
-LETTER_SAVING = 1.8
-_LETTER_SAVING = cython.declare(cython.int, round(LETTER_SAVING * UNIT))
-_RUN_SAVING = cython.declare(cython.int, round(2.2 * UNIT))
+#: What a letter of an unknown alphabet, with some 66 of them, saves over a random byte.
+_LETTER_SAVING = cython.declare(cython.int, round(1.4 * UNIT))
 _RULED_OUT = cython.declare(cython.int, RULED_OUT)
 _NEVER = cython.declare(cython.int, 1 << 24)
 
@@ -135,18 +134,12 @@ class Scorer:
     def allow_for_alphabets(self, leader: Index) -> None:
         """Make noise stand for an encoding that we lack, whose letters are fewer than all bytes."""
         words: bytes = self.sample.words
-        at: Index
         if len(self.sample.context) > 1:
             # Its language is unknown, so the ASCII around it says nothing for it or against it.
             lags: cython.int[::1] = self._context_lags
             self._costs[self._noise] += lags[self._ascii_columns[leader]]
             self._costs[self._noise] -= lags[self._ascii_columns[self._noise]]
-        if leader < self._multi_byte and "\ufffd" not in (self._texts[leader] or ""):
-            # The words of an alphabet would not all fall into pairs of bytes.
-            return
-        for at in range(1, len(words)):
-            if words[at] >= 128:
-                self._costs[self._noise] -= _LETTER_SAVING + _RUN_SAVING * (words[at - 1] < 128)
+        self._costs[self._noise] -= _LETTER_SAVING * count_high(words, 0, len(words))
 
     def least_cost(self, data: bytes, prior: cython.const[cython.short][::1]) -> cython.int:
         """The best prior plus pair cost for all of some bytes, to weigh one layout with another."""

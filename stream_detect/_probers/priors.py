@@ -34,6 +34,8 @@ class Priors(NamedTuple):
     #: Those that a header or the document declares.
     declared: tuple[int, ...]
     fallback: int
+    #: The caller's names for encodings that lack some characters of the model's.
+    narrower_names: list[str]
 
 
 @lru_cache(maxsize=128)
@@ -52,6 +54,8 @@ def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
             names[model.numbers[wider]] = wider
             leads[model.numbers[wider]] = leads[encoding] - 1
     declared = tuple(names)
+    for encoding in declared:
+        leads.setdefault(_commonest_kin(model, encoding), parameters.DECLARED_LANGUAGE)
 
     fallback = model.numbers.get(superset(settings.fallback or ""), UTF8)
     if settings.fallback and fallback != UTF8 and settings.allows(settings.fallback):
@@ -70,7 +74,15 @@ def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
     costs = _costs(model, settings, leads, names, bool(declared))
     places = {encoding: place for place, encoding in enumerate(names)}
     ranks = [places.get(encoding, len(places)) for encoding in range(len(model.names))]
-    return Priors(costs, names, ranks, tuple(filter(names.__contains__, declared)), fallback)
+    narrower_names = [name for encoding, name in names.items() if name != model.names[encoding]]
+    declared = tuple(filter(names.__contains__, declared))
+    return Priors(costs, names, ranks, declared, fallback, narrower_names)
+
+
+def _commonest_kin(model: Model, encoding: int) -> int:
+    """Of the encodings that were made for the same language, as cp1253 and ISO-8859-7 were."""
+    language = ENCODINGS[INDEX[model.names[encoding]]].languages.split()[0]
+    return next(model.numbers[e.name] for e in ENCODINGS if language in e.languages.split()[:1])
 
 
 def _declared_lead(name: str) -> float:

@@ -6,6 +6,7 @@ counts once in a sample, and a stream remembers which words it has had.
 """
 
 from array import array
+from string import punctuation
 
 import cython
 from cython import Py_ssize_t as Index
@@ -23,6 +24,10 @@ _CONTEXT = cython.declare(Index, parameters.CONTEXT_BYTES)
 _ROW_BYTES = cython.declare(Index, parameters.ROW_BYTES)
 #: These end a word, and are no part of any multi-byte character.
 _BREAKS = cython.declare(bytes, bytes(byte <= 32 or byte in b',"/' for byte in range(256)))
+#: A word also ends after one of these if ASCII follows, so that markup is no part of it.
+_MARKS = cython.declare(
+    bytes, bytes(chr(byte) in punctuation and byte != 39 for byte in range(256))
+)
 _BITS_32 = cython.declare(cython.uint, 0xFFFFFFFF)
 
 
@@ -127,7 +132,9 @@ class Sample:
                     break
                 lead = lead if high_count else byte
                 high_count, last_high = high_count + 1, end
-            elif end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high):
+            elif (end > start and _MARKS[line[end - 1]]) or (
+                end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high)
+            ):
                 break
             elif 48 <= byte <= 57:
                 byte = 48

@@ -34,7 +34,29 @@ KINDS = {
         ("cp1252", "kg/m³"),
         ("cp1252", "Temp (°C)"),
         ("cp1252", "Windows®"),
+        ("cp1252", "well,dose (µL),count"),
+        ("cp1252", "Oven [ºC];Fan"),
+        ("cp1252", "tighten to 12 N·m"),
+        ("cp1252", "leakage\t3 µA"),
+        ("mac-roman", "all of the players’ names"),
+        ("mac-roman", "Warm to 37°C, turn by 90° and wait."),
+        ("mac-roman", "Leave it at 37°C overnight."),
     ],
+    "a name in a Windows path": [
+        ("cp850", "C:\\Users\\José\\Desktop\\notes.txt"),
+        ("cp1252", "C:\\Users\\José\\Desktop\\notes.txt"),
+        ("cp850", "HOME=C:\\Users\\François"),
+        ("cp852", "C:\\Users\\Małgorzata\\AppData\\Roaming"),
+        ("cp866", "C:\\Users\\Ольга\\AppData\\Roaming"),
+    ],
+    "a language's letters": [
+        ("cp1252", 'umlauts = "ÄÖÜäöüß"'),
+        ("cp1252", "/[a-zàâçéèêëîïôùûü]+/"),
+        ("cp1252", "tr æøåÆØÅ"),
+        ("cp1250", '$letters = "ąćęłńóśźż";'),
+        ("cp1254", "[çÇğĞıİöÖşŞüÜ]"),
+    ],
+    "Big5 with nothing from Hong Kong": [("cp950", "主演：湯姆‧漢克斯")],
     "separators and markers": [
         ("cp1252", "CODE¬TITLE¬PRICE"),
         ("cp1252", "17¶Smith¶London¶paid"),
@@ -80,7 +102,15 @@ def test_cp932_is_known_by_the_bytes_that_windows_writes():
     assert data.decode(sd.detect(data).encoding) == "髙橋,明\r\n"
 
 
-def test_kana_in_big5_are_read_in_the_order_that_real_files_have():
+def test_the_pairs_of_kana_tell_the_two_forms_of_big5_apart():
     text = "這句日文「こんにちは」是什麼意思\n"
-    data = text.encode("big5hkscs")
-    assert data.decode(sd.detect(data).encoding) == text
+    for encoding in "cp950", "big5hkscs":
+        data = text.encode(encoding)
+        assert data.decode(sd.detect(data).encoding) == text
+
+
+@pytest.mark.parametrize("label", ["iso-8859-7", "windows-1253"])
+@pytest.mark.parametrize("encoding", ["cp1253", "iso8859-7"])
+@pytest.mark.parametrize("line", ["Άρθρο 12 του νόμου\n", "Η Άννα μένει στην Άρτα.\n"])
+def test_the_two_greek_pages_are_told_apart_under_either_label(line, encoding, label):
+    assert sd.read(line.encode(encoding), content_type=f"text/html; charset={label}").text == line

@@ -66,6 +66,17 @@ for data in [text.encode() for text in texts]:
 """)
 
 
+def test_ascii_and_ordinary_unicode_import_nothing_large():
+    run_fresh("""
+texts = ["plain\\n", "a\\0b c\\0de", "é", "déjà vu", "Привет", "你好", "ok 🎉", "5 €"]
+texts.append("Łódź\\n" * 99)
+for data in [text.encode() for text in texts] + ["Привет, мир".encode("utf-16-le")]:
+    decoder = sd.Decoder()
+    assert decoder.feed(data) + decoder.close() == data.decode(sd.detect(data).encoding)
+    assert not {"numpy", "anyio"} & set(sys.modules), data
+""")
+
+
 def test_numpy_is_needed_only_for_training():
     run_fresh("""
 sys.modules["numpy"] = None
@@ -105,22 +116,23 @@ def test_writing_what_was_read_gives_the_same_file(tmp_path):
 
 def test_the_lexicon_returns_what_was_packed_and_little_else():
     rng = np.random.default_rng(0)
-    known, unknown = rng.integers(-(2**63), 2**63 - 1, (2, 19_000))
+    known, unknown = rng.integers(-(2**63), 2**63 - 1, (2, 200_000))
     levels = rng.integers(1, format.BONUS_LEVELS + 1, len(known))
-    table = Lexicon(lexicon.pack(known, levels, np.ones(len(known)), 3 << 14).data)
+    table = Lexicon(lexicon.pack(known, levels, np.ones(len(known)), 3 << 17).data)
 
     def bonuses(hashes):
         return np.array(list(map(table.bonus, hashes.view(np.uint64).tolist())))
 
     assert (bonuses(known) == levels * format.BONUS_STEP).all()
-    assert np.count_nonzero(bonuses(unknown)) < 10
+    assert (bonuses(unknown) > 0).mean() < 3e-4
 
 
 def test_the_narrow_table_gives_ascii_the_costs_of_the_full_one():
-    model, sample = load(), b" The quick brown fox's <b>JUMPS</b> over_12 lazy-dogs; i (x=y) "
-    columns = model.arrays["ascii_columns"].tolist()
+    columns = load().arrays["ascii_columns"].tolist()
     full, narrow = array("H", [0] * len(columns)), array("H", [0] * (max(columns) + 1))
-    pair_table().add_up(sample, full)
-    ascii_pair_table().add_up(sample, narrow)
-    assert [narrow[column] for column in columns] == full.tolist()
+    for first in range(128):
+        sample = bytes(byte for second in range(128) for byte in (first, second))
+        pair_table().add_up(sample, full)
+        ascii_pair_table().add_up(sample, narrow)
+        assert [narrow[column] for column in columns] == full.tolist()
     assert len(narrow) < len(full) / 2
