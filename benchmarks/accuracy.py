@@ -10,13 +10,23 @@ import statistics
 from pathlib import Path
 
 from peers import PEERS, glue_line
-from suites import debian_suites, is_right, read_jsonl, read_suites, read_wild
+from suites import (
+    debian_suites,
+    is_right,
+    is_same_text,
+    read_jsonl,
+    read_suites,
+    read_whole,
+    read_wild,
+)
 from workloads import print_table
 
 import stream_detect as sd
 from training import streams
 
 PACKET = 1460
+#: High bytes.
+AMPLE_EVIDENCE = 100
 BANDS = (0, 0.5), (0.5, 0.9), (0.9, 0.99), (0.99, 1.01)
 
 
@@ -49,6 +59,25 @@ def report_errors(title, suites, results, peers, total=None):
     print_table(title, ["Suite", "Cases", "detect", "Decoder", *peers], rows)
 
 
+def report_whole_files(suites):
+    """Each file is in one encoding. Only those with plenty of evidence are expected to be sure."""
+
+    def row(name, cases):
+        read = [(case, sd.read(case.data)) for case in cases]
+        split = sum(len(document.encodings) > 1 for _, document in read)
+        wrong = sum(not is_same_text(case, document.text) for case, document in read)
+        ample = [document for case, document in read if high_bytes(case.data) >= AMPLE_EVIDENCE]
+        doubted = sum(document.result.confidence < 0.99 for document in ample)
+        return name, f"{len(cases):,}", wrong, split, f"{doubted} of {len(ample):,}"
+
+    header = ["Suite", "Files", "Wrong", "Split", "Under 0.99"]
+    print_table("Whole files in one encoding", header, [row(*suite) for suite in suites.items()])
+
+
+def high_bytes(data):
+    return len(data.translate(None, bytes(range(128))))
+
+
 def stream_rows(cases):
     for name, suite in streams.assemble((case.data, case.encoding) for case in cases).items():
         lines = [line for stream in suite for line in stream.lines]
@@ -74,6 +103,8 @@ def is_fault_mended(fault):
         return False
     if fault.get("or_unsure") and decoder.result.confidence < 0.9:
         return True
+    if decoder.result.confidence < fault.get("least_confidence", 0):
+        return False
     if "text" in fault:
         return text == fault["text"]
     return all(part in text for part in fault["keeps"])
@@ -103,7 +134,7 @@ def early_answer(case, step=8):
                 for name in (prober.result.encoding, case.encoding or "ascii")
             )
             is_kin = is_right(case, prober.result.encoding)
-            return sum(byte > 127 for byte in seen), text == truth or is_kin
+            return high_bytes(seen), text == truth or is_kin
     return None
 
 
@@ -111,7 +142,7 @@ def report_others(folder, suites, results):
     early = {name: [*filter(None, map(early_answer, cases))] for name, cases in suites.items()}
     everywhere = [right for answers in early.values() for _, right in answers]
     misread = f"{everywhere.count(False)} of {len(everywhere):,}"
-    median = statistics.median(high_bytes for high_bytes, _ in early["files"])
+    median = statistics.median(count for count, _ in early["files"])
     web = suites["web-256"]
     languages = sum(results[case].language == case.language for case in web) / len(web)
     reports = read_jsonl(folder / "reports.jsonl")
@@ -154,6 +185,8 @@ def main():
     if args.data:
         report_errors("Errors on snippets", snippets, results, peers, total="all snippets")
         short["all snippets"] = [case for cases in snippets.values() for case in cases]
+    whole = {name: real[name] for name in ("wild", "Debian held out") if name in real}
+    report_whole_files(read_whole(args.data) | whole if args.data else whole)
     report_streams(real)
     report_confidence(short, results)
     if args.data:

@@ -47,22 +47,29 @@ def read_suites(folder):
     return suites
 
 
+def _case(data, encoding, origin):
+    return Case(data, data.decode(encoding), encoding, None, origin)
+
+
 def _whole_and_by_line(name, files):
     """Two suites from (data, encoding, origin): the files, and some lines of each, each alone."""
     from training.real_files import some_lines
 
-    def case(data, encoding, origin):
-        return Case(data, data.decode(encoding), encoding, None, origin)
+    lines = {line: _case(line, *rest) for data, *rest in files for line in some_lines(data)}
+    return {name: [_case(*file) for file in files], f"{name}, lines": list(lines.values())}
 
-    lines = {line: case(line, *rest) for data, *rest in files for line in some_lines(data)}
-    return {name: [case(*file) for file in files], f"{name}, lines": list(lines.values())}
+
+def _listed_files(folder):
+    rows = read_jsonl(folder / "manifest.jsonl")
+    return [((folder / row["path"]).read_bytes(), row["encoding"], row["path"]) for row in rows]
 
 
 def read_wild(folder):
-    folder /= "wild"
-    rows = read_jsonl(folder / "manifest.jsonl")
-    files = [((folder / row["path"]).read_bytes(), row["encoding"], row["path"]) for row in rows]
-    return _whole_and_by_line("wild", files)
+    return _whole_and_by_line("wild", _listed_files(folder / "wild"))
+
+
+def read_whole(folder):
+    return {"whole": [_case(*file) for file in _listed_files(folder / "whole")]}
 
 
 def debian_suites():
@@ -91,6 +98,13 @@ def _decoded(data, name):
         return data.decode(name).removeprefix("\ufeff")
     except UnicodeError:
         return None
+
+
+def is_same_text(case, text):
+    """As the label reads it, or as one of its family does, which maps a few marks differently."""
+    label = _python_name(case.encoding)
+    kin = next((family for family in _FAMILIES if label in family), ())
+    return text == case.text_without_bom or any(text == _decoded(case.data, name) for name in kin)
 
 
 def is_right(case, name):

@@ -114,7 +114,7 @@ def test_alternatives_keep_to_the_hints():
 
 @pytest.mark.parametrize(("encoding", "_", "text"), list(legacy_cases()))
 def test_an_edit_stays_in_the_encoding(encoding, _, text):
-    document, new = sd.read(text.encode(encoding), candidates=[encoding]), f"{text}\n{text[:20]}"
+    document, new = sd.read(text.encode(encoding)), f"{text}\n{text[:20]}"
     assert document.encode(new) == new.encode(encoding)
 
 

@@ -5,6 +5,7 @@ from one to the other has a cost too, and the cheapest path through the line is 
 legacy word that is valid UTF-8 by luck stays with its neighbours, as does a short word of UTF-8.
 """
 
+import re
 from itertools import groupby
 from typing import NamedTuple
 
@@ -29,6 +30,12 @@ _CLUSTER = rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+"
 _FIELD_SEPARATOR = rb"[\0-\x1f\":;=|<>()\[\]/\\']|,(?! )| - "
 #: A length limit cuts a field's end, so no word or punctuation of the same sentence follows.
 _MORE_TEXT = rb"['-]?[A-Za-z]|,? [A-Za-z\x80-\xff]|[?!]|\.(?!\.)"
+#: A pair of bytes over and over, as in a rule. Repetition is no new evidence.
+_ECHO = rb"([\x80-\xff]{2})\1{2,}"
+#: What is neither a Latin letter nor a symbol.
+_OTHER_SCRIPT = "[\u0180-\u1dff\u2e80-\U0001efff\U00020000-\U0010ffff]"
+#: Damage, half-width kana, or a character that is part of a word of ASCII.
+_NO_CJK_WORD = "[\uff61-\uff9f\ufffd]|[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]"
 _NEVER = 1 << 24
 _STAND_IN = "——".encode()
 
@@ -47,8 +54,8 @@ class Situation(NamedTuple):
     follows_utf8: bool = False
     #: How many bytes the last character that was cut still lacks.
     owed: int = 0
-    #: Whether all the text so far has been in that hypothesis's encoding, a multi-byte one.
-    is_only_cjk: bool = False
+    #: Whether there has been legacy text, whose language any UTF-8 is then likely to be in.
+    has_legacy: bool = False
 
 
 def without_surrogates(data: bytes) -> bytes:
@@ -59,21 +66,23 @@ def without_surrogates(data: bytes) -> bytes:
 def utf8_lead(line: Line, situation: Situation) -> int:
     """By how much a line is likelier all UTF-8 than all legacy text."""
     data, clusters = _clusters(line)
-    as_utf8, as_legacy = _costs(data, clusters, situation)
+    alone, beside_legacy, as_legacy = _costs(data, clusters, situation)
+    as_utf8 = beside_legacy if situation.has_legacy else alone
     return situation.legacy_prior + sum(as_legacy) - situation.utf8_prior - sum(as_utf8)
 
 
 def legacy_parts(line: Line, situation: Situation) -> list[Part]:
     """Which parts of the line are legacy text. The rest is UTF-8, damaged or not."""
     data, clusters = _clusters(line)
-    as_utf8, as_legacy = _costs(data, clusters, situation)
+    alone, beside_legacy, as_legacy = _costs(data, clusters, situation)
+    as_utf8 = beside_legacy if situation.has_legacy else alone
     switches = _switch_costs(data, clusters)
     legacy_prior, utf8_prior = situation.legacy_prior, situation.utf8_prior
     follows_utf8 = situation.follows_utf8
     # A second encoding is no excuse for a word that the first reads badly, unless it is valid.
     in_mixture = [
         cost if utf8.words(data, *cluster) or situation.expects_utf8 else _NEVER
-        for cost, cluster in zip(as_utf8, clusters, strict=True)
+        for cost, cluster in zip(beside_legacy, clusters, strict=True)
     ]
     cost, path = _cheapest_path(in_mixture, as_legacy, switches, follows_utf8)
     first_damage = 0 if situation.expects_utf8 else round(parameters.FIRST_MIXTURE * UNIT)
@@ -122,16 +131,27 @@ def _clusters(line: Line) -> tuple[bytes, list[Part]]:
     return data, clusters
 
 
-def _costs(data: bytes, clusters: list[Part], situation: Situation) -> tuple[list[int], list[int]]:
-    as_utf8, as_legacy = [], []
+def _costs(
+    data: bytes, clusters: list[Part], situation: Situation
+) -> tuple[list[int], list[int], list[int]]:
+    """Of each cluster: as UTF-8, as UTF-8 that stands beside legacy text, and as legacy text."""
+    as_utf8, beside_legacy, as_legacy = [], [], []
+    is_cjk_text = _is_cjk_text(data[max(clusters[0][0] - 1, 0) :], situation)
     for start, end in clusters:
         before, after = _neighbour(data[start - 1 : start]), _neighbour(data[end : end + 1])
         may_be_cut = not compiled(_MORE_TEXT).match(data, end)
-        as_utf8.append(_as_utf8(before, data[start:end], after, may_be_cut, situation))
-        cost = _as_legacy(before + data[start:end] + after, situation.hypothesis)
-        if situation.is_only_cjk and utf8.is_valid(data[start:end]):
+        cluster = compiled(_ECHO).sub(rb"\1\1", data[start:end])
+        cost = _as_utf8(before, cluster, after, may_be_cut, situation)
+        text = (before + cluster + after).decode(errors="ignore")
+        as_native = cost + _native_surcharge(text, situation.hypothesis)
+        is_foreign = not situation.expects_utf8 and (is_cjk_text or re.search(_OTHER_SCRIPT, text))
+        as_foreign = cost + round(parameters.FOREIGN_WORD * UNIT) * bool(is_foreign)
+        as_utf8.append(min(cost, as_native))
+        beside_legacy.append(min(as_foreign, as_native))
+        cost = _as_legacy(before + cluster + after, situation.hypothesis)
+        if is_cjk_text:
             # Lists of names and dictionaries are full of characters that the model finds rare.
-            cost = min(cost, round(parameters.RARE_TEXT_BYTE * UNIT) * (end - start + 1))
+            cost = min(cost, round(parameters.RARE_TEXT_BYTE * UNIT) * (len(cluster) + 1))
         as_legacy.append(cost)
     first = data[slice(*clusters[0])]
     if situation.owed and compiled(rb"[\x80-\xbf]{%d}(?![\x80-\xbf])" % situation.owed).match(
@@ -139,7 +159,30 @@ def _costs(data: bytes, clusters: list[Part], situation: Situation) -> tuple[lis
     ):
         # It opens with the rest of the character that the line before cut.
         as_utf8[0] -= situation.owed * round(parameters.STRAY_BYTE * UNIT)
-    return as_utf8, as_legacy
+        beside_legacy[0] = as_utf8[0]
+    return as_utf8, beside_legacy, as_legacy
+
+
+def _native_surcharge(text: str, hypothesis: int) -> int:
+    """How much more a word costs in a hypothesis's language than in any. It may be negative."""
+    model = load()
+    try:
+        spelled = text.encode(model.names[model.encoding_of[hypothesis]])
+    except UnicodeEncodeError:
+        return _NEVER
+    return (
+        0 if text.isascii() else _as_legacy(spelled, hypothesis) - distribution().unicode_cost(text)
+    )
+
+
+def _is_cjk_text(data: bytes, situation: Situation) -> bool:
+    """Whether a line has only whole words of the stream's one encoding, a multi-byte one."""
+    model = load()
+    encoding = model.encoding_of[situation.hypothesis]
+    if situation.expects_utf8 or not situation.has_legacy or encoding >= model.multi_byte_encodings:
+        return False
+    text = coding_schemes()[encoding].characters(data + b" ", len(data) + 1)
+    return not re.search(_NO_CJK_WORD, text)
 
 
 def _neighbour(byte: bytes) -> bytes:

@@ -91,7 +91,12 @@ class EightBitMode:
         stream, buffer, legacy, text = self._stream, self._buffer, self._judge.legacy, self._utf8
         data: bytes = buffer.data
         if legacy and legacy.writers:
-            if not text.may_share_line and legacy.take_fitting(start, stop, False, text.has_shown):
+            if legacy.changes_ascii:
+                if data[start] < 128 and not text.on_line:
+                    return legacy.take_ascii(first_high(data, start, stop))
+            elif not text.may_share_line and legacy.take_fitting(
+                start, stop, False, text.has_shown
+            ):
                 return True
         elif not self._judge.doubtful_lines and text.flow(start, stop):
             return True

@@ -325,6 +325,7 @@ class Engine:
         if isinstance(item, _Request):
             buffer.is_forced, buffer.is_final = True, item is _BOUNDARY
             self._input.popleft()
+            self._stream.has_ended = self._has_ended and not self._input
             return True
         if self._items and (end := self._last_line_end(0)):
             self._held_line_end = buffer.base + end
@@ -344,7 +345,7 @@ class Engine:
         self._mode.flush()
         if buffer.is_final:
             buffer.floor = buffer.position
-        buffer.is_forced = buffer.is_final = False
+        buffer.is_forced = buffer.is_final = self._stream.has_ended = False
 
     def _deliver(self, item: Span | DecodeError) -> Span:
         skipped = self._skipped

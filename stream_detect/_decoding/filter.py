@@ -27,6 +27,7 @@ _FAR = cython.declare(cython.int, 2000)
 _SCALE = cython.declare(cython.double, parameters.TEMPERATURE * UNIT)
 _NEW_LANGUAGE = cython.declare(cython.int, round(parameters.NEW_LANGUAGE * UNIT))
 _NEW_ENCODING = cython.declare(cython.int, round(parameters.NEW_ENCODING * UNIT))
+_SECOND_ENCODING = cython.declare(cython.int, round(parameters.SECOND_ENCODING * UNIT))
 _PARTNER_ENCODING = cython.declare(cython.int, round(parameters.PARTNER_ENCODING * UNIT))
 #: In 256ths.
 _RARITY_OF_NEW = cython.declare(cython.int, round(parameters.RARITY_OF_NEW * 256))
@@ -132,13 +133,17 @@ class Filter:
         self.beliefs, self._current, self.was_utf8 = [], None, False
         self._lines = self._switches = self._utf8_lines = 0
 
-    def predict(self) -> Any:
-        """The prior cost of each hypothesis for the next line. The least is 0."""
+    @property
+    def expects_one_writer(self) -> bool:
+        return len(self.beliefs) == 1 and not self._is_mixed
+
+    def predict(self, is_same_line: cython.bint = False) -> Any:
+        """The prior cost of each hypothesis for the next line, or more of it. The least is 0."""
         if self._current is None:
             return self._traffic
         belief: Belief
         for belief in self.beliefs:
-            self._drift(belief)
+            self._drift(belief, is_same_line)
         if len(self.beliefs) == 1:
             return self._current._costs
         prior_array = self._current._costs[:]
@@ -202,6 +207,10 @@ class Filter:
         self._switches += 1
         return former
 
+    def doubt_all_but(self, belief: Belief, encodings: frozenset[int], cost: cython.int) -> None:
+        costs = [0 if encoding in encodings else cost for encoding in self._encoding_of]
+        self._add(belief, array("i", costs), 1)
+
     def forget(self, belief: Belief) -> None:
         self.beliefs.remove(belief)
         if belief is self._current:
@@ -255,16 +264,18 @@ class Filter:
         return max(0, min(_cost(rate * share / max(1 - rate, rate)), _FAR))
 
     @cython.cfunc
-    def _drift(self, belief: Belief) -> cython.void:
+    def _drift(self, belief: Belief, is_same_line: cython.bint) -> cython.void:
         """Allow for the ways into a hypothesis other than having been in it.
 
         A writer may change its language. It may prove to use an encoding that has read all its
-        lines alike, which is no more than that. Or a new writer may take over.
+        lines alike, which is no more than that. Or a new writer may take over, between lines.
         """
         costs: cython.short[::1] = belief._costs
         traffic: cython.const[cython.short][::1] = self._traffic
         encoding_of: bytes = self._encoding_of
-        switch: cython.int = _cost(self._switch_rate())
+        switch: cython.int = _FAR if is_same_line else _cost(self._switch_rate())
+        # A line that contradicts doubtful ones far more often shows what they were.
+        surcharge: cython.int = _SECOND_ENCODING * (self.expects_one_writer and not belief.is_sure)
         partners: frozenset[int] = self._partners[belief.encoding]
         language: str = self._languages[belief.leader]
         is_anew: bytearray = belief._is_reached_anew
@@ -292,9 +303,13 @@ class Filter:
                 prior: cython.int = traffic[hypothesis]
                 staying: cython.int = _FAR if is_refuted else costs[hypothesis]
                 staying = min(staying, same_writer + prior)
-                starting: cython.int = _NEW_ENCODING + prior + (prior * _RARITY_OF_NEW >> 8)
+                starting: cython.int = _NEW_ENCODING + surcharge + prior
+                starting += prior * _RARITY_OF_NEW >> 8
                 if is_partner and self._languages[hypothesis] == language and prior < _RULED_OUT:
                     starting = min(starting, _PARTNER_ENCODING)
+                if not (self._languages[hypothesis] or self._is_mixed):
+                    # A table or a drawing is too little to show a new writer.
+                    starting = _FAR
                 starting += switch
                 costs[hypothesis] = min(staying, starting)
                 least_staying = min(least_staying, staying)
@@ -323,8 +338,7 @@ class Filter:
             lag = _discounted(line[hypothesis] - base, allowance, repeated)
             total: cython.int = min(costs[hypothesis] + lag - least, far)
             costs[hypothesis] = total if costs[hypothesis] < ruled_out else ruled_out
-        lag = _discounted(line[noise] - base, allowance, repeated)
-        belief._count_against_noise(lag - least)
+        belief._count_against_noise(_discounted(line[noise] - base, allowance, repeated) - least)
         belief._has_fitted = False
         self._rank(belief, costs)
 

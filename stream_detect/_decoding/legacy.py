@@ -7,13 +7,13 @@ from stream_detect._decoding.fast_path import AS_UTF8, FastPath
 from stream_detect._decoding.filter import Belief, Filter
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._decoding.modes import Stream
-from stream_detect._decoding.writer import SAFE, Writer, reader_of
+from stream_detect._decoding.writer import DECISIVE_LEAD, SAFE, Writer, reader_of
 from stream_detect._encodings.readers import reader_for
 from stream_detect._layout.scanning import count_high, first_high
 from stream_detect._model import UTF8, Model, load, parameters
 from stream_detect._model.format import EVERYDAY, UNIT
 from stream_detect._probers.coding_scheme import coding_schemes
-from stream_detect._probers.emission import LETTER_SAVING, scorer
+from stream_detect._probers.emission import scorer
 from stream_detect._probers.inventory import Inventory
 from stream_detect._probers.priors import Priors, priors_for
 from stream_detect._probers.sample import MEMORY_SIZE
@@ -69,30 +69,50 @@ class LegacyLines:
         else:
             writer = self.writers[path.index]
             self.filter.count_fitting(writer.belief, path.lines, path.high_bytes)
+            self._check_narrower_names(data[start:end])
             writer.add_fitting(buffer.base + start, data[start:end], path.high_bytes, self.priors)
+        return True
+
+    @property
+    def changes_ascii(self) -> bool:
+        """If so, ASCII is not to go out as it is, nor with whichever line comes next."""
+        return True in [writer.changes_ascii for writer in self.writers]
+
+    def take_ascii(self, end: Index) -> bool:
+        """Read the buffer's ASCII up to `end` as the latest writer would."""
+        buffer, writer = self._stream.buffer, self.latest
+        assert writer
+        writer.add_fitting(buffer.offset, buffer.data[buffer.position : end], 0, self.priors)
+        buffer.position = end
         return True
 
     def take(self, line: Line) -> int:
         """Take a line, a sample at a time. Return where that ends: before any cut character."""
         data: bytes = line.data
         start: Index = line.start
-        base, is_open = line.base, line.is_open
         view = data.translate(self._model.ebcdic_to_ascii) if self._is_ebcdic else data
         # The buffer's lines have been tried on the fast path already.
         may_fit = self._is_ebcdic and bool(self.writers)
         while start < len(data):
-            end = self._take_rest(data, view, start, base) if may_fit else start
+            end = self._take_rest(data, view, start, line.base) if may_fit else start
             if end == start:
-                end = self._take_sample(data, view, start, base, is_open)
+                end = self._take_sample(line, view, start)
             if end == start:
                 break
             start, may_fit = end, True
+        self._check_narrower_names(data[line.start : start])
         return start
 
-    def likeliest(self, line: Line) -> tuple[int, int, int]:
-        """Only look: a line's likeliest hypothesis, its prior cost, and its lead over noise."""
+    def likeliest(self, line: Line, is_shown: bool = False) -> tuple[int, int, int]:
+        """Only look: a line's likeliest hypothesis, its prior cost, and its lead over noise.
+
+        With `is_shown`, it is the leading hypothesis of one of the writers, if there are any.
+        """
         prior, emission = self.filter.predict(), scorer()
         hypothesis = emission.score(line.data, line.start, len(line.data), prior, not line.is_open)
+        if is_shown and self.writers:
+            leaders = [writer.belief.leader for writer in self.writers]
+            hypothesis = min([(prior[h] + emission.costs[h], h) for h in leaders])[1]
         return hypothesis, prior[hypothesis], emission.lead_over_noise(hypothesis)
 
     def utf8_cost(self, has_utf8: bool) -> int:
@@ -110,6 +130,11 @@ class LegacyLines:
         """Stop waiting for evidence."""
         for writer in self.writers[:]:
             if writer.is_holding:
+                is_odd_end = self._stream.has_ended and writer.sure_leader and writer.holds_little
+                if is_odd_end and self.filter.expects_one_writer:
+                    # No more lines will come to bear out a second encoding.
+                    self.filter.doubt_all_but(writer.belief, writer.own_encodings(), DECISIVE_LEAD)
+                    writer.weigh(None, True)
                 self._release(writer)
 
     def declare(self) -> None:
@@ -118,7 +143,7 @@ class LegacyLines:
         self.filter.change_traffic(self.priors.costs)
         self._is_path_outdated = True
         for writer in self.writers[:]:
-            if writer.is_holding and writer.weigh(None):
+            if writer.is_holding and writer.weigh(None, self.filter.expects_one_writer):
                 self._release(writer)
 
     def guess(self) -> Detection | None:
@@ -153,8 +178,9 @@ class LegacyLines:
         return end
 
     @cython.cfunc
-    def _take_sample(self, data: bytes, view: bytes, start: Index, base: int, is_open: bool) -> int:
-        emission, prior = scorer(), self.filter.predict()
+    def _take_sample(self, line: Line, view: bytes, start: Index) -> int:
+        data, base, is_open = line.data, line.base, line.is_open
+        emission, prior = scorer(), self.filter.predict(start > line.start)
         sample = emission.sample
         leader = emission.score(view, start, len(view), prior, not is_open)
         if self.writers or self.priors.declared:
@@ -173,20 +199,30 @@ class LegacyLines:
                 end = start + reader_of(belief.encoding, self.priors).decode(data[start:], False)[1]
         if end > start:
             writer.hold(base + start, data[start:end], self._size(data, start, end))
-        if writer.weigh(Inventory(view[start:end])):
+        if writer.weigh(Inventory(view[start:end]), self.filter.expects_one_writer):
             self._release(writer)
         if self._path:
             is_same = sure_of and writer.detection and sure_of.encoding == writer.detection.encoding
             self._path.note_scored(bool(is_same) and belief.is_sure)
         return end
 
+    @cython.cfunc
+    def _check_narrower_names(self, data: bytes) -> cython.void:
+        """The model reads GB18030 for a caller's GBK, and so does not see what that lacks."""
+        for name in self.priors.narrower_names:
+            if reader_for(name).read(data, False)[2]:
+                self._stream.tally.failing_names.add(name)
+
     def _excuse_odd_line(self, data: bytes, leader: int) -> int:
         """A sure or declared encoding that can read a line yields only to one that beats noise."""
         model, priors, writer = self._model, self.priors, self.latest
-        if writer and writer.sure_leader:
+        if writer and writer.favourite:
             # To displace it, a rival must read the line as more than letters in no order.
             letters = count_high(scorer().sample.words, 0, len(scorer().sample.words))
-            favourite, most = writer.sure_leader, parameters.ODD_LINE - LETTER_SAVING * letters
+            favourite, most = (
+                writer.favourite,
+                parameters.ODD_LINE - parameters.ODD_BYTE * letters,
+            )
         elif priors.declared:
             favourite = min(model.hypotheses(priors.declared[0]), key=priors.costs.__getitem__)
             most = parameters.ODD_DECLARED_LINE

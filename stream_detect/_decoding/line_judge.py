@@ -1,7 +1,5 @@
 """What a line with high bytes is: UTF-8, legacy text, some of each, or binary data."""
 
-from math import log
-
 import cython
 from cython import Py_ssize_t as Index
 
@@ -11,7 +9,7 @@ from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span
 from stream_detect._decoding.utf8_text import Utf8Text
-from stream_detect._decoding.writer import PATIENCE, SAFE
+from stream_detect._decoding.writer import PATIENCE, SAFE_LEAD
 from stream_detect._encodings.patterns import compiled
 from stream_detect._layout import binary
 from stream_detect._layout.scanning import count_high, next_sign
@@ -19,8 +17,6 @@ from stream_detect._model import load, parameters
 from stream_detect._model.format import UNIT
 from stream_detect._probers import utf8
 
-#: The lead by which one reading of valid UTF-8 is safe from the other.
-_SAFE_LEAD = round(log(SAFE / (1 - SAFE)) * parameters.TEMPERATURE * UNIT)
 #: Bytes after junk within which a line is suspect, even without controls.
 _JUNK_REACH = 64
 #: The lead over noise that such a line needs to be text, and as much again for each control.
@@ -84,8 +80,8 @@ class LineJudge:
         legacy = self._load_legacy()
         if not legacy.priors.names:
             return self._add_utf8(line, start, len(data))
-        lead = damage.utf8_lead(line, self._situation(line))
-        is_doubtful = abs(lead) < _SAFE_LEAD if legacy.writers else lead < _SAFE_LEAD
+        lead = damage.utf8_lead(line, self._situation(line, True))
+        is_doubtful = abs(lead) < SAFE_LEAD if legacy.writers else lead < SAFE_LEAD
         may_learn = legacy.is_holding or not legacy.writers
         if is_doubtful and may_learn and not must_decide:
             self.doubtful_lines += 1
@@ -112,7 +108,7 @@ class LineJudge:
         )
         if not (has_utf8 or is_accident) or not self._stream.settings.allows("utf-8"):
             return legacy.take(line)
-        parts = damage.legacy_parts(line, self._situation(damage.without_utf8(line)))
+        parts = damage.legacy_parts(line, self._situation(damage.without_utf8(line), False))
         is_mixed = text.on_line > 0 or parts != [(start, len(data))]
         if is_mixed and parts:
             text.watched_lines = PATIENCE
@@ -161,22 +157,28 @@ class LineJudge:
         tally.weigh_junk(self._junk_end)
         return end
 
-    def _situation(self, line: Line) -> damage.Situation:
+    def _situation(self, line: Line, is_valid: bool) -> damage.Situation:
         legacy, text = self._load_legacy(), self._utf8
-        hypothesis, prior, _ = legacy.likeliest(line)
+        # No new writer starts with a line that is valid UTF-8.
+        hypothesis, prior, _ = legacy.likeliest(line, is_shown=is_valid)
         is_one_byte = count_high(line.data, line.start, len(line.data)) == 1
         is_multi_byte = hypothesis < load().multi_byte_hypotheses
         utf8_prior = legacy.utf8_cost(text.has_shown)
         if text.watched_lines:
             utf8_prior = min(utf8_prior, 0)
         # One line of UTF-8 long ago is no reason to expect damaged UTF-8.
-        is_expected = self._expects_utf8() and utf8_prior < _SAFE_LEAD // 2
-        is_only_cjk = is_multi_byte and bool(legacy.writers) and not (prior or is_expected)
+        is_expected = self._expects_utf8() and utf8_prior < SAFE_LEAD // 2
         if is_one_byte and is_multi_byte and prior > 0:
             # One stray byte never takes the ASCII after it for its second half.
             prior += round(parameters.STRAY_BYTE * UNIT)
         return damage.Situation(
-            hypothesis, prior, utf8_prior, is_expected, text.on_line > 0, text.owed, is_only_cjk
+            hypothesis,
+            prior,
+            utf8_prior,
+            is_expected,
+            text.on_line > 0,
+            text.owed,
+            bool(legacy.writers),
         )
 
     def _add_utf8(self, line: Line, start: int, end: int) -> int:

@@ -3,7 +3,7 @@
 import cython
 from cython import Py_ssize_t as Index
 
-from stream_detect._encodings.records import keeps_ascii
+from stream_detect._encodings.records import CHANGED_ASCII, keeps_ascii
 from stream_detect._hints import Settings
 from stream_detect._layout import binary
 from stream_detect._result import BINARY, Detection, as_partial
@@ -12,6 +12,9 @@ from stream_detect._result import BINARY, Detection, as_partial
 _VARIED_CONTROLS, _BYTES_PER_CONTROL = 6, 32
 #: Bytes. Once there is more junk than this, and more than all else, no later text makes up for it.
 _PLENTY_OF_JUNK = 1 << 16
+#: The bytes of ASCII that an encoding takes for a shift, or for other characters.
+_CHANGED_ASCII = {"hz": b"~", "iso2022": b"\x0e\x0f\x1b", **CHANGED_ASCII}
+_TELLING_ASCII = bytes(set(b"".join(_CHANGED_ASCII.values())))
 
 
 @cython.final
@@ -28,6 +31,9 @@ class Tally:
     #: Bytes in lines that were binary data.
     junk: int = cython.declare(cython.longlong, visibility="public")
 
+    #: Names under which that is so, although the bytes are good in the encoding that was scored.
+    failing_names: set[str] = cython.declare(set, visibility="readonly")
+
     _sizes: dict[str, int]
     _detections: dict[str, Detection]
     #: The odd controls in 8-bit text: which, other than separators, and how many.
@@ -35,15 +41,15 @@ class Tally:
     _control_count: cython.longlong
     _has_nuls: bool
     _is_swamped: bool
-    #: Whether ASCII has gone out that Python's codec for HZ, or for ISO-2022, takes for a shift.
-    _has_tildes: bool
-    _has_shifts: bool
+    #: Which of `_TELLING_ASCII` have gone out as themselves.
+    _ascii: bytes
 
     def __init__(self) -> None:
         self.latest, self.bom, self.is_damaged, self.junk = None, None, False, 0
         self._sizes, self._detections = {}, {}
         self._controls, self._control_count = b"", 0
-        self._has_nuls = self._is_swamped = self._has_tildes = self._has_shifts = False
+        self._has_nuls = self._is_swamped = False
+        self.failing_names, self._ascii = set(), b""
 
     def add(self, detection: Detection, size: int) -> None:
         name = detection.encoding or "ascii"
@@ -62,16 +68,17 @@ class Tally:
 
     def add_controls(self, data: bytes) -> None:
         """For 8-bit text that has odd controls."""
-        controls = binary.odd_controls(data)
+        # DEL is no sign, so whether it came here would depend on the chunks.
+        controls = binary.odd_controls(data).replace(b"\x7f", b"")
         self._controls = bytes(set(self._controls + controls).difference(binary.SEPARATORS))
         self._control_count += len(controls)
         self._has_nuls |= 0 in data
-        self._has_shifts |= b"\x0e" in data or b"\x0f" in data
 
     def add_ascii(self, data: bytes, start: Index, stop: Index) -> None:
-        """For text that was read as ASCII, in a stream that may yet prove to be HZ or ISO-2022."""
-        self._has_tildes = self._has_tildes or data.find(b"~", start, stop) >= 0
-        self._has_shifts = self._has_shifts or data.find(b"\x1b", start, stop) >= 0
+        """For text that went out as ASCII before the stream had shown any other."""
+        for byte in _TELLING_ASCII:
+            if byte not in self._ascii and data.find(byte, start, stop) >= 0:
+                self._ascii += bytes([byte])
 
     def weigh_junk(self, total: int) -> None:
         """Junk has just been counted, up to this offset."""
@@ -114,14 +121,14 @@ class Tally:
         if self.bom:
             form, marked = self.bom
             answer = marked if names[0] == form else answer._replace(overruled=marked.encoding)
-        is_partial = self.is_damaged or len(names) > 1 or self._misreads_ascii(answer.encoding)
+        is_partial = self.is_damaged or len(names) > 1 or self._fails(answer.encoding or "")
         return as_partial(answer) if is_partial else answer
 
     @cython.cfunc
-    def _misreads_ascii(self, name: str | None) -> bool:
-        if name == "hz":
-            return self._has_tildes
-        return self._has_shifts and (name or "").startswith("iso2022")
+    def _fails(self, name: str) -> bool:
+        """Whether Python's codec of this name would not give the text that went out."""
+        changed = _CHANGED_ASCII.get("iso2022" if name.startswith("iso2022") else name, b"")
+        return name in self.failing_names or not set(changed).isdisjoint(self._ascii)
 
 
 def _by_size(item: tuple[str, int]) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import exp, log
+
 import cython
 from cython import Py_ssize_t as Index
 
@@ -10,8 +12,9 @@ from stream_detect._decoding.filter import Belief
 from stream_detect._decoding.hold_queue import Held
 from stream_detect._decoding.modes import Stream
 from stream_detect._encodings.readers import Reader, reader_for
-from stream_detect._encodings.records import BROWSER_CODECS
-from stream_detect._model import load
+from stream_detect._encodings.records import BROWSER_CODECS, CHANGED_ASCII
+from stream_detect._model import load, parameters
+from stream_detect._model.format import UNIT
 from stream_detect._probers.emission import warn_if_uncompiled
 from stream_detect._probers.inventory import Inventory
 from stream_detect._probers.priors import Priors
@@ -19,6 +22,13 @@ from stream_detect._result import SURE, Detection, Evidence
 
 #: Held text goes out at this probability.
 SAFE = 0.9995
+#: The lead of one reading over another that makes it so.
+SAFE_LEAD = round(log(SAFE / (1 - SAFE)) * parameters.TEMPERATURE * UNIT)
+#: A few high bytes in an encoding that the stream has not shown need more. They may be a name or a
+#: drawing, on which the model errs most, and later lines will say what they are.
+_FEW_BYTES = 32
+DECISIVE_LEAD = SAFE_LEAD + round(parameters.SECOND_ENCODING * UNIT)
+_DECISIVE = 1 - exp(-DECISIVE_LEAD / parameters.TEMPERATURE / UNIT)
 #: After so many scored lines in doubt, more of the same will not settle it, and may go unscored.
 PATIENCE = 32
 #: Below this confidence, an answer that is the fallback is credited to the fallback.
@@ -67,7 +77,22 @@ class Writer:
     def is_holding(self) -> bool:
         return self._held_text is not None
 
-    def weigh(self, text: Inventory | None) -> bool:
+    @property
+    def changes_ascii(self) -> bool:
+        return self.detection is not None and self.detection.encoding in CHANGED_ASCII
+
+    @property
+    def holds_little(self) -> bool:
+        return self._held_size < _FEW_BYTES
+
+    @property
+    def favourite(self) -> int:
+        """The hypothesis that was last sure, or that leads on ample text in a language; or 0."""
+        if self.sure_leader or self.holds_little:
+            return self.sure_leader
+        return self.belief.leader if load().languages[self.belief.leader] else 0
+
+    def weigh(self, text: Inventory | None, is_alone: bool) -> bool:
         """Count a newly scored line among the held ones. Say whether their text is now safe."""
         if text:
             self._held_text = self._held_text.joined(text) if self._held_text else text
@@ -82,7 +107,8 @@ class Writer:
         self._held_alike = alike
         belief.alike, belief.is_sure = (alike & self._alike) or alike, False
         self._doubtful_lines += 1
-        return agreement >= SAFE
+        is_new = is_alone and not alike & self._alike
+        return agreement >= (_DECISIVE if is_new and self.holds_little else SAFE)
 
     def hold(self, offset: int, data: bytes, size: Index) -> None:
         """`size` is what the bytes count for in the tally."""
@@ -111,6 +137,11 @@ class Writer:
     def former_leader(self) -> int:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
         return 0 if self._held_alike & self._alike else self.sure_leader
+
+    def own_encodings(self) -> frozenset[int]:
+        """Those that read the earlier lines alike, and those that Windows uses beside them."""
+        model = load()
+        return self._alike | model.partners[model.encoding_of[self.sure_leader]]
 
     def hand_over(self, former: Writer) -> None:
         """The lines that have gone out were another writer's."""
@@ -176,7 +207,9 @@ class Writer:
             # What the held lines leave open between an encoding and its wider forms stays open.
             wider = load().wider_forms[belief.encoding] - self._held_alike
             is_sure, rivals = belief.share(self._held_alike | wider) >= SAFE, rivals - wider
-        has_given_up = not is_sure and self._doubtful_lines > PATIENCE
+        # Any text fits a table well enough, so what could settle the doubt would go unscored.
+        has_language = bool(load().languages[belief.leader])
+        has_given_up = not is_sure and has_language and self._doubtful_lines > PATIENCE
         rivals = belief.alike if has_given_up else belief.alike | rivals
         is_multi_byte = belief.encoding < multi_byte
         kin = frozenset([rival for rival in rivals if (rival < multi_byte) == is_multi_byte])

@@ -10,10 +10,13 @@ TEMPERATURE = 1.4
 
 #: How far ahead of the commonest encoding a declared one starts, however rare it is.
 DECLARED = 7
+#: The same for the commonest encoding of its language, since a false label is often of that.
+DECLARED_LANGUAGE = 3
 #: However odd a valid line is, it costs a declared encoding at most this much more than noise.
 ODD_DECLARED_LINE = 2
-#: The same for the encoding that the stream is sure of, against an unknown alphabet.
-ODD_LINE = 13
+#: The same for the encoding that the stream is sure of, less so much for each high byte.
+ODD_LINE = 9
+ODD_BYTE = 1
 
 # Emission
 
@@ -33,16 +36,18 @@ CLOSE_CALL = 8
 
 #: An encoding that the stream has not shown, on top of its prior. This grows with the lines read.
 NEW_ENCODING = 3.4
+#: And this too for a stream's second, if the lines around can be seen and no mixture is expected.
+SECOND_ENCODING = 12
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
 RARITY_OF_NEW = 0.75
 #: In place of both, and of the prior, for a Windows page's partner in the same language.
-PARTNER_ENCODING = 5
+PARTNER_ENCODING = 9
 #: A change of language from one line to the next, on top of the new language's prior.
 NEW_LANGUAGE = 4
 #: The switches between encodings that a stream is credited with before it has shown any.
 ASSUMED_SWITCHES = 0.3
 #: A line that repeats earlier words counts against a hypothesis only by its lag beyond this.
-REPEAT_ALLOWANCE = 18
+REPEAT_ALLOWANCE = 12
 #: A line with no more high bytes than this repeats any line of the same shape, as table rows do.
 ROW_BYTES = 4
 
@@ -66,12 +71,15 @@ FIT_MARGIN = 4.8
 FIRST_MIXTURE = 6
 #: The lines of UTF-8 that a legacy stream is credited with before it has shown any.
 ASSUMED_UTF8_LINES = 1
+#: A word of UTF-8 that is not in the language of the legacy text. Latin letters and symbols pay
+#: this only where the legacy reading is ordinary too.
+FOREIGN_WORD = 18
 #: A character that a length limit has cut, besides the cost of its first bytes.
-CUT_CHARACTER = 4
+CUT_CHARACTER = 6
 #: Any other malformed byte in UTF-8.
-STRAY_BYTE = 20
+STRAY_BYTE = 22
 #: The most that a byte of valid multi-byte text costs, in a stream that has shown nothing else.
-RARE_TEXT_BYTE = 6
+RARE_TEXT_BYTE = 4.4
 #: A change between UTF-8 and legacy text in a line: between two fields, and inside one.
 SWITCH_AT_FIELD = 6
 SWITCH_IN_FIELD = 15

@@ -1,5 +1,5 @@
 import pytest
-from samples import FRENCH, JAPANESE, RUSSIAN, TEXTS, assert_reads, decoded
+from samples import FRENCH, JAPANESE, RUSSIAN, TEXTS, assert_reads, decoded, legacy_cases
 
 import stream_detect as sd
 from stream_detect import Evidence
@@ -53,6 +53,44 @@ def test_candidates_are_a_filter():
     assert decoded(b"caf\xe9 noir", candidates=["utf-8"]) == "caf\ufffd noir"
     assert sd.detect(RUSSIAN.encode(), candidates=["ascii"])[:2] == ("ascii", 0)
     assert_reads("HELLO".encode("cp500"), "HELLO", candidates=["cp500", "utf-16"])
+
+
+@pytest.mark.parametrize("repeats", [0, 1, 50])
+@pytest.mark.parametrize(
+    ("name", "wider", "language", "character"),
+    [
+        ("gbk", "gb18030", "zh-Hans", "𠀀"),
+        ("gb2312", "gbk", "zh-Hans", "們"),
+        ("shift_jis", "cp932", "ja", "①"),
+        ("euc_kr", "cp949", "ko", "똠"),
+    ],
+)
+def test_a_candidate_that_lacks_a_character_is_not_sure(name, wider, language, character, repeats):
+    line = TEXTS[language] + "\n"
+    assert sd.detect((line * (repeats + 1)).encode(name), candidates=[name]).confidence > 0.99
+    data = (line * repeats + character + line).encode(wider)
+    for result in sd.detect(data, candidates=[name]), sd.read(data, candidates=[name]).result:
+        assert result.encoding == name and result.confidence <= 0.5
+
+
+@pytest.mark.parametrize("max_hold", [0, 64, 65536])
+@pytest.mark.parametrize(("name", "sign"), [("cp864", "%"), ("shift_jis_2004", "\\")])
+def test_ascii_that_a_codec_changes_is_read_one_way(name, sign, max_hold):
+    line = next(text for encoding, _, text in legacy_cases() if encoding == name) + "\n"
+    data = (line.encode(name) + f"50{sign} off\n{sign} ".encode()) * 5
+    for size in 1, 50, 1000:
+        assert decoded(data, size, candidates=[name], max_hold=max_hold) == data.decode(name)
+    assert sd.detect(data, candidates=[name]).confidence > 0.99
+    # Before the first high byte, it has gone out as ASCII.
+    assert sd.detect(sign.encode() + data, candidates=[name]).confidence <= 0.5
+
+
+@pytest.mark.parametrize("candidates", [["ascii"], ["ascii", "cp500"]])
+def test_damage_lets_no_utf8_past_the_candidates(candidates):
+    data = b"\xf0\xee\xa8s t\xc3\xb4 et r.\n"
+    for size in 1, 1000:
+        text = decoded(data, size, candidates=candidates, max_hold=0)
+        assert text == data.decode("ascii", "replace")
 
 
 @pytest.mark.parametrize("fallback", ["cp1251", "koi8-r", "cp1253"])

@@ -11,6 +11,8 @@ from logs import messy_log
 from samples import LOG_LINE, TEXTS, cut, decoded, legacy_cases, probed
 
 import stream_detect as sd
+from stream_detect._decoding.engine import END, NEED_DATA, Engine
+from stream_detect._decoding.spans import Span
 
 SEEDED = settings(
     max_examples=150, derandomize=True, database=None, deadline=None,
@@ -30,6 +32,7 @@ ODDITIES = [
     *(b"\n", b"\r\n", b"\r", b" ", bytes(9), bytes(70), b"x" * 300, LOG_LINE.encode() * 8),
     *(b"\x1b[31m", b"\x1b", b"~", b"~{VPND~}", b'\x1b$B$"$$\x1b(B', b"<html><meta charset=koi8-r>"),
     *(b"\xff", b"\xc3", b"\xe2\x82", b"\xef\xbb\xbf", b"\xff\xfe", b"\xcd\xb3", b"\xd7\xa2"),
+    b"50% of a\\b\x02\n",
 ]
 
 
@@ -56,6 +59,7 @@ HINTS = st.sampled_from(
         {"candidates": ["cp1251", "shift_jis"]},
         {"candidates": ["ascii", "cp500"]},
         {"candidates": ["utf-16"]},
+        {"candidates": ["cp864", "viscii", "shift_jis_2004"]},
         {"fallback": "cp1250", "language": "ru"},
     ]
 )
@@ -160,10 +164,32 @@ def test_each_fault_is_accounted_for_and_strict_loses_nothing(data, options, see
     # Strict also raises on a second encoding within a line, which is otherwise read. It learns
     # nothing from those bytes, so from there on the two may find different faults.
     has_refused = any(error not in replacements for error in errors[:100])
-    if has_refused or len(errors) > max(replacements.total, 100):
-        assert text.count("\n") == expected.count("\n")
-    else:
+    if not (has_refused or len(errors) > max(replacements.total, 100)):
         assert (text, errors[:100], len(errors)) == (expected, replacements, replacements.total)
+    assert text.count("\n") == expected.count("\n")
+    pieces = list(strict_pieces(data, options))
+    assert (b"".join(piece for piece, _ in pieces), "".join(t for _, t in pieces)) == (data, text)
+
+
+def strict_pieces(data, options):
+    """The bytes and text of each span and error. A span's text must be what its bytes spell."""
+    engine = Engine(errors="strict", **options)
+    engine.receive(data)
+    engine.end()
+    while True:
+        try:
+            event = engine.next_event()
+        except sd.DecodeError as error:
+            yield error.object, "\ufffd"
+            continue
+        if event is END:
+            return
+        if isinstance(event, Span):
+            name = event.detection.encoding
+            # These have shifts, or units that a span may have only half of.
+            if not (name.startswith(("iso2022", "hz", "utf-16")) or event.is_bom):
+                assert event.text == event.data.decode(name)
+            yield event.data, event.text
 
 
 @SEEDED
@@ -197,3 +223,20 @@ def test_any_bytes_get_an_answer_that_python_knows(data, hints):
     result = sd.detect(data, with_language=True, **hints)
     assert result.encoding is None or isinstance(data.decode(result.encoding, "replace"), str)
     assert 0 <= result.confidence <= 1
+
+
+@pytest.mark.parametrize("max_hold", [0, 64])
+def test_junk_between_nul_delimiters_ignores_chunking(max_hold):
+    def run(chunks):
+        engine, texts = Engine(max_hold=max_hold, delimiter="\0"), []
+        for chunk in [*chunks, None]:
+            engine.end() if chunk is None else engine.receive(chunk)
+            while (event := engine.next_event()) not in (END, NEED_DATA):
+                texts += [event.text] if isinstance(event, Span) else []
+        return "".join(texts), engine.result
+
+    chance = random.Random(0)
+    for _ in range(150):
+        junk = bytes(chance.choices([*range(256), *range(32), *bytes(20), *b"\x7f" * 9], k=60))
+        data = chance.choice([b"text\0", bytes(9)]) + junk
+        assert run(cut(data, 1)) == run([data]), data

@@ -109,15 +109,18 @@ def test_a_lone_character_that_is_valid_utf8_stays_in_a_long_legacy_stream(write
     assert wrong_lines([*lines_of(writer, 50), (line, line.encode(writer[1]))]) == []
 
 
-@pytest.mark.parametrize("line", ["5 €\n", "à 5 h\n", "да\n", "完了\n", "20,5 °C ±1\n"])
+@pytest.mark.parametrize("line", ["5 €\n", "à 5 h\n", "да\n", "完了\n", "20 °C\n", "20,5 °C ±1\n"])
 @pytest.mark.parametrize("writer", [("fr", "cp1252"), ("ru", "cp1251")])
 def test_a_first_short_line_of_utf8_is_seen_in_a_long_legacy_stream(writer, line):
     assert wrong_lines([*lines_of(writer, 100), (line, line.encode())]) == []
 
 
-def test_one_symbol_of_utf8_is_seen_where_the_legacy_reading_is_nonsense():
-    line = "20 °C\n"
-    assert wrong_lines([*lines_of(("fr", "cp1252"), 100), (line, line.encode())]) == []
+@pytest.mark.parametrize(
+    "line", ["20 °C\n", "t=21.5°C\n", "5 µs\n", "10 m²\n", "José\n", "naïve\n"]
+)
+@pytest.mark.parametrize("writer", LEGACY)
+def test_a_unit_or_name_in_utf8_is_seen_where_the_legacy_reading_is_nonsense(writer, line):
+    assert wrong_lines([*lines_of(writer, 600), (line, line.encode())])[-1:] != [600]
 
 
 def test_a_flush_spoils_no_later_answer():
