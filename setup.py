@@ -1,55 +1,60 @@
-"""Compiles the core with Cython. The same files run uncompiled wherever that fails."""
+"""Compiles each module that has a .pxd file. With no compiler, the same files run as they are."""
 
 import os
 from pathlib import Path
+from threading import Lock
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
-#: The inner loops. Each index in them comes from a byte, or from a model that has been checked.
+#: The inner loops, which go without bounds checks. Each index in them comes from a byte, or from
+#: a model that has been checked. All other modules keep Python's checks.
 KERNEL = """
     _decoding.fast_path _decoding.filter _layout.plain _layout.scanning
     _probers.coding_scheme _probers.distribution _probers.emission _probers.inventory
     _probers.sample _probers.sequences _probers.utf8 _probers.words
 """.split()  # noqa: SIM905
-#: The steps between those loops, which every line takes. They keep all of Python's checks.
-GLUE = """
-    _decoding.buffer _decoding.eight_bit _decoding.engine _decoding.hold_queue _decoding.legacy
-    _decoding.line_judge _decoding.modes _decoding.opening _decoding.signs _decoding.tally
-    _decoding.utf8_text _decoding.writer _layout.opening
-""".split()  # noqa: SIM905
 #: The Makefile sets this while it installs, since it then compiles only what has changed.
 IS_SKIPPED = os.environ.get("STREAM_DETECT_UNCOMPILED") == "1"
 #: The tests and fuzzers set this, to have every index in the kernel checked all the same.
 IS_CHECKED = os.environ.get("STREAM_DETECT_CHECKED") == "1"
+#: Cython translates one module at a time, while the compiler works on others.
+TRANSLATING = Lock()
 
 
-def extensions(names: list[str], optimisation: str, checks: bool) -> list[Extension]:
+def is_kernel(name: str) -> bool:
+    return name.removeprefix("stream_detect.") in KERNEL
+
+
+def extension(types: Path) -> Extension:
+    name = ".".join(types.with_suffix("").parts)
+    optimisation = "-O0" if IS_CHECKED else "-O3" if is_kernel(name) else "-O2"
     # Fused multiplication would make a few floats round differently from one machine to the next.
     flags = [] if os.name == "nt" else [optimisation, "-g0", "-ffp-contract=off"]
-    modules = [f"stream_detect.{name}" for name in names]
-    found = [
-        Extension(m, [m.replace(".", "/") + ".py"], extra_compile_args=flags, optional=True)
-        for m in modules
-    ]
-    for extension in found:
-        extension.has_checks = checks
-    return found
+    return Extension(name, [types.with_suffix(".py").as_posix()], extra_compile_args=flags)
 
 
 class BuildWithCython(build_ext):
-    """Translating to C is slow, so it waits until a working compiler has been found."""
+    """The modules call each other in C, so either all of them are compiled, or none."""
 
     def build_extensions(self) -> None:
         if not self.has_compiler():
             self.warn("no C compiler, or no Python headers: stream-detect will run uncompiled")
+            for module in self.extensions:
+                # An earlier build may have left it, and setuptools ships whatever is there.
+                Path(self.get_ext_fullpath(module.name)).unlink(missing_ok=True)
+            self.extensions = []
             return
-        for checks in False, True:
-            self.translate([one for one in self.extensions if one.has_checks == checks], checks)
+        # Threads, unlike Cython's own workers, need no pool of processes.
         self.parallel = os.cpu_count()
         super().build_extensions()
+
+    def build_extension(self, module: Extension) -> None:
+        with TRANSLATING:
+            module.sources = translated(module)
+        super().build_extension(module)
 
     def has_compiler(self) -> bool:
         probe = Path(self.build_temp, "probe.c")
@@ -61,29 +66,25 @@ class BuildWithCython(build_ext):
             return False
         return True
 
-    def translate(self, group: list[Extension], checks: bool) -> None:
-        translated = cythonize(
-            group,
-            build_dir="build/checked-c" if IS_CHECKED else "build/c",
-            compiler_directives={
-                "boundscheck": checks,
-                "initializedcheck": checks,
-                "freethreading_compatible": True,
-            },
-            nthreads=os.cpu_count(),
-            quiet=True,
-        )
-        sources = {extension.name: extension.sources for extension in translated}
-        for extension in group:
-            extension.sources = sources[extension.name]
+
+def translated(module: Extension) -> list[str]:
+    """Its sources in C."""
+    has_checks = IS_CHECKED or not is_kernel(module.name)
+    (in_c,) = cythonize(
+        [module],
+        build_dir="build/checked-c" if IS_CHECKED else "build/c",
+        compiler_directives={
+            "annotation_typing": False,
+            "infer_types": True,
+            "boundscheck": has_checks,
+            "initializedcheck": has_checks,
+            "wraparound": not is_kernel(module.name),
+            "freethreading_compatible": True,
+        },
+        quiet=True,
+    )
+    return in_c.sources
 
 
-# Cython's worker processes may import this file.
-if __name__ == "__main__":
-    if IS_SKIPPED:
-        modules = []
-    elif IS_CHECKED:
-        modules = extensions(KERNEL, "-O0", checks=True)
-    else:
-        modules = extensions(KERNEL, "-O3", checks=False) + extensions(GLUE, "-O2", checks=True)
-    setup(ext_modules=modules, cmdclass={"build_ext": BuildWithCython})
+modules = [] if IS_SKIPPED else sorted(Path("stream_detect").rglob("*.pxd"))
+setup(ext_modules=list(map(extension, modules)), cmdclass={"build_ext": BuildWithCython})

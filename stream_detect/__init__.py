@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from stream_detect import _compiled  # noqa: F401 (must come before any compiled module)
 from stream_detect._errors import (
     BinaryDataError,
     ClosedError,

@@ -48,21 +48,14 @@ class Decoder:
         if error := self._error:
             self._error = None
             raise error
-        texts = []
-        next_event = self._engine.next_event
+        texts: list[str] = []
         try:
-            while True:
-                event = next_event()
-                if type(event) is Span:
-                    texts.append(event[2])
-                    self._peer_encoding.note(event)
-                elif event is not BUSY:
-                    return "".join(texts)
+            _drain(self._engine, texts, self._peer_encoding)
         except DecodeError as error:
             if not any(texts):
                 raise
             self._error = error
-            return "".join(texts)
+        return "".join(texts)
 
     def flush(self) -> str:
         """Decide now, and return all the complete characters that were held."""
@@ -115,3 +108,10 @@ class Decoder:
 
     def __copy__(self) -> "Decoder":
         return deepcopy(self)
+
+
+def _drain(engine: Engine, texts: list[str], peer_encoding: PeerEncoding) -> None:
+    while (event := engine.next_event()) is BUSY or type(event) is Span:
+        if type(event) is Span:
+            texts.append(event.text)
+            peer_encoding.note(event)

@@ -70,7 +70,7 @@ def _detect_chunks(chunks: Iterable[bytes], settings: Settings) -> Detection:
     for chunk in chunks:
         engine.receive(chunk)
         engine.run()
-        if engine.is_binary:
+        if engine.is_binary():
             break
     engine.finish()
     return engine.result

@@ -78,7 +78,7 @@ class Prober:
         while start < len(data) and not self._answer:
             stride = _LONGEST_BOM if self._size < _LONGEST_BOM else _STRIDE
             asked_from = start
-            if self._size >= _STRIDE and not (engine.held or engine.is_settled):
+            if self._size >= _STRIDE and not (engine.held or engine.is_settled()):
                 # ASCII settles nothing.
                 asked_from = next_sign(data, start, first_high(data, start, len(data)))
             end = asked_from + stride - (self._size + asked_from - start) % stride
@@ -88,9 +88,9 @@ class Prober:
             engine.receive(piece)
             engine.run()
             is_due = self._size % stride == 0 or piece.endswith(b"\n")
-            if engine.is_binary:
+            if engine.is_binary():
                 self._answer = BINARY
-            elif is_due and engine.is_settled:
+            elif is_due and engine.is_settled():
                 self._answer = engine.answer()
 
     def _concluded(self) -> Engine:

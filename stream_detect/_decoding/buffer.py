@@ -1,41 +1,26 @@
 """The bytes that have arrived and are not yet decided, with a little of their line before them."""
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._encodings.patterns import compiled
+from stream_detect._layout.scanning import last_line, next_line
 
 #: Bytes before the position that are kept.
 CONTEXT = 32
-#: After ASCII other than a digit, every 8-bit encoding is between two characters.
-_LAST_BOUNDARY = rb"(?s).*[\0-/:-\x7f]"
 
 
-@cython.final
-@cython.cclass
 class Buffer:
-    data: bytes = cython.declare(bytes, visibility="public")
-    #: The stream offset of `data[0]`.
-    base: int = cython.declare(cython.longlong, visibility="public")
-    #: The index of the first undecided byte.
-    position: int = cython.declare(Index, visibility="public")
-    #: An index that is known to start a line. Nothing before it is context.
-    floor: int = cython.declare(Index, visibility="public")
-    #: Forced: decide on what is here. Final: and no more bytes will finish it.
-    is_forced: bool = cython.declare(cython.bint, visibility="public")
-    is_final: bool = cython.declare(cython.bint, visibility="public")
-    line_ends: bytes = cython.declare(bytes, visibility="readonly")
-
     def __init__(self, delimiter: str | None) -> None:
-        self.data = b""
-        self.base = self.position = self.floor = 0
+        #: The bytes, and the stream offset of the first.
+        self.data, self.base = b"", 0
+        #: The index of the first undecided byte.
+        self.position = 0
+        #: An index that is known to start a line. Nothing before it is context.
+        self.floor = 0
+        #: Forced: decide on what is here. Final: and no more bytes will finish it.
         self.is_forced = self.is_final = False
         self.line_ends = b"\n\r"
         # A printable byte may be part of a character, so only a control can end a line here.
         if delimiter and (last := delimiter[-1]) < " " and last not in "\n\r":
             self.line_ends += last.encode()
 
-    @property
     def offset(self) -> int:
         return self.base + self.position
 
@@ -47,39 +32,28 @@ class Buffer:
         self.position -= dropped
         self.floor = max(self.floor - dropped, 0)
 
-    @cython.ccall
-    def next_line(self, start: Index, stop: Index) -> int:
-        """The index just past the first line end in the range, or 0."""
-        data, end = self.data, 0
-        for byte in self.line_ends:
-            if (index := data.find(byte, start, end or stop)) >= 0:
-                end = index + 1
-        return end
-
-    def end_of_line(self, start: Index, window: Index) -> int:
+    def end_of_line(self, start: int, window: int) -> int:
         """Where the bytes to be judged together end, or 0 if they have not all come."""
         data, stop = self.data, start + window
-        end = self.next_line(start, stop)
+        end = next_line(data, start, stop, self.line_ends)
         if end or stop > len(data):
             return end or (len(data) if self.is_forced else 0)
-        boundary = compiled(_LAST_BOUNDARY).match(data, start, stop)
-        return boundary.end() if boundary else stop
+        # After ASCII other than a digit, every 8-bit encoding is between two characters.
+        end = stop
+        while end > start and (data[end - 1] >= 128 or 48 <= data[end - 1] <= 57):
+            end -= 1
+        return end if end > start else stop
 
-    @cython.ccall
-    def last_line(self, start: Index, stop: Index) -> int:
+    def last_line(self, start: int, stop: int) -> int:
         """The index just past the last line end in the range, or 0."""
-        data, end = self.data, 0
-        for byte in self.line_ends:
-            if (index := data.rfind(byte, start, stop)) >= 0:
-                end = start = index + 1
-        return end
+        return last_line(self.data, start, stop, self.line_ends)
 
-    def line_start(self, index: Index) -> int:
+    def line_start(self, index: int) -> int:
         """Where the line of `index` starts, or else where its context does."""
         start = max(index - CONTEXT, self.floor)
         return self.last_line(start, index) or start
 
-    def is_open(self, end: Index) -> bool:
+    def is_open(self, end: int) -> bool:
         """Whether the line goes on after `end`."""
         is_last = self.is_final and end == len(self.data)
         return not is_last and self.data[end - 1] not in self.line_ends

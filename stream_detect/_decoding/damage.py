@@ -6,240 +6,258 @@ legacy word that is valid UTF-8 by luck stays with its neighbours, as does a sho
 """
 
 import re
-from itertools import groupby
-from typing import NamedTuple
 
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._encodings.patterns import compiled
-from stream_detect._model import UTF8, load, parameters
+from stream_detect._layout.scanning import find, first_high
+from stream_detect._model import parameters
 from stream_detect._model.format import UNIT
-from stream_detect._probers import utf8
-from stream_detect._probers.coding_scheme import coding_schemes
-from stream_detect._probers.distribution import distribution
+from stream_detect._model.model import UTF8, load
+from stream_detect._probers.coding_scheme import scheme_of
+from stream_detect._probers.distribution import distribution_of
 from stream_detect._probers.sequences import sequence_model
+from stream_detect._probers.utf8 import is_convincing, is_cut, valid_end, words
 from stream_detect._probers.words import word_model
 
-#: The start of a character of UTF-8, without its end.
-CUT_CHARACTER = (
-    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})(?![\x80-\xbf])"
-)
 #: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
 SURROGATE_PAIR = rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]"
-#: High bytes, and the ASCII bytes among them that could be trail bytes.
-_CLUSTER = rb"[\x80-\xff]++(?:[0-9@-~][\x80-\xff]++)*+"
+_STAND_IN = "——".encode()
 _FIELD_SEPARATOR = rb"[\0-\x1f\":;=|<>()\[\]/\\']|,(?! )| - "
 #: A length limit cuts a field's end, so no word or punctuation of the same sentence follows.
 _MORE_TEXT = rb"['-]?[A-Za-z]|,? [A-Za-z\x80-\xff]|[?!]|\.(?!\.)"
 #: A pair of bytes over and over, as in a rule. Repetition is no new evidence.
 _ECHO = rb"([\x80-\xff]{2})\1{2,}"
-#: What is neither a Latin letter nor a symbol.
-_OTHER_SCRIPT = "[\u0180-\u1dff\u2e80-\U0001efff\U00020000-\U0010ffff]"
+_SHORTEST_ECHO = 6
 #: Damage, half-width kana, or a character that is part of a word of ASCII.
 _NO_CJK_WORD = "[\uff61-\uff9f\ufffd]|[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]"
+
 _NEVER = 1 << 24
-_STAND_IN = "——".encode()
+_FIRST_MIXTURE = round(parameters.FIRST_MIXTURE * UNIT)
+_FOREIGN_WORD = round(parameters.FOREIGN_WORD * UNIT)
+_CUT_CHARACTER = round(parameters.CUT_CHARACTER * UNIT)
+_STRAY_BYTE = round(parameters.STRAY_BYTE * UNIT)
+_RARE_TEXT_BYTE = round(parameters.RARE_TEXT_BYTE * UNIT)
+_SWITCH_AT_FIELD = round(parameters.SWITCH_AT_FIELD * UNIT)
+_SWITCH_IN_FIELD = round(parameters.SWITCH_IN_FIELD * UNIT)
 
-Part = tuple[int, int]
+
+class _Cluster:
+    """High bytes, and the ASCII bytes among them that could be trail bytes."""
+
+    def __init__(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
+        #: Its cost as UTF-8, as UTF-8 that stands beside legacy text, and as legacy text.
+        self.as_utf8 = self.beside_legacy = self.as_legacy = 0
 
 
-class Situation(NamedTuple):
-    """What the stream has shown before a line."""
+class Scales:
+    """Weighs one line as UTF-8 against a legacy hypothesis, given what the stream has shown."""
 
-    #: The line's likeliest legacy hypothesis, and the prior costs of that and of UTF-8.
-    hypothesis: int
-    legacy_prior: int
-    utf8_prior: int
-    expects_utf8: bool
-    #: Whether there was UTF-8 earlier on the same line.
-    follows_utf8: bool = False
-    #: How many bytes the last character that was cut still lacks.
-    owed: int = 0
-    #: Whether there has been legacy text, whose language any UTF-8 is then likely to be in.
-    has_legacy: bool = False
+    def __init__(self, line: Line, hypothesis: int) -> None:
+        self._model, self._hypothesis = load(), hypothesis
+        self._data, self._start = without_surrogates(line.data), line.start
+        #: The prior costs of that hypothesis and of UTF-8.
+        self.legacy_prior = self.utf8_prior = 0
+        #: Whether there has been much UTF-8; any earlier on the same line; and any legacy text,
+        #: whose language UTF-8 is then likely to be in.
+        self.expects_utf8 = self.follows_utf8 = self.has_legacy = False
+        #: How many bytes the last character that was cut still lacks.
+        self.owed = 0
+
+    def utf8_lead(self) -> int:
+        """By how much the line is likelier all UTF-8 than all legacy text."""
+        lead = self.legacy_prior - self.utf8_prior
+        for cluster in self._weighed_clusters():
+            lead += cluster.as_legacy - self._among_utf8(cluster)
+        return lead
+
+    def legacy_parts(self) -> list[tuple[int, int]]:
+        """Which parts of the line are legacy text. The rest is UTF-8, damaged or not."""
+        clusters = self._weighed_clusters()
+        all_utf8 = self.utf8_prior + _FIRST_MIXTURE * (not self.expects_utf8)
+        all_legacy = self.legacy_prior
+        for cluster in clusters:
+            all_utf8 += self._among_utf8(cluster)
+            all_legacy += cluster.as_legacy
+        if self.follows_utf8:
+            all_legacy += self._switch_cost(clusters, 0)
+        cost, path = self._cheapest_path(clusters)
+        _, path = min(
+            (all_utf8, [False] * len(clusters)),
+            (all_legacy, [True] * len(clusters)),
+            (self.legacy_prior + max(self.utf8_prior, 0) + cost, path),
+        )
+        # A part takes in the ASCII after it, which has its last trail byte, and tells its language.
+        bounds, is_in_part = [], False
+        for index, cluster in enumerate(clusters):
+            if path[index] != is_in_part:
+                bounds.append(cluster.start)
+                is_in_part = not is_in_part
+        return list(zip(bounds[::2], [*bounds[1::2], len(self._data)], strict=False))
+
+    def utf8_saving(self) -> int:
+        """The most that reading some of its words as UTF-8 could save. It is quick to find."""
+        data, saving = self._data, 0
+        for start, end in words(data, self._start, len(data)):
+            word = _neighbour(data, start - 1) + data[start:end] + _neighbour(data, end)
+            as_utf8 = distribution_of(UTF8).unicode_cost(word.decode("utf-8", "ignore"))
+            saving += max(self._as_legacy(word) - as_utf8, 0)
+        return saving
+
+    def _among_utf8(self, cluster: _Cluster) -> int:
+        return cluster.beside_legacy if self.has_legacy else cluster.as_utf8
+
+    def _weighed_clusters(self) -> list[_Cluster]:
+        clusters, is_cjk_text = _clusters(self._data, self._start), self._is_cjk_text()
+        for cluster in clusters:
+            self._weigh(cluster, is_cjk_text)
+        cluster = clusters[0]
+        if self.owed and _trail_bytes(self._data, cluster.start) == self.owed:
+            # It opens with the rest of the character that the line before cut.
+            cluster.beside_legacy = cluster.as_utf8 = cluster.as_utf8 - self.owed * _STRAY_BYTE
+        return clusters
+
+    def _weigh(self, cluster: _Cluster, is_cjk_text: bool) -> None:
+        data, high = self._data, self._data[cluster.start : cluster.end]
+        before, after = _neighbour(data, cluster.start - 1), _neighbour(data, cluster.end)
+        if len(high) >= _SHORTEST_ECHO and compiled(_ECHO).search(high):
+            high = compiled(_ECHO).sub(rb"\1\1", high)
+        text = (before + high + after).decode("utf-8", "ignore")
+        cost = self._as_utf8(before, high, after, cluster.end)
+        as_native = cost + self._native_surcharge(text)
+        is_foreign = not self.expects_utf8 and (is_cjk_text or _has_other_script(text))
+        cluster.as_utf8 = min(cost, as_native)
+        cluster.beside_legacy = min(cost + _FOREIGN_WORD * is_foreign, as_native)
+        cluster.as_legacy = self._as_legacy(before + high + after)
+        if is_cjk_text:
+            # Lists of names and dictionaries are full of characters that the model finds rare.
+            cluster.as_legacy = min(cluster.as_legacy, _RARE_TEXT_BYTE * (len(high) + 1))
+
+    def _as_utf8(self, before: bytes, high: bytes, after: bytes, end: int) -> int:
+        cost, whole = 0, valid_end(high, 0, len(high))
+        may_be_cut = (self.expects_utf8 or whole > 0) and is_cut(high, whole, len(high))
+        if may_be_cut and not compiled(_MORE_TEXT).match(self._data, end):
+            high, cut, after, cost = high[:whole], high[whole:], b"", _CUT_CHARACTER
+            # A character is likely to start as others beside it do. The pairs know no emoji.
+            if not (cut[0] in high or self.follows_utf8 or cut.startswith(b"\xf0\x9f")):
+                cost += sequence_model().cost(UTF8, (before + high)[-1:] + cut)
+        word = before + high + after
+        text = word.decode("utf-8", "ignore")
+        strays = len(word) - len(text.encode("utf-8"))
+        return cost + strays * _STRAY_BYTE + distribution_of(UTF8).unicode_cost(text)
+
+    def _as_legacy(self, word: bytes) -> int:
+        hypothesis = self._hypothesis
+        if hypothesis >= self._model.multi_byte_hypotheses:
+            pairs = sequence_model()
+            return pairs.cost(hypothesis, word)
+        text = scheme_of(self._model.encoding_of[hypothesis]).characters(word, len(word))
+        pairs_of_characters = word_model()
+        return distribution_of(hypothesis).cost(text) + pairs_of_characters.cjk_correction(
+            hypothesis, text
+        )
+
+    def _native_surcharge(self, text: str) -> int:
+        """How much more a word costs in the hypothesis's language than in any. It may be less."""
+        if text.isascii():
+            return 0
+        try:
+            word = text.encode(self._model.names[self._model.encoding_of[self._hypothesis]])
+        except UnicodeEncodeError:
+            return _NEVER
+        return self._as_legacy(word) - distribution_of(UTF8).unicode_cost(text)
+
+    def _is_cjk_text(self) -> bool:
+        """Whether the line has only whole words of the stream's one encoding, a multi-byte one."""
+        encoding = self._model.encoding_of[self._hypothesis]
+        if self.expects_utf8 or not self.has_legacy or encoding >= self._model.multi_byte_encodings:
+            return False
+        data = self._data[max(first_high(self._data, self._start, len(self._data)) - 1, 0) :] + b" "
+        return not re.search(_NO_CJK_WORD, scheme_of(encoding).characters(data, len(data)))
+
+    def _switch_cost(self, clusters: list[_Cluster], index: int) -> int:
+        """Of a change of encoding before a cluster. Writers join fields, more than words."""
+        cluster = clusters[index]
+        start = cluster.start
+        while start and self._data[start - 1] < 128:
+            start -= 1
+        is_field = compiled(_FIELD_SEPARATOR).search(self._data, start, cluster.start)
+        return _SWITCH_AT_FIELD if is_field else _SWITCH_IN_FIELD
+
+    def _cheapest_path(self, clusters: list[_Cluster]) -> tuple[int, list[bool]]:
+        """Viterbi's algorithm: the least cost, and whether each cluster is legacy text for it."""
+        in_utf8, in_legacy = 0, self._switch_cost(clusters, 0) * self.follows_utf8
+        # A path is a number with a bit for each cluster.
+        utf8_path = legacy_path = 0
+        for index, cluster in enumerate(clusters):
+            switch = self._switch_cost(clusters, index)
+            if (in_legacy + switch, legacy_path) < (in_utf8, utf8_path):
+                in_utf8, utf8_path = in_legacy + switch, legacy_path
+            elif (in_utf8 + switch, utf8_path) < (in_legacy, legacy_path):
+                in_legacy, legacy_path = in_utf8 + switch, utf8_path
+            # A second encoding is no excuse for a word that the first reads badly.
+            may_be_utf8 = self.expects_utf8 or words(self._data, cluster.start, cluster.end)
+            in_utf8 += cluster.beside_legacy if may_be_utf8 else _NEVER
+            in_legacy, legacy_path = in_legacy + cluster.as_legacy, legacy_path | 1 << index
+        cost, path = min((in_utf8, utf8_path), (in_legacy, legacy_path))
+        return cost, [path >> index & 1 == 1 for index in range(len(clusters))]
 
 
 def without_surrogates(data: bytes) -> bytes:
     """The data as evidence, of the same length: a pair of surrogates is two sure characters."""
-    return compiled(SURROGATE_PAIR).sub(_STAND_IN, data) if 0xED in data else data
-
-
-def utf8_lead(line: Line, situation: Situation) -> int:
-    """By how much a line is likelier all UTF-8 than all legacy text."""
-    data, clusters = _clusters(line)
-    alone, beside_legacy, as_legacy = _costs(data, clusters, situation)
-    as_utf8 = beside_legacy if situation.has_legacy else alone
-    return situation.legacy_prior + sum(as_legacy) - situation.utf8_prior - sum(as_utf8)
-
-
-def legacy_parts(line: Line, situation: Situation) -> list[Part]:
-    """Which parts of the line are legacy text. The rest is UTF-8, damaged or not."""
-    data, clusters = _clusters(line)
-    alone, beside_legacy, as_legacy = _costs(data, clusters, situation)
-    as_utf8 = beside_legacy if situation.has_legacy else alone
-    switches = _switch_costs(data, clusters)
-    legacy_prior, utf8_prior = situation.legacy_prior, situation.utf8_prior
-    follows_utf8 = situation.follows_utf8
-    # A second encoding is no excuse for a word that the first reads badly, unless it is valid.
-    in_mixture = [
-        cost if utf8.words(data, *cluster) or situation.expects_utf8 else _NEVER
-        for cost, cluster in zip(beside_legacy, clusters, strict=True)
-    ]
-    cost, path = _cheapest_path(in_mixture, as_legacy, switches, follows_utf8)
-    first_damage = 0 if situation.expects_utf8 else round(parameters.FIRST_MIXTURE * UNIT)
-    _, path = min(
-        (utf8_prior + first_damage + sum(as_utf8), [False] * len(clusters)),
-        (legacy_prior + sum(as_legacy) + follows_utf8 * switches[0], [True] * len(clusters)),
-        (legacy_prior + max(utf8_prior, 0) + cost, path),
-    )
-    # A part takes in the ASCII after it, which has its last trail byte, and tells its language.
-    starts = [*(start for start, _ in clusters), len(data)]
-    runs = groupby(range(len(clusters)), key=path.__getitem__)
-    indexes = [list(run) for is_legacy, run in runs if is_legacy]
-    return [(starts[run[0]], starts[run[-1] + 1]) for run in indexes]
-
-
-def utf8_saving(line: Line, hypothesis: int) -> int:
-    """The most that reading some of its words as UTF-8 could save. It is quick to find."""
-    data, saving = without_surrogates(line.data), 0
-    for start, end in utf8.words(data, line.start, len(data)):
-        word = _neighbour(data[start - 1 : start]) + data[start:end] + _neighbour(data[end:][:1])
-        as_utf8 = distribution().unicode_cost(word.decode(errors="ignore"))
-        saving += max(_as_legacy(word, hypothesis) - as_utf8, 0)
-    return saving
+    may_have_pair = find(data, 0xED, 0, len(data)) < len(data)
+    return compiled(SURROGATE_PAIR).sub(_STAND_IN, data) if may_have_pair else data
 
 
 def without_utf8(line: Line) -> Line:
     """The line with spaces for its valid clusters, which would mislead as to the rest."""
-    data, clusters = _clusters(line)
+    data = without_surrogates(line.data)
     blanked = bytearray(data)
-    for start, end in clusters:
-        if utf8.valid_end(data, start, end) == end:
-            blanked[start:end] = b" " * (end - start)
+    for cluster in _clusters(data, line.start):
+        if valid_end(data, cluster.start, cluster.end) == cluster.end:
+            for index in range(cluster.start, cluster.end):
+                blanked[index] = 32
     return Line(bytes(blanked), line.start, line.base, line.is_open)
 
 
-def _clusters(line: Line) -> tuple[bytes, list[Part]]:
-    data, clusters = without_surrogates(line.data), []
-    for match in compiled(_CLUSTER).finditer(data, line.start):
-        start, end = match.span()
+def _clusters(data: bytes, start: int) -> list[_Cluster]:
+    clusters, stop = [], len(data)
+    while (start := first_high(data, start, stop)) < stop:
+        end = start
+        while end < stop and (data[end] >= 128 or _may_be_trail_byte(data, end)):
+            end += 1
         # Scripts without spaces may go from UTF-8 to legacy text inside a run of high bytes.
-        valid_end = utf8.valid_end(data, start, end)
-        if end - valid_end > 3 and utf8.is_convincing(data, start, valid_end):
-            clusters.append((start, valid_end))
-            start = valid_end
-        clusters.append((start, end))
-    return data, clusters
+        whole = valid_end(data, start, end)
+        if end - whole > 3 and is_convincing(data, start, whole):
+            clusters.append(_Cluster(start, whole))
+            start = whole
+        clusters.append(_Cluster(start, end))
+        start = end
+    return clusters
 
 
-def _costs(
-    data: bytes, clusters: list[Part], situation: Situation
-) -> tuple[list[int], list[int], list[int]]:
-    """Of each cluster: as UTF-8, as UTF-8 that stands beside legacy text, and as legacy text."""
-    as_utf8, beside_legacy, as_legacy = [], [], []
-    is_cjk_text = _is_cjk_text(data[max(clusters[0][0] - 1, 0) :], situation)
-    for start, end in clusters:
-        before, after = _neighbour(data[start - 1 : start]), _neighbour(data[end : end + 1])
-        may_be_cut = not compiled(_MORE_TEXT).match(data, end)
-        cluster = compiled(_ECHO).sub(rb"\1\1", data[start:end])
-        cost = _as_utf8(before, cluster, after, may_be_cut, situation)
-        text = (before + cluster + after).decode(errors="ignore")
-        as_native = cost + _native_surcharge(text, situation.hypothesis)
-        is_foreign = not situation.expects_utf8 and (is_cjk_text or re.search(_OTHER_SCRIPT, text))
-        as_foreign = cost + round(parameters.FOREIGN_WORD * UNIT) * bool(is_foreign)
-        as_utf8.append(min(cost, as_native))
-        beside_legacy.append(min(as_foreign, as_native))
-        cost = _as_legacy(before + cluster + after, situation.hypothesis)
-        if is_cjk_text:
-            # Lists of names and dictionaries are full of characters that the model finds rare.
-            cost = min(cost, round(parameters.RARE_TEXT_BYTE * UNIT) * (len(cluster) + 1))
-        as_legacy.append(cost)
-    first = data[slice(*clusters[0])]
-    if situation.owed and compiled(rb"[\x80-\xbf]{%d}(?![\x80-\xbf])" % situation.owed).match(
-        first
-    ):
-        # It opens with the rest of the character that the line before cut.
-        as_utf8[0] -= situation.owed * round(parameters.STRAY_BYTE * UNIT)
-        beside_legacy[0] = as_utf8[0]
-    return as_utf8, beside_legacy, as_legacy
+def _may_be_trail_byte(data: bytes, at: int) -> bool:
+    """For ASCII that follows a high byte: whether it stands alone before another."""
+    is_in_range = 48 <= data[at] <= 57 or 64 <= data[at] <= 126
+    return is_in_range and at + 1 < len(data) and data[at + 1] >= 128
 
 
-def _native_surcharge(text: str, hypothesis: int) -> int:
-    """How much more a word costs in a hypothesis's language than in any. It may be negative."""
-    model = load()
-    try:
-        spelled = text.encode(model.names[model.encoding_of[hypothesis]])
-    except UnicodeEncodeError:
-        return _NEVER
-    return (
-        0 if text.isascii() else _as_legacy(spelled, hypothesis) - distribution().unicode_cost(text)
-    )
+def _trail_bytes(data: bytes, start: int) -> int:
+    """How many bytes from `start` on could only continue a character of UTF-8."""
+    end = start
+    while end < len(data) and data[end] >> 6 == 2:
+        end += 1
+    return end - start
 
 
-def _is_cjk_text(data: bytes, situation: Situation) -> bool:
-    """Whether a line has only whole words of the stream's one encoding, a multi-byte one."""
-    model = load()
-    encoding = model.encoding_of[situation.hypothesis]
-    if situation.expects_utf8 or not situation.has_legacy or encoding >= model.multi_byte_encodings:
-        return False
-    text = coding_schemes()[encoding].characters(data + b" ", len(data) + 1)
-    return not re.search(_NO_CJK_WORD, text)
+def _neighbour(data: bytes, at: int) -> bytes:
+    return data[at : at + 1] if 0 <= at < len(data) and 32 <= data[at] <= 126 else b" "
 
 
-def _neighbour(byte: bytes) -> bytes:
-    return byte if b" " <= byte <= b"~" else b" "
-
-
-def _as_utf8(
-    before: bytes, cluster: bytes, after: bytes, may_be_cut: bool, situation: Situation
-) -> int:
-    cost, valid_end = 0, utf8.valid_end(cluster, 0, len(cluster))
-    may_be_cut = may_be_cut and (situation.expects_utf8 or valid_end > 0)
-    if may_be_cut and compiled(CUT_CHARACTER).fullmatch(cluster, valid_end):
-        cluster, cut, after = cluster[:valid_end], cluster[valid_end:], b""
-        cost = round(parameters.CUT_CHARACTER * UNIT)
-        # A character is likely to start as others beside it do. The pairs know no emoji.
-        if not (cut[0] in cluster or situation.follows_utf8 or cut.startswith(b"\xf0\x9f")):
-            cost += sequence_model().cost(UTF8, (before + cluster)[-1:] + cut)
-    text = (before + cluster + after).decode(errors="surrogateescape")
-    valid = text.encode(errors="ignore").decode()
-    strays = len(text) - len(valid)
-    return cost + strays * round(parameters.STRAY_BYTE * UNIT) + distribution().unicode_cost(valid)
-
-
-def _as_legacy(data: bytes, hypothesis: int) -> int:
-    model = load()
-    if hypothesis >= model.multi_byte_hypotheses:
-        return sequence_model().cost(hypothesis, data)
-    text = coding_schemes()[model.encoding_of[hypothesis]].characters(data, len(data))
-    language = model.languages[hypothesis]
-    correction = word_model().cjk_correction(model.character_languages.index(language), text)
-    return distribution(language).cost(text) + correction
-
-
-def _switch_costs(data: bytes, clusters: list[Part]) -> list[int]:
-    """Of a change of encoding before each cluster. Writers join fields, more than words."""
-    before_first = compiled(rb"[\0-\x7f]*\Z").search(data, 0, clusters[0][0])
-    assert before_first
-    ends = [before_first.start(), *(end for _, end in clusters)]
-    at_field, in_field = parameters.SWITCH_AT_FIELD, parameters.SWITCH_IN_FIELD
-    return [
-        round(
-            UNIT * (at_field if compiled(_FIELD_SEPARATOR).search(data, end, start) else in_field)
-        )
-        for end, (start, _) in zip(ends, clusters, strict=False)
-    ]
-
-
-def _cheapest_path(
-    as_utf8: list[int], as_legacy: list[int], switches: list[int], follows_utf8: bool
-) -> tuple[int, list[bool]]:
-    """Viterbi's algorithm: the least cost, and whether each cluster is legacy text for it."""
-    # A path is a number with a bit for each cluster.
-    in_utf8, in_legacy = (0, 0), (switches[0] * follows_utf8, 0)
-    for index, switch in enumerate(switches):
-        to_utf8 = min(in_utf8, (in_legacy[0] + switch, in_legacy[1]))
-        to_legacy = min(in_legacy, (in_utf8[0] + switch, in_utf8[1]))
-        in_utf8 = to_utf8[0] + as_utf8[index], to_utf8[1]
-        in_legacy = to_legacy[0] + as_legacy[index], to_legacy[1] | 1 << index
-    cost, path = min(in_utf8, in_legacy)
-    return cost, [bool(path >> index & 1) for index in range(len(switches))]
+def _has_other_script(text: str) -> bool:
+    """Whether there is anything but Latin letters, symbols and emoji."""
+    for character in text:
+        is_emoji = "\U0001f000" <= character <= "\U0001ffff"
+        if "\u0180" <= character < "\u1e00" or (character >= "\u2e80" and not is_emoji):
+            return True
+    return False

@@ -8,7 +8,7 @@ class Declarations:
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self._scanner = DeclarationScanner(stream.settings.media_type)
-        self._scanned = stream.buffer.offset
+        self._scanned = stream.buffer.offset()
         #: Those that have been found and not reached: where each ends, and what it names.
         self._ahead: list[tuple[int, str | None]] = []
 
@@ -30,5 +30,5 @@ class Declarations:
         stream = self._stream
         if not self._ahead or self._ahead[0][0] > stream.buffer.base + index:
             return False
-        stream.settings = stream.settings._replace(declaration=self._ahead.pop(0)[1])
+        stream.use(stream.settings._replace(declaration=self._ahead.pop(0)[1]))
         return True

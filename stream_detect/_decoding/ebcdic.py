@@ -2,7 +2,7 @@
 
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._decoding.legacy import LegacyLines
-from stream_detect._decoding.modes import TO_EIGHT_BIT, Stream, Switch
+from stream_detect._decoding.modes import TO_EIGHT_BIT, Mode, Stream, Switch
 from stream_detect._encodings.patterns import compiled
 from stream_detect._layout.switches import has_left_ebcdic
 
@@ -14,13 +14,10 @@ _LINE = rb"[^%b]*+(?:\r\n?|[%b])" % (LINE_ENDS, LINE_ENDS)
 _ASCII_TAIL = rb"(?<![\0-\x7f])(?>[!-~]*@@|)((?=[\0-\x7f]*[ \n])[\0-\x7f]*+)\Z"
 
 
-class EbcdicMode:
+class EbcdicMode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self.legacy = LegacyLines(stream, is_ebcdic=True)
-
-    def enter(self, switch: Switch) -> None:
-        pass
 
     def step(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
@@ -39,11 +36,11 @@ class EbcdicMode:
             tail = compiled(_ASCII_TAIL).search(line)
             if tail and tail.start(1) and has_left_ebcdic(tail[1], stream.settings):
                 line = line[: tail.start(1)]
-        buffer.position += self.legacy.take(Line(line, 0, buffer.offset, False))
+        buffer.position += self.legacy.take(Line(line, 0, buffer.offset(), False))
         if stream.held_from is not None:
-            if buffer.offset - stream.held_from >= stream.hold_limit:
+            if stream.has_held_too_long():
                 self.flush()
-            elif not self.legacy.is_holding:
+            elif not self.legacy.is_holding():
                 stream.held_from = None
         return True
 

@@ -5,17 +5,13 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Unpack
 
-import cython
-from cython import Py_ssize_t as Index
-
 from stream_detect._decoding import ebcdic
-from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.ebcdic import EbcdicMode
 from stream_detect._decoding.eight_bit import EightBitMode
 from stream_detect._decoding.error_handling import check_errors
 from stream_detect._decoding.escaped import EscapedMode
 from stream_detect._decoding.fixed import FixedMode
-from stream_detect._decoding.hold_queue import Held, Item, Line
+from stream_detect._decoding.hold_queue import Held, Line
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
@@ -67,32 +63,7 @@ NEED_DATA, BUSY, END = Event.NEED_DATA, Event.BUSY, Event.END
 _FLUSH, _BOUNDARY = _Request.FLUSH, _Request.BOUNDARY
 
 
-@cython.final
-@cython.cclass
 class Engine:
-    replacements: Replacements = cython.declare(object, visibility="readonly")
-
-    _stream: Stream
-    _buffer: Buffer
-    _items: deque[Item]
-    _mode: Mode
-    #: Each mode keeps what it has learnt, in case the stream comes back to it.
-    _modes: dict[ModeName, Mode]
-    #: What has been received and asked for, in order, and how much of the first has been read.
-    _input: deque[bytes | _Request]
-    _read: Index
-    _has_ended: bool
-    _was_interrupted: bool
-    #: Whether it is known that the buffer cannot be decided without more bytes.
-    _is_stalled: bool
-    #: Offsets inside the engine count the bytes received. Outside, they are `_skipped` greater.
-    _received: cython.longlong
-    _flushed_at: cython.longlong
-    _held_line_end: cython.longlong
-    _skipped: cython.longlong
-    #: Of the latest chunk.
-    _last_size: Index
-
     def __init__(
         self,
         settings: Settings = NO_HINTS,
@@ -119,9 +90,17 @@ class Engine:
         )
         self._buffer, self._items = self._stream.buffer, self._stream.queue.items
         self.replacements = Replacements()
-        self._input, self._read, self._modes = deque(), 0, {}
-        self._has_ended = self._was_interrupted = self._is_stalled = False
+        #: Each mode keeps what it has learnt, in case the stream comes back to it.
+        self._modes: dict[ModeName, Mode] = {}
+        #: What has been received and asked for, in order, and how much of the first has been read.
+        self._input: deque[bytes | _Request] = deque()
+        self._read = 0
+        self._has_ended = self._was_interrupted = False
+        #: Whether it is known that the buffer cannot be decided without more bytes.
+        self._is_stalled = False
+        #: Offsets inside the engine count the bytes received. Outside, they are `_skipped` greater.
         self._received = self._flushed_at = self._held_line_end = self._skipped = 0
+        #: Of the latest chunk.
         self._last_size = 0
         order = settings.ordered
         self._switch(Switch(ModeName.FIXED, order, order.encoding) if order else _OPENING)
@@ -192,7 +171,7 @@ class Engine:
                 self._step()
             elif buffer.is_forced:
                 self._finish_request()
-            elif not self._input or self.is_binary:
+            elif not self._input or self.is_binary():
                 return
             else:
                 self._take_input()
@@ -204,29 +183,32 @@ class Engine:
     @property
     def result(self) -> Detection:
         """Of the latest text, or a guess for what is held. At the end, of all the stream."""
+        return self._result()
+
+    def _result(self) -> Detection:
         stream, buffer, mode = self._stream, self._buffer, self._mode
         tally = stream.tally
         if stream.settings.ordered:
             return stream.settings.ordered
-        if type(mode) is BinaryMode or (not stream.wants_text and self.is_binary):
+        if type(mode) is BinaryMode or (not stream.wants_text and self.is_binary()):
             return BINARY
         if self._has_ended and not (self._input or buffer.is_forced):
             return self.answer()
         legacy = self.legacy
-        latest = (legacy and legacy.guess()) or tally.latest or self._guess()
+        latest = (legacy.guess() if legacy else None) or tally.latest or self._guess()
         if tally.bom and latest.encoding == tally.bom[0]:
             return tally.bom[1]
         return as_partial(latest) if self.replacements else latest
 
     def answer(self) -> Detection:
         """For all that has been decided."""
-        return self._stream.tally.answer(self._buffer.offset, self._stream.settings)
+        return self._stream.tally.answer(self._buffer.offset(), self._stream.settings)
 
     @property
     def encodings(self) -> dict[str, int]:
         """How many bytes were read in each encoding, most first."""
         stream = self._stream
-        decided = self._buffer.offset if stream.held_from is None else stream.held_from
+        decided = self._buffer.offset() if stream.held_from is None else stream.held_from
         return stream.tally.encodings(decided, stream.settings)
 
     @property
@@ -235,14 +217,12 @@ class Engine:
         mode = self._mode
         return mode.legacy if isinstance(mode, (EightBitMode, EbcdicMode)) else None
 
-    @property
     def is_binary(self) -> bool:
         """Whether the stream opened with binary data, or has had so much that it is no text."""
         tally = self._stream.tally
-        is_mostly_junk = tally.junk > _SLICE and tally.is_binary(self._buffer.offset)
+        is_mostly_junk = tally.junk > _SLICE and tally.is_binary(self._buffer.offset())
         return is_mostly_junk or type(self._mode) is BinaryMode
 
-    @property
     def is_settled(self) -> bool:
         """Whether the latest encoding is sure, and is likely to hold for the text to come."""
         stream, mode = self._stream, self._mode
@@ -254,9 +234,10 @@ class Engine:
         if latest.encoding == "utf-8":
             return bool(stream.tally.bom) or stream.tally.size_of("utf-8") >= _SETTLING_BYTES
         size = stream.tally.size_of(latest.encoding)
-        if size < _SETTLING_BYTES or not mode.legacy:
+        legacy = mode.legacy
+        if size < _SETTLING_BYTES or not legacy:
             return False
-        return size >= _PLENTY_OF_BYTES or mode.legacy.is_settled()
+        return size >= _PLENTY_OF_BYTES or bool(legacy.latest and legacy.latest.is_settled())
 
     @property
     def has_backlog(self) -> bool:
@@ -273,7 +254,7 @@ class Engine:
         if self._flushed_at == self._received or type(self._mode) is FixedMode:
             return 0
         held_from = self._items[0].offset if self._items else self._stream.held_from
-        return self._received - (self._buffer.offset if held_from is None else held_from)
+        return self._received - (self._buffer.offset() if held_from is None else held_from)
 
     @property
     def holds_line(self) -> bool:
@@ -297,7 +278,6 @@ class Engine:
         is_known = self._stream.tally.latest is not None or (rest.isascii() and 0 not in rest)
         return is_known and not self._items
 
-    @cython.cfunc
     def _step(self) -> bool:
         outcome = self._mode.step()
         if outcome is False:
@@ -307,22 +287,20 @@ class Engine:
             self._switch(outcome)
         return True
 
-    @cython.cfunc
-    def _switch(self, switch: Switch) -> cython.void:
+    def _switch(self, switch: Switch) -> None:
         name = switch.mode
         if name not in self._modes:
             self._modes[name] = _MODES[name](self._stream)
         self._mode = self._modes[name]
         self._mode.enter(switch)
 
-    @cython.cfunc
     def _take_input(self) -> bool:
         """Give the buffer its next slice or request, if there is one."""
         if not self._input:
             self._was_interrupted = False
             return False
         buffer, item, self._is_stalled = self._buffer, self._input[0], False
-        if isinstance(item, _Request):
+        if not isinstance(item, bytes):
             buffer.is_forced, buffer.is_final = True, item is _BOUNDARY
             self._input.popleft()
             self._stream.has_ended = self._has_ended and not self._input
@@ -339,8 +317,7 @@ class Engine:
                 return self._take_input()
         return True
 
-    @cython.cfunc
-    def _finish_request(self) -> cython.void:
+    def _finish_request(self) -> None:
         buffer = self._buffer
         self._mode.flush()
         if buffer.is_final:
@@ -380,7 +357,7 @@ class Engine:
 
 def answer_for(data: bytes, settings: Settings) -> Detection:
     """The answer for a whole stream."""
-    return finished_engine(data, settings).result
+    return finished_engine(data, settings)._result()
 
 
 def finished_engine(data: bytes, settings: Settings) -> Engine:

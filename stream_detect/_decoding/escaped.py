@@ -2,7 +2,7 @@
 
 import codecs
 
-from stream_detect._decoding.modes import TO_EIGHT_BIT, Stream, Switch
+from stream_detect._decoding.modes import TO_EIGHT_BIT, Mode, Stream, Switch
 from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._layout.escapes import iso2022_jp_variant
 from stream_detect._layout.scanning import first_high
@@ -13,7 +13,7 @@ DESIGNATING_ONCE = "iso2022_kr", "iso2022_cn"
 _ESC, _SHIFT_OUT, _TILDE = 0x1B, 0x0E, 0x7E
 
 
-class EscapedMode:
+class EscapedMode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self._name = ""

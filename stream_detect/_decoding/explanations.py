@@ -9,7 +9,7 @@ from itertools import pairwise
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._model import load
 from stream_detect._model.format import SURPRISING, UNIT
-from stream_detect._probers.coding_scheme import MachineState, coding_schemes
+from stream_detect._probers.coding_scheme import MachineState, scheme_of
 from stream_detect._probers.sequences import sequence_model
 from stream_detect._result import Detection, Explanation
 
@@ -45,7 +45,7 @@ def _explained(detection: Detection, hypothesis: int, is_valid: bool, sample: by
     model = load()
     if hypothesis >= model.multi_byte_hypotheses:
         return Explanation(detection, is_valid, *_sequence_ratio(hypothesis, sample))
-    scheme = coding_schemes()[model.encoding_of[hypothesis]]
+    scheme = scheme_of(model.encoding_of[hypothesis])
     is_valid = is_valid and scheme.run(sample) is not MachineState.ERROR
     text = scheme.characters(sample, len(sample))
     return Explanation(detection, is_valid, *_distribution_ratio(hypothesis, text), None)

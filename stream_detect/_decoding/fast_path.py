@@ -1,296 +1,220 @@
-# cython: wraparound=False
-"""The one shortcut: a line that an encoding already shown fits well is not scored under the others.
+"""The shortcut: a line that an encoding already shown fits well is not scored under the others.
 
 A line fits if no stretch of it costs much more than that encoding's own text usually does, and it
 has no byte that a rival would read otherwise.
 """
 
-from functools import cache, lru_cache
+from functools import cache
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._model import format, load, parameters
-from stream_detect._model.format import UNIT
-from stream_detect._probers import utf8
-from stream_detect._probers.distribution import distribution
-from stream_detect._probers.inventory import disputed_bytes
+from stream_detect._layout.scanning import count_high, first_high, next_line
+from stream_detect._model import load, parameters
+from stream_detect._model.encoding_set import EncodingSet
+from stream_detect._model.format import LEAD_BYTE, MALFORMED, MAX_COST, UNIT
+from stream_detect._probers.distribution import distribution_of
 from stream_detect._probers.sequences import sequence_model
+from stream_detect._probers.utf8 import valid_end
 
 #: Tests turn this off, to run their cases down both paths.
 is_enabled = True
-#: In place of the index of a fit.
-AS_UTF8, NO_FIT = -1, -2
 
-_SLACK = cython.declare(cython.int, round(parameters.FIT_SLACK * UNIT))
-_MARGIN = cython.declare(cython.int, round(parameters.FIT_MARGIN * UNIT))
-_LEAD_BYTE = cython.declare(cython.int, format.LEAD_BYTE)
-#: This and all that is above it in a coding scheme's table are no characters.
-_MALFORMED = cython.declare(cython.int, format.MALFORMED)
+_SLACK = round(parameters.FIT_SLACK * UNIT)
+_MARGIN = round(parameters.FIT_MARGIN * UNIT)
+_EASING = round(parameters.FIT_EASING * UNIT)
 #: The excess of a line that cannot be in an encoding.
-_HOPELESS = cython.declare(cython.int, 1 << 20)
-_EASING = cython.declare(cython.int, round(parameters.FIT_EASING * UNIT))
+_HOPELESS = 1 << 20
 #: What a byte is to the search for a line's end.
-_LINE_END = cython.declare(cython.uchar, 1)
-_DISPUTED = cython.declare(cython.uchar, 2)
+_LINE_END, _DISPUTED, _LEAD = 1, 2, 4
+#: In a table of excesses: what is added to each, so that 0 can stand for one that is not yet
+#: known; and what stands for a code that is no character.
+_BIAS, _NO_CHARACTER = 100, 255
 
 
-@cython.final
-@cython.cclass
-class _Measure:
-    """How one line fits one hypothesis."""
+class _Excesses:
+    """By how much each pair of bytes, or each character, exceeds its usual cost in a hypothesis.
 
-    #: The byte before its first high byte.
-    before: Index
-    #: The peak at which to give up.
-    limit: cython.int
-    end: Index
-    has_ended: cython.bint
-    #: The most by which a stretch of it exceeds the usual cost.
-    peak: cython.int
-    is_disputed: cython.bint
-    high_bytes: Index
+    Streams share it. An entry is worked out when it is first met, and threads that race to do so
+    only write the same number twice.
+    """
 
-
-@cython.final
-@cython.cclass
-class Fit:
-    """The test for one hypothesis. It never changes, so streams share it."""
-
-    _recipe: tuple[object, ...]
-    #: By pair of bytes, or by character code: its cost, shifted so that one usual cost serves all.
-    _costs: bytes
-    _usual: cython.int
-    #: By byte: whether it ends a line, or is disputed.
-    _marks: bytes
-    _is_multi_byte: cython.bint
-    _characters: cython.const[cython.ushort][::1]
-    _disputes: cython.const[cython.ushort][::1]
-    #: A bit for each multi-byte rival.
-    _rivals: cython.int
-
-    def __init__(self, hypothesis: int, rivals: frozenset[int], line_ends: bytes) -> None:
+    def __init__(self, hypothesis: int) -> None:
         model = load()
-        encoding = model.encoding_of[hypothesis]
-        self._recipe = hypothesis, rivals, line_ends
-        self._is_multi_byte = encoding < model.multi_byte_encodings
-        self._costs, self._usual = _costs(hypothesis)
-        marks = bytearray(256)
-        if self._is_multi_byte:
-            self._characters = model.row("characters", encoding)
-            self._disputes = model.row("disputed_codes", encoding)
-            self._rivals = sum([1 << rival for rival in rivals | {encoding}])
-        else:
-            for byte in disputed_bytes(encoding, rivals):
-                marks[byte] = _DISPUTED
-        for byte in line_ends:
-            marks[byte] = _LINE_END
-        self._marks = bytes(marks)
+        self.hypothesis, self.encoding = hypothesis, model.encoding_of[hypothesis]
+        self.is_multi_byte = hypothesis < model.multi_byte_hypotheses
+        self.known = bytearray(0x10000)
+        if self.is_multi_byte:
+            self.characters = model.row("characters", self.encoding)
+            self.disputes = model.row("disputed_codes", self.encoding)
+        # A language's text may go into capitals and back, or from one spelling to another.
+        language, kin = model.languages[hypothesis], model.hypotheses(self.encoding)
+        self._variants = [variant for variant in kin if model.languages[variant] == language]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return fit_for, self._recipe
+        return _excesses, (self.hypothesis,)
 
-    @cython.cfunc
-    @cython.inline
-    def _measure(self, data: bytes, start: Index, stop: Index, line: _Measure) -> cython.void:
-        """Go from a high byte to the end of its line, or until the line is far from fitting."""
-        if self._is_multi_byte:
-            self._measure_characters(data, start, stop, line)
+    def learn(self, code: int) -> int:
+        entry = self._of_character(code) if self.is_multi_byte else self._of_pair(code)
+        self.known[code] = entry
+        return entry
+
+    def _of_pair(self, pair: int) -> int:
+        first, second, pairs = pair >> 8, pair & 0xFF, sequence_model()
+        if first < 128 and second < 128:
+            return _BIAS
+        cost = MAX_COST
+        for variant in self._variants:
+            cost = min(cost, pairs.pair_cost(variant, first, second))
+        is_mixed = first < 128 or second < 128
+        return _BIAS + cost - (_USUAL_MIXED_PAIR if is_mixed else _USUAL_PAIR)
+
+    def _of_character(self, code: int) -> int:
+        # This and all that is above it in a coding scheme's table are no characters.
+        if self.characters[code] >= MALFORMED:
+            return _NO_CHARACTER
+        cost = distribution_of(self.hypothesis).cost_after(32, self.characters[code])
+        return _BIAS + min(cost, MAX_COST) - _USUAL_CHARACTER
+
+
+_excesses = cache(_Excesses)
+_USUAL_PAIR = round(parameters.USUAL_PAIR * UNIT)
+_USUAL_MIXED_PAIR = round(parameters.USUAL_MIXED_PAIR * UNIT)
+_USUAL_CHARACTER = round(parameters.USUAL_CHARACTER * UNIT)
+
+
+class Fit:
+    """The test for one writer's lines, and how the latest line did in it."""
+
+    def __init__(self, hypothesis: int, rivals: EncodingSet, line_ends: bytes) -> None:
+        #: The name that lines which pass are read under, or None if none may pass yet.
+        self.name: str | None = None
+        #: Where the latest line ended, whether with a line end, and whether a rival disputes it.
+        self.end, self.has_ended, self.is_disputed = 0, False, False
+        self._excesses: _Excesses = _excesses(hypothesis)
+        #: By byte: whether it ends a line, is disputed, or starts a character of two.
+        self._marks = bytearray(256)
+        #: A bit for each multi-byte rival.
+        self._rivals = 0
+        if self._excesses.is_multi_byte:
+            self._mark_characters(rivals)
         else:
-            self._measure_pairs(data, start, stop, line)
+            self._mark_bytes(rivals)
+        for byte in line_ends:
+            self._marks[byte] = _LINE_END
 
-    @cython.cfunc
-    def _measure_pairs(self, data: bytes, at: Index, stop: Index, line: _Measure) -> cython.void:
-        costs: bytes = self._costs
-        marks: bytes = self._marks
-        usual: cython.int = self._usual
-        limit: cython.int = line.limit
-        line_end: cython.uchar = _LINE_END
-        before: Index = line.before
-        excess: cython.int = 0
-        peak: cython.int = 0
-        seen: cython.uchar = 0
-        high_bytes: Index = 0
-        while at < stop and peak < limit:
-            byte: Index = data[at]
-            excess = max(excess + costs[before << 8 | byte] - usual, 0)
+    def _mark_characters(self, rivals: EncodingSet) -> None:
+        for rival in range(load().multi_byte_encodings):
+            self._rivals |= (rivals.has(rival) or rival == self._excesses.encoding) << rival
+        for byte in range(128, 256):
+            self._marks[byte] = _LEAD * (self._excesses.characters[byte] == LEAD_BYTE)
+
+    def _mark_bytes(self, rivals: EncodingSet) -> None:
+        model, encoding = load(), self._excesses.encoding
+        for half in range(2):
+            disputed = model.disputed_bytes[encoding, encoding, half]
+            for rival in range(model.multi_byte_encodings, len(model.names)):
+                disputed |= model.disputed_bytes[encoding, rival, half] * rivals.has(rival)
+            for bit in range(64):
+                self._marks[128 + 64 * half + bit] = _DISPUTED * (disputed >> bit & 1)
+
+    def measure(self, data: bytes, start: int, stop: int, limit: int) -> int:
+        """The most by which a stretch of a line exceeds the usual cost, from its first high byte.
+
+        It gives up at `limit`.
+        """
+        if self._excesses.is_multi_byte:
+            return self._measure_characters(data, start, stop, limit)
+        return self._measure_pairs(data, start, stop, limit)
+
+    def _measure_pairs(self, data: bytes, at: int, stop: int, limit: int) -> int:
+        excesses, known, marks = self._excesses, self._excesses.known, self._marks
+        before = data[at - 1] if at and data[at - 1] >= 32 else 32
+        excess = peak = seen = 0
+        while at < stop and peak < limit and not seen & _LINE_END:
+            byte = data[at]
+            entry = known[before << 8 | byte] or excesses.learn(before << 8 | byte)
+            excess = max(excess + (entry - _BIAS), 0)
             peak = max(peak, excess)
-            high_bytes += byte >> 7
-            before, at = byte, at + 1
             seen |= marks[byte]
-            if seen & line_end:
-                break
-        line.end, line.peak, line.high_bytes = at, peak, high_bytes
-        line.has_ended, line.is_disputed = seen & _LINE_END, seen & _DISPUTED
+            before, at = byte, at + 1
+        self.end, self.has_ended = at, seen & _LINE_END != 0
+        self.is_disputed = seen & _DISPUTED != 0
+        return peak
 
-    @cython.cfunc
-    def _measure_characters(
-        self, data: bytes, at: Index, stop: Index, line: _Measure
-    ) -> cython.void:
-        costs: bytes = self._costs
-        marks: bytes = self._marks
-        usual: cython.int = self._usual
-        limit: cython.int = line.limit
-        excess: cython.int = 0
-        peak: cython.int = 0
-        disputes: cython.int = 0
-        high_bytes: Index = 0
-        has_ended: cython.bint = False
-        while at < stop and peak < limit and not has_ended:
-            code: Index = data[at]
-            at += 1
+    def _measure_characters(self, data: bytes, at: int, stop: int, limit: int) -> int:
+        excesses, known, marks = self._excesses, self._excesses.known, self._marks
+        excess = peak = disputes = mark = 0
+        while at < stop and peak < limit and mark != _LINE_END:
+            code = data[at]
+            mark, at = marks[code], at + 1
             if code < 128:
-                has_ended = marks[code]
                 continue
-            high_bytes += 1
-            if self._characters[code] == _LEAD_BYTE and at < stop:
-                high_bytes += data[at] >> 7
+            if mark and at < stop:
                 code, at = code << 8 | data[at], at + 1
-            is_whole: cython.bint = self._characters[code] < _MALFORMED
-            excess = max(excess + costs[code] - usual, 0) if is_whole else _HOPELESS
+            entry = known[code] or excesses.learn(code)
+            excess = _HOPELESS if entry == _NO_CHARACTER else max(excess + (entry - _BIAS), 0)
             peak = max(peak, excess)
-            disputes |= self._disputes[code]
-        line.end, line.peak, line.high_bytes = at, peak, high_bytes
-        line.has_ended, line.is_disputed = has_ended, disputes & self._rivals
+            disputes |= excesses.disputes[code]
+        self.end, self.has_ended = at, mark == _LINE_END
+        self.is_disputed = disputes & self._rivals != 0
+        return peak
 
 
-@lru_cache(maxsize=1024)
-def fit_for(hypothesis: int, rivals: frozenset[int], line_ends: bytes) -> Fit:
-    return Fit(hypothesis, rivals, line_ends)
-
-
-@cache
-def _costs(hypothesis: int) -> tuple[bytes, int]:
-    model = load()
-    encoding = model.encoding_of[hypothesis]
-    if encoding < model.multi_byte_encodings:
-        characters = model.row("characters", encoding)
-        costs = distribution(model.languages[hypothesis]).all_costs(characters)
-        return costs, round(parameters.USUAL_CHARACTER * UNIT)
-    usual = round(parameters.USUAL_MIXED_PAIR * UNIT)
-    surcharge = max(usual - round(parameters.USUAL_PAIR * UNIT), 0)
-    dearer = bytes([min(cost + surcharge, 255) for cost in range(256)])
-    # A language's text may go into capitals and back, or from one spelling to another.
-    language = model.languages[hypothesis]
-    variants = [h for h in model.hypotheses(encoding) if model.languages[h] == language]
-    table = sequence_model().least_costs(variants)
-    for row in range(0, 0x8000, 256):
-        table[row : row + 128] = bytes([usual]) * 128
-    for row in range(0x8080, 0x10000, 256):
-        table[row : row + 128] = table[row : row + 128].translate(dearer)
-    return bytes(table), usual
-
-
-@cython.final
-@cython.cclass
 class FastPath:
     """One stream's fits. `run` leaves its findings in the attributes."""
 
-    #: The index of the fit that the lines have, how many they are, and their high bytes.
-    index = cython.declare(Index, visibility="readonly")
-    lines = cython.declare(Index, visibility="readonly")
-    high_bytes = cython.declare(Index, visibility="readonly")
+    def __init__(self, line_ends: bytes, window: int) -> None:
+        #: By writer.
+        self.fits: list[Fit] = []
+        #: The fit that the lines have, or None for UTF-8; how many they are, and their high bytes.
+        self.fit: Fit | None = None
+        self.lines = self.high_bytes = 0
+        self.line_ends, self._window = line_ends, window
+        #: Extra slack, for a stream whose lines often fail. Each line that passes takes a little.
+        self._easing = 0
+        #: The fit of the line that was judged last.
+        self._found: Fit | None = None
 
-    #: Extra slack, for a stream whose own lines often fail. Each line that passes takes a little.
-    _easing: cython.int
-    _fits: list[Fit]
-    #: For each fit, the name that its lines would be read under, or None if it may take none yet.
-    _names: list[str | None]
-    _line_ends: bytes
-    _window: Index
-    _line: _Measure
-    _best: _Measure
-
-    def __init__(self, line_ends: bytes, window: Index) -> None:
-        self._fits, self._names, self._line_ends, self._window = [], [], line_ends, window
-        self._line, self._best, self._easing = _Measure(), _Measure(), 0
-
-    def use(self, fits: list[Fit], names: list[str | None]) -> None:
-        self._fits, self._names = fits, names
-
-    def note_scored(self, was_false_alarm: cython.bint) -> None:
+    def note_scored(self, was_false_alarm: bool) -> None:
         """A false alarm is a line that failed, and then only confirmed what was sure."""
         self._easing = min(self._easing + _EASING, 255) if was_false_alarm else 0
 
-    def run(
-        self,
-        data: bytes,
-        start: Index,
-        stop: Index,
-        is_one_line: cython.bint,
-        has_utf8: cython.bint,
-    ) -> Index:
+    def run(self, data: bytes, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> int:
         """Return the end of the lines from `start` on that have one and the same fit.
 
         With `is_one_line`, `stop` ends a line, whether or not a line end is there.
         """
-        self.index, self.lines, self.high_bytes = NO_FIT, 0, 0
-        if not is_enabled:
-            return start
-        while True:
-            high: Index = _first_high(data, start, stop)
-            if high == stop:
-                return start
-            limit: Index = min(stop, high + self._window)
-            index: Index = self._judge(data, high, limit, has_utf8)
-            if index == NO_FIT or (self.lines and index != self.index):
-                return start
-            if not (self._best.has_ended or (is_one_line and self._best.end == stop)):
-                return start
-            self.index, start = index, self._best.end
+        end, self.lines = start, 0
+        while is_enabled and (high := first_high(data, end, stop)) < stop:
+            limit = min(stop, high + self._window)
+            line_end = self._judge(data, high, limit, is_one_line and limit == stop, has_utf8)
+            if not line_end or (self.lines and self._found is not self.fit):
+                break
+            self.fit, end = self._found, line_end
             self._easing = max(self._easing - 1, 0)
             self.lines += 1
-            self.high_bytes += self._best.high_bytes
+        self.high_bytes = count_high(data, start, end)
+        return end
 
-    @cython.cfunc
-    def _judge(self, data: bytes, start: Index, stop: Index, has_utf8: cython.bint) -> Index:
-        """Which fit a line has, from its first high byte. Its measure is left in `_best`."""
-        first: cython.uchar = data[start]
-        second: cython.uchar = data[start + 1] if start + 1 < stop else 0
+    def _judge(self, data: bytes, start: int, stop: int, is_whole: bool, has_utf8: bool) -> int:
+        """Where a line ends, from its first high byte, if it has a fit or is UTF-8; or else 0."""
+        first, second = data[start], data[start + 1] if start + 1 < stop else 0
         if first & second == 0xFE or (first == 0xEF and second == 0xBB):
             # It may be a BOM.
-            return NO_FIT
-        before: Index = data[start - 1] if start and data[start - 1] >= 32 else 32
-        best: Index = NO_FIT
-        least: cython.int = _HOPELESS
-        runner_up: cython.int = _HOPELESS
-        index: Index
-        for index in range(len(self._fits)):
-            fit: Fit = self._fits[index]
-            self._line.before, self._line.limit = before, _SLACK + self._easing + _MARGIN
-            fit._measure(data, start, stop, self._line)
-            is_rival: cython.bint = best >= 0 and self._names[index] != self._names[best]
-            if self._line.peak < least:
-                runner_up = least if is_rival else runner_up
-                best, least = index, self._line.peak
-                self._best, self._line = self._line, self._best
-            elif is_rival:
-                runner_up = min(runner_up, self._line.peak)
-        if first >= 0xC2 and second >> 6 == 2 and self._is_utf8(data, start, stop):
-            self._best, self._line = self._line, self._best
-            return AS_UTF8 if has_utf8 and least >= _SLACK + _MARGIN else NO_FIT
-        if least > _SLACK + self._easing or runner_up < least + _MARGIN or self._best.is_disputed:
-            return NO_FIT
-        return best if self._names[best] is not None else NO_FIT
-
-    @cython.cfunc
-    def _is_utf8(self, data: bytes, start: Index, stop: Index) -> cython.bint:
-        """Whether the line is valid UTF-8. Its measure is left in `_line`."""
-        end: Index = start
-        high_bytes: Index = 0
-        has_ended: cython.bint = False
-        while end < stop and not has_ended:
-            byte: cython.uchar = data[end]
-            high_bytes += byte >> 7
-            has_ended = byte < 32 and byte in self._line_ends
-            end += 1
-        self._line.end, self._line.has_ended, self._line.high_bytes = end, has_ended, high_bytes
-        return utf8.valid_end(data, start, end) == end
-
-
-@cython.cfunc
-@cython.inline
-def _first_high(data: bytes, at: Index, stop: Index) -> Index:
-    while at < stop and data[at] < 128:
-        at += 1
-    return at
+            return 0
+        best, least, runner_up = self.fits[0], _HOPELESS + 1, _HOPELESS
+        for fit in self.fits:
+            peak = fit.measure(data, start, stop, _SLACK + self._easing + _MARGIN)
+            if fit.name != best.name:
+                runner_up = min(runner_up, max(peak, least))
+            if peak < least:
+                best, least = fit, peak
+        if first >= 0xC2 and second >> 6 == 2:
+            end = next_line(data, start, stop, self.line_ends)
+            if valid_end(data, start, end or stop) == (end or stop):
+                self._found = None
+                is_utf8 = has_utf8 and least >= _SLACK + _MARGIN
+                return (end or stop * is_whole) if is_utf8 else 0
+        self._found = best
+        if least > _SLACK + self._easing or runner_up < least + _MARGIN:
+            return 0
+        may_pass = best.name is not None and not best.is_disputed
+        return best.end if may_pass and (best.has_ended or is_whole) else 0

@@ -1,6 +1,6 @@
 """The mode for one named encoding: the caller's, which is an order, or UTF-32."""
 
-from stream_detect._decoding.modes import MALFORMED_STEP, TO_EIGHT_BIT, Stream, Switch
+from stream_detect._decoding.modes import MALFORMED_STEP, TO_EIGHT_BIT, Mode, Stream, Switch
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.stateless import MARKED_FORMS
 from stream_detect._result import Evidence
@@ -8,7 +8,7 @@ from stream_detect._result import Evidence
 _BOM = "\ufeff"
 
 
-class FixedMode:
+class FixedMode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
 

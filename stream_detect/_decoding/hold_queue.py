@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections import deque
 from typing import TypeAlias
 
-import cython
-from cython import Py_ssize_t as Index
-
 from stream_detect._decoding.error_handling import spans_with_faults
 from stream_detect._decoding.spans import Span, new_span
 from stream_detect._encodings.reading import Fault, Reader
@@ -18,39 +15,29 @@ from stream_detect._result import Detection
 _LONGEST_HELD = 1 << 16
 
 
-@cython.final
-@cython.cclass
 class Line:
     """A line of 8-bit text, or a window of a long one. `data[start:]` is still to be decided."""
 
-    data: bytes = cython.declare(bytes, visibility="readonly")
-    start: int = cython.declare(Index, visibility="readonly")
-    #: The stream offset of `data[0]`.
-    base: int = cython.declare(cython.longlong, visibility="readonly")
-    #: Whether the line goes on, so that its last character may be unfinished.
-    is_open: bool = cython.declare(cython.bint, visibility="readonly")
+    def __init__(self, data: bytes, start: int, base: int, is_open: bool) -> None:
+        self.data, self.start = data, start
+        #: The stream offsets of `data[0]` and of `data[start]`.
+        self.base, self.offset = base, base + start
+        #: Whether the line goes on, so that its last character may be unfinished.
+        self.is_open = is_open
 
-    def __init__(self, data: bytes, start: Index, base: int, is_open: bool) -> None:
-        self.data, self.start, self.base, self.is_open = data, start, base, is_open
-
-    @property
-    def offset(self) -> int:
-        return self.base + self.start
-
-    def part(self, start: Index, end: Index) -> Line:
+    def part(self, start: int, end: int) -> Line:
+        if start == self.start and end == len(self.data):
+            return self
         return Line(self.data[:end], start, self.base, self.is_open and end == len(self.data))
 
 
 class Held:
     """Legacy bytes whose encoding is not known until they are given a `reading`."""
 
-    __slots__ = ("data", "offset", "reading")
-
     def __init__(self, offset: int, data: bytes) -> None:
         self.offset, self.data = offset, bytearray(data)
         self.reading: tuple[Reader, Detection] | None = None
 
-    @property
     def has_room(self) -> bool:
         return not self.reading and (len(self.data) < _LONGEST_HELD or self.data[-1] >= 0x30)
 
@@ -59,23 +46,17 @@ class Held:
 Item: TypeAlias = Span | DecodeError | Held | Line
 
 
-@cython.final
-@cython.cclass
 class HoldQueue:
-    errors: str = cython.declare(object, visibility="readonly")
-    items: deque[Item] = cython.declare(object, visibility="readonly")
-
     def __init__(self, errors: str) -> None:
         self.errors = errors
-        self.items = deque()
+        self.items: deque[Item] = deque()
 
-    @cython.ccall
     def add_text(self, offset: int, data: bytes, text: str, detection: Detection) -> None:
         self.items.append(new_span((offset, data, text, detection, ())))
 
     def add_ascii(self, offset: int, data: bytes, detection: Detection) -> None:
         last = self.items[-1] if self.items else None
-        if type(last) is Held and last.has_room:
+        if type(last) is Held and last.has_room():
             last.data += data
         else:
             self.add_text(offset, data, data.decode(), detection)
@@ -95,7 +76,7 @@ class HoldQueue:
 
     def hold(self, offset: int, data: bytes, earlier: list[Held]) -> None:
         """`earlier` has what is held for the same encoding, and gets these bytes too."""
-        if earlier and self.items[-1] is earlier[-1] and earlier[-1].has_room:
+        if earlier and self.items[-1] is earlier[-1] and earlier[-1].has_room():
             earlier[-1].data += data
         else:
             earlier.append(Held(offset, data))

@@ -1,10 +1,7 @@
 """What the modes have in common. Each reads one layout of bytes, until it sees another."""
 
 from enum import StrEnum
-from typing import NamedTuple, Protocol
-
-import cython
-from cython import Py_ssize_t as Index
+from typing import NamedTuple
 
 from stream_detect._decoding.buffer import Buffer
 from stream_detect._decoding.hold_queue import HoldQueue
@@ -22,6 +19,7 @@ _LOOKAHEAD = 8192
 _SMALLEST_WINDOW = 8
 #: Malformed data is slow to decode, so a step takes no more of it than this.
 MALFORMED_STEP = 1024
+_NOWHERE = range(0)
 
 
 class ModeName(StrEnum):
@@ -47,53 +45,46 @@ class Switch(NamedTuple):
 TO_EIGHT_BIT = Switch(ModeName.EIGHT_BIT)
 
 
-@cython.final
-@cython.cclass
 class Stream:
     """The state and the options that the modes share."""
-
-    settings: Settings = cython.declare(object, visibility="public")
-    mixed: bool = cython.declare(cython.bint, visibility="readonly")
-    delimiter: str | None = cython.declare(object, visibility="readonly")
-    refuses_binary: bool = cython.declare(cython.bint, visibility="readonly")
-    #: `detect` and `Prober` want no text, and so nothing is decoded or kept for them.
-    wants_text: bool = cython.declare(cython.bint, visibility="readonly")
-    buffer: Buffer = cython.declare(object, visibility="readonly")
-    queue: HoldQueue = cython.declare(object, visibility="readonly")
-    tally: Tally = cython.declare(object, visibility="readonly")
-    max_hold: int = cython.declare(cython.longlong, visibility="readonly")
-    #: The most bytes that may wait for the end of a line in another layout, and of any other.
-    lookahead: int = cython.declare(Index, visibility="readonly")
-    window: int = cython.declare(Index, visibility="readonly")
-    #: The most bytes that may wait for evidence, and the offset of the first that does.
-    hold_limit: int = cython.declare(cython.longlong, visibility="readonly")
-    held_from: int | None = cython.declare(object, visibility="public")
-    #: If a flush made the opening a guess, the offsets at which it is to be judged once more.
-    second_opening: range = cython.declare(object, visibility="public")
-    #: Whether the buffer has the last bytes that will ever come.
-    has_ended: bool = cython.declare(cython.bint, visibility="public")
 
     def __init__(
         self,
         settings: Settings,
         errors: str,
-        max_hold: cython.longlong,
+        max_hold: int,
         mixed: bool,
         delimiter: str | None,
         refuses_binary: bool,
         wants_text: bool,
     ) -> None:
-        self.settings, self.mixed, self.delimiter = settings, mixed, delimiter
-        self.refuses_binary, self.wants_text = refuses_binary, wants_text
+        self.use(settings)
+        self.mixed, self.delimiter, self.refuses_binary = mixed, delimiter, refuses_binary
+        #: `detect` and `Prober` want no text, and so nothing is decoded or kept for them.
+        self.wants_text = wants_text
         self.buffer, self.queue, self.tally = Buffer(delimiter), HoldQueue(errors), Tally()
         self.max_hold = max_hold
         # The buffer and the queue share the allowance.
-        half: cython.longlong = max(max_hold // 2, _SMALLEST_WINDOW)
+        half = max(max_hold // 2, _SMALLEST_WINDOW)
+        #: The most bytes that may wait for the end of a line in another layout, and of any other.
         self.lookahead, self.window = min(half, _LOOKAHEAD), min(half, _LINE_WINDOW)
+        #: The most bytes that may wait for evidence, and the offset of the first that does.
         self.hold_limit = max(max_hold - self.lookahead, 0)
-        self.held_from, self.second_opening, self.has_ended = None, range(0), False
+        self.held_from: int | None = None
+        #: If a flush made the opening a guess, the offsets at which it is to be judged once more.
+        self.second_opening = _NOWHERE
+        #: Whether the buffer has the last bytes that will ever come.
+        self.has_ended = False
 
-    def emit(self, end: Index, text: str, detection: Detection) -> bool:
+    def use(self, settings: Settings) -> None:
+        self.settings, self.expects_utf8 = settings, settings.expects_utf8
+        self.utf8_answer, self.plain_answer = settings.utf8_answer, settings.plain_answer
+
+    def has_held_too_long(self) -> bool:
+        assert self.held_from is not None
+        return self.buffer.offset() - self.held_from >= self.hold_limit
+
+    def emit(self, end: int, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""
         buffer = self.buffer
         start, buffer.position = buffer.position, end
@@ -102,21 +93,20 @@ class Stream:
         self.tally.add(detection, end - start)
         return True
 
-    def emit_ascii(self, end: Index) -> bool:
+    def emit_ascii(self, end: int) -> bool:
         buffer = self.buffer
         start, buffer.position = buffer.position, end
         if self.wants_text:
-            detection = self.settings.plain_answer
-            self.queue.add_ascii(buffer.base + start, buffer.data[start:end], detection)
+            self.queue.add_ascii(buffer.base + start, buffer.data[start:end], self.plain_answer)
         return True
 
-    def decode(self, end: Index, reader: Reader, detection: Detection, final: bool) -> bool:
+    def decode(self, end: int, reader: Reader, detection: Detection, final: bool) -> bool:
         """Take the bytes up to `end`, which may be malformed. Say whether any could be taken."""
         buffer = self.buffer
         data = buffer.data[buffer.position : end]
         text, size, faults = reader.decode(data, False)
         if faults:
-            self.add_damaged(Span(buffer.offset, data[:size], text, detection), faults)
+            self.add_damaged(Span(buffer.offset(), data[:size], text, detection), faults)
             self.tally.add(detection, size)
             buffer.position += size
         elif size:
@@ -124,7 +114,7 @@ class Stream:
         if final and size < len(data):
             # People cut files short to sample them, so a cut at the very end is held against none.
             self.tally.is_damaged |= not (buffer.is_final and end >= len(buffer.data))
-            self.add_bytes(buffer.offset, data[size:], reader, detection)
+            self.add_bytes(buffer.offset(), data[size:], reader, detection)
             self.tally.add(detection, len(data) - size)
             buffer.position += len(data) - size
         return size > 0 or (final and bool(data))
@@ -143,7 +133,7 @@ class Stream:
         return self.emit(self.buffer.floor, "", detection)
 
 
-class Mode(Protocol):
+class Mode:
     """A mode at work on one stream."""
 
     def enter(self, switch: Switch) -> None:
@@ -151,6 +141,7 @@ class Mode(Protocol):
 
     def step(self) -> bool | Switch:
         """Take a little of the buffer, which has undecided bytes. False asks for more of them."""
+        raise NotImplementedError
 
     def flush(self) -> None:
         """Decide on all that waits for evidence. If the buffer is final, a line starts next."""

@@ -2,10 +2,7 @@
 
 from typing import NoReturn
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._decoding.modes import TO_EIGHT_BIT, ModeName, Stream, Switch
+from stream_detect._decoding.modes import TO_EIGHT_BIT, Mode, ModeName, Stream, Switch
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import binary_data_error
 from stream_detect._layout.opening import (
@@ -20,24 +17,17 @@ from stream_detect._layout.opening import (
 _LONGEST_BOM = 4
 
 
-@cython.final
-@cython.cclass
-class OpeningMode:
-    _stream: Stream
-    #: Leading NULs that say nothing about what follows. They wait in case that is UTF-16.
-    _padding: Index
-
+class OpeningMode(Mode):
     def __init__(self, stream: Stream) -> None:
-        self._stream, self._padding = stream, 0
-
-    def enter(self, switch: Switch) -> None:
-        pass
+        self._stream = stream
+        #: Leading NULs that say nothing about what follows. They wait in case that is UTF-16.
+        self._padding = 0
 
     def step(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
         data, start = buffer.data, buffer.position
         limit = max(stream.max_hold, 2 * _LONGEST_BOM)
-        may_pad = stream.delimiter != "\0"
+        may_pad = not data[start] and stream.delimiter != "\0"
         while (
             may_pad
             and self._padding + len(PADDING) <= limit
@@ -52,7 +42,9 @@ class OpeningMode:
         is_final = buffer.is_final or is_full
         opening = judge_opening(head, stream.settings, must_decide, is_final, stream.delimiter)
         if opening is PLAIN and buffer.is_forced and not is_final:
-            stream.second_opening = range(buffer.base + len(data), buffer.offset + LONGEST_OPENING)
+            stream.second_opening = range(
+                buffer.base + len(data), buffer.offset() + LONGEST_OPENING
+            )
         return self._leave(opening) if opening else False
 
     def flush(self) -> None:
@@ -78,7 +70,7 @@ class OpeningMode:
             self._release_nuls(self._padding)
         if noise:
             data = buffer.data[buffer.position : buffer.position + noise]
-            span = Span(buffer.offset, data, "\ufffd" * noise, stream.settings.plain_answer)
+            span = Span(buffer.offset(), data, "\ufffd" * noise, stream.plain_answer)
             stream.add_damaged(span, [(index, index, 1) for index in range(noise)])
             buffer.position = buffer.floor = buffer.position + noise
         if not (detection and form):
@@ -90,7 +82,7 @@ class OpeningMode:
         if bom:
             stream.tally.bom = form, detection
             # Python's codecs strip a BOM only if it comes first.
-            stream.tally.is_damaged |= buffer.offset > 0
+            stream.tally.is_damaged |= buffer.offset() > 0
             stream.drop_bom(bom, detection._replace(encoding=form))
         if layout is Layout.ASCII:
             return Switch(ModeName.EIGHT_BIT, detection, form)
@@ -99,15 +91,9 @@ class OpeningMode:
         )
 
 
-class BinaryMode:
+class BinaryMode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._buffer = stream.buffer
 
-    def enter(self, switch: Switch) -> None:
-        pass
-
     def step(self) -> NoReturn:
         raise binary_data_error(self._buffer.data)
-
-    def flush(self) -> None:
-        pass

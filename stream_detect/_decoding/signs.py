@@ -1,14 +1,11 @@
 """The bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._decoding.buffer import CONTEXT, Buffer
+from stream_detect._decoding.buffer import CONTEXT
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import ModeName, Stream, Switch
-from stream_detect._layout import scanning
 from stream_detect._layout.escapes import UNDECIDED, escape_at
 from stream_detect._layout.opening import judge_opening
+from stream_detect._layout.scanning import next_marker, next_sign
 from stream_detect._layout.switches import BIG, LITTLE, utf16_line_start
 from stream_detect._result import SURE, Evidence
 
@@ -18,41 +15,32 @@ _LF, _SHIFT_OUT, _ESC, _TILDE = 0x0A, 0x0E, 0x1B, 0x7E
 _ALPHABETS = b"\3\4\5\6\x0e\x10"
 
 
-@cython.final
-@cython.cclass
 class Signs:
-    #: Whether the stream has had any control that text lacks, or any sign at all.
-    has_met_controls: bool = cython.declare(cython.bint, visibility="readonly")
-
-    _stream: Stream
-    _buffer: Buffer
-    #: An offset before which there is no sign that has not been ruled out.
-    _clear_until: cython.longlong
-    #: A line is tested for UTF-16 only once. The next test is at this offset or later, which moves
-    #: on for as long as the end of the line that failed has not come.
-    _utf16_from: cython.longlong
-    _is_in_plain_line: bool
-    #: The encoding that the stream has designated, for a later shift to return to.
-    _designated: str | None
-
     def __init__(self, stream: Stream) -> None:
-        self._stream, self._buffer, self._designated = stream, stream.buffer, None
+        self._stream, self._buffer = stream, stream.buffer
+        #: Whether the stream has had any control that text lacks, or any sign at all.
         self.has_met_controls = False
-        self._clear_until, self._utf16_from, self._is_in_plain_line = 0, 0, False
+        #: An offset before which there is no sign that has not been ruled out.
+        self._clear_until = 0
+        #: A line is tested for UTF-16 only once. The next test is at this offset or later, which
+        #: moves on for as long as the end of the line that failed has not come.
+        self._utf16_from, self._is_in_plain_line = 0, False
+        #: The encoding that the stream has designated, for a later shift to return to.
+        self._designated: str | None = None
 
-    def next_sign(self, start: Index) -> int:
+    def next_to_judge(self, start: int) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
-        data: bytes = self._buffer.data
-        base: cython.longlong = self._buffer.base
+        data = self._buffer.data
+        base = self._buffer.base
         if self._is_in_plain_line:
             line_end = data.find(_LF, max(self._utf16_from - base, 0))
             self._is_in_plain_line = line_end < 0
             self._utf16_from = base + (len(data) if line_end < 0 else line_end)
         start, nuls_from = max(start, self._clear_until - base), max(self._utf16_from - base, 0)
         if not self.has_met_controls:
-            start = scanning.next_sign(data, start, len(data))
+            start = next_sign(data, start, len(data))
             self.has_met_controls = start < len(data)
-        sign: Index = scanning.next_marker(data, start, len(data), self._buffer.floor, nuls_from)
+        sign = next_marker(data, start, len(data), self._buffer.floor, nuls_from)
         self._clear_until = base + sign
         return sign
 
@@ -68,7 +56,7 @@ class Signs:
         else:
             outcome = self._judge_control(byte)
         if outcome is True:
-            self._clear_until = buffer.offset + 1
+            self._clear_until = buffer.offset() + 1
         return outcome
 
     def look_for_utf16(self) -> bool | Switch:
@@ -77,12 +65,12 @@ class Signs:
         buffer, settings = stream.buffer, stream.settings
         data, sign = buffer.data, buffer.position
         if (
-            buffer.offset < max(self._utf16_from, stream.second_opening.start)
+            buffer.offset() < max(self._utf16_from, stream.second_opening.start)
             or stream.delimiter == "\0"
             or not settings.allows("utf-16")
         ):
             return True
-        if buffer.offset in stream.second_opening and (outcome := self._open_again()) is not True:
+        if buffer.offset() in stream.second_opening and (outcome := self._open_again()) is not True:
             return outcome
         stop = min(sign + stream.lookahead, len(data))
         is_all = buffer.is_forced or stop == sign + stream.lookahead
@@ -90,14 +78,14 @@ class Signs:
         if start is None:
             return False
         if start < 0:
-            self._utf16_from, self._is_in_plain_line = buffer.offset + 1, True
+            self._utf16_from, self._is_in_plain_line = buffer.offset() + 1, True
             return True
         return self._enter_utf16(start, LITTLE)
 
     def _open_again(self) -> bool | Switch:
         """The bytes before a flush were too few to tell the layout, but they do set the step."""
         stream, buffer = self._stream, self._buffer
-        start = buffer.position - buffer.offset % 2
+        start = buffer.position - buffer.offset() % 2
         head = buffer.data[start : start + stream.lookahead]
         is_all = buffer.is_final or len(head) == stream.lookahead
         opening = judge_opening(head, stream.settings, buffer.is_forced, is_all)

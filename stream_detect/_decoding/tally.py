@@ -1,11 +1,9 @@
 """How much of a stream was read in each encoding, and the one answer that this makes for it."""
 
-import cython
-from cython import Py_ssize_t as Index
-
 from stream_detect._encodings.records import CHANGED_ASCII, keeps_ascii
 from stream_detect._hints import Settings
 from stream_detect._layout import binary
+from stream_detect._layout.scanning import find
 from stream_detect._result import BINARY, Detection, as_partial
 
 #: Binary data has so many different odd controls besides the separators, and one in so many bytes.
@@ -14,42 +12,33 @@ _VARIED_CONTROLS, _BYTES_PER_CONTROL = 6, 32
 _PLENTY_OF_JUNK = 1 << 16
 #: The bytes of ASCII that an encoding takes for a shift, or for other characters.
 _CHANGED_ASCII = {"hz": b"~", "iso2022": b"\x0e\x0f\x1b", **CHANGED_ASCII}
-_TELLING_ASCII = bytes(set(b"".join(_CHANGED_ASCII.values())))
+_CHANGED_BYTES = bytes(set(b"".join(_CHANGED_ASCII.values())))
+#: Those of them that are no sign of anything else.
+_CHANGED_TEXT = b"%\\~\x1b"
 
 
-@cython.final
-@cython.cclass
 class Tally:
     """An encoding that keeps ASCII is credited with its other bytes only, until the very end."""
 
-    #: For the latest text beyond ASCII.
-    latest: Detection | None = cython.declare(object, visibility="readonly")
-    #: The form that an opening BOM selects, and the answer that strips that BOM.
-    bom: tuple[str, Detection] | None = cython.declare(object, visibility="public")
-    #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
-    is_damaged: bool = cython.declare(cython.bint, visibility="public")
-    #: Bytes in lines that were binary data.
-    junk: int = cython.declare(cython.longlong, visibility="public")
-
-    #: Names under which that is so, although the bytes are good in the encoding that was scored.
-    failing_names: set[str] = cython.declare(set, visibility="readonly")
-
-    _sizes: dict[str, int]
-    _detections: dict[str, Detection]
-    #: The odd controls in 8-bit text: which, other than separators, and how many.
-    _controls: bytes
-    _control_count: cython.longlong
-    _has_nuls: bool
-    _is_swamped: bool
-    #: Which of `_TELLING_ASCII` have gone out as themselves.
-    _ascii: bytes
-
     def __init__(self) -> None:
-        self.latest, self.bom, self.is_damaged, self.junk = None, None, False, 0
-        self._sizes, self._detections = {}, {}
+        #: For the latest text beyond ASCII.
+        self.latest: Detection | None = None
+        #: The form that an opening BOM selects, and the answer that strips that BOM.
+        self.bom: tuple[str, Detection] | None = None
+        #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
+        self.is_damaged = False
+        #: Names under which that is so, although the bytes are good in the encoding that was scored.
+        self.failing_names: set[str] = set()
+        #: How many bytes were binary data, and the offset at which the latest ended.
+        self.junk = self.junk_end = 0
+
+        self._sizes: dict[str, int] = {}
+        self._detections: dict[str, Detection] = {}
+        #: The odd controls in 8-bit text: which, other than separators, and how many.
         self._controls, self._control_count = b"", 0
         self._has_nuls = self._is_swamped = False
-        self.failing_names, self._ascii = set(), b""
+        #: The bytes of `_CHANGED_ASCII` that have gone out as themselves.
+        self._ascii = b""
 
     def add(self, detection: Detection, size: int) -> None:
         name = detection.encoding or "ascii"
@@ -74,15 +63,15 @@ class Tally:
         self._control_count += len(controls)
         self._has_nuls |= 0 in data
 
-    def add_ascii(self, data: bytes, start: Index, stop: Index) -> None:
+    def add_ascii(self, data: bytes, start: int, stop: int, has_controls: bool) -> None:
         """For text that went out as ASCII before the stream had shown any other."""
-        for byte in _TELLING_ASCII:
-            if byte not in self._ascii and data.find(byte, start, stop) >= 0:
+        for byte in _CHANGED_BYTES if has_controls else _CHANGED_TEXT:
+            if byte not in self._ascii and find(data, byte, start, stop) < stop:
                 self._ascii += bytes([byte])
 
-    def weigh_junk(self, total: int) -> None:
-        """Junk has just been counted, up to this offset."""
-        self._is_swamped |= self.junk > _PLENTY_OF_JUNK and 2 * self.junk > total
+    def add_junk(self, offset: int, size: int) -> None:
+        self.junk, self.junk_end = self.junk + size, offset + size
+        self._is_swamped |= self.junk > _PLENTY_OF_JUNK and 2 * self.junk > self.junk_end
 
     def size_of(self, name: str | None) -> int:
         return self._sizes.get(name or "ascii", 0)
@@ -124,11 +113,10 @@ class Tally:
         is_partial = self.is_damaged or len(names) > 1 or self._fails(answer.encoding or "")
         return as_partial(answer) if is_partial else answer
 
-    @cython.cfunc
     def _fails(self, name: str) -> bool:
         """Whether Python's codec of this name would not give the text that went out."""
-        changed = _CHANGED_ASCII.get("iso2022" if name.startswith("iso2022") else name, b"")
-        return name in self.failing_names or not set(changed).isdisjoint(self._ascii)
+        changed = _CHANGED_ASCII.get("iso2022" if name.startswith("iso2022") else name)
+        return name in self.failing_names or bool(changed and set(changed) & set(self._ascii))
 
 
 def _by_size(item: tuple[str, int]) -> int:

@@ -1,6 +1,13 @@
 """The mode for UTF-16, which checks at each line's start and end that it still applies."""
 
-from stream_detect._decoding.modes import MALFORMED_STEP, TO_EIGHT_BIT, ModeName, Stream, Switch
+from stream_detect._decoding.modes import (
+    MALFORMED_STEP,
+    TO_EIGHT_BIT,
+    Mode,
+    ModeName,
+    Stream,
+    Switch,
+)
 from stream_detect._decoding.spans import Span
 from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.readers import reader_for
@@ -18,7 +25,7 @@ _EIGHT_BIT_END = rb"[ -\xff]{15}[\r -\xff]\n"
 _EIGHT_BIT_END_LENGTH = 17
 
 
-class Utf16Mode:
+class Utf16Mode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
 
@@ -125,7 +132,7 @@ class Utf16Mode:
         is_gained = len(rest) == len(match[0]) and b"\r\n" in rest
         is_crlf = rest.count(_CR, len(rest) - len(match[0])) > (is_gained and 0 in rest)
         # The ending has a span of its own, as nobody could find it among these bytes.
-        damaged = Span(buffer.offset, rest[:-1] or rest, "\ufffd", self._detection)
+        damaged = Span(buffer.offset(), rest[:-1] or rest, "\ufffd", self._detection)
         fault = 0, rest.index(b"\r\n") if is_gained else 0, 1
         stream.add_damaged(damaged, [fault])
         stream.tally.add(self._detection, len(damaged.data))

@@ -2,18 +2,15 @@
 
 from codecs import BOM_UTF8
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._decoding.damage import CUT_CHARACTER, SURROGATE_PAIR
+from stream_detect._decoding.damage import SURROGATE_PAIR
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span
 from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.readers import reader_for
-from stream_detect._layout.scanning import count_high, first_high
+from stream_detect._layout.scanning import count_high, find, first_high, next_line
 from stream_detect._model.format import UNIT
-from stream_detect._probers import utf8
 from stream_detect._probers.distribution import distribution
+from stream_detect._probers.utf8 import is_convincing, is_cut, valid_end
 from stream_detect._result import Detection
 
 #: High bytes that show a line to be UTF-8, in a stream that is.
@@ -23,39 +20,33 @@ _RARE_CHARACTER = 9
 _READER = reader_for("utf-8")
 
 
-@cython.final
-@cython.cclass
 class Utf8Text:
-    has_shown: bool = cython.declare(cython.bint, visibility="public")
-    #: How many high bytes of UTF-8 have gone out on the current line.
-    on_line: int = cython.declare(Index, visibility="public")
-    #: How many bytes the last character that was cut still lacks.
-    owed: int = cython.declare(Index, visibility="readonly")
-    #: For how many more legacy lines to look for words of UTF-8, since one had both.
-    watched_lines: int = cython.declare(Index, visibility="public")
-    _stream: Stream
-
     def __init__(self, stream: Stream) -> None:
-        self._stream, self.has_shown, self.on_line, self.owed = stream, False, 0, 0
+        self._stream, self.has_shown = stream, False
+        #: How many high bytes of UTF-8 have gone out on the current line.
+        self.on_line = 0
+        #: How many bytes the last character that was cut still lacks.
+        self.owed = 0
+        #: For how many more legacy lines to look for words of UTF-8, since one had both.
         self.watched_lines = 0
+        #: How many valid lines wait in the queue, in case they are legacy text.
+        self.doubtful_lines = 0
 
-    @property
     def is_expected(self) -> bool:
-        return self.has_shown or self._stream.settings.expects_utf8
+        return self.has_shown or self._stream.expects_utf8
 
-    @property
     def may_share_line(self) -> bool:
         """If so, a line is judged in full: on the fast path, a word of UTF-8 could pass unseen."""
         return self.on_line > 0 or self.watched_lines > 0
 
-    def flow(self, start: Index, stop: Index) -> bool:
+    def flow(self, start: int, stop: int) -> bool:
         """In a stream with no legacy text, take what is valid without waiting for a line end."""
         stream = self._stream
         buffer = stream.buffer
         data = buffer.data
-        if not (self.is_expected or self._opens_convincingly(start, stop)):
+        if not (self.is_expected() or self._opens_convincingly(start, stop)):
             return False
-        end = utf8.valid_end(data, start, stop)
+        end = valid_end(data, start, stop)
         if stream.wants_text:
             end = self._first_signature(start, end)
         line = buffer.last_line(start, end)
@@ -65,7 +56,7 @@ class Utf8Text:
         if end == start:
             return False
         high_bytes = count_high(data, start, end)
-        detection = self._detection() if high_bytes else stream.settings.plain_answer
+        detection = self._detection() if high_bytes else stream.plain_answer
         if high_bytes:
             self.has_shown, self.owed = True, 0
             stream.tally.add(detection, high_bytes)
@@ -75,14 +66,14 @@ class Utf8Text:
         buffer.position, self.on_line = end, on_line + count_high(data, tail, end)
         return True
 
-    def add(self, offset: int, data: bytes, is_junk: bool = False) -> None:
+    def add(self, offset: int, data: bytes, is_junk: bool) -> None:
         """Bytes that have been judged to be UTF-8, however damaged, or to be binary data."""
         stream, detection = self._stream, self._detection()
         high_bytes = count_high(data, 0, len(data))
         if is_junk:
-            stream.tally.junk += len(data)
+            stream.tally.add_junk(offset, len(data))
         elif high_bytes:
-            self.has_shown, self.owed = stream.settings.allows("utf-8"), _owed(data)
+            self.has_shown, self.owed = stream.utf8_answer is not None, _owed(data)
             stream.tally.add(detection, high_bytes)
         pieces = compiled(b"(%b)" % SURROGATE_PAIR).split(data) if 0xED in data else [data]
         for index, piece in enumerate(pieces):
@@ -92,23 +83,22 @@ class Utf8Text:
                 self._add_piece(offset, piece, detection)
             offset += len(piece)
 
-    @cython.cfunc
-    def _opens_convincingly(self, start: Index, stop: Index) -> bool:
+    def _opens_convincingly(self, start: int, stop: int) -> bool:
         """Whether the stream's first high bytes show it to be UTF-8 before their line has ended."""
         stream = self._stream
-        data: bytes = stream.buffer.data
-        if data[start] < 0xC2 or not stream.settings.utf8_answer:
+        data = stream.buffer.data
+        if data[start] < 0xC2 or not stream.utf8_answer:
             return False
-        end = utf8.valid_end(data, start, min(stop, start + stream.window))
-        return end > start and utf8.is_convincing(
-            data, start, stream.buffer.next_line(start, end) or end
+        end = valid_end(data, start, min(stop, start + stream.window))
+        return end > start and is_convincing(
+            data, start, next_line(data, start, end, stream.buffer.line_ends) or end
         )
 
-    def _first_signature(self, start: Index, end: Index) -> int:
+    def _first_signature(self, start: int, end: int) -> int:
         """The index of the first BOM that starts a line, or `end`."""
         buffer = self._stream.buffer
-        index = buffer.data.find(0xEF, start, end)
-        while index >= 0 and (index := buffer.data.find(BOM_UTF8, index, end)) >= 0:
+        index = find(buffer.data, 0xEF, start, end)
+        while index < end and (index := buffer.data.find(BOM_UTF8, index, end)) >= 0:
             if buffer.line_start(index) == index:
                 return index
             index += 1
@@ -133,11 +123,10 @@ class Utf8Text:
 
     def _detection(self) -> Detection:
         """Where the candidates allow no high bytes at all, they are damage in ASCII."""
-        settings = self._stream.settings
-        return settings.utf8_answer or settings.plain_answer._replace(confidence=0.0)
+        return self._stream.utf8_answer or self._stream.plain_answer._replace(confidence=0.0)
 
 
-def _first_rare(valid: bytes, start: Index, stop: Index) -> int:
+def _first_rare(valid: bytes, start: int, stop: int) -> int:
     """The index of the first rare character, or `stop`."""
     while (start := first_high(valid, start, stop)) < stop:
         character = valid[start : start + 4].decode(errors="ignore")[0]
@@ -148,5 +137,8 @@ def _first_rare(valid: bytes, start: Index, stop: Index) -> int:
 
 
 def _owed(data: bytes) -> int:
-    cut = compiled(rb"(%b)\r?\n?\Z" % CUT_CHARACTER).search(data, max(len(data) - 5, 0))
-    return 2 + (cut[1][0] >= 0xE0) + (cut[1][0] >= 0xF0) - len(cut[1]) if cut else 0
+    end = len(data.removesuffix(b"\n").removesuffix(b"\r"))
+    for start in range(max(end - 3, 0), end):
+        if is_cut(data, start, end):
+            return 2 + (data[start] >= 0xE0) + (data[start] >= 0xF0) - (end - start)
+    return 0

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 from math import exp, log
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._decoding.fast_path import Fit, fit_for
+from stream_detect._decoding.fast_path import Fit
 from stream_detect._decoding.filter import Belief
 from stream_detect._decoding.hold_queue import Held
 from stream_detect._decoding.modes import Stream
 from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._encodings.records import BROWSER_CODECS, CHANGED_ASCII
-from stream_detect._model import load, parameters
-from stream_detect._model.format import UNIT
+from stream_detect._model import parameters
+from stream_detect._model.encoding_set import EncodingSet
+from stream_detect._model.format import EVERYDAY, UNIT
+from stream_detect._model.model import Model
 from stream_detect._probers.emission import warn_if_uncompiled
 from stream_detect._probers.inventory import Inventory
 from stream_detect._probers.priors import Priors
 from stream_detect._result import SURE, Detection, Evidence
 
 #: Held text goes out at this probability.
-SAFE = 0.9995
+_SAFE = 0.9995
 #: The lead of one reading over another that makes it so.
-SAFE_LEAD = round(log(SAFE / (1 - SAFE)) * parameters.TEMPERATURE * UNIT)
+SAFE_LEAD = round(log(_SAFE / (1 - _SAFE)) * parameters.TEMPERATURE * UNIT)
 #: A few high bytes in an encoding that the stream has not shown need more. They may be a name or a
 #: drawing, on which the model errs most, and later lines will say what they are.
 _FEW_BYTES = 32
@@ -33,84 +32,75 @@ _DECISIVE = 1 - exp(-DECISIVE_LEAD / parameters.TEMPERATURE / UNIT)
 PATIENCE = 32
 #: Below this confidence, an answer that is the fallback is credited to the fallback.
 _WEAK = 0.6
+# Looking up a member of an Enum is slow.
+_FALLBACK, _STATISTICS = Evidence.FALLBACK, Evidence.STATISTICS
 
 
-@cython.final
-@cython.cclass
 class Writer:
     """The lines of a stream that are in one legacy encoding, as far as can be told."""
 
-    belief: Belief = cython.declare(object, visibility="readonly")
-    #: For the lines that have gone out.
-    detection: Detection | None = cython.declare(object, visibility="readonly")
-    #: The leader when their text was last sure, or 0.
-    sure_leader: int = cython.declare(Index, visibility="readonly")
-    #: The latest evidence.
-    sample: bytes = cython.declare(bytes, visibility="public")
-
-    _stream: Stream
-    _reader: Reader | None
-    #: What `detection` was made from: an encoding, a hypothesis, and the chance of their text.
-    _verdict: tuple[int, int, float]
-    _delivered_size: cython.longlong
-    #: The encodings that read all of those lines as they went out.
-    _alike: frozenset[int]
-    #: Those that have gone out on a guess since they were last sure.
-    _guessed: Inventory | None
-    _doubtful_lines: cython.longlong
-
-    _held: list[Held]
-    _held_size: cython.longlong
-    _held_text: Inventory | None
-    #: The encodings that give the likeliest text for the held lines.
-    _held_alike: frozenset[int]
-
-    def __init__(self, stream: Stream, belief: Belief) -> None:
+    def __init__(self, stream: Stream, model: Model, belief: Belief) -> None:
         warn_if_uncompiled()
-        self._stream, self.belief = stream, belief
-        self.detection, self._reader, self.sample = None, None, b""
-        self._delivered_size = self.sure_leader = self._doubtful_lines = self._held_size = 0
-        self._alike = self._held_alike = frozenset()
-        self._guessed, self._held, self._held_text = None, [], None
+        self._stream, self._model, self.belief = stream, model, belief
+        #: The latest evidence.
+        self.sample = b""
+        #: The leader when the lines' text was last sure, or 0.
+        self.sure_leader = 0
+        self._doubtful_lines = 0
 
-    @property
+        #: For the lines that have gone out: their answer, and what that was made from.
+        self.detection: Detection | None = None
+        self._encoding, self._hypothesis, self._agreement = 0, 0, 0.0
+        self._reader: Reader | None = None
+        self._delivered_size = 0
+        #: Whether their codec takes some of ASCII for other characters.
+        self.changes_ascii = False
+        #: The encodings that read all of those lines as they went out.
+        self._alike = EncodingSet()
+        #: Those that have gone out on a guess since they were last sure.
+        self._guessed: Inventory | None = None
+
+        self._held: list[Held] = []
+        self._held_size = 0
+        self._held_text: Inventory | None = None
+        #: The encodings that give the likeliest text for the held lines.
+        self._held_alike = self._alike
+
     def is_holding(self) -> bool:
         return self._held_text is not None
 
-    @property
-    def changes_ascii(self) -> bool:
-        return self.detection is not None and self.detection.encoding in CHANGED_ASCII
-
-    @property
     def holds_little(self) -> bool:
         return self._held_size < _FEW_BYTES
 
-    @property
     def favourite(self) -> int:
         """The hypothesis that was last sure, or that leads on ample text in a language; or 0."""
-        if self.sure_leader or self.holds_little:
+        if self.sure_leader or self.holds_little():
             return self.sure_leader
-        return self.belief.leader if load().languages[self.belief.leader] else 0
+        return self.belief.leader if self._model.language_of[self.belief.leader] else 0
 
     def weigh(self, text: Inventory | None, is_alone: bool) -> bool:
         """Count a newly scored line among the held ones. Say whether their text is now safe."""
-        if text:
-            self._held_text = self._held_text.joined(text) if self._held_text else text
-        assert self._held_text
+        if text is not None:
+            self._held_text = text if self._held_text is None else self._held_text.joined(text)
+        assert self._held_text is not None
         belief, held = self.belief, self._held_text
         alike = held.alike(belief.encoding)
         agreement = belief.share(alike)
         if agreement < 0.5:
             # Several encodings that agree may outweigh the likeliest one.
-            alike = max(map(held.alike, sorted(belief.rivals())), key=belief.share)
-            agreement = belief.share(alike)
-        self._held_alike = alike
-        belief.alike, belief.is_sure = (alike & self._alike) or alike, False
+            rivals, agreement = belief.rivals(), 0
+            for rival in range(len(belief.lags)):
+                if rivals.has(rival):
+                    group = held.alike(rival)
+                    if belief.share(group) > agreement:
+                        alike, agreement = group, belief.share(group)
+                    rivals = rivals.difference(group)
+        self._held_alike, is_new = alike, not alike.overlaps(self._alike)
+        belief.alike, belief.is_sure = alike if is_new else alike.intersection(self._alike), False
         self._doubtful_lines += 1
-        is_new = is_alone and not alike & self._alike
-        return agreement >= (_DECISIVE if is_new and self.holds_little else SAFE)
+        return agreement >= (_DECISIVE if is_alone and is_new and self.holds_little() else _SAFE)
 
-    def hold(self, offset: int, data: bytes, size: Index) -> None:
+    def hold(self, offset: int, data: bytes, size: int) -> None:
         """`size` is what the bytes count for in the tally."""
         stream = self._stream
         self._held_size += size
@@ -119,145 +109,167 @@ class Writer:
         if stream.held_from is None:
             stream.held_from = offset
 
-    def add_fitting(self, offset: int, data: bytes, size: Index, priors: Priors) -> None:
-        """For lines that took the fast path, and so have nothing that is in doubt."""
+    def add_fitting(self, base: int, data: bytes, start: int, end: int, size: int) -> None:
+        """For `data[start:end]`, which took the fast path, and so has nothing that is in doubt."""
         stream = self._stream
-        if self._held_text:
-            self.hold(offset, data, size)
+        lines = data[start:end] if stream.wants_text else b""
+        if self.is_holding():
+            self.hold(base + start, lines, size)
             return
-        assert self.detection
-        if self.detection.confidence < SURE:
-            # These lines may have shown that the earlier ones were no noise.
-            self._describe(priors)
+        assert self.detection is not None
         self._delivered_size += size
         stream.tally.add(self.detection, size)
-        if self._reader:
-            stream.queue.add_bytes(offset, data, self._reader, self.detection)
+        if self._reader is not None:
+            stream.queue.add_bytes(base + start, lines, self._reader, self.detection)
 
     def former_leader(self) -> int:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
-        return 0 if self._held_alike & self._alike else self.sure_leader
+        return 0 if self._held_alike.overlaps(self._alike) else self.sure_leader
 
-    def own_encodings(self) -> frozenset[int]:
+    def own_encodings(self) -> EncodingSet:
         """Those that read the earlier lines alike, and those that Windows uses beside them."""
-        model = load()
-        return self._alike | model.partners[model.encoding_of[self.sure_leader]]
+        return self._alike.union(self._model.partners[self._model.encoding_of[self.sure_leader]])
 
     def hand_over(self, former: Writer) -> None:
         """The lines that have gone out were another writer's."""
         former.detection, former._reader = self.detection, self._reader
-        former._verdict = self._verdict
+        former._encoding, former._hypothesis = self._encoding, self._hypothesis
+        former._agreement, former.changes_ascii = self._agreement, self.changes_ascii
         former._delivered_size, former.sure_leader = self._delivered_size, self.sure_leader
         former._alike = former.belief.alike = self._alike
         former.belief.is_sure = True
 
     def release(self, priors: Priors) -> None:
         """Let the held lines go, in the likeliest text."""
-        assert self._held_text
+        assert self._held_text is not None
         tally, belief = self._stream.tally, self.belief
-        if not self._held_alike & self._alike:
+        if not self._held_alike.overlaps(self._alike):
             self.detection, self._delivered_size, self._guessed = None, 0, None
             self.sure_leader = 0
         self._alike = belief.alike
-        encoding = self._preferred(self._alike, priors)
-        doubted, agreement = self._doubt(encoding)
-        belief.is_sure = agreement >= SAFE
+        self._encoding = self._preferred(self._alike, priors)
+        self._hypothesis, self._agreement = self._best_hypothesis(), self._chance(self._encoding)
+        belief.is_sure = self._agreement >= _SAFE
         if belief.is_sure:
             self._guessed, self.sure_leader, self._doubtful_lines = None, belief.leader, 0
         else:
-            self._guessed = doubted
+            self._guessed = self._doubted_text()
 
-        self._verdict = encoding, self._best_hypothesis(), agreement
-        detection = self._describe(priors)
-        tally.add(detection, self._held_size)
-        tally.is_damaged |= not self._held_text.is_valid(encoding)
+        self.describe(priors)
+        assert self.detection is not None
+        tally.add(self.detection, self._held_size)
+        tally.is_damaged |= not self._held_text.is_valid(self._encoding)
         self._delivered_size += self._held_size
-        self._reader = reader_of(encoding, priors) if self._stream.wants_text else None
-        for held in self._held:
-            assert self._reader
-            held.reading = self._reader, detection
+        self.changes_ascii = priors.names[self._encoding] in CHANGED_ASCII
+        if self._stream.wants_text:
+            self._reader = reader_of(self._encoding, priors)
+            for held in self._held:
+                held.reading = self._reader, self.detection
         self._held, self._held_size, self._held_text = [], 0, None
+
+    def describe(self, priors: Priors) -> None:
+        """Bring the answer for the lines that have gone out up to date."""
+        before = self.detection
+        self.detection = self._answer(self._encoding, self._hypothesis, self._agreement, priors)
+        if before is not None:
+            self._stream.tally.revise(before, self.detection, self._delivered_size)
 
     def guess(self, priors: Priors) -> Detection:
         """What `release` would call the held lines."""
         encoding = self._preferred(self.belief.alike, priors)
-        return self._described(encoding, self._best_hypothesis(), self._doubt(encoding)[1], priors)
+        return self._answer(encoding, self._best_hypothesis(), self._chance(encoding), priors)
 
     def readings(self, priors: Priors) -> list[tuple[int, bool, Detection]]:
         """For each different text, likeliest first: a hypothesis, its validity, and its answer."""
-        model, belief, text = load(), self.belief, Inventory(self.sample)
-        if doubted := self._held_text or self._guessed:
-            text = doubted.joined(text)
-        found, covered = [], set[int]()
+        belief, text = self.belief, Inventory(self._model, self.sample)
+        if self._held_text is not None:
+            text = self._held_text.joined(text)
+        elif self._guessed is not None:
+            text = self._guessed.joined(text)
+        found, covered = [], EncodingSet()
         for encoding in sorted(priors.names, key=belief.lags.__getitem__):
-            if encoding not in covered:
+            if not covered.has(encoding):
                 alike = text.alike(encoding)
-                covered |= alike
-                hypothesis = belief.best_of(model.hypotheses(encoding))
+                covered = covered.union(alike)
+                hypothesis = belief.best_of(self._model.hypotheses(encoding))
                 name = self._preferred(alike, priors)
-                detection = self._described(name, hypothesis, belief.share(alike), priors)
+                detection = self._answer(name, hypothesis, belief.share(alike), priors)
                 found.append((hypothesis, text.is_valid(name), detection))
         return found
 
-    def fit(self, line_ends: bytes) -> tuple[Fit, str | None]:
-        """Its test for the fast path, and the name for lines that pass, if any may."""
-        belief, multi_byte = self.belief, load().multi_byte_encodings
-        is_sure, rivals = belief.is_sure, belief.rivals()
-        if self._held_text:
+    def is_settled(self) -> bool:
+        """Whether its rivals also agree on the letters that are yet to come."""
+        model, belief = self._model, self.belief
+        if not belief.is_sure or belief.encoding < model.multi_byte_encodings:
+            return belief.is_sure
+        roles = model.row("roles", belief.leader)
+        letters = bytes([byte for byte in range(128, 256) if roles[byte] == EVERYDAY])
+        return belief.share(Inventory(model, letters).alike(belief.encoding)) >= _SAFE
+
+    def fit(self, line_ends: bytes) -> Fit:
+        """Its test for the fast path."""
+        belief, is_sure, rivals = self.belief, self.belief.is_sure, self.belief.rivals()
+        if self.is_holding():
             # What the held lines leave open between an encoding and its wider forms stays open.
-            wider = load().wider_forms[belief.encoding] - self._held_alike
-            is_sure, rivals = belief.share(self._held_alike | wider) >= SAFE, rivals - wider
+            wider = self._wider_forms(belief.encoding).difference(self._held_alike)
+            is_sure = belief.share(self._held_alike.union(wider)) >= _SAFE
+            rivals = rivals.difference(wider)
         # Any text fits a table well enough, so what could settle the doubt would go unscored.
-        has_language = bool(load().languages[belief.leader])
+        has_language = self._model.language_of[belief.leader] != 0
         has_given_up = not is_sure and has_language and self._doubtful_lines > PATIENCE
-        rivals = belief.alike if has_given_up else belief.alike | rivals
-        is_multi_byte = belief.encoding < multi_byte
-        kin = frozenset([rival for rival in rivals if (rival < multi_byte) == is_multi_byte])
-        may_pass = is_sure or has_given_up
-        name = self.detection.encoding if self.detection and not self._held_text else "held"
-        return fit_for(belief.leader, kin, line_ends), name if may_pass else None
+        fit = Fit(
+            belief.leader, belief.alike if has_given_up else belief.alike.union(rivals), line_ends
+        )
+        if is_sure or has_given_up:
+            fit.name = (
+                "held" if self.is_holding() or not self.detection else self.detection.encoding
+            )
+        return fit
 
-    @cython.cfunc
-    def _doubt(self, encoding: int) -> tuple[Inventory, float]:
-        """All the text that is held or was guessed, and the chance that an encoding reads it."""
-        assert self._held_text
-        doubted = self._guessed.joined(self._held_text) if self._guessed else self._held_text
-        alike = doubted.alike(encoding) if self._guessed else self._held_alike
+    def _wider_forms(self, encoding: int) -> EncodingSet:
+        return self._model.wider_forms[encoding]
+
+    def _doubted_text(self) -> Inventory:
+        """All that is held, or was guessed."""
+        assert self._held_text is not None
+        return self._held_text if self._guessed is None else self._guessed.joined(self._held_text)
+
+    def _chance(self, encoding: int) -> float:
+        """That an encoding reads all of that rightly."""
+        alike = self._held_alike if self._guessed is None else self._doubted_text().alike(encoding)
         # A wider form is worth waiting for, but the shape of a dash is no reason for doubt.
-        return doubted, self.belief.share(alike | load().wider_forms[encoding])
+        return self.belief.share(alike.union(self._wider_forms(encoding)))
 
-    @cython.cfunc
     def _best_hypothesis(self) -> int:
         """Of those that give the held lines their likeliest text."""
         belief = self.belief
-        if belief.encoding in self._held_alike:
+        if self._held_alike.has(belief.encoding):
             return belief.leader
-        return belief.best_of(load().hypotheses(min(self._held_alike, key=belief.lags.__getitem__)))
+        numbers = bytes(range(len(belief.lags)))
+        return belief.best_of(self._model.hypotheses(self._likeliest(self._held_alike, numbers)))
 
-    @cython.cfunc
-    def _preferred(self, alike: frozenset[int], priors: Priors) -> int:
+    def _preferred(self, alike: EncodingSet, priors: Priors) -> int:
         """Among encodings that give the same text: the declared, or else the commonest."""
-        model, belief = load(), self.belief
-        for encoding in priors.declared:
-            if encoding in alike:
-                return encoding
-        allowed = sorted(alike, key=priors.ranks.__getitem__)
-        if allowed[0] >= model.multi_byte_encodings and model.languages[belief.leader]:
-            return allowed[0]
+        for declared in priors.declared:
+            if alike.has(declared):
+                return declared
+        has_language = self._model.language_of[self.belief.leader] != 0
+        for encoding in priors.order:
+            if alike.has(encoding):
+                if has_language and encoding >= self._model.multi_byte_encodings:
+                    return encoding
+                break
         # Kana or a drawing is the same in encodings that have little else in common.
-        return min(allowed, key=belief.lags.__getitem__)
+        return self._likeliest(alike, priors.order)
 
-    @cython.cfunc
-    def _describe(self, priors: Priors) -> Detection:
-        """Bring the answer for the lines that have gone out up to date."""
-        (encoding, hypothesis, agreement), before = self._verdict, self.detection
-        self.detection = self._described(encoding, hypothesis, agreement, priors)
-        if before:
-            self._stream.tally.revise(before, self.detection, self._delivered_size)
-        return self.detection
+    def _likeliest(self, encodings: EncodingSet, order: bytes) -> int:
+        best, least = 0, 256
+        for encoding in order:
+            if encodings.has(encoding) and self.belief.lags[encoding] < least:
+                best, least = encoding, self.belief.lags[encoding]
+        return best
 
-    @cython.cfunc
-    def _described(
+    def _answer(
         self, encoding: int, hypothesis: int, agreement: float, priors: Priors
     ) -> Detection:
         confidence = min(agreement * self.belief.chance_of_text(), SURE)
@@ -265,8 +277,8 @@ class Writer:
         return self._stream.settings.answer(
             priors.names[encoding],
             confidence,
-            Evidence.FALLBACK if is_fallback else Evidence.STATISTICS,
-            load().languages[hypothesis] or None,
+            _FALLBACK if is_fallback else _STATISTICS,
+            self._model.languages[hypothesis] or None,
         )
 
 

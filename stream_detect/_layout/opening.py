@@ -14,10 +14,10 @@ from stream_detect._encodings.records import EBCDIC
 from stream_detect._hints import Settings
 from stream_detect._layout import binary, costs, noise
 from stream_detect._layout.bom import HALF_MARKS, MARKS, find_bom
-from stream_detect._layout.scanning import next_sign
+from stream_detect._layout.scanning import next_sign, without_runs
 from stream_detect._model.format import UNIT
-from stream_detect._probers import utf8
 from stream_detect._probers.distribution import distribution
+from stream_detect._probers.utf8 import is_valid, valid_end
 from stream_detect._result import SURE, Detection, Evidence
 
 #: `judge_opening` answers by this many bytes.
@@ -66,9 +66,7 @@ _BEFORE_SWITCH = (
 _UNUSUAL_LINE = (
     rb"\A(?:.\t)+\n|\A([!-$&-~][ %])\1+\n|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
 )
-#: Padding, an indent or a rule, in any layout. Cutting it in fours keeps wide units aligned.
-_RUN = rb"(?s)(....)\1+"
-#: So many bytes at the end of a head may yet become part of one.
+#: So many bytes at the end of a head may yet become part of a run.
 _UNFINISHED_RUN = 7
 
 
@@ -173,8 +171,9 @@ def _judge_unmarked(
     if _opens_with_utf8_line(head[:_WINDOW], settings, delimiter):
         return PLAIN
     window, is_full = head[:_WINDOW], len(head) >= _WINDOW
-    if compiled(_RUN).search(window):
-        shortened = compiled(_RUN).sub(rb"\1", head)
+    # Padding, an indent or a rule says nothing. Cutting it in fours keeps wide units aligned.
+    if len(without_runs(window, _WINDOW)) < len(window):
+        shortened = without_runs(head, _WINDOW + _UNFINISHED_RUN)
         window, is_full = shortened[:_WINDOW], len(shortened) >= _WINDOW + _UNFINISHED_RUN
         if len(head) > _WINDOW and _opens_with_utf8_line(window, settings, delimiter):
             return PLAIN
@@ -190,8 +189,10 @@ def _opens_with_utf8_line(window: bytes, settings: Settings, delimiter: str | No
     """Whether the first line is plainly ASCII or UTF-8, so that it need not wait for more."""
     if delimiter and delimiter != "\0":
         window = window.replace(delimiter.encode(errors="replace"), b"\r\n")
-    match = 10 in window and compiled(_FIRST_LINE).match(window)
-    if not (match and utf8.is_valid(line := match[0]) and settings.allows_ascii_layout()):
+    match = 10 in window[: valid_end(window, 0, len(window))] and compiled(_FIRST_LINE).match(
+        window
+    )
+    if not (match and is_valid(line := match[0]) and settings.allows_ascii_layout()):
         return False
     if _may_be_cut_utf16(line, settings):
         return False
@@ -228,7 +229,7 @@ def _before_any_switch(window: bytes, settings: Settings) -> bytes:
         return window
     rest = window[before_switch.end() :]
     stays_wide = 0 not in rest and (
-        min(costs.as_utf16(rest, form) for form in _UTF16_FORMS)
+        min([costs.as_utf16(rest, form) for form in _UTF16_FORMS])
         < costs.as_eight_bit(rest, settings)
     )
     return window if stays_wide else before_switch[0]
@@ -239,7 +240,7 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     has_controls = next_sign(window, 0, len(window)) < len(window) and bool(binary.non_text(window))
     is_doubted = settings.doubts_ascii_layout
     # A full window may end inside a character.
-    is_utf8 = utf8.valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
+    is_utf8 = valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
     is_plain = is_utf8 and not has_controls
     if is_plain and not (is_doubted or _has_ebcdic_spaces(window)):
         return PLAIN
@@ -265,7 +266,7 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
 
     best = min(readings, key=readings.__getitem__)
     if isinstance(best, str):
-        confidence = 1 / sum(exp(readings[best] - cost) for cost in readings.values())
+        confidence = 1 / sum([exp(readings[best] - cost) for cost in readings.values()])
         evidence = Evidence.CODING_SCHEME if 0 in window else Evidence.STATISTICS
         return _wide(best, min(confidence, SURE), evidence, settings)
     return None if best is PLAIN and _starts_with_noise(window, settings) else best

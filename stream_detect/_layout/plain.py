@@ -1,26 +1,22 @@
-# cython: wraparound=False
 """Most data is ASCII or UTF-8 and nothing else, which needs no engine to tell."""
-
-import cython
-from cython import Py_ssize_t as Index
 
 from stream_detect._layout.scanning import first_high, next_sign
 from stream_detect._probers.declarations import FIRST_BYTES
 from stream_detect._probers.utf8 import valid_end
 
 #: A declaration, a BOM or a printable file signature may start with one of these.
-_TELLING_STARTS = cython.declare(bytes, FIRST_BYTES + b"\xef%!")
+_TELLING_STARTS = FIRST_BYTES + b"\xef%!"
 
 
 def plain_encoding(data: bytes) -> str | None:
     """What the engine would answer for all of `data`, without hints, if nothing could sway it."""
-    size: Index = len(data)
+    size = len(data)
     if not size or data[0] in _TELLING_STARTS or data.startswith((b"BZh", b"RIFF")):
         return None
     if size > 1 and data.find(b" ", 0, 64) < 0 and b"@" in data:
         # In EBCDIC that is the space.
         return None
-    high: Index = first_high(data, 0, size)
+    high = first_high(data, 0, size)
     if valid_end(data, high, size) < size or next_sign(data, 0, size) < size:
         return None
     return "ascii" if high == size else "utf-8"

@@ -1,22 +1,17 @@
-# cython: wraparound=False
 """Searches and counts that every byte of a stream goes through.
 
 Each search tests a block of bytes without a branch, which the compiler turns into vector
 instructions, and looks at single bytes only in a block that has what it seeks.
 """
 
-import cython
-from cython import Py_ssize_t as Index
-
-_BLOCK = cython.declare(Index, 64)
-_ESC = cython.declare(cython.uchar, 0x1B)
+_BLOCK = 64
+_ESC = 0x1B
 
 
-def first_high(data: bytes, at: Index, stop: Index) -> Index:
+def first_high(data: bytes, at: int, stop: int) -> int:
     """The index of the first byte beyond ASCII, or `stop`."""
-    index: Index
     while at + _BLOCK <= stop:
-        bits: cython.uchar = 0
+        bits = 0
         for index in range(at, at + 64):
             bits |= data[index]
         if bits >= 128:
@@ -27,25 +22,73 @@ def first_high(data: bytes, at: Index, stop: Index) -> Index:
     return at
 
 
-def count_high(data: bytes, start: Index, stop: Index) -> Index:
-    count: cython.uint = 0
-    at: Index
+def find(data: bytes, byte: int, at: int, stop: int) -> int:
+    """The index of a byte, or `stop`."""
+    while at + _BLOCK <= stop:
+        found = 0
+        for index in range(at, at + 64):
+            found |= data[index] == byte
+        if found:
+            break
+        at += _BLOCK
+    while at < stop and data[at] != byte:
+        at += 1
+    return at
+
+
+def next_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
+    """The index just past the first of some controls in the range, or 0."""
+    for at in range(start, min(stop, len(data))):
+        if data[at] < 32 and data[at] in line_ends:
+            return at + 1
+    return 0
+
+
+def last_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
+    """The same for the last."""
+    for at in range(min(stop, len(data)), start, -1):
+        if data[at - 1] < 32 and data[at - 1] in line_ends:
+            return at
+    return 0
+
+
+def without_runs(data: bytes, size: int) -> bytes:
+    """The first so many bytes, with all immediate repeats of four bytes left out."""
+    kept, start, at = b"", 0, 0
+    while at + 8 <= len(data) and len(kept) + at - start < size:
+        end = at + 4
+        while end + 4 <= len(data) and _is_repeat(data, at, end):
+            end += 4
+        if end > at + 4:
+            kept, start, at = kept + data[start : at + 4], end, end
+        else:
+            at += 1
+    return kept[:size] + data[start : start + max(size - len(kept), 0)]
+
+
+def _is_repeat(data: bytes, first: int, second: int) -> bool:
+    differences = 0
+    for index in range(4):
+        differences |= data[first + index] ^ data[second + index]
+    return not differences
+
+
+def count_high(data: bytes, start: int, stop: int) -> int:
+    count = 0
     for at in range(start, stop):
-        byte: cython.uchar = data[at]
+        byte = data[at]
         count += byte >> 7
     return count
 
 
-@cython.ccall
-def next_sign(data: bytes, at: Index, stop: Index) -> Index:
+def next_sign(data: bytes, at: int, stop: int) -> int:
     """The first byte at which 8-bit text may turn into something else, or `stop`.
 
     That is a control that text lacks, a NUL, an escape other than a terminal's `ESC [`, or `~{`.
     """
-    index: Index
     while at < stop:
-        end: Index = min(at + _BLOCK, stop)
-        found: cython.uchar = end < at + _BLOCK
+        end = min(at + _BLOCK, stop)
+        found = end < at + _BLOCK
         if not found:
             for index in range(at, at + 64):
                 found |= _may_be_sign(data[index])
@@ -57,16 +100,11 @@ def next_sign(data: bytes, at: Index, stop: Index) -> Index:
     return stop
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _may_be_sign(byte: cython.uchar) -> cython.uchar:
+def _may_be_sign(byte: int) -> int:
     return (byte < 9) | ((byte > 13) & (byte < 32)) | (byte == 126)
 
 
-@cython.cfunc
-@cython.inline
-def _is_sign(data: bytes, at: Index, stop: Index) -> cython.bint:
+def _is_sign(data: bytes, at: int, stop: int) -> bool:
     if at + 1 == stop:
         return True
     if data[at] == 126:
@@ -74,7 +112,7 @@ def _is_sign(data: bytes, at: Index, stop: Index) -> cython.bint:
     return data[at] != _ESC or data[at + 1] != ord("[")
 
 
-def next_marker(data: bytes, at: Index, stop: Index, line_start: Index, nuls_from: Index) -> Index:
+def next_marker(data: bytes, at: int, stop: int, line_start: int, nuls_from: int) -> int:
     """`next_sign`, without the controls in mid-line, and without any before `nuls_from`.
 
     Escapes and shifts always count. `line_start` starts a line, as any byte after LF does.
@@ -83,21 +121,20 @@ def next_marker(data: bytes, at: Index, stop: Index, line_start: Index, nuls_fro
         at = next_sign(data, at, stop)
         if at == stop:
             return at
-        byte: cython.uchar = data[at]
+        byte = data[at]
         if byte == 0x0E or byte == _ESC or byte == 126:
             return at
-        opens_line: cython.bint = at - line_start < 2 or data[at - 1] == 10 or data[at - 2] == 10
+        opens_line = at - line_start < 2 or data[at - 1] == 10 or data[at - 2] == 10
         if at >= nuls_from and (byte == 0 or opens_line):
             return at
         at += 1
 
 
-def next_doubtful_unit(data: bytes, at: Index, stop: Index, is_big_endian: cython.bint) -> Index:
+def next_doubtful_unit(data: bytes, at: int, stop: int, is_big_endian: bool) -> int:
     """In UTF-16: the first BOM, or the first unit that has the byte 0A and is no line feed."""
-    line_feed: cython.ushort = 0x0A00 if is_big_endian else 0x000A
-    index: Index
+    line_feed = 0x0A00 if is_big_endian else 0x000A
     while at + 2 * _BLOCK <= stop:
-        found: cython.uchar = 0
+        found = 0
         for index in range(64):
             found |= _is_doubtful(data[at + 2 * index], data[at + 2 * index + 1], line_feed)
         if found:
@@ -108,12 +145,7 @@ def next_doubtful_unit(data: bytes, at: Index, stop: Index, is_big_endian: cytho
     return at
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _is_doubtful(
-    first: cython.uchar, second: cython.uchar, line_feed: cython.ushort
-) -> cython.uchar:
-    is_line_feed: cython.uchar = (first == line_feed & 0xFF) & (second == line_feed >> 8)
-    is_bom: cython.uchar = first & second == 0xFE
+def _is_doubtful(first: int, second: int, line_feed: int) -> int:
+    is_line_feed = (first == line_feed & 0xFF) & (second == line_feed >> 8)
+    is_bom = first & second == 0xFE
     return ((first == 10) | (second == 10)) & (is_line_feed ^ 1) | is_bom

@@ -1,4 +1,3 @@
-# cython: wraparound=False
 """Coding schemes: a state machine for each multi-byte encoding, which finds its characters.
 
     START --ASCII, or a character of one byte--> START
@@ -14,16 +13,11 @@ from codecs import utf_16_le_decode
 from enum import Enum
 from functools import cache
 
-import cython
-from cython import Py_ssize_t as Index
+from stream_detect._model.format import LEAD_BYTE, LONG_SEQUENCE, MALFORMED
+from stream_detect._model.model import Model, load
 
-from stream_detect._model import Model, format, load
-
-_LEAD_BYTE = cython.declare(cython.int, format.LEAD_BYTE)
-_LONG_SEQUENCE = cython.declare(cython.int, format.LONG_SEQUENCE)
-_MALFORMED = cython.declare(cython.int, format.MALFORMED)
 #: Stands for a character of which the data has only the start.
-_UNFINISHED = cython.declare(cython.int, 0x10000)
+_UNFINISHED = 0x10000
 
 
 class MachineState(Enum):
@@ -32,14 +26,12 @@ class MachineState(Enum):
     ERROR = "the bytes are malformed"
 
 
-@cython.final
-@cython.cclass
 class CodingScheme:
     _name: str
-    _own_bit: cython.int
-    _everyone: cython.int
-    _characters: cython.const[cython.ushort][::1]
-    _disputes: cython.const[cython.ushort][::1]
+    _own_bit: int
+    _everyone: int
+    _characters: memoryview
+    _disputes: memoryview
 
     def __init__(self, model: Model, encoding: int) -> None:
         self._name, self._own_bit = model.names[encoding], 1 << encoding
@@ -52,68 +44,65 @@ class CodingScheme:
         state, at = MachineState.START, 0
         while at < len(data):
             step = self._step(data, at, len(data))
-            if _unit(step) == _MALFORMED:
+            if _unit(step) == MALFORMED:
                 return MachineState.ERROR
             if _length(step) > 2 and _unit(step) != _UNFINISHED:
                 state = MachineState.ITS_ME
             at += _length(step)
         return state
 
-    def characters(self, data: bytes, stop: Index) -> str:
+    def characters(self, data: bytes, stop: int) -> str:
         """The text of `data[:stop]`, one UTF-16 unit a character, without an unfinished one."""
         units = bytearray(2 * stop)
-        size: Index = 0
-        at: Index = 0
+        size = 0
+        at = 0
         while at < stop:
-            step: cython.int = self._step(data, at, stop)
+            step = self._step(data, at, stop)
             if _unit(step) != _UNFINISHED:
                 units[size], units[size + 1] = _unit(step) & 0xFF, _unit(step) >> 8
                 size += 2
             at += _length(step)
         return utf_16_le_decode(units[:size], "surrogatepass", True)[0]
 
-    def last_boundary(self, data: bytes, start: Index, stop: Index) -> Index:
+    def last_boundary(self, data: bytes, start: int, stop: int) -> int:
         """`stop`, or the start of the character that it cuts."""
         while start < stop:
-            step: cython.int = self._step(data, start, stop)
+            step = self._step(data, start, stop)
             if _unit(step) == _UNFINISHED:
                 break
             start += _length(step)
         return start
 
-    def disputes(self, data: bytes, start: Index, stop: Index) -> cython.int:
+    def disputes(self, data: bytes, start: int, stop: int) -> int:
         """A bit for each encoding that reads the bytes otherwise. Its own bit means ERROR."""
-        found: cython.int = 0
+        found = 0
         while start < stop and found != self._everyone:
-            step: cython.int = self._step(data, start, stop)
-            code: Index = data[start]
+            step = self._step(data, start, stop)
+            code = data[start]
             if _unit(step) != _UNFINISHED:
-                if self._characters[code] == _LEAD_BYTE:
+                if self._characters[code] == LEAD_BYTE:
                     code = code << 8 | data[start + 1]
                 found |= self._disputes[code]
-            if _unit(step) == _MALFORMED:
+            if _unit(step) == MALFORMED:
                 found |= self._own_bit
             start += _length(step)
         return found
 
-    @cython.cfunc
-    @cython.inline
-    def _step(self, data: bytes, at: Index, stop: Index) -> cython.int:
+    def _step(self, data: bytes, at: int, stop: int) -> int:
         """One trip from START: the character at `at` and its length, packed by `_read`."""
-        first: Index = data[at]
-        unit: cython.int = self._characters[first]
-        if unit != _LEAD_BYTE:
+        first = data[at]
+        unit = self._characters[first]
+        if unit != LEAD_BYTE:
             return _read(unit, 1)
         if at + 1 == stop:
             return _read(_UNFINISHED, 1)
         unit = self._characters[first << 8 | data[at + 1]]
-        if unit == _LONG_SEQUENCE:
+        if unit == LONG_SEQUENCE:
             return self._long_sequence(data[at : min(at + 4, stop)])
         # An ASCII byte after a stray lead byte is a character of its own.
-        return _read(unit, 1 if unit == _MALFORMED and data[at + 1] < 128 else 2)
+        return _read(unit, 1 if unit == MALFORMED and data[at + 1] < 128 else 2)
 
-    @cython.cfunc
-    def _long_sequence(self, sequence: bytes) -> cython.int:
+    def _long_sequence(self, sequence: bytes) -> int:
         """These are too many for a table, and too rare to need one."""
         length = 3 if sequence[0] == 0x8F and sequence[1] > 127 else 4
         if len(sequence) < length and (len(sequence) == 2 or sequence[2] > 127):
@@ -121,34 +110,29 @@ class CodingScheme:
         try:
             text = sequence[:length].decode(self._name)
         except UnicodeDecodeError:
-            return _read(_MALFORMED, 1)
+            return _read(MALFORMED, 1)
         # The model knows all that lies beyond the first plane as one surrogate.
         return _read(min(ord(text[0]), 0xD840) if text[0] > "\uffff" else ord(text[0]), length)
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _read(unit: cython.int, length: cython.int) -> cython.int:
+def _read(unit: int, length: int) -> int:
     return unit << 3 | length
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _unit(step: cython.int) -> cython.int:
+def _unit(step: int) -> int:
     return step >> 3
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _length(step: cython.int) -> cython.int:
+def _length(step: int) -> int:
     return step & 7
 
 
+def scheme_of(encoding: int) -> CodingScheme:
+    """The first stands in for UTF-8, which `utf8` reads, and accepts only ASCII."""
+    return _schemes()[encoding]
+
+
 @cache
-def coding_schemes() -> list[CodingScheme]:
-    """By encoding. The first stands in for UTF-8, which `utf8` reads, and accepts only ASCII."""
+def _schemes() -> list[CodingScheme]:
     model = load()
     return [CodingScheme(model, encoding) for encoding in range(model.multi_byte_encodings)]

@@ -2,7 +2,6 @@
 
 from array import array
 from functools import lru_cache
-from typing import NamedTuple
 
 from stream_detect._encodings.labels import superset
 from stream_detect._encodings.records import BROWSER_CODECS, EBCDIC, ENCODINGS, INDEX, keeps_ascii
@@ -24,18 +23,31 @@ _DECLARED_BY_DEFAULT = 6
 _NOISE = 13
 
 
-class Priors(NamedTuple):
-    #: By hypothesis. The best legacy one costs 0.
-    costs: "array[int]"
-    #: The encodings that may be chosen, each with the name to give it, in order of preference.
-    names: dict[int, str]
-    #: By encoding: its place in that order.
-    ranks: list[int]
-    #: Those that a header or the document declares.
-    declared: tuple[int, ...]
-    fallback: int
-    #: The caller's names for encodings that lack some characters of the model's.
-    narrower_names: list[str]
+class Costs:
+    """A cost for each hypothesis. Compiled, a bare view of them could not be pickled."""
+
+    def __init__(self, values: "array[int]") -> None:
+        self._array = self.values = values
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Costs, (self._array,)
+
+    def copy(self) -> "Costs":
+        return Costs(self._array[:])
+
+
+class Priors:
+    def __init__(
+        self, costs: Costs, names: dict[int, str], declared: tuple[int, ...], fallback: int
+    ) -> None:
+        #: The best legacy hypothesis costs 0.
+        self.costs = costs
+        #: The encodings that may be chosen, each with the name to give it, in order of preference.
+        self.names, self.order = names, bytes(list(names))
+        #: Those that a header or the document declares.
+        self.declared, self.fallback = declared, fallback
+        #: The caller's names for encodings that lack some characters of the model's.
+        self.narrower_names = [name for one, name in names.items() if name != load().names[one]]
 
 
 @lru_cache(maxsize=128)
@@ -72,11 +84,7 @@ def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
             names.setdefault(model.numbers[name], callers.get(name, name))
     names = {e: name for e, name in names.items() if (model.names[e] in EBCDIC) == is_ebcdic}
     costs = _costs(model, settings, leads, names, bool(declared))
-    places = {encoding: place for place, encoding in enumerate(names)}
-    ranks = [places.get(encoding, len(places)) for encoding in range(len(model.names))]
-    narrower_names = [name for encoding, name in names.items() if name != model.names[encoding]]
-    declared = tuple(filter(names.__contains__, declared))
-    return Priors(costs, names, ranks, declared, fallback, narrower_names)
+    return Priors(Costs(costs), names, tuple(filter(names.__contains__, declared)), fallback)
 
 
 def _commonest_kin(model: Model, encoding: int) -> int:

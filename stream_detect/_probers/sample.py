@@ -1,4 +1,3 @@
-# cython: wraparound=False
 """Picks the evidence out of a line: the words that have high bytes, and the ASCII words near them.
 
 Repetition is no new evidence. Counted each time, one odd word would outvote any prior. So a word
@@ -8,53 +7,47 @@ counts once in a sample, and a stream remembers which words it has had.
 from array import array
 from string import punctuation
 
-import cython
-from cython import Py_ssize_t as Index
-
+from stream_detect._layout.scanning import first_high
 from stream_detect._model import parameters
 
 #: A sample ends at whichever of these it reaches first, which bounds the work of scoring it.
-_MOST_HIGH_BYTES = cython.declare(Index, 48)
-_MOST_BYTES = cython.declare(Index, 256)
+_MOST_HIGH_BYTES = 48
+_MOST_BYTES = 256
 #: A stream's memory of words has so many slots, of one byte each.
 MEMORY_SIZE = 512
 #: A run that repeats with a period of up to this many bytes counts twice, and no more.
-_LONGEST_PERIOD = cython.declare(Index, 6)
-_CONTEXT = cython.declare(Index, parameters.CONTEXT_BYTES)
-_ROW_BYTES = cython.declare(Index, parameters.ROW_BYTES)
+_LONGEST_PERIOD = 6
+_CONTEXT = parameters.CONTEXT_BYTES
+_ROW_BYTES = parameters.ROW_BYTES
 #: These end a word, and are no part of any multi-byte character.
-_BREAKS = cython.declare(bytes, bytes(byte <= 32 or byte in b',"/' for byte in range(256)))
+_BREAKS = bytes(byte <= 32 or byte in b',"/' for byte in range(256))
 #: A word also ends after one of these if ASCII follows, so that markup is no part of it.
-_MARKS = cython.declare(
-    bytes, bytes(chr(byte) in punctuation and byte != 39 for byte in range(256))
-)
-_BITS_32 = cython.declare(cython.uint, 0xFFFFFFFF)
+_MARKS = bytes(chr(byte) in punctuation and byte != 39 for byte in range(256))
+_BITS_32 = 0xFFFFFFFF
 
 
-@cython.final
-@cython.cclass
 class Sample:
     """Scratch space for one thread. `take` replaces what it held."""
 
     #: The words with high bytes, and the ASCII ones. A space stands before and after each.
-    words = cython.declare(bytes, visibility="readonly")
-    context = cython.declare(bytes, visibility="readonly")
+    words: bytes
+    context: bytes
     #: Where in the line the sample ends, and whether that may be inside a character.
-    end = cython.declare(Index, visibility="readonly")
-    is_cut = cython.declare(cython.bint, visibility="readonly")
+    end: int
+    is_cut: bool
 
     _words: bytearray
     _context: bytearray
-    _words_size: Index
-    _context_size: Index
+    _words_size: int
+    _context_size: int
     #: For each word so far: its hash, that of its series, and how many high bytes it has.
-    _keys: cython.uint[::1]
-    _series: cython.uint[::1]
-    _high_counts: cython.int[::1]
-    _count: Index
-    _high_bytes: Index
+    _keys: "array[int]"
+    _series: "array[int]"
+    _high_counts: "array[int]"
+    _count: int
+    _high_bytes: int
     #: A hash of the words in which all high bytes are alike.
-    _shape: cython.uint
+    _shape: int
 
     def __init__(self) -> None:
         self._words, self._context = (
@@ -64,17 +57,17 @@ class Sample:
         self._series = array("I", [0] * _MOST_BYTES)
         self._keys, self._high_counts = array("I", [0] * _MOST_BYTES), array("i", [0] * _MOST_BYTES)
 
-    def take(self, line: bytes, start: Index, stop: Index) -> None:
+    def take(self, line: bytes, start: int, stop: int) -> None:
         """Sample `line[start:stop]`. What precedes `start` may serve as context if it is ASCII."""
         self._words_size = self._context_size = 1
         self._count = self._high_bytes = self._shape = 0
         self.is_cut = False
-        at: Index = start
+        at = start
         while at > 0 and start - at < _CONTEXT and line[at - 1] < 128:
             at -= 1
-        high: Index = _next_high(line, at, stop)
+        high = first_high(line, at, stop)
         # ASCII counts up to here, and again from just before the next high byte.
-        context_end: Index = at
+        context_end = at
         while at < stop:
             if at >= context_end:
                 at = max(at, high - _CONTEXT) if high < stop else stop
@@ -84,10 +77,10 @@ class Sample:
             elif self._is_full() and high < stop:
                 break
             else:
-                end: Index = self._add_word(line, at, stop, high)
+                end = self._add_word(line, at, stop, high)
                 if end > high:
                     context_end = end + _CONTEXT
-                    high = _next_high(line, end, stop)
+                    high = first_high(line, end, stop)
                 at = end
                 if self.is_cut:
                     break
@@ -95,37 +88,33 @@ class Sample:
         self.words = bytes(self._words[: self._words_size])
         self.context = bytes(self._context[: self._context_size])
 
-    def novelty(self, memory: bytearray) -> cython.double:
+    def novelty(self, memory: bytearray) -> float:
         """The share of the high bytes that are in words new to a stream. It now remembers them."""
-        new: Index = 0
-        word: Index
+        new = 0
         for word in range(self._count):
-            high_count: Index = self._high_counts[word]
+            high_count = self._high_counts[word]
             if high_count and not _recall(memory, self._keys[word]):
-                is_entry: cython.bint = high_count <= 2 and _is_row(memory, self._series[word])
+                is_entry = high_count <= 2 and _is_row(memory, self._series[word])
                 new += 0 if is_entry else high_count
         # The rows of a table differ only in a few high bytes, and are not independent evidence.
         if self._high_bytes <= _ROW_BYTES and _is_row(memory, self._shape):
             return 0
-        return cython.cast(cython.double, new) / max(self._high_bytes, 1)
+        return new / max(self._high_bytes, 1)
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def _is_full(self) -> cython.bint:
-        size: Index = self._words_size + self._context_size
+    def _is_full(self) -> bool:
+        size = self._words_size + self._context_size
         return self._high_bytes >= _MOST_HIGH_BYTES or size >= _MOST_BYTES - 2 * _CONTEXT
 
-    @cython.cfunc
-    def _add_word(self, line: bytes, start: Index, stop: Index, high: Index) -> Index:
+    def _add_word(self, line: bytes, start: int, stop: int, high: int) -> int:
         """Add the word at `start` unless it is a repeat, and return where it ends."""
-        key: cython.uint = 0
-        shape: cython.uint = 0
-        lead: cython.uchar = 0
-        high_count: Index = 0
-        last_high: Index = start
-        end: Index = start
+        key = 0
+        shape = 0
+        lead = 0
+        high_count = 0
+        last_high = start
+        end = start
         while end < stop and not _BREAKS[line[end]]:
-            byte: cython.uchar = line[end]
+            byte = line[end]
             if byte >= 128:
                 if high_count >= _MOST_HIGH_BYTES or end - start >= _MOST_BYTES - _CONTEXT:
                     self.is_cut = True
@@ -143,9 +132,8 @@ class Sample:
         self.is_cut = self.is_cut or (end == stop and high_count > 0)
         # Words that differ only in the last of one or two high bytes are an alphabet or a row of
         # a code chart, of which two will do.
-        series: cython.uint = _hashed(shape, lead if high_count == 2 else 0)
-        entries: Index = 0
-        word: Index
+        series = _hashed(shape, lead if high_count == 2 else 0)
+        entries = 0
         for word in range(self._count):
             entries += 0 < high_count <= 2 and self._series[word] == series
             if self._keys[word] == key or entries == 2:
@@ -165,12 +153,11 @@ class Sample:
         return end
 
 
-@cython.cfunc
-def _append(words: bytearray, size: Index, line: bytes, start: Index, end: Index) -> Index:
+def _append(words: bytearray, size: int, line: bytes, start: int, end: int) -> int:
     """Copy a word and a space, and return the new size. Long echoes are left out."""
-    at: Index = start
+    at = start
     while at < end:
-        period: Index = _echo_period(line, start, at, end) if line[at] >= 128 else 0
+        period = _echo_period(line, start, at, end) if line[at] >= 128 else 0
         if period:
             at += period
         else:
@@ -180,15 +167,14 @@ def _append(words: bytearray, size: Index, line: bytes, start: Index, end: Index
     return size + 1
 
 
-@cython.cfunc
-def _echo_period(line: bytes, start: Index, at: Index, end: Index) -> Index:
+def _echo_period(line: bytes, start: int, at: int, end: int) -> int:
     """The length of the bytes at `at` that have just come twice, or 0.
 
     It is even, so that leaving them out cannot put a two-byte character out of step.
     """
-    period: Index = 2
+    period = 2
     while period <= _LONGEST_PERIOD and at - 2 * period >= start and at + period <= end:
-        same: Index = at
+        same = at
         while same < at + period and line[same] == line[same - period] == line[same - 2 * period]:
             same += 1
         if same == at + period:
@@ -197,10 +183,9 @@ def _echo_period(line: bytes, start: Index, at: Index, end: Index) -> Index:
     return 0
 
 
-@cython.cfunc
-def _skip_break(line: bytes, at: Index, stop: Index) -> Index:
+def _skip_break(line: bytes, at: int, stop: int) -> int:
     """A terminal's control sequence ends in a letter, which is no part of the next word."""
-    end: Index = at + 2
+    end = at + 2
     if line[at] != 0x1B or end >= stop or line[at + 1] != ord("["):
         return at + 1
     while end < stop and ord("0") <= line[end] <= ord("?"):
@@ -208,32 +193,20 @@ def _skip_break(line: bytes, at: Index, stop: Index) -> Index:
     return end + 1 if end < stop and line[end] < 128 else end
 
 
-@cython.cfunc
-def _next_high(line: bytes, at: Index, stop: Index) -> Index:
-    while at < stop and line[at] < 128:
-        at += 1
-    return at
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _hashed(key: cython.uint, byte: cython.uint) -> cython.uint:
+def _hashed(key: int, byte: int) -> int:
     """A step of the FNV-1a hash."""
     return (key ^ byte) * 0x01000193 + 1 & _BITS_32
 
 
-@cython.cfunc
-def _is_row(memory: bytearray, shape: cython.uint) -> cython.bint:
+def _is_row(memory: bytearray, shape: int) -> bool:
     """Whether a shape has come twice before. Once is no table: French has both "à" and "€"."""
     return _recall(memory, _hashed(shape, 1)) and _recall(memory, _hashed(shape, 2))
 
 
-@cython.cfunc
-def _recall(memory: bytearray, key: cython.uint) -> cython.bint:
+def _recall(memory: bytearray, key: int) -> bool:
     """Whether the memory has the key. It has from now on, until another takes its slot."""
-    slot: Index = (key ^ key >> 16) % len(memory)
-    mark: cython.uchar = (key >> 9) % 255 + 1
-    is_known: cython.bint = memory[slot] == mark
+    slot = (key ^ key >> 16) % len(memory)
+    mark = (key >> 9) % 255 + 1
+    is_known = memory[slot] == mark
     memory[slot] = mark
     return is_known

@@ -1,4 +1,3 @@
-# cython: wraparound=False
 """Two-byte sequences: how likely each byte is after the one before it, under each hypothesis.
 
 For a single-byte encoding this is the score. For a multi-byte one it is only an estimate, which
@@ -6,32 +5,15 @@ says whether its characters are worth decoding.
 """
 
 import mmap
+from array import array
 from functools import cache
 
-import cython
-from cython import Py_ssize_t as Index
-
-from stream_detect._model import Model, load
 from stream_detect._model.format import MAX_COST
+from stream_detect._model.model import Model, load
 
-_MAX_COST = cython.declare(cython.int, MAX_COST)
 
-
-@cython.final
-@cython.cclass
 class SequenceModel:
     """The cost of a pair, from the classes of its bytes, their case, and their share of a class."""
-
-    _rows: cython.const[cython.short][:, ::1]
-    _columns: cython.const[cython.uchar][:, ::1]
-    _class_costs: cython.const[cython.uchar][:, ::1]
-    _cases: cython.const[cython.uchar][:, ::1]
-    _byte_costs: cython.const[cython.schar][:, :, ::1]
-    _repeat_costs: cython.const[cython.uchar][:, ::1]
-    _estimates: cython.const[cython.uchar][:, :, ::1]
-    _noise_costs: cython.const[cython.uchar][:, ::1]
-    _multi_byte: Index
-    _noise: Index
 
     def __init__(self, model: Model) -> None:
         arrays = model.arrays
@@ -41,71 +23,48 @@ class SequenceModel:
         self._estimates, self._noise_costs = arrays["estimates"], arrays["noise_costs"]
         self._multi_byte, self._noise = model.multi_byte_hypotheses, model.noise
 
-    @cython.ccall
-    @cython.exceptval(check=False)
-    def pair_cost(self, hypothesis: Index, first: Index, second: Index) -> cython.int:
+    def pair_cost(self, hypothesis: int, first: int, second: int) -> int:
         if hypothesis < self._multi_byte:
             return self._estimates[hypothesis, first, second]
         if hypothesis == self._noise:
             return self._noise_costs[first, second]
-        row: Index = self._rows[first, hypothesis]
-        cost: cython.int = self._class_costs[row, self._columns[second, hypothesis]]
+        row = self._rows[first, hypothesis]
+        cost = self._class_costs[row, self._columns[second, hypothesis]]
         cost += self._byte_costs[second, hypothesis, self._cases[first, hypothesis]]
         if first == second:
             cost = min(cost, self._repeat_costs[first, hypothesis])
-        return max(0, min(cost, _MAX_COST))
+        return max(0, min(cost, MAX_COST))
 
-    def cost(self, hypothesis: Index, data: bytes) -> cython.int:
+    def cost(self, hypothesis: int, data: bytes) -> int:
         """The cost of all but the first byte, which is only context."""
-        total: cython.int = 0
-        at: Index
+        total = 0
         for at in range(1, len(data)):
             total += self.pair_cost(hypothesis, data[at - 1], data[at])
         return total
 
-    def least_costs(self, hypotheses: list[int]) -> bytearray:
-        """For every pair, at 256 times its first byte plus its second: its least cost."""
-        costs = bytearray([_MAX_COST]) * 0x10000
-        hypothesis: Index
-        pair: Index
-        for hypothesis in hypotheses:
-            for pair in range(0x10000):
-                costs[pair] = min(costs[pair], self.pair_cost(hypothesis, pair >> 8, pair & 0xFF))
-        return costs
 
-
-@cython.final
-@cython.cclass
 class PairTable:
     """A row of costs for each pair, with a column for each of some hypotheses.
 
     Working a row out takes far longer than adding it up, so each is kept once it has been met.
     """
 
-    _model: SequenceModel
-    _hypotheses: list[int]
-    _width: Index
-    _rows: cython.uchar[::1]
-    _is_filled: cython.uchar[::1]
-
     def __init__(self, model: SequenceModel, hypotheses: list[int]) -> None:
-        self._model, self._hypotheses, self._width = model, hypotheses, len(hypotheses)
+        self._model, self._hypotheses, self._width = model, array("H", hypotheses), len(hypotheses)
         # Only the pages of the rows that are met take up memory.
         self._rows = mmap.mmap(-1, 0x10000 * self._width, access=mmap.ACCESS_COPY)
         self._is_filled = bytearray(0x10000)
 
-    def add_up(self, data: bytes, sums: cython.ushort[::1]) -> None:
+    def add_up(self, data: bytes, sums: "array[int]") -> None:
         """Set `sums` to each column's cost for all but the first byte. At most 512 bytes fit."""
-        rows: cython.uchar[::1] = self._rows
-        width: Index = self._width
-        at: Index
-        column: Index
+        rows = self._rows
+        width = self._width
         for column in range(width):
             sums[column] = 0
         # Two rows at a time take half the trips through `sums`.
         for at in range(2, len(data), 2):
-            row: Index = self._row(data[at - 2], data[at - 1])
-            next_row: Index = self._row(data[at - 1], data[at])
+            row = self._row(data[at - 2], data[at - 1])
+            next_row = self._row(data[at - 1], data[at])
             for column in range(width):
                 sums[column] += rows[row + column] + rows[next_row + column]
         if len(data) % 2 == 0 and len(data) > 0:
@@ -113,15 +72,13 @@ class PairTable:
             for column in range(width):
                 sums[column] += rows[row + column]
 
-    @cython.cfunc
-    def _row(self, first: Index, second: Index) -> Index:
+    def _row(self, first: int, second: int) -> int:
         """Where a pair's row starts."""
-        pair: Index = first << 8 | second
-        start: Index = pair * self._width
-        column: Index
+        pair = first << 8 | second
+        start = pair * self._width
         if not self._is_filled[pair]:
             for column in range(self._width):
-                hypothesis: Index = self._hypotheses[column]
+                hypothesis = self._hypotheses[column]
                 self._rows[start + column] = self._model.pair_cost(hypothesis, first, second)
             # This comes last, so threads that race here only write the same numbers twice.
             self._is_filled[pair] = True

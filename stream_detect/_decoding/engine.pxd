@@ -1,0 +1,45 @@
+cimport cython
+
+from stream_detect._decoding.buffer cimport Buffer
+from stream_detect._decoding.eight_bit cimport EightBitMode
+from stream_detect._decoding.hold_queue cimport Held, Line
+from stream_detect._decoding.legacy cimport LegacyLines
+from stream_detect._decoding.modes cimport Mode, Stream
+from stream_detect._decoding.opening cimport OpeningMode
+
+cdef Py_ssize_t _SLICE
+
+@cython.final
+cdef class Engine:
+    cdef readonly object replacements
+    cdef Stream _stream
+    cdef Buffer _buffer
+    cdef Mode _mode
+    cdef dict _modes
+    cdef object _items, _input
+    cdef Py_ssize_t _read, _last_size
+    cdef bint _has_ended, _was_interrupted, _is_stalled
+    cdef long long _received, _flushed_at, _held_line_end, _skipped
+
+    cpdef void receive(self, bytes data)
+    cpdef void flush(self)
+    cpdef void boundary(self)
+    cpdef void end(self)
+    cpdef next_event(self)
+    cpdef void run(self)
+    cpdef void finish(self)
+    @cython.locals(legacy=LegacyLines)
+    cdef _result(self)
+    cpdef answer(self)
+    @cython.locals(legacy=LegacyLines)
+    cpdef bint is_settled(self)
+    cpdef bint is_binary(self)
+    cdef bint _step(self)
+    cdef void _switch(self, switch)
+    cdef bint _take_input(self)
+    cdef void _finish_request(self)
+    cdef _deliver(self, item)
+    cdef Py_ssize_t _last_line_end(self, Py_ssize_t start)
+
+cpdef answer_for(bytes data, settings)
+cpdef Engine finished_engine(bytes data, settings)

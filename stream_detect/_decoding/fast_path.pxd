@@ -1,0 +1,60 @@
+cimport cython
+
+from stream_detect._layout.scanning cimport count_high, first_high, next_line
+from stream_detect._model.encoding_set cimport EncodingSet
+from stream_detect._model.model cimport Model
+from stream_detect._probers.distribution cimport distribution_of
+from stream_detect._probers.sequences cimport SequenceModel
+from stream_detect._probers.utf8 cimport valid_end
+
+cdef int LEAD_BYTE, MALFORMED, MAX_COST
+cdef int _SLACK, _MARGIN, _EASING, _HOPELESS, _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER
+cdef int _USUAL_PAIR, _USUAL_MIXED_PAIR, _USUAL_CHARACTER
+
+@cython.final
+cdef class _Excesses:
+    cdef Py_ssize_t hypothesis, encoding
+    cdef bint is_multi_byte
+    cdef bytearray known
+    cdef const unsigned short[::1] characters, disputes
+    cdef list _variants
+
+    cdef int learn(self, Py_ssize_t code)
+    @cython.locals(pairs=SequenceModel, cost=int, is_mixed=bint)
+    cdef int _of_pair(self, Py_ssize_t pair)
+    cdef int _of_character(self, Py_ssize_t code)
+
+@cython.final
+cdef class Fit:
+    cdef str name
+    cdef Py_ssize_t end
+    cdef bint has_ended, is_disputed
+    cdef _Excesses _excesses
+    cdef bytearray _marks
+    cdef int _rivals
+
+    @cython.locals(rival=Py_ssize_t)
+    cdef void _mark_characters(self, EncodingSet rivals)
+    @cython.locals(model=Model, disputed=cython.ulonglong)
+    cdef void _mark_bytes(self, EncodingSet rivals)
+    cdef int measure(self, bytes data, Py_ssize_t start, Py_ssize_t stop, int limit)
+    @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, before=size_t, byte=size_t)
+    @cython.locals(entry=int, excess=int, peak=int, seen=int)
+    cdef int _measure_pairs(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
+    @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, code=size_t)
+    @cython.locals(entry=int, excess=int, peak=int, disputes=int, mark=int)
+    cdef int _measure_characters(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
+
+@cython.final
+cdef class FastPath:
+    cdef list fits
+    cdef Fit fit, _found
+    cdef Py_ssize_t lines, high_bytes, _window
+    cdef bytes line_ends
+    cdef int _easing
+
+    cdef void note_scored(self, bint was_false_alarm)
+    @cython.locals(high=Py_ssize_t, limit=Py_ssize_t)
+    cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, bint has_utf8)
+    @cython.locals(first=int, second=int, best=Fit, fit=Fit, least=int, runner_up=int, may_pass=bint)
+    cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, bint has_utf8)

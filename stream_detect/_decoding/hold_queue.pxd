@@ -1,0 +1,29 @@
+cimport cython
+
+@cython.final
+cdef class Line:
+    cdef readonly bytes data
+    cdef readonly Py_ssize_t start
+    cdef readonly long long base, offset
+    cdef bint is_open
+
+    cdef Line part(self, Py_ssize_t start, Py_ssize_t end)
+
+@cython.final
+cdef class Held:
+    cdef readonly long long offset
+    cdef public bytearray data
+    cdef readonly tuple reading
+
+    cpdef bint has_room(self)
+
+@cython.final
+cdef class HoldQueue:
+    cdef object errors, items
+
+    cdef void add_text(self, long long offset, bytes data, str text, detection)
+    cdef void add_ascii(self, long long offset, bytes data, detection)
+    cdef void add_damaged(self, span, list faults)
+    cpdef void add_bytes(self, long long offset, bytes data, reader, detection)
+    cdef void hold(self, long long offset, bytes data, list earlier)
+    cdef void decode_first(self, Held held)

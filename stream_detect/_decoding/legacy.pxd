@@ -1,0 +1,60 @@
+cimport cython
+
+from stream_detect._decoding.fast_path cimport FastPath
+from stream_detect._decoding.filter cimport Belief, Filter
+from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.modes cimport Stream
+from stream_detect._decoding.writer cimport Writer, reader_of
+from stream_detect._layout.scanning cimport count_high, first_high
+from stream_detect._model.model cimport Model
+from stream_detect._probers.coding_scheme cimport scheme_of
+from stream_detect._probers.emission cimport Scorer, scorer
+from stream_detect._probers.inventory cimport Inventory
+from stream_detect._probers.priors cimport Priors
+
+cdef int UTF8, _MOST_WRITERS, _FIRST_MIXTURE, _ODD_DECLARED_LINE, _ODD_LINE, _ODD_BYTE
+
+@cython.final
+cdef class LegacyLines:
+    cdef readonly Priors priors
+    cdef readonly Filter filter
+    cdef readonly list writers
+    cdef Writer latest
+    cdef Stream _stream
+    cdef Model _model
+    cdef bytearray _known_words
+    cdef FastPath _path
+    cdef bint _is_ebcdic, _is_path_outdated
+
+    cdef bint take_fitting(self, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, bint has_utf8)
+    @cython.locals(writer=Writer, found=bint)
+    cdef bint changes_ascii(self)
+    cdef bint take_ascii(self, Py_ssize_t end)
+    cpdef Py_ssize_t take(self, Line line)
+    @cython.locals(writer=Writer)
+    cdef tuple likeliest(self, Line line, bint is_shown)
+    cdef int lead_over_noise(self, Line line)
+    cdef int utf8_cost(self, bint has_utf8)
+    @cython.locals(writer=Writer, found=bint)
+    cpdef bint is_holding(self)
+    @cython.locals(writer=Writer)
+    cpdef void release(self)
+    @cython.locals(writer=Writer)
+    cdef void declare(self)
+    cdef guess(self)
+    cdef Py_ssize_t _take_rest(self, Line line, bytes view, Py_ssize_t start)
+    @cython.locals(writer=Writer)
+    cdef Writer _count_fitting(self, FastPath path)
+    @cython.locals(end=Py_ssize_t)
+    cdef Py_ssize_t _take_sample(self, Line line, bytes view, Py_ssize_t start)
+    cdef void _check_narrower_names(self, bytes data, Py_ssize_t start, Py_ssize_t end)
+    @cython.locals(favourite=Py_ssize_t)
+    cdef Py_ssize_t _excuse_odd_line(self, bytes data, Py_ssize_t start, Scorer emission, Py_ssize_t leader)
+    @cython.locals(writer=Writer)
+    cdef Writer _writer_of(self, Belief belief)
+    @cython.locals(rarest=Writer)
+    cdef void _forget_rarest(self, Writer spared)
+    cdef void _release(self, Writer writer)
+    @cython.locals(writer=Writer)
+    cdef FastPath _fast_path(self)
+    cdef Py_ssize_t _size(self, bytes data, Py_ssize_t start, Py_ssize_t end)

@@ -1,0 +1,34 @@
+cimport cython
+
+from stream_detect._decoding.buffer cimport Buffer
+from stream_detect._decoding.hold_queue cimport HoldQueue
+from stream_detect._decoding.tally cimport Tally
+
+cdef Py_ssize_t _LINE_WINDOW, _LOOKAHEAD, _SMALLEST_WINDOW
+
+@cython.final
+cdef class Stream:
+    cdef readonly object settings
+    cdef object utf8_answer, plain_answer, delimiter, second_opening
+    cdef readonly bint mixed
+    cdef bint expects_utf8, refuses_binary, wants_text, has_ended
+    cdef readonly Buffer buffer
+    cdef HoldQueue queue
+    cdef readonly Tally tally
+    cdef long long max_hold, hold_limit
+    cdef readonly Py_ssize_t lookahead, window
+    cdef public object held_from
+
+    cpdef void use(self, settings)
+    cpdef bint has_held_too_long(self)
+    cpdef bint emit(self, Py_ssize_t end, str text, detection)
+    cdef bint emit_ascii(self, Py_ssize_t end)
+    cpdef bint decode(self, Py_ssize_t end, reader, detection, bint final)
+    cdef void add_bytes(self, long long offset, bytes data, reader, detection)
+    cpdef void add_damaged(self, span, list faults)
+    cpdef bint drop_bom(self, Py_ssize_t length, detection)
+
+cdef class Mode:
+    cpdef void enter(self, switch)
+    cpdef step(self)
+    cpdef void flush(self)

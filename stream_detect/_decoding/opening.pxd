@@ -1,0 +1,16 @@
+cimport cython
+
+from stream_detect._decoding.modes cimport Mode, Stream
+from stream_detect._layout.opening cimport judge_opening
+
+cdef Py_ssize_t LONGEST_OPENING, _LONGEST_BOM
+
+cdef class OpeningMode(Mode):
+    cdef Stream _stream
+    cdef Py_ssize_t _padding
+
+    @cython.locals(limit=cython.longlong)
+    cpdef step(self)
+    cpdef void flush(self)
+    cdef bint _release_nuls(self, Py_ssize_t count)
+    cdef _leave(self, opening)

@@ -1,0 +1,21 @@
+cimport cython
+
+from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.line_judge cimport LineJudge
+from stream_detect._decoding.modes cimport Stream
+from stream_detect._decoding.utf8_text cimport Utf8Text
+
+cdef int PATIENCE
+
+@cython.final
+cdef class Router:
+    cdef Stream _stream
+    cdef Utf8Text _utf8
+    cdef LineJudge _judge
+
+    @cython.locals(end=Py_ssize_t)
+    cdef Py_ssize_t take(self, Line line, bint may_wait)
+    cdef Py_ssize_t _take_part(self, kind, Line part)
+    cdef Py_ssize_t _refuse(self, Line part)
+    cdef void review(self)
+    cdef void release(self)

@@ -1,0 +1,27 @@
+cimport cython
+
+from stream_detect._layout.scanning cimport find
+
+cdef bytes _CHANGED_BYTES, _CHANGED_TEXT
+
+@cython.final
+cdef class Tally:
+    cdef readonly object latest
+    cdef object bom
+    cdef public bint is_damaged
+    cdef set failing_names
+    cdef long long junk, junk_end, _control_count
+    cdef dict _sizes, _detections
+    cdef bytes _controls, _ascii
+    cdef bint _has_nuls, _is_swamped
+
+    cpdef void add(self, detection, size)
+    cpdef void revise(self, before, after, size)
+    cdef void add_controls(self, bytes data)
+    @cython.locals(byte=cython.uchar)
+    cdef void add_ascii(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint has_controls)
+    cdef void add_junk(self, long long offset, Py_ssize_t size)
+    cpdef size_of(self, name)
+    cdef bint is_binary(self, long long total)
+    cdef answer(self, long long total, settings)
+    cdef bint _fails(self, name)

@@ -1,0 +1,28 @@
+cimport cython
+
+from stream_detect._decoding.modes cimport Stream
+from stream_detect._layout.scanning cimport count_high, find, first_high, next_line
+from stream_detect._probers.utf8 cimport is_convincing, is_cut, valid_end
+
+cdef Py_ssize_t _ENOUGH_ON_A_LINE
+
+@cython.final
+cdef class Utf8Text:
+    cdef Stream _stream
+    cdef bint has_shown
+    cdef Py_ssize_t on_line, owed, watched_lines, doubtful_lines
+
+    cdef bint is_expected(self)
+    cdef bint may_share_line(self)
+    @cython.locals(tail=Py_ssize_t, on_line=Py_ssize_t)
+    cdef bint flow(self, Py_ssize_t start, Py_ssize_t stop)
+    cdef void add(self, long long offset, bytes data, bint is_junk)
+    cdef bint _opens_convincingly(self, Py_ssize_t start, Py_ssize_t stop)
+    @cython.locals(index=Py_ssize_t)
+    cdef Py_ssize_t _first_signature(self, Py_ssize_t start, Py_ssize_t end)
+    cdef void _add_piece(self, long long offset, bytes data, detection)
+    cdef _detection(self)
+
+cdef Py_ssize_t _first_rare(bytes valid, Py_ssize_t start, Py_ssize_t stop)
+@cython.locals(start=Py_ssize_t)
+cdef Py_ssize_t _owed(bytes data)

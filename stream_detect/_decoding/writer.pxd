@@ -1,0 +1,58 @@
+cimport cython
+
+from stream_detect._decoding.fast_path cimport Fit
+from stream_detect._decoding.filter cimport Belief
+from stream_detect._decoding.hold_queue cimport Held
+from stream_detect._decoding.modes cimport Stream
+from stream_detect._model.encoding_set cimport EncodingSet
+from stream_detect._model.model cimport Model
+from stream_detect._probers.inventory cimport Inventory
+from stream_detect._probers.priors cimport Priors
+
+cdef double SURE, _SAFE, _DECISIVE, _WEAK
+cdef int _FEW_BYTES
+
+@cython.final
+cdef class Writer:
+    cdef Stream _stream
+    cdef Model _model
+    cdef readonly Belief belief
+    cdef readonly bytes sample
+    cdef readonly object detection
+    cdef object _reader
+    cdef Py_ssize_t sure_leader, _encoding, _hypothesis
+    cdef double _agreement
+    cdef long long _doubtful_lines, _delivered_size, _held_size
+    cdef bint changes_ascii
+    cdef EncodingSet _alike, _held_alike
+    cdef Inventory _guessed, _held_text
+    cdef list _held
+
+    cpdef bint is_holding(self)
+    cdef bint holds_little(self)
+    cdef Py_ssize_t favourite(self)
+    cdef bint weigh(self, Inventory text, bint is_alone)
+    cdef void hold(self, long long offset, bytes data, Py_ssize_t size)
+    cdef void add_fitting(self, long long base, bytes data, Py_ssize_t start, Py_ssize_t end, Py_ssize_t size)
+    cdef Py_ssize_t former_leader(self)
+    cdef EncodingSet own_encodings(self)
+    cdef void hand_over(self, Writer former)
+    @cython.locals(held=Held)
+    cdef void release(self, Priors priors)
+    cdef void describe(self, Priors priors)
+    cdef guess(self, Priors priors)
+    @cython.locals(text=Inventory)
+    cpdef list readings(self, Priors priors)
+    cdef bint is_settled(self)
+    cdef Fit fit(self, bytes line_ends)
+    cdef EncodingSet _wider_forms(self, Py_ssize_t encoding)
+    cdef Inventory _doubted_text(self)
+    cdef double _chance(self, Py_ssize_t encoding)
+    cdef Py_ssize_t _best_hypothesis(self)
+    cdef Py_ssize_t _preferred(self, EncodingSet alike, Priors priors)
+    @cython.locals(best=Py_ssize_t, least=int)
+    cdef Py_ssize_t _likeliest(self, EncodingSet encodings, bytes order)
+    @cython.locals(confidence=double)
+    cdef _answer(self, Py_ssize_t encoding, Py_ssize_t hypothesis, double agreement, Priors priors)
+
+cpdef reader_of(Py_ssize_t encoding, Priors priors)

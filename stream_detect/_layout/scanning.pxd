@@ -1,0 +1,28 @@
+cimport cython
+
+cdef Py_ssize_t _BLOCK
+cdef unsigned char _ESC
+
+@cython.locals(bits=cython.uchar)
+cpdef Py_ssize_t first_high(bytes data, Py_ssize_t at, Py_ssize_t stop)
+@cython.locals(found=cython.uchar)
+cpdef Py_ssize_t find(bytes data, unsigned char byte, Py_ssize_t at, Py_ssize_t stop)
+@cython.locals(at=Py_ssize_t)
+cpdef Py_ssize_t next_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends)
+@cython.locals(at=Py_ssize_t)
+cpdef Py_ssize_t last_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends)
+@cython.locals(kept=bytes, start=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t)
+cpdef bytes without_runs(bytes data, Py_ssize_t size)
+cdef bint _is_repeat(bytes data, Py_ssize_t first, Py_ssize_t second)
+@cython.locals(count=cython.uint, byte=cython.uchar)
+cpdef Py_ssize_t count_high(bytes data, Py_ssize_t start, Py_ssize_t stop)
+@cython.locals(found=cython.uchar)
+cpdef Py_ssize_t next_sign(bytes data, Py_ssize_t at, Py_ssize_t stop)
+cdef unsigned char _may_be_sign(unsigned char byte) noexcept
+cdef bint _is_sign(bytes data, Py_ssize_t at, Py_ssize_t stop)
+@cython.locals(byte=cython.uchar, opens_line=bint)
+cpdef Py_ssize_t next_marker(bytes data, Py_ssize_t at, Py_ssize_t stop, Py_ssize_t line_start, Py_ssize_t nuls_from)
+@cython.locals(line_feed=cython.ushort, found=cython.uchar)
+cpdef Py_ssize_t next_doubtful_unit(bytes data, Py_ssize_t at, Py_ssize_t stop, bint is_big_endian)
+@cython.locals(is_line_feed=cython.uchar, is_bom=cython.uchar)
+cdef unsigned char _is_doubtful(unsigned char first, unsigned char second, unsigned short line_feed) noexcept

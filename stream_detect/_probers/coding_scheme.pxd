@@ -1,0 +1,24 @@
+cimport cython
+
+from stream_detect._model.model cimport Model
+
+cdef int LEAD_BYTE, LONG_SEQUENCE, MALFORMED, _UNFINISHED
+
+@cython.final
+cdef class CodingScheme:
+    cdef object _name
+    cdef int _own_bit
+    cdef int _everyone
+    cdef const unsigned short[::1] _characters
+    cdef const unsigned short[::1] _disputes
+
+    cpdef str characters(self, bytes data, Py_ssize_t stop)
+    cpdef Py_ssize_t last_boundary(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
+    cpdef int disputes(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
+    cdef int _step(self, bytes data, Py_ssize_t at, Py_ssize_t stop)
+    cdef int _long_sequence(self, bytes sequence)
+
+cdef int _read(int unit, int length) noexcept
+cdef int _unit(int step) noexcept
+cdef int _length(int step) noexcept
+cpdef CodingScheme scheme_of(Py_ssize_t encoding)

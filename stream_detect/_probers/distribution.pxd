@@ -1,0 +1,19 @@
+cimport cython
+
+cdef int _NEIGHBOUR, _ANY_CHARACTER, _FIRST_IDEOGRAPH
+
+@cython.final
+cdef class CharacterDistribution:
+    cdef const unsigned char[::1] _scripts, _move_costs, _share_costs
+    cdef Py_ssize_t _script_count
+    cdef int _invalid
+
+    cpdef int cost(self, str text)
+    @cython.locals(cost=int, is_neighbour=bint)
+    cpdef int unicode_cost(self, str text)
+    @cython.locals(last=Py_ssize_t)
+    cpdef int least_utf16_cost(self, bytes data)
+    cdef int cost_after(self, Py_ssize_t before, Py_ssize_t unit)
+
+cdef int _unit(Py_UCS4 character) noexcept
+cpdef CharacterDistribution distribution_of(Py_ssize_t hypothesis)

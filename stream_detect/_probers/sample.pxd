@@ -1,0 +1,38 @@
+cimport cython
+
+from stream_detect._layout.scanning cimport first_high
+
+cdef Py_ssize_t _MOST_HIGH_BYTES, _MOST_BYTES, _LONGEST_PERIOD, _CONTEXT, _ROW_BYTES
+cdef bytes _BREAKS, _MARKS
+cdef unsigned int _BITS_32
+
+@cython.final
+cdef class Sample:
+    cdef readonly bytes words
+    cdef readonly bytes context
+    cdef readonly Py_ssize_t end
+    cdef readonly bint is_cut
+    cdef bytearray _words
+    cdef bytearray _context
+    cdef Py_ssize_t _words_size
+    cdef Py_ssize_t _context_size
+    cdef unsigned int[::1] _keys
+    cdef unsigned int[::1] _series
+    cdef int[::1] _high_counts
+    cdef Py_ssize_t _count
+    cdef Py_ssize_t _high_bytes
+    cdef unsigned int _shape
+
+    cpdef void take(self, bytes line, Py_ssize_t start, Py_ssize_t stop)
+    cpdef double novelty(self, bytearray memory)
+    cdef bint _is_full(self) noexcept
+    @cython.locals(key=cython.uint, shape=cython.uint, lead=cython.uchar, series=cython.uint, byte=cython.uchar, entries=int)
+    cdef Py_ssize_t _add_word(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t high)
+
+cdef Py_ssize_t _append(bytearray words, Py_ssize_t size, bytes line, Py_ssize_t start, Py_ssize_t end)
+cdef Py_ssize_t _echo_period(bytes line, Py_ssize_t start, Py_ssize_t at, Py_ssize_t end)
+cdef Py_ssize_t _skip_break(bytes line, Py_ssize_t at, Py_ssize_t stop)
+cdef unsigned int _hashed(unsigned int key, unsigned int byte) noexcept
+cdef bint _is_row(bytearray memory, unsigned int shape)
+@cython.locals(mark=cython.uchar)
+cdef bint _recall(bytearray memory, unsigned int key)

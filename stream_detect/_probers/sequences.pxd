@@ -1,0 +1,31 @@
+cimport cython
+
+cdef int MAX_COST
+
+@cython.final
+cdef class SequenceModel:
+    cdef const short[:, ::1] _rows
+    cdef const unsigned char[:, ::1] _columns
+    cdef const unsigned char[:, ::1] _class_costs
+    cdef const unsigned char[:, ::1] _cases
+    cdef const signed char[:, :, ::1] _byte_costs
+    cdef const unsigned char[:, ::1] _repeat_costs
+    cdef const unsigned char[:, :, ::1] _estimates
+    cdef const unsigned char[:, ::1] _noise_costs
+    cdef Py_ssize_t _multi_byte
+    cdef Py_ssize_t _noise
+
+    @cython.locals(cost=int)
+    cpdef int pair_cost(self, Py_ssize_t hypothesis, Py_ssize_t first, Py_ssize_t second)
+    cpdef int cost(self, Py_ssize_t hypothesis, bytes data)
+
+@cython.final
+cdef class PairTable:
+    cdef SequenceModel _model
+    cdef const unsigned short[::1] _hypotheses
+    cdef Py_ssize_t _width
+    cdef unsigned char[::1] _rows
+    cdef unsigned char[::1] _is_filled
+
+    cpdef void add_up(self, bytes data, unsigned short[::1] sums)
+    cdef Py_ssize_t _row(self, Py_ssize_t first, Py_ssize_t second)
