@@ -51,7 +51,7 @@ speed: $(VENV)/.bench kernel
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) 'setuptools>=77' -e .
+	$(INSTALL) 'setuptools>=77' 'cython>=3.3' -e .
 	touch $@
 
 # One stamp for each optional group in pyproject.toml.

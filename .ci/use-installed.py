@@ -42,11 +42,14 @@ INPUTS = [
 def check_files(is_compiled: bool) -> None:
     package = Path(sd.__file__).parent
     assert package.is_relative_to(sys.prefix), f"{package} is not an installed copy"
-    assert importlib.util.find_spec("numpy") is None, "NumPy was installed with the package"
+    for tool in "numpy", "Cython":
+        assert importlib.util.find_spec(tool) is None, f"{tool} was installed with the package"
     names = {file.name for file in importlib.metadata.files("stream-detect")}
     assert {"NOTICE", "py.typed"} <= names
     assert b"\xc4\xa1".decode("euc-tw") == "一"
-    assert any(package.rglob(f"*{EXTENSION_SUFFIXES[0]}")) == is_compiled
+    typed = {path.with_suffix(EXTENSION_SUFFIXES[0]) for path in package.rglob("*.pxd")}
+    compiled = set(package.rglob(f"*{EXTENSION_SUFFIXES[0]}"))
+    assert typed and compiled == (typed if is_compiled else set())
 
 
 def check_warning(is_compiled: bool) -> None:
@@ -82,8 +85,6 @@ def main() -> None:
     check_interfaces()
     for data in INPUTS:
         print(ascii((sd.detect(data), sd.read(data).text)))
-    # Any module that failed to compile would have imported it.
-    assert ("cython" in sys.modules) != is_compiled, "only some of the core is compiled"
 
 
 main()

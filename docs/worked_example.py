@@ -10,8 +10,9 @@ import stream_detect as sd
 from stream_detect._decoding.filter import Filter
 from stream_detect._hints import NO_HINTS
 from stream_detect._model import load, parameters
+from stream_detect._model.encoding_set import EncodingSet
 from stream_detect._model.format import UNIT
-from stream_detect._probers.coding_scheme import coding_schemes
+from stream_detect._probers.coding_scheme import scheme_of
 from stream_detect._probers.distribution import distribution
 from stream_detect._probers.emission import scorer
 from stream_detect._probers.priors import priors_for
@@ -24,10 +25,11 @@ text, encoding = sys.argv[1:] or ("Файл не найден", "cp866")
 line = text.encode(encoding) + b"\r\n"
 
 model, emission = load(), scorer()
-priors = priors_for(NO_HINTS, False).costs
-stream = Filter(priors, model.encoding_of, model.languages, model.partners, False)
+traffic = priors_for(NO_HINTS, False).costs
+priors = traffic.values
+stream = Filter(traffic, model.encoding_of, model.language_of, model.partners, False)
 leader = emission.score(line, 0, len(line), stream.predict(), True)
-sample, costs = emission.sample.words, emission.costs[:]
+sample, costs = emission.sample.words, list(emission.costs)
 emission.allow_for_alphabets(leader)
 belief = stream.update(leader, emission.costs, 1)
 names = dict.fromkeys([model.names[belief.encoding], *SINGLE_BYTE, *MULTI_BYTE])
@@ -46,6 +48,12 @@ def label(hypothesis):
     return f"{model.names[model.encoding_of[hypothesis]]}, {model.languages[hypothesis] or 'none'}"
 
 
+def share(encoding):
+    alone = EncodingSet()
+    alone.add(encoding)
+    return belief.share(alone)
+
+
 def print_table(header, rows):
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
@@ -61,7 +69,7 @@ def sequence_rows():
 
 def character_rows():
     for name in MULTI_BYTE:
-        scheme, language = coding_schemes()[model.numbers[name]], model.languages[shown[name]]
+        scheme, language = scheme_of(model.numbers[name]), model.languages[shown[name]]
         characters = scheme.characters(sample, len(sample))
         reading = "".join(char if char.isprintable() else "□" for char in characters).strip()
         cost = distribution(language).cost(characters)
@@ -81,7 +89,7 @@ print(f"{model.noise} hypotheses; a temperature of {parameters.TEMPERATURE}")
 first_pairs = [bytes(pair).hex(" ").upper() for pair in pairwise(sample[:6])]
 print_table(["Hypothesis", "Reading", *first_pairs, "All pairs"], sequence_rows())
 print_table(["Hypothesis", "Machine", "Reading", "Characters"], character_rows())
-next_priors = stream.predict()
+next_priors = stream.predict().values
 print_table(["Hypothesis", "Prior", "Line", "Total", "Lag", "Next prior"], filter_rows())
 
 leading = sorted(range(1, len(model.names)), key=belief.lags.__getitem__)[:4]
@@ -92,7 +100,7 @@ print_table(
             model.names[number],
             f"`{line.decode(model.names[number], 'replace').strip()}`",
             nats(belief.lags[number]),
-            f"{belief.share(frozenset([number])):.5f}",
+            f"{share(number):.5f}",
         )
         for number in leading
     ],

@@ -81,14 +81,14 @@ def is_right(case: Case, name: str | None) -> bool:
 def _rivals(case: Case) -> tuple[list[int], np.ndarray, list[bool]]:
     """The best hypothesis of each leading encoding, its cost in nats, and whether it is right."""
     from stream_detect._probers.emission import scorer
-    from stream_detect._probers.priors import priors_for
+    from stream_detect._probers.priors import Costs, priors_for
 
     model, emission, data, start = load(), scorer(), case.data, 0
-    totals = np.array(priors_for(NO_HINTS, False).costs, int)
+    totals = np.array(priors_for(NO_HINTS, False).costs.values, int)
     totals[0] = totals.max()
     for _ in range(_SAMPLES):
         prior = array("h", (totals - totals[:-1].min()).clip(0, 30_000).tolist())
-        emission.score(data, start, len(data), prior, True)
+        emission.score(data, start, len(data), Costs(prior), True)
         totals += emission.costs
         if (start := emission.sample.end) == len(data):
             break

@@ -9,7 +9,7 @@ from stream_detect._probers.sequences cimport SequenceModel
 from stream_detect._probers.utf8 cimport is_convincing, is_cut, valid_end, words
 from stream_detect._probers.words cimport WordModel
 
-cdef int UTF8, _SHORTEST_ECHO, _NEVER, _FIRST_MIXTURE, _FOREIGN_WORD, _CUT_CHARACTER, _STRAY_BYTE
+cdef int UTF8, NEVER, _FIRST_MIXTURE, _FOREIGN_WORD, _CUT_CHARACTER, _STRAY_BYTE
 cdef int _RARE_TEXT_BYTE, _SWITCH_AT_FIELD, _SWITCH_IN_FIELD
 
 @cython.final
@@ -21,7 +21,7 @@ cdef class _Cluster:
 cdef class Scales:
     cdef Model _model
     cdef bytes _data
-    cdef Py_ssize_t _hypothesis, _start, owed
+    cdef Py_ssize_t _hypothesis, _encoding, _start, owed
     cdef int legacy_prior, utf8_prior
     cdef bint expects_utf8, follows_utf8, has_legacy
 
@@ -29,22 +29,25 @@ cdef class Scales:
     cdef int utf8_lead(self)
     @cython.locals(cluster=_Cluster)
     cdef list legacy_parts(self)
-    @cython.locals(start=Py_ssize_t, end=Py_ssize_t, word=bytes)
-    cdef int utf8_saving(self)
+    cdef int utf8_saving(self, list found)
     cdef int _among_utf8(self, _Cluster cluster)
     @cython.locals(cluster=_Cluster)
     cdef list _weighed_clusters(self)
-    @cython.locals(high=bytes, text=str)
+    @cython.locals(cost=int, text=str)
     cdef void _weigh(self, _Cluster cluster, bint is_cjk_text)
-    @cython.locals(cost=int, cut=bytes, text=str)
-    cdef int _as_utf8(self, bytes before, bytes high, bytes after, Py_ssize_t end)
-    @cython.locals(pairs=SequenceModel, pairs_of_characters=WordModel)
+    @cython.locals(pairs=SequenceModel)
+    cdef int _as_cut_utf8(self, bytes word, Py_ssize_t end)
+    @cython.locals(pairs=SequenceModel)
     cdef int _as_legacy(self, bytes word)
-    cdef int _native_surcharge(self, str text)
+    cdef int _as_native(self, str text)
+    @cython.locals(pairs=WordModel)
+    cdef int _as_characters(self, str text)
+    @cython.locals(before=Py_UCS4, lower=Py_UCS4, upper=Py_UCS4)
     cdef bint _is_cjk_text(self)
     @cython.locals(cluster=_Cluster)
     cdef int _switch_cost(self, list clusters, Py_ssize_t index)
-    @cython.locals(cluster=_Cluster, index=object, utf8_path=object, legacy_path=object, in_utf8=cython.longlong)
+    @cython.locals(cluster=_Cluster, index=object, utf8_path=object, legacy_path=object)
+    @cython.locals(in_utf8=cython.longlong, in_legacy=cython.longlong)
     cdef tuple _cheapest_path(self, list clusters)
 
 cpdef bytes without_surrogates(bytes data)
@@ -53,5 +56,7 @@ cpdef Line without_utf8(Line line)
 cdef list _clusters(bytes data, Py_ssize_t start)
 cdef bint _may_be_trail_byte(bytes data, Py_ssize_t at)
 cdef Py_ssize_t _trail_bytes(bytes data, Py_ssize_t start)
+@cython.locals(at=Py_ssize_t)
+cdef bytes _word(bytes data, Py_ssize_t start, Py_ssize_t end)
 cdef bytes _neighbour(bytes data, Py_ssize_t at)
 cdef bint _has_other_script(str text)

@@ -5,13 +5,11 @@ from one to the other has a cost too, and the cheapest path through the line is 
 legacy word that is valid UTF-8 by luck stays with its neighbours, as does a short word of UTF-8.
 """
 
-import re
-
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._encodings.patterns import compiled
 from stream_detect._layout.scanning import find, first_high
 from stream_detect._model import parameters
-from stream_detect._model.format import UNIT
+from stream_detect._model.format import NEVER, UNIT
 from stream_detect._model.model import UTF8, load
 from stream_detect._probers.coding_scheme import scheme_of
 from stream_detect._probers.distribution import distribution_of
@@ -25,13 +23,7 @@ _STAND_IN = "——".encode()
 _FIELD_SEPARATOR = rb"[\0-\x1f\":;=|<>()\[\]/\\']|,(?! )| - "
 #: A length limit cuts a field's end, so no word or punctuation of the same sentence follows.
 _MORE_TEXT = rb"['-]?[A-Za-z]|,? [A-Za-z\x80-\xff]|[?!]|\.(?!\.)"
-#: A pair of bytes over and over, as in a rule. Repetition is no new evidence.
-_ECHO = rb"([\x80-\xff]{2})\1{2,}"
-_SHORTEST_ECHO = 6
-#: Damage, half-width kana, or a character that is part of a word of ASCII.
-_NO_CJK_WORD = "[\uff61-\uff9f\ufffd]|[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]"
 
-_NEVER = 1 << 24
 _FIRST_MIXTURE = round(parameters.FIRST_MIXTURE * UNIT)
 _FOREIGN_WORD = round(parameters.FOREIGN_WORD * UNIT)
 _CUT_CHARACTER = round(parameters.CUT_CHARACTER * UNIT)
@@ -55,6 +47,7 @@ class Scales:
 
     def __init__(self, line: Line, hypothesis: int) -> None:
         self._model, self._hypothesis = load(), hypothesis
+        self._encoding = self._model.encoding_of[self._hypothesis]
         self._data, self._start = without_surrogates(line.data), line.start
         #: The prior costs of that hypothesis and of UTF-8.
         self.legacy_prior = self.utf8_prior = 0
@@ -82,26 +75,23 @@ class Scales:
         if self.follows_utf8:
             all_legacy += self._switch_cost(clusters, 0)
         cost, path = self._cheapest_path(clusters)
-        _, path = min(
-            (all_utf8, [False] * len(clusters)),
-            (all_legacy, [True] * len(clusters)),
-            (self.legacy_prior + max(self.utf8_prior, 0) + cost, path),
-        )
+        if min(all_utf8, all_legacy) <= self.legacy_prior + max(self.utf8_prior, 0) + cost:
+            return [] if all_utf8 <= all_legacy else [(self._start, len(self._data))]
         # A part takes in the ASCII after it, which has its last trail byte, and tells its language.
         bounds, is_in_part = [], False
         for index, cluster in enumerate(clusters):
-            if path[index] != is_in_part:
+            if path >> index & 1 != is_in_part:
                 bounds.append(cluster.start)
                 is_in_part = not is_in_part
         return list(zip(bounds[::2], [*bounds[1::2], len(self._data)], strict=False))
 
-    def utf8_saving(self) -> int:
+    def utf8_saving(self, found: list[tuple[int, int]]) -> int:
         """The most that reading some of its words as UTF-8 could save. It is quick to find."""
-        data, saving = self._data, 0
-        for start, end in words(data, self._start, len(data)):
-            word = _neighbour(data, start - 1) + data[start:end] + _neighbour(data, end)
-            as_utf8 = distribution_of(UTF8).unicode_cost(word.decode("utf-8", "ignore"))
-            saving += max(self._as_legacy(word) - as_utf8, 0)
+        saving = 0
+        for start, end in found:
+            word = _Cluster(start, end)
+            self._weigh(word, False)
+            saving += max(word.as_legacy - word.beside_legacy, 0)
         return saving
 
     def _among_utf8(self, cluster: _Cluster) -> int:
@@ -118,62 +108,67 @@ class Scales:
         return clusters
 
     def _weigh(self, cluster: _Cluster, is_cjk_text: bool) -> None:
-        data, high = self._data, self._data[cluster.start : cluster.end]
-        before, after = _neighbour(data, cluster.start - 1), _neighbour(data, cluster.end)
-        if len(high) >= _SHORTEST_ECHO and compiled(_ECHO).search(high):
-            high = compiled(_ECHO).sub(rb"\1\1", high)
-        text = (before + high + after).decode("utf-8", "ignore")
-        cost = self._as_utf8(before, high, after, cluster.end)
-        as_native = cost + self._native_surcharge(text)
+        word = _word(self._data, cluster.start, cluster.end)
+        text = word.decode("utf-8", "ignore")
+        in_any_language = distribution_of(UTF8).unicode_cost(text)
+        cost = self._as_cut_utf8(word, cluster.end)
+        if cost == NEVER:
+            cost = in_any_language + _STRAY_BYTE * (len(word) - len(text.encode("utf-8")))
+        as_native = cost if text.isascii() else cost - in_any_language + self._as_native(text)
         is_foreign = not self.expects_utf8 and (is_cjk_text or _has_other_script(text))
         cluster.as_utf8 = min(cost, as_native)
         cluster.beside_legacy = min(cost + _FOREIGN_WORD * is_foreign, as_native)
-        cluster.as_legacy = self._as_legacy(before + high + after)
+        cluster.as_legacy = self._as_legacy(word)
         if is_cjk_text:
             # Lists of names and dictionaries are full of characters that the model finds rare.
-            cluster.as_legacy = min(cluster.as_legacy, _RARE_TEXT_BYTE * (len(high) + 1))
+            cluster.as_legacy = min(cluster.as_legacy, _RARE_TEXT_BYTE * (len(word) - 1))
 
-    def _as_utf8(self, before: bytes, high: bytes, after: bytes, end: int) -> int:
-        cost, whole = 0, valid_end(high, 0, len(high))
-        may_be_cut = (self.expects_utf8 or whole > 0) and is_cut(high, whole, len(high))
-        if may_be_cut and not compiled(_MORE_TEXT).match(self._data, end):
-            high, cut, after, cost = high[:whole], high[whole:], b"", _CUT_CHARACTER
-            # A character is likely to start as others beside it do. The pairs know no emoji.
-            if not (cut[0] in high or self.follows_utf8 or cut.startswith(b"\xf0\x9f")):
-                cost += sequence_model().cost(UTF8, (before + high)[-1:] + cut)
-        word = before + high + after
-        text = word.decode("utf-8", "ignore")
-        strays = len(word) - len(text.encode("utf-8"))
-        return cost + strays * _STRAY_BYTE + distribution_of(UTF8).unicode_cost(text)
+    def _as_cut_utf8(self, word: bytes, end: int) -> int:
+        """Its cost if a length limit has cut its last character."""
+        stop = len(word) - 1
+        whole = valid_end(word, 0, stop)
+        may_be_cut = (self.expects_utf8 or whole > 1) and is_cut(word, whole, stop)
+        if not may_be_cut or compiled(_MORE_TEXT).match(self._data, end):
+            return NEVER
+        cost = _CUT_CHARACTER + distribution_of(UTF8).unicode_cost(word[:whole].decode("utf-8"))
+        # A character is likely to start as others beside it do. The pairs know no emoji.
+        is_likely = word[whole] in word[:whole] or word.startswith(b"\xf0\x9f", whole)
+        if is_likely or self.follows_utf8:
+            return cost
+        pairs = sequence_model()
+        return cost + pairs.cost(UTF8, word[whole - 1 : stop])
 
     def _as_legacy(self, word: bytes) -> int:
-        hypothesis = self._hypothesis
-        if hypothesis >= self._model.multi_byte_hypotheses:
+        if self._hypothesis >= self._model.multi_byte_hypotheses:
             pairs = sequence_model()
-            return pairs.cost(hypothesis, word)
-        text = scheme_of(self._model.encoding_of[hypothesis]).characters(word, len(word))
-        pairs_of_characters = word_model()
-        return distribution_of(hypothesis).cost(text) + pairs_of_characters.cjk_correction(
-            hypothesis, text
-        )
+            return pairs.cost(self._hypothesis, word)
+        return self._as_characters(scheme_of(self._encoding).characters(word, len(word)))
 
-    def _native_surcharge(self, text: str) -> int:
-        """How much more a word costs in the hypothesis's language than in any. It may be less."""
-        if text.isascii():
-            return 0
-        try:
-            word = text.encode(self._model.names[self._model.encoding_of[self._hypothesis]])
-        except UnicodeEncodeError:
-            return _NEVER
-        return self._as_legacy(word) - distribution_of(UTF8).unicode_cost(text)
+    def _as_native(self, text: str) -> int:
+        """What a word costs in the hypothesis's language."""
+        if self._hypothesis < self._model.multi_byte_hypotheses:
+            return self._as_characters(text)
+        word = text.encode(self._model.names[self._encoding], "ignore")
+        return self._as_legacy(word) if len(word) == len(text) else NEVER
+
+    def _as_characters(self, text: str) -> int:
+        pairs, hypothesis = word_model(), self._hypothesis
+        return distribution_of(hypothesis).cost(text) + pairs.cjk_correction(hypothesis, text)
 
     def _is_cjk_text(self) -> bool:
         """Whether the line has only whole words of the stream's one encoding, a multi-byte one."""
-        encoding = self._model.encoding_of[self._hypothesis]
-        if self.expects_utf8 or not self.has_legacy or encoding >= self._model.multi_byte_encodings:
+        is_multi_byte = self._encoding < self._model.multi_byte_encodings
+        if self.expects_utf8 or not (self.has_legacy and is_multi_byte):
             return False
-        data = self._data[max(first_high(self._data, self._start, len(self._data)) - 1, 0) :] + b" "
-        return not re.search(_NO_CJK_WORD, scheme_of(encoding).characters(data, len(data)))
+        start = max(first_high(self._data, self._start, len(self._data)) - 1, 0)
+        data, before = self._data[start:] + b" ", " "
+        for character in scheme_of(self._encoding).characters(data, len(data)):
+            lower, upper = (before, character) if before < character else (character, before)
+            is_half_width = "\uff61" <= character <= "\uff9f"
+            if (lower < "\x80" <= upper and lower.isalpha()) or is_half_width or upper == "\ufffd":
+                return False
+            before = character
+        return True
 
     def _switch_cost(self, clusters: list[_Cluster], index: int) -> int:
         """Of a change of encoding before a cluster. Writers join fields, more than words."""
@@ -184,23 +179,21 @@ class Scales:
         is_field = compiled(_FIELD_SEPARATOR).search(self._data, start, cluster.start)
         return _SWITCH_AT_FIELD if is_field else _SWITCH_IN_FIELD
 
-    def _cheapest_path(self, clusters: list[_Cluster]) -> tuple[int, list[bool]]:
-        """Viterbi's algorithm: the least cost, and whether each cluster is legacy text for it."""
-        in_utf8, in_legacy = 0, self._switch_cost(clusters, 0) * self.follows_utf8
-        # A path is a number with a bit for each cluster.
+    def _cheapest_path(self, clusters: list[_Cluster]) -> tuple[int, int]:
+        """Viterbi's algorithm: the least cost, and a bit for each cluster that is legacy text."""
+        in_utf8, in_legacy = 0, self._switch_cost(clusters, 0) if self.follows_utf8 else 0
         utf8_path = legacy_path = 0
         for index, cluster in enumerate(clusters):
-            switch = self._switch_cost(clusters, index)
-            if (in_legacy + switch, legacy_path) < (in_utf8, utf8_path):
+            switch = self._switch_cost(clusters, index) if index else NEVER
+            if in_legacy + switch < in_utf8:
                 in_utf8, utf8_path = in_legacy + switch, legacy_path
-            elif (in_utf8 + switch, utf8_path) < (in_legacy, legacy_path):
+            elif in_utf8 + switch < in_legacy:
                 in_legacy, legacy_path = in_utf8 + switch, utf8_path
             # A second encoding is no excuse for a word that the first reads badly.
             may_be_utf8 = self.expects_utf8 or words(self._data, cluster.start, cluster.end)
-            in_utf8 += cluster.beside_legacy if may_be_utf8 else _NEVER
+            in_utf8 += cluster.beside_legacy if may_be_utf8 else NEVER
             in_legacy, legacy_path = in_legacy + cluster.as_legacy, legacy_path | 1 << index
-        cost, path = min((in_utf8, utf8_path), (in_legacy, legacy_path))
-        return cost, [path >> index & 1 == 1 for index in range(len(clusters))]
+        return (in_utf8, utf8_path) if in_utf8 <= in_legacy else (in_legacy, legacy_path)
 
 
 def without_surrogates(data: bytes) -> bytes:
@@ -248,6 +241,19 @@ def _trail_bytes(data: bytes, start: int) -> int:
     while end < len(data) and data[end] >> 6 == 2:
         end += 1
     return end - start
+
+
+def _word(data: bytes, start: int, end: int) -> bytes:
+    """A cluster with a byte on each side. A rule counts as two of its characters, and no more."""
+    word, at = _neighbour(data, start - 1), start + 4
+    while at + 1 < end:
+        if (
+            data[at] == data[at - 2] == data[at - 4]
+            and data[at + 1] == data[at - 1] == data[at - 3]
+        ):
+            word, start = word + data[start:at], at + 2
+        at = max(at + 1, start)
+    return word + data[start:end] + _neighbour(data, end)
 
 
 def _neighbour(data: bytes, at: int) -> bytes:

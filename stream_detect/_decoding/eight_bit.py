@@ -26,12 +26,12 @@ _CR = 13
 
 class EightBitMode(Mode):
     def __init__(self, stream: Stream) -> None:
-        buffer = stream.buffer
-        self._stream, self._buffer, self._signs = stream, buffer, Signs(stream)
+        self._stream = stream
+        self._buffer, self._signs = self._stream.buffer, Signs(stream)
         self._utf8 = Utf8Text(stream)
         self._judge = LineJudge(stream, self._utf8)
         self._router = Router(stream, self._utf8, self._judge)
-        head = buffer.data[buffer.position : buffer.position + 1]
+        head = self._buffer.data[self._buffer.position : self._buffer.position + 1]
         is_start = stream.tally.latest is None and may_declare(head, stream.settings.media_type)
         #: None once the document can declare nothing more.
         self._declarations = Declarations(stream) if is_start else None

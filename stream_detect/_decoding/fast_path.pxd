@@ -8,7 +8,8 @@ from stream_detect._probers.sequences cimport SequenceModel
 from stream_detect._probers.utf8 cimport valid_end
 
 cdef int LEAD_BYTE, MALFORMED, MAX_COST
-cdef int _SLACK, _MARGIN, _EASING, _HOPELESS, _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER
+cdef int _SLACK, _MARGIN, _EASING, _RARE_WORD, NEVER
+cdef int _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER
 cdef int _USUAL_PAIR, _USUAL_MIXED_PAIR, _USUAL_CHARACTER
 
 @cython.final
@@ -42,7 +43,7 @@ cdef class Fit:
     @cython.locals(entry=int, excess=int, peak=int, seen=int)
     cdef int _measure_pairs(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
     @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, code=size_t)
-    @cython.locals(entry=int, excess=int, peak=int, disputes=int, mark=int)
+    @cython.locals(entry=int, excess=int, cost=int, total=int, peak=int, disputes=int, mark=int)
     cdef int _measure_characters(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
 
 @cython.final
@@ -55,6 +56,6 @@ cdef class FastPath:
 
     cdef void note_scored(self, bint was_false_alarm)
     @cython.locals(high=Py_ssize_t, limit=Py_ssize_t)
-    cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, bint has_utf8)
+    cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, int utf8_prior)
     @cython.locals(first=int, second=int, best=Fit, fit=Fit, least=int, runner_up=int, may_pass=bint)
-    cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, bint has_utf8)
+    cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, int utf8_prior)

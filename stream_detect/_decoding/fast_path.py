@@ -9,7 +9,7 @@ from functools import cache
 from stream_detect._layout.scanning import count_high, first_high, next_line
 from stream_detect._model import load, parameters
 from stream_detect._model.encoding_set import EncodingSet
-from stream_detect._model.format import LEAD_BYTE, MALFORMED, MAX_COST, UNIT
+from stream_detect._model.format import LEAD_BYTE, MALFORMED, MAX_COST, NEVER, UNIT
 from stream_detect._probers.distribution import distribution_of
 from stream_detect._probers.sequences import sequence_model
 from stream_detect._probers.utf8 import valid_end
@@ -20,8 +20,10 @@ is_enabled = True
 _SLACK = round(parameters.FIT_SLACK * UNIT)
 _MARGIN = round(parameters.FIT_MARGIN * UNIT)
 _EASING = round(parameters.FIT_EASING * UNIT)
-#: The excess of a line that cannot be in an encoding.
-_HOPELESS = 1 << 20
+_RARE_WORD = round(parameters.FIT_RARE_WORD * UNIT)
+_USUAL_PAIR = round(parameters.USUAL_PAIR * UNIT)
+_USUAL_MIXED_PAIR = round(parameters.USUAL_MIXED_PAIR * UNIT)
+_USUAL_CHARACTER = round(parameters.USUAL_CHARACTER * UNIT)
 #: What a byte is to the search for a line's end.
 _LINE_END, _DISPUTED, _LEAD = 1, 2, 4
 #: In a table of excesses: what is added to each, so that 0 can stand for one that is not yet
@@ -74,10 +76,9 @@ class _Excesses:
         return _BIAS + min(cost, MAX_COST) - _USUAL_CHARACTER
 
 
-_excesses = cache(_Excesses)
-_USUAL_PAIR = round(parameters.USUAL_PAIR * UNIT)
-_USUAL_MIXED_PAIR = round(parameters.USUAL_MIXED_PAIR * UNIT)
-_USUAL_CHARACTER = round(parameters.USUAL_CHARACTER * UNIT)
+@cache
+def _excesses(hypothesis: int) -> _Excesses:
+    return _Excesses(hypothesis)
 
 
 class Fit:
@@ -141,8 +142,8 @@ class Fit:
 
     def _measure_characters(self, data: bytes, at: int, stop: int, limit: int) -> int:
         excesses, known, marks = self._excesses, self._excesses.known, self._marks
-        excess = peak = disputes = mark = 0
-        while at < stop and peak < limit and mark != _LINE_END:
+        excess = total = peak = disputes = mark = 0
+        while at < stop and peak < limit + _RARE_WORD and mark != _LINE_END:
             code = data[at]
             mark, at = marks[code], at + 1
             if code < 128:
@@ -150,12 +151,14 @@ class Fit:
             if mark and at < stop:
                 code, at = code << 8 | data[at], at + 1
             entry = known[code] or excesses.learn(code)
-            excess = _HOPELESS if entry == _NO_CHARACTER else max(excess + (entry - _BIAS), 0)
+            cost = NEVER if entry == _NO_CHARACTER else entry - _BIAS
+            excess, total = max(excess + cost, 0), total + cost
             peak = max(peak, excess)
             disputes |= excesses.disputes[code]
         self.end, self.has_ended = at, mark == _LINE_END
         self.is_disputed = disputes & self._rivals != 0
-        return peak
+        # The rest of a line may make up for a rare name.
+        return max(total, peak - _RARE_WORD, 0)
 
 
 class FastPath:
@@ -177,15 +180,16 @@ class FastPath:
         """A false alarm is a line that failed, and then only confirmed what was sure."""
         self._easing = min(self._easing + _EASING, 255) if was_false_alarm else 0
 
-    def run(self, data: bytes, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> int:
+    def run(self, data: bytes, start: int, stop: int, is_one_line: bool, utf8_prior: int) -> int:
         """Return the end of the lines from `start` on that have one and the same fit.
 
-        With `is_one_line`, `stop` ends a line, whether or not a line end is there.
+        With `is_one_line`, `stop` ends a line, whether or not a line end is there. `utf8_prior`
+        is NEVER in a stream that has shown no UTF-8.
         """
         end, self.lines = start, 0
         while is_enabled and (high := first_high(data, end, stop)) < stop:
             limit = min(stop, high + self._window)
-            line_end = self._judge(data, high, limit, is_one_line and limit == stop, has_utf8)
+            line_end = self._judge(data, high, limit, is_one_line and limit == stop, utf8_prior)
             if not line_end or (self.lines and self._found is not self.fit):
                 break
             self.fit, end = self._found, line_end
@@ -194,13 +198,13 @@ class FastPath:
         self.high_bytes = count_high(data, start, end)
         return end
 
-    def _judge(self, data: bytes, start: int, stop: int, is_whole: bool, has_utf8: bool) -> int:
+    def _judge(self, data: bytes, start: int, stop: int, is_whole: bool, utf8_prior: int) -> int:
         """Where a line ends, from its first high byte, if it has a fit or is UTF-8; or else 0."""
         first, second = data[start], data[start + 1] if start + 1 < stop else 0
         if first & second == 0xFE or (first == 0xEF and second == 0xBB):
             # It may be a BOM.
             return 0
-        best, least, runner_up = self.fits[0], _HOPELESS + 1, _HOPELESS
+        best, least, runner_up = self.fits[0], 2 * NEVER, NEVER
         for fit in self.fits:
             peak = fit.measure(data, start, stop, _SLACK + self._easing + _MARGIN)
             if fit.name != best.name:
@@ -211,7 +215,7 @@ class FastPath:
             end = next_line(data, start, stop, self.line_ends)
             if valid_end(data, start, end or stop) == (end or stop):
                 self._found = None
-                is_utf8 = has_utf8 and least >= _SLACK + _MARGIN
+                is_utf8 = utf8_prior < NEVER and least >= min(utf8_prior, _SLACK) + _MARGIN
                 return (end or stop * is_whole) if is_utf8 else 0
         self._found = best
         if least > _SLACK + self._easing or runner_up < least + _MARGIN:

@@ -71,7 +71,7 @@ class Belief:
         #: By encoding: whether its best path has a new writer take over after the doubt began.
         self._is_reached_anew = bytearray(encodings)
         #: How far noise is behind, over all the lines.
-        self._noise_lag = min(costs.values[len(costs.values) - 1], _NOISE_REFUTED - 1)
+        self._noise_lag = min(self._costs.values[len(self._costs.values) - 1], _NOISE_REFUTED - 1)
         #: Whether a line has fitted the leader, unscored, since the last that was scored.
         self._has_fitted = False
 
@@ -145,10 +145,17 @@ class Filter:
         predicted = self._current._costs.copy()
         prior = predicted.values
         for belief in self.beliefs:
-            costs, switch = belief._costs.values, self.switch_cost(belief)
+            costs, switch = belief._costs.values, self._switch_cost(belief)
             for hypothesis in range(len(prior)):
                 prior[hypothesis] = min(prior[hypothesis], costs[hypothesis] + switch)
         return predicted
+
+    def prior_of(self, hypothesis: int) -> int:
+        """One hypothesis's cost for the next line, by the ways that `predict` last allowed for."""
+        prior = self._traffic.values[hypothesis] if self._current is None else RULED_OUT
+        for belief in self.beliefs:
+            prior = min(prior, belief._costs.values[hypothesis] + self._switch_cost(belief))
+        return prior
 
     def update(self, leader: int, costs: "array[int]", novelty: float) -> Belief:
         """Take in a line's costs, and return the belief about its writer, which may be new.
@@ -158,7 +165,7 @@ class Filter:
         """
         belief, least = self._current, RULED_OUT
         for other in self.beliefs:
-            cost = other._costs.values[leader] + self.switch_cost(other)
+            cost = other._costs.values[leader] + self._switch_cost(other)
             if cost < least:
                 belief, least = other, cost
         is_new = belief is None or belief._is_reached_anew[self._encoding_of[leader]] != 0
@@ -188,7 +195,7 @@ class Filter:
         chance = (utf8_lines / (utf8_lines + self._lines + 1) + self.was_utf8) / 2
         return _cost(chance / (1 - chance))
 
-    def switch_cost(self, belief: Belief) -> int:
+    def _switch_cost(self, belief: Belief) -> int:
         """Of going to a writer, against staying with the current one."""
         if self._current is None or belief is self._current:
             return 0
@@ -209,7 +216,9 @@ class Filter:
         return former
 
     def doubt_all_but(self, belief: Belief, encodings: EncodingSet, cost: int) -> None:
+        """Add a cost to the other encodings. It says nothing of noise."""
         costs = [0 if encodings.has(encoding) else cost for encoding in self._encoding_of]
+        costs[len(costs) - 1] = 0
         self._add(belief, array("i", costs), 1)
 
     def forget(self, belief: Belief) -> None:
@@ -256,7 +265,7 @@ class Filter:
         new_encoding = _NEW_ENCODING
         new_encoding += _SECOND_ENCODING * (self.expects_one_writer() and not belief.is_sure)
         partners, own_language = self._partners[belief.encoding], language_of[belief.leader]
-        noise, start = len(costs) - 1, 1
+        is_anew, noise, start = belief._is_reached_anew, len(costs) - 1, 1
         while start < noise:
             encoding, end, commonest = encoding_of[start], start, RULED_OUT
             while encoding_of[end] == encoding:
@@ -283,10 +292,8 @@ class Filter:
                 costs[hypothesis] = min(staying, starting + switch)
                 least_staying = min(least_staying, staying)
                 least_starting = min(least_starting, starting + switch)
-            is_taken_over = (
-                belief._is_reached_anew[encoding] != 0 or least_starting <= least_staying
-            )
-            belief._is_reached_anew[encoding] = is_taken_over and not is_alike
+            is_taken_over = is_anew[encoding] != 0 or least_starting <= least_staying
+            is_anew[encoding] = is_taken_over and not is_alike
             start = end
         costs[noise] = traffic[noise]
 
@@ -330,4 +337,5 @@ def _discounted(lag: int, allowance: int, repeated: int) -> int:
 
 
 def _cost(probability: float) -> int:
-    return round(-_SCALE * log(probability))
+    cost = -_SCALE * log(probability)
+    return int(cost + 0.5) if cost > 0 else -int(0.5 - cost)

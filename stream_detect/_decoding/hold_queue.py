@@ -21,7 +21,8 @@ class Line:
     def __init__(self, data: bytes, start: int, base: int, is_open: bool) -> None:
         self.data, self.start = data, start
         #: The stream offsets of `data[0]` and of `data[start]`.
-        self.base, self.offset = base, base + start
+        self.base = base
+        self.offset = self.base + self.start
         #: Whether the line goes on, so that its last character may be unfinished.
         self.is_open = is_open
 

@@ -10,9 +10,10 @@ from stream_detect._model.model cimport Model
 from stream_detect._probers.coding_scheme cimport scheme_of
 from stream_detect._probers.emission cimport Scorer, scorer
 from stream_detect._probers.inventory cimport Inventory
-from stream_detect._probers.priors cimport Priors
+from stream_detect._probers.priors cimport Costs, Priors
 
-cdef int UTF8, _MOST_WRITERS, _FIRST_MIXTURE, _ODD_DECLARED_LINE, _ODD_LINE, _ODD_BYTE
+cdef int UTF8, NEVER, _MOST_WRITERS, _FREE_SAMPLES, _BYTES_PER_SAMPLE
+cdef int _FIRST_MIXTURE, _ODD_DECLARED_LINE, _ODD_LINE, _ODD_BYTE
 
 @cython.final
 cdef class LegacyLines:
@@ -24,6 +25,8 @@ cdef class LegacyLines:
     cdef Model _model
     cdef bytearray _known_words
     cdef FastPath _path
+    cdef long long _samples
+    cdef Py_ssize_t _latest_leader
     cdef bint _is_ebcdic, _is_path_outdated
 
     cdef bint take_fitting(self, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, bint has_utf8)
@@ -31,8 +34,7 @@ cdef class LegacyLines:
     cdef bint changes_ascii(self)
     cdef bint take_ascii(self, Py_ssize_t end)
     cpdef Py_ssize_t take(self, Line line)
-    @cython.locals(writer=Writer)
-    cdef tuple likeliest(self, Line line, bint is_shown)
+    cdef Py_ssize_t likeliest(self, Line line)
     cdef int lead_over_noise(self, Line line)
     cdef int utf8_cost(self, bint has_utf8)
     @cython.locals(writer=Writer, found=bint)
@@ -47,6 +49,10 @@ cdef class LegacyLines:
     cdef Writer _count_fitting(self, FastPath path)
     @cython.locals(end=Py_ssize_t)
     cdef Py_ssize_t _take_sample(self, Line line, bytes view, Py_ssize_t start)
+    cdef Scorer _score(self, Line line, bytes view, Py_ssize_t start, Costs prior)
+    cdef Belief _filtered(self, bytes data, Py_ssize_t start, Scorer emission)
+    cdef bint _may_score(self, Line line)
+    cdef bint _can_read(self, Writer writer, bytes view, Py_ssize_t start)
     cdef void _check_narrower_names(self, bytes data, Py_ssize_t start, Py_ssize_t end)
     @cython.locals(favourite=Py_ssize_t)
     cdef Py_ssize_t _excuse_odd_line(self, bytes data, Py_ssize_t start, Scorer emission, Py_ssize_t leader)

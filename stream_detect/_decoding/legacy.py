@@ -8,17 +8,19 @@ from stream_detect._decoding.writer import DECISIVE_LEAD, Writer, reader_of
 from stream_detect._encodings.readers import reader_for
 from stream_detect._layout.scanning import count_high, first_high
 from stream_detect._model import parameters
-from stream_detect._model.format import UNIT
+from stream_detect._model.format import NEVER, UNIT
 from stream_detect._model.model import UTF8, load
 from stream_detect._probers.coding_scheme import scheme_of
 from stream_detect._probers.emission import Scorer, scorer
 from stream_detect._probers.inventory import Inventory
-from stream_detect._probers.priors import priors_for
+from stream_detect._probers.priors import Costs, priors_for
 from stream_detect._probers.sample import MEMORY_SIZE
 from stream_detect._result import Detection
 
 #: Past this many, the writer with the smallest share of the recent lines is forgotten.
 _MOST_WRITERS = 6
+#: Scoring is slow, so after the first samples a stream must pay for each with so many bytes.
+_FREE_SAMPLES, _BYTES_PER_SAMPLE = 512, 32
 _FIRST_MIXTURE = round(parameters.FIRST_MIXTURE * UNIT)
 _ODD_DECLARED_LINE = round(parameters.ODD_DECLARED_LINE * UNIT)
 _ODD_LINE, _ODD_BYTE = round(parameters.ODD_LINE * UNIT), round(parameters.ODD_BYTE * UNIT)
@@ -29,9 +31,10 @@ class LegacyLines:
     def __init__(self, stream: Stream, is_ebcdic: bool) -> None:
         self._stream, self._is_ebcdic = stream, is_ebcdic
         self.priors = priors_for(stream.settings, is_ebcdic)
-        self._model = model = load()
+        self._model = load()
+        model, is_mixed = self._model, self._stream.mixed
         self.filter = Filter(
-            self.priors.costs, model.encoding_of, model.language_of, model.partners, stream.mixed
+            self.priors.costs, model.encoding_of, model.language_of, model.partners, is_mixed
         )
         self.writers: list[Writer] = []
         #: The writer of the latest line that was scored.
@@ -40,12 +43,15 @@ class LegacyLines:
         #: None until it is needed. It is outdated whenever a writer has changed.
         self._path: FastPath | None = None
         self._is_path_outdated = True
+        #: How many samples have been scored, and the likeliest hypothesis of the latest.
+        self._samples = self._latest_leader = 0
 
     def take_fitting(self, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> bool:
         """Take the buffer's lines from `start` on, for as long as they fit one encoding."""
         stream, path = self._stream, self._fast_path()
         base, data = stream.buffer.base, stream.buffer.data
-        end = path.run(data, start, stop, is_one_line, has_utf8)
+        utf8_prior = self.filter.utf8_cost() if has_utf8 else NEVER
+        end = path.run(data, start, stop, is_one_line, utf8_prior)
         if end == start:
             return False
         stream.buffer.position = end
@@ -90,21 +96,15 @@ class LegacyLines:
         self._check_narrower_names(data, line.start, start)
         return start
 
-    def likeliest(self, line: Line, is_shown: bool) -> tuple[int, int]:
-        """Only look: a line's likeliest hypothesis, and its prior cost.
-
-        With `is_shown`, it is the leading hypothesis of one of the writers, if there are any.
-        """
-        prior, emission = self.filter.predict(), scorer()
-        hypothesis = emission.score(line.data, line.start, len(line.data), prior, not line.is_open)
-        if is_shown and self.writers:
-            leaders = [writer.belief.leader for writer in self.writers]
-            hypothesis = min([(prior.values[h] + emission.costs[h], h) for h in leaders])[1]
-        return hypothesis, prior.values[hypothesis]
+    def likeliest(self, line: Line) -> int:
+        """Only look: a line's likeliest hypothesis."""
+        if self._may_score(line):
+            self._score(line, line.data, line.start, self.filter.predict())
+        return self._latest_leader
 
     def lead_over_noise(self, line: Line) -> int:
-        hypothesis, _ = self.likeliest(line, False)
-        return scorer().lead_over_noise(hypothesis)
+        emission = self._score(line, line.data, line.start, self.filter.predict())
+        return emission.lead_over_noise(self._latest_leader)
 
     def utf8_cost(self, has_utf8: bool) -> int:
         """The prior cost of UTF-8 for the next line, against legacy text."""
@@ -149,7 +149,7 @@ class LegacyLines:
         writer, end = self.latest, len(view)
         if first_high(view, start, end) < end:
             path = self._fast_path()
-            if path.run(view, start, end, True, False) < end:
+            if path.run(view, start, end, True, NEVER) < end:
                 return start
             writer = self._count_fitting(path)
         assert writer is not None
@@ -166,17 +166,13 @@ class LegacyLines:
         return writer
 
     def _take_sample(self, line: Line, view: bytes, start: int) -> int:
-        data, emission, prior = line.data, scorer(), self.filter.predict(start > line.start)
-        sample = emission.sample
-        leader = emission.score(view, start, len(view), prior, not line.is_open)
-        leader = self._excuse_odd_line(data, start, emission, leader)
-        emission.allow_for_alphabets(leader)
-        belief = self.filter.update(leader, emission.costs, sample.novelty(self._known_words))
-        writer = self.latest = self._writer_of(belief)
+        data, writer, end = line.data, self.latest, len(view)
+        if writer is None or self._may_score(line) or not self._can_read(writer, view, start):
+            emission = self._score(line, view, start, self.filter.predict(start > line.start))
+            writer = self.latest = self._writer_of(self._filtered(data, start, emission))
+            writer.sample, end = emission.sample.words, emission.sample.end
+        belief, self._is_path_outdated = writer.belief, True
         sure_of = writer.detection if belief.is_sure else None
-        writer.sample, self._is_path_outdated = sample.words, True
-
-        end = sample.end
         if belief.encoding < self._model.multi_byte_encodings:
             if end < len(data):
                 end = scheme_of(belief.encoding).last_boundary(data, start, end)
@@ -190,6 +186,26 @@ class LegacyLines:
             is_same = sure_of and writer.detection and sure_of.encoding == writer.detection.encoding
             self._path.note_scored(bool(is_same) and belief.is_sure)
         return end
+
+    def _score(self, line: Line, view: bytes, start: int, prior: Costs) -> Scorer:
+        emission = scorer()
+        self._latest_leader = emission.score(view, start, len(view), prior, not line.is_open)
+        self._samples += 1
+        return emission
+
+    def _filtered(self, data: bytes, start: int, emission: Scorer) -> Belief:
+        """Give the filter the sample that was scored, and return the belief about its writer."""
+        leader = self._excuse_odd_line(data, start, emission, self._latest_leader)
+        emission.allow_for_alphabets(leader)
+        novelty = emission.sample.novelty(self._known_words)
+        return self.filter.update(leader, emission.costs, novelty)
+
+    def _may_score(self, line: Line) -> bool:
+        """If not, a line is read like the one before, so that no peer can stall a server."""
+        return self._samples < _FREE_SAMPLES + line.offset // _BYTES_PER_SAMPLE
+
+    def _can_read(self, writer: Writer, view: bytes, start: int) -> bool:
+        return Inventory(self._model, view[start:]).is_valid(writer.belief.encoding)
 
     def _check_narrower_names(self, data: bytes, start: int, end: int) -> None:
         """The model reads GB18030 for a caller's GBK, and so does not see what that lacks."""

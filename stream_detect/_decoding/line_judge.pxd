@@ -5,10 +5,11 @@ from stream_detect._decoding.hold_queue cimport Line
 from stream_detect._decoding.legacy cimport LegacyLines
 from stream_detect._decoding.modes cimport Stream
 from stream_detect._decoding.utf8_text cimport Utf8Text
+from stream_detect._decoding.writer cimport Writer
 from stream_detect._layout.scanning cimport count_high, next_sign
 from stream_detect._probers.utf8 cimport is_convincing, is_cut, is_one_accident, valid_end, words
 
-cdef int PATIENCE, SAFE_LEAD, _STRAY_BYTE
+cdef int NEVER, PATIENCE, SAFE_LEAD, _SWITCH_AT_FIELD, _STRAY_BYTE
 
 @cython.final
 cdef class LineJudge:
@@ -18,13 +19,16 @@ cdef class LineJudge:
 
     cdef list parts(self, Line line, bint may_wait)
     cdef Py_ssize_t _valid_end(self, Line line)
+    @cython.locals(writer=Writer, lead=int)
     cdef _valid_kind(self, Line line, bint may_wait)
     cdef list _invalid_parts(self, Line line)
     cdef bint _may_have_utf8(self, Line line)
     cdef bint _expects_utf8(self)
     cdef list _up_to_junk(self, Line line)
-    cdef Scales _scales(self, Line line, Py_ssize_t hypothesis, int prior, Line scored)
+    cdef Scales _scales(self, Line line, Py_ssize_t hypothesis, Line scored)
     cdef LegacyLines _load_legacy(self)
 
+@cython.locals(start=Py_ssize_t, end=Py_ssize_t)
+cdef bint _are_much_of(list found, Line line)
 @cython.locals(start=Py_ssize_t)
 cdef Py_ssize_t _whole_characters(Line line)

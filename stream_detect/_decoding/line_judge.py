@@ -12,9 +12,10 @@ from stream_detect._encodings.patterns import compiled
 from stream_detect._layout import binary
 from stream_detect._layout.scanning import count_high, next_sign
 from stream_detect._model import load, parameters
-from stream_detect._model.format import UNIT
+from stream_detect._model.format import NEVER, UNIT
 from stream_detect._probers.utf8 import is_convincing, is_cut, is_one_accident, valid_end, words
 
+_SWITCH_AT_FIELD = round(parameters.SWITCH_AT_FIELD * UNIT)
 _STRAY_BYTE = round(parameters.STRAY_BYTE * UNIT)
 #: Bytes after junk within which a line is suspect, even without controls.
 _JUNK_REACH = 64
@@ -76,13 +77,16 @@ class LineJudge:
         legacy = self._load_legacy()
         if not (legacy.priors.names and (has_legacy or may_wait or legacy.priors.declared)):
             return UTF8
-        # No new writer starts with a line that is valid UTF-8.
-        hypothesis, prior = legacy.likeliest(line, True)
-        lead = self._scales(line, hypothesis, prior, line).utf8_lead()
         if has_legacy:
+            # No new writer starts with a line that is valid UTF-8.
+            lead = NEVER
+            for writer in legacy.writers:
+                lead = min(lead, self._scales(line, writer.belief.leader, line).utf8_lead())
             is_doubtful = abs(lead) < SAFE_LEAD and legacy.is_holding()
         else:
+            lead = self._scales(line, legacy.likeliest(line), line).utf8_lead()
             is_doubtful = lead < SAFE_LEAD
+        may_wait = may_wait and self._utf8.doubtful_lines <= PATIENCE
         return DOUBTFUL if is_doubtful and may_wait else UTF8 if lead >= 0 else LEGACY
 
     def _invalid_parts(self, line: Line) -> list[Part]:
@@ -96,8 +100,7 @@ class LineJudge:
         if self._stream.utf8_answer is None or not self._may_have_utf8(line):
             return [(LEGACY, len(data))]
         rest = without_utf8(line)
-        hypothesis, prior = legacy.likeliest(rest, False)
-        found = self._scales(line, hypothesis, prior, rest).legacy_parts()
+        found = self._scales(line, legacy.likeliest(rest), rest).legacy_parts()
         if found == [(line.start, len(data))] and not self._utf8.on_line:
             return [(LEGACY, len(data))]
         parts = []
@@ -110,12 +113,16 @@ class LineJudge:
         legacy, text = self._load_legacy(), self._utf8
         if text.on_line or (self._expects_utf8() and is_one_accident(line.data, line.start)):
             return True
-        if not words(without_surrogates(line.data), line.start, len(line.data)):
-            return False
-        if legacy.latest is None or text.watched_lines:
+        found = words(without_surrogates(line.data), line.start, len(line.data))
+        if not found or text.watched_lines:
+            return bool(found)
+        if legacy.latest is not None:
+            hypothesis, least = legacy.latest.belief.leader, legacy.utf8_cost(text.has_shown)
+        elif self._expects_utf8() or _are_much_of(found, line):
             return True
-        saving = Scales(line, legacy.latest.belief.leader).utf8_saving()
-        return saving > legacy.utf8_cost(text.has_shown)
+        else:
+            hypothesis, least = legacy.likeliest(line), _SWITCH_AT_FIELD
+        return self._scales(line, hypothesis, line).utf8_saving(found) > least
 
     def _expects_utf8(self) -> bool:
         return self._utf8.is_expected() or self._utf8.doubtful_lines > 0
@@ -134,12 +141,13 @@ class LineJudge:
         doubt = (1 + len(binary.non_text(data[start:end]))) * _AFTER_JUNK if follows_junk else 0
         return [(JUNK, end)] if legacy.lead_over_noise(line.part(start, end)) < doubt else []
 
-    def _scales(self, line: Line, hypothesis: int, prior: int, scored: Line) -> Scales:
+    def _scales(self, line: Line, hypothesis: int, scored: Line) -> Scales:
         """`scored` is what the hypothesis was chosen for."""
         legacy, text, scales = self._load_legacy(), self._utf8, Scales(line, hypothesis)
-        scales.legacy_prior, scales.utf8_prior = prior, legacy.utf8_cost(text.has_shown)
+        scales.legacy_prior = legacy.filter.prior_of(hypothesis)
+        scales.utf8_prior = legacy.utf8_cost(text.has_shown)
         is_one_byte = count_high(scored.data, scored.start, len(scored.data)) == 1
-        if is_one_byte and prior > 0 and hypothesis < load().multi_byte_hypotheses:
+        if is_one_byte and scales.legacy_prior > 0 and hypothesis < load().multi_byte_hypotheses:
             # One stray byte never takes the ASCII after it for its second half.
             scales.legacy_prior += _STRAY_BYTE
         if text.watched_lines:
@@ -155,6 +163,14 @@ class LineJudge:
             self.legacy = LegacyLines(self._stream, False)
             self.legacy.filter.count_utf8(PATIENCE * self._utf8.has_shown)
         return self.legacy
+
+
+def _are_much_of(found: list[tuple[int, int]], line: Line) -> bool:
+    """Whether some words have so many of a line's high bytes as to mislead about the rest."""
+    size = 0
+    for start, end in found:
+        size += end - start
+    return 4 * size > count_high(line.data, line.start, len(line.data))
 
 
 def _whole_characters(line: Line) -> int:

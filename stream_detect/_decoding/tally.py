@@ -27,7 +27,7 @@ class Tally:
         self.bom: tuple[str, Detection] | None = None
         #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
         self.is_damaged = False
-        #: Names under which that is so, although the bytes are good in the encoding that was scored.
+        #: Names under which that is so, although the encoding that was scored has the bytes.
         self.failing_names: set[str] = set()
         #: How many bytes were binary data, and the offset at which the latest ended.
         self.junk = self.junk_end = 0
@@ -115,7 +115,7 @@ class Tally:
 
     def _fails(self, name: str) -> bool:
         """Whether Python's codec of this name would not give the text that went out."""
-        changed = _CHANGED_ASCII.get("iso2022" if name.startswith("iso2022") else name)
+        changed = self._ascii and _CHANGED_ASCII.get("iso2022" if "iso2022" in name else name)
         return name in self.failing_names or bool(changed and set(changed) & set(self._ascii))
 
 

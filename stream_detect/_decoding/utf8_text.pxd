@@ -23,6 +23,6 @@ cdef class Utf8Text:
     cdef void _add_piece(self, long long offset, bytes data, detection)
     cdef _detection(self)
 
-cdef Py_ssize_t _first_rare(bytes valid, Py_ssize_t start, Py_ssize_t stop)
+cdef Py_ssize_t _end_of_sure(bytes valid, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t needed, Py_ssize_t window)
 @cython.locals(start=Py_ssize_t)
 cdef Py_ssize_t _owed(bytes data)

@@ -51,8 +51,7 @@ class Utf8Text:
             end = self._first_signature(start, end)
         line = buffer.last_line(start, end)
         tail, on_line = line or start, 0 if line else self.on_line
-        if on_line + count_high(data, tail, end) < _ENOUGH_ON_A_LINE:
-            end = _first_rare(data, tail, end)
+        end = _end_of_sure(data, tail, end, _ENOUGH_ON_A_LINE - on_line, stream.window)
         if end == start:
             return False
         high_bytes = count_high(data, start, end)
@@ -107,10 +106,10 @@ class Utf8Text:
     def _add_piece(self, offset: int, data: bytes, detection: Detection) -> None:
         stream = self._stream
         reader = _READER if detection.encoding == "utf-8" else reader_for("ascii")
-        _, end, is_malformed = reader.read(data, False)
-        buffer = stream.buffer
-        is_last = buffer.is_final and offset + len(data) == buffer.base + len(buffer.data)
-        stream.tally.is_damaged |= is_malformed > 0 or (end < len(data) and not is_last)
+        if not stream.tally.is_damaged:
+            (_, end, is_malformed), buffer = reader.read(data, False), stream.buffer
+            is_last = buffer.is_final and offset + len(data) == buffer.base + len(buffer.data)
+            stream.tally.is_damaged = is_malformed > 0 or (end < len(data) and not is_last)
         stream.add_bytes(offset, data, reader, detection)
 
     def _add_surrogates(self, offset: int, pair: bytes, detection: Detection) -> None:
@@ -126,14 +125,17 @@ class Utf8Text:
         return self._stream.utf8_answer or self._stream.plain_answer._replace(confidence=0.0)
 
 
-def _first_rare(valid: bytes, start: int, stop: int) -> int:
-    """The index of the first rare character, or `stop`."""
-    while (start := first_high(valid, start, stop)) < stop:
+def _end_of_sure(valid: bytes, start: int, stop: int, needed: int, window: int) -> int:
+    """`stop`, or the first rare character that has not `needed` high bytes by its window's end."""
+    while needed > 0 and (start := first_high(valid, start, stop)) < stop:
+        if count_high(valid, start, valid_end(valid, start, min(start + window, stop))) >= needed:
+            break
         character = valid[start : start + 4].decode(errors="ignore")[0]
         if character < "\u0800" and distribution().cost(" " + character) > _RARE_CHARACTER * UNIT:
-            break
-        start += len(character.encode())
-    return start
+            return start
+        size = len(character.encode())
+        start, needed = start + size, needed - size
+    return stop
 
 
 def _owed(data: bytes) -> int:

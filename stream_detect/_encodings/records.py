@@ -1,6 +1,7 @@
 """One record for each encoding that statistics can choose, and the names of our own codecs."""
 
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -161,6 +162,7 @@ ANSI_AND_OEM = (
 )
 
 
+@lru_cache(maxsize=256)
 def keeps_ascii(name: str) -> bool:
     return not name.startswith(("utf-16", "utf-32", "cp037", *NATIONAL_EBCDIC, *EBCDIC))
 

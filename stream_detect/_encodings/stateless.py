@@ -1,10 +1,10 @@
 """Readers for the Unicode forms and the single-byte encodings: one call of a C codec."""
 
 import codecs
-import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.reading import REPLACEMENT, Fault, Reader, Reading
 
 _Decode = Callable[[bytes, str, bool], tuple[str, int]]
@@ -60,7 +60,7 @@ class _Utf8Reader(_CodecReader):
         if REPLACEMENT not in text:
             return text, consumed, []
         faults, index = [], -1
-        for match in re.finditer(_UTF8_REPLACED, data[:consumed]):
+        for match in compiled(_UTF8_REPLACED).finditer(data, 0, consumed):
             if match.lastindex:
                 index = text.index(REPLACEMENT, index + 1)
                 if match.lastindex == 2:

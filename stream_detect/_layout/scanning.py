@@ -88,7 +88,7 @@ def next_sign(data: bytes, at: int, stop: int) -> int:
     """
     while at < stop:
         end = min(at + _BLOCK, stop)
-        found = end < at + _BLOCK
+        found = 1 if end < at + _BLOCK else 0
         if not found:
             for index in range(at, at + 64):
                 found |= _may_be_sign(data[index])

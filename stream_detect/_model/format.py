@@ -20,6 +20,8 @@ PATH = Path(__file__).with_name("model.bin")
 #: A cost is a negative log-probability, in integer fifths of a nat.
 UNIT = 5
 MAX_COST = 127
+#: The cost of what cannot be. A few of them still add up within 32 bits.
+NEVER = 1 << 24
 
 #: What a byte is to a hypothesis: a foreign letter, control or the like; a mark or rare letter;
 #: one of the letters that any page of the language has.
@@ -36,8 +38,9 @@ ANY_LANGUAGE = "any"
 #: bytes start a sequence of three or four; the byte or bytes are malformed.
 LEAD_BYTE, LONG_SEQUENCE, MALFORMED = 0xFFFF, 0xFFFE, 0xFFFD
 
-#: A checksum of all that follows it, and the length of the header.
-_PREFIX = struct.Struct("<II")
+#: The file starts with two of these: a checksum of all the rest, and the length of the header.
+_NUMBER = struct.Struct("<I")
+_HEADER_START = 2 * _NUMBER.size
 _ALIGNMENT = 64
 
 
@@ -48,10 +51,11 @@ def write(facts: Mapping[str, Any], arrays: Mapping[str, memoryview], path: Path
         body += _little_endian(view.cast("B"), view.format)
         body += bytes(-len(body) % _ALIGNMENT)
     header = json.dumps({"facts": facts, "arrays": places}).encode()
-    header += b" " * (-(_PREFIX.size + len(header)) % _ALIGNMENT)
+    header += b" " * (-(_HEADER_START + len(header)) % _ALIGNMENT)
+    rest = _NUMBER.pack(len(header)) + header + body
     # A running program may have the old file mapped, so it is replaced and not written over.
     path.unlink(missing_ok=True)
-    path.write_bytes(_PREFIX.pack(zlib.crc32(header + body), len(header)) + header + body)
+    path.write_bytes(_NUMBER.pack(zlib.crc32(rest)) + rest)
 
 
 def read(path: Path) -> tuple[dict[str, Any], dict[str, memoryview]]:
@@ -59,11 +63,11 @@ def read(path: Path) -> tuple[dict[str, Any], dict[str, memoryview]]:
     try:
         with path.open("rb") as file:
             whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        checksum, header_size = _PREFIX.unpack_from(whole)
-        if zlib.crc32(whole[_PREFIX.size :]) != checksum:
+        (checksum,), rest = _NUMBER.unpack_from(whole), whole[_NUMBER.size :]
+        if zlib.crc32(rest) != checksum:
             raise ValueError("wrong checksum")
-        body = whole[_PREFIX.size + header_size :]
-        header = json.loads(whole[_PREFIX.size : _PREFIX.size + header_size].tobytes())
+        body_start = _HEADER_START + _NUMBER.unpack_from(rest)[0]
+        header, body = json.loads(whole[_HEADER_START:body_start].tobytes()), whole[body_start:]
     except (OSError, ValueError, struct.error) as error:
         raise ModelError(
             f"the model file {path} is missing or damaged ({error}); reinstall stream-detect"

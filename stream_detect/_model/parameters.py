@@ -59,7 +59,9 @@ USUAL_MIXED_PAIR = 6
 USUAL_CHARACTER = 9
 #: A line fits an encoding if it exceeds the usual cost by no more than this.
 FIT_SLACK = 8
-#: That grows by this much whenever a line fails and proves to be in the same encoding after all.
+#: One stretch of a multi-byte line may exceed it by this much more, if the whole line does not.
+FIT_RARE_WORD = 12
+#: The slack grows by this much whenever a line fails and then proves to be in that encoding.
 FIT_EASING = 6
 #: A line must fit every other encoding that the stream has shown worse by this much.
 FIT_MARGIN = 4.8

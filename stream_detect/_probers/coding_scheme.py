@@ -9,7 +9,6 @@ As in Gecko, ITS_ME marks a sequence that only one family of encodings has. A ma
 at ERROR, since real text has damage: it gives U+FFFD, which is dear, and starts again.
 """
 
-from codecs import utf_16_le_decode
 from enum import Enum
 from functools import cache
 
@@ -27,12 +26,6 @@ class MachineState(Enum):
 
 
 class CodingScheme:
-    _name: str
-    _own_bit: int
-    _everyone: int
-    _characters: memoryview
-    _disputes: memoryview
-
     def __init__(self, model: Model, encoding: int) -> None:
         self._name, self._own_bit = model.names[encoding], 1 << encoding
         self._everyone = (1 << model.multi_byte_encodings) - 1
@@ -62,7 +55,7 @@ class CodingScheme:
                 units[size], units[size + 1] = _unit(step) & 0xFF, _unit(step) >> 8
                 size += 2
             at += _length(step)
-        return utf_16_le_decode(units[:size], "surrogatepass", True)[0]
+        return units[:size].decode("utf-16-le", "surrogatepass")
 
     def last_boundary(self, data: bytes, start: int, stop: int) -> int:
         """`stop`, or the start of the character that it cuts."""

@@ -19,6 +19,7 @@ _THORN = 0xFE
 _UNTYPED = (None, "", "application/octet-stream")
 _HTML = ("text/html", "application/xhtml+xml")
 _SPACE = b" \t\n\f\r"
+_SPACES = rb"[ \t\n\f\r]*"
 #: Unless it is served as HTML, a document that declares anything starts with one of these.
 FIRST_BYTES = _SPACE + b"<#@\xfe"
 
@@ -78,7 +79,7 @@ class DeclarationScanner:
 
     encoding: str | None = None
     done = False
-    _position = 0
+    _position = _searched = 0
     _awaited = b""
     _mentions_charset = _has_found = False
     _meta: dict[bytes, bytes] | None = None
@@ -104,8 +105,6 @@ class DeclarationScanner:
             self.done = True
             return None
         buffer += chunk[: LIMIT - before]
-        if not self._mentions_charset:
-            self._mentions_charset = b"charset" in buffer[max(before - 6, 0) :].lower()
         self._has_found = False
         if buffer.find(self._awaited, before) >= 0:
             while not (self.done or self._has_found) and self._stage(self):
@@ -139,7 +138,9 @@ class DeclarationScanner:
 
     def _opening(self) -> bool:
         buffer = self._buffer
-        start = self._position = len(buffer) - len(buffer[self._position :].lstrip(_SPACE))
+        spaces = compiled(_SPACES).match(buffer, self._position)
+        assert spaces
+        start = self._position = spaces.end()
         html = self._media_type in _HTML
         if start == len(buffer):
             return False
@@ -192,9 +193,12 @@ class DeclarationScanner:
         return self._go(DeclarationScanner._text, end) if self._is("html") else self._finish()
 
     def _text(self) -> bool:
+        buffer = self._buffer
+        if not self._mentions_charset:
+            self._mentions_charset = b"charset" in buffer[max(self._searched - 6, 0) :].lower()
+            self._searched = len(buffer)
         if not self._mentions_charset:
             return False
-        buffer = self._buffer
         skipped = compiled(_UNREMARKABLE).match(buffer, self._position)
         assert skipped
         start = self._position = skipped.end()

@@ -4,6 +4,7 @@ A character costs the move to its script from that of the one before, plus its s
 """
 
 from functools import cache
+from math import isqrt
 
 from stream_detect._model.format import ANY_LANGUAGE, UNIT
 from stream_detect._model.model import Model, load
@@ -17,18 +18,12 @@ _FIRST_IDEOGRAPH = 0x3100
 
 
 class CharacterDistribution:
-    _scripts: memoryview
-    _script_count: int
-    _move_costs: memoryview
-    _share_costs: memoryview
-    #: The script of controls, unassigned codes and U+FFFD.
-    _invalid: int
-
     def __init__(self, model: Model, language: int) -> None:
         self._scripts = model.arrays["scripts"]
         self._move_costs = model.row("script_costs", language)
         self._share_costs = model.row("character_costs", language)
-        self._script_count = round(len(self._move_costs) ** 0.5)
+        self._script_count = isqrt(len(self._move_costs))
+        #: The script of controls, unassigned codes and U+FFFD.
         self._invalid = self._scripts[0xFFFD]
 
     def cost(self, text: str) -> int:

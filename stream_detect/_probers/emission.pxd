@@ -11,7 +11,7 @@ from stream_detect._probers.sample cimport Sample
 from stream_detect._probers.sequences cimport PairTable
 from stream_detect._probers.words cimport WordModel
 
-cdef int RULED_OUT, _BEAM, _CLOSE_CALL, _BORROWED_WORD, _CUT_OFF, _MALFORMED, _LETTER_SAVING, _NEVER
+cdef int RULED_OUT, _BEAM, _CLOSE_CALL, _BORROWED_WORD, _CUT_OFF, _MALFORMED, _LETTER_SAVING, NEVER
 cdef bytes _DAMPED
 
 @cython.final
@@ -19,7 +19,7 @@ cdef class Scorer:
     cdef readonly Sample sample
     cdef readonly int[::1] costs
     cdef readonly long long samples_scored
-    cdef int[::1] _totals, _context_lags, _context_by_words, _corrections
+    cdef int[::1] _totals, _context_lags, _context_by_words, _corrections, _close
     cdef unsigned short[::1] _pair_sums, _context_sums
     cdef list _texts
     cdef Model _model
@@ -37,16 +37,16 @@ cdef class Scorer:
     cpdef int least_cost(self, bytes data, Costs prior)
     @cython.locals(least=int, start=int)
     cdef void _score_sequences(self, bytes words, bytes context, Costs prior)
-    @cython.locals(best=int, error=int, hypothesis=Py_ssize_t, text=str, cost=int)
+    @cython.locals(best=int, error=int, hypothesis=Py_ssize_t, text=str, decoded=int, cost=int)
     cdef void _score_characters(self, bytes words, bint is_cut, bint is_last, Costs prior)
     @cython.locals(is_due=bint, is_better=bint)
     cdef Py_ssize_t _next_to_decode(self, int bound, Costs prior)
     @cython.locals(alike=EncodingSet)
     cdef bint _is_close_call(self, Py_ssize_t leader, bytes words)
-    @cython.locals(h=Py_ssize_t, hypothesis=Py_ssize_t, loss=int)
+    @cython.locals(count=Py_ssize_t, hypothesis=Py_ssize_t, loss=int)
     cdef void _score_words(self, Py_ssize_t leader, bytes words, bytes context)
     @cython.locals(hypothesis=Py_ssize_t, column=Py_ssize_t, least=int, borrowed=int)
-    cdef void _correct_context(self, list close, bytes context)
+    cdef void _correct_context(self, int[::1] close, bytes context)
     cdef void _add(self, Py_ssize_t hypothesis, int cost)
     @cython.locals(least=int)
     cdef int _least_total(self, Py_ssize_t start, Py_ssize_t stop)

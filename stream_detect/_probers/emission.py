@@ -13,7 +13,7 @@ from math import log
 from stream_detect._layout.scanning import count_high
 from stream_detect._model import parameters
 from stream_detect._model.encoding_set import EncodingSet
-from stream_detect._model.format import UNIT
+from stream_detect._model.format import NEVER, UNIT
 from stream_detect._model.model import Model, load
 from stream_detect._probers.coding_scheme import scheme_of
 from stream_detect._probers.distribution import distribution_of
@@ -31,7 +31,6 @@ _CUT_OFF = round(parameters.CUT_OFF * UNIT)
 _MALFORMED = round(parameters.MALFORMED * UNIT)
 #: What a letter of an unknown alphabet, with some 66 of them, saves over a random byte.
 _LETTER_SAVING = round(1.4 * UNIT)
-_NEVER = 1 << 24
 
 
 def _damped(lag: int) -> int:
@@ -61,6 +60,8 @@ class Scorer:
         self._context_by_words = array("i", [0] * columns)
         #: By hypothesis: what a close call adds to its cost.
         self._corrections = array("i", [0] * count)
+        #: Those that are close, from the start of the array on.
+        self._close = array("i", [0] * count)
         #: By multi-byte hypothesis: the sample's text, if it has been decoded.
         self._texts: list[str | None] = []
 
@@ -119,7 +120,7 @@ class Scorer:
     def least_cost(self, data: bytes, prior: Costs) -> int:
         """The best prior plus pair cost for all of some bytes, to weigh one layout with another."""
         self._pairs.add_up(data, self._pair_sums)
-        least = _NEVER
+        least = NEVER
         for hypothesis in range(self._noise):
             least = min(least, prior.values[hypothesis] + self._pair_sums[hypothesis])
         return least
@@ -133,14 +134,14 @@ class Scorer:
             costs[hypothesis] = sums[hypothesis]
         if len(context) > 1:
             self._ascii_pairs.add_up(context, self._context_sums)
-            least = _NEVER
+            least = NEVER
             for column in range(len(self._context_sums)):
                 least = min(least, self._context_sums[column])
             for column in range(len(self._context_sums)):
                 self._context_lags[column] = _damped_lag(self._context_sums[column] - least)
             for hypothesis in range(len(costs)):
                 costs[hypothesis] += self._context_lags[self._ascii_columns[hypothesis]]
-        priors, ruled_out, never = prior.values, RULED_OUT, _NEVER
+        priors, ruled_out, never = prior.values, RULED_OUT, NEVER
         for hypothesis in range(len(costs)):
             start = priors[hypothesis]
             totals[hypothesis] = costs[hypothesis] + (never if start >= ruled_out else start)
@@ -157,11 +158,13 @@ class Scorer:
         # If one estimate proves too high, the others may be too high by as much.
         error = 0
         self._texts = [None] * self._multi_byte
-        stop = len(words) - is_cut
-        while hypothesis := self._next_to_decode(min(best, _NEVER // 2) + _BEAM + error, prior):
+        stop, text, decoded = len(words) - is_cut, "", 0
+        while hypothesis := self._next_to_decode(min(best, NEVER // 2) + _BEAM + error, prior):
             scheme = scheme_of(self._encoding_of[hypothesis])
-            text = scheme.characters(words, stop)
-            self._texts[hypothesis] = text = text + " " if is_cut else text
+            if self._encoding_of[hypothesis] != decoded:
+                text, decoded = scheme.characters(words, stop), self._encoding_of[hypothesis]
+                text = text + " " if is_cut else text
+            self._texts[hypothesis] = text
             cost = distribution_of(hypothesis).cost(text)
             cost += _MALFORMED * text.count("\ufffd")
             if is_cut and is_last and scheme.last_boundary(words, 0, stop) < stop:
@@ -196,7 +199,11 @@ class Scorer:
 
     def _score_words(self, leader: int, words: bytes, context: bytes) -> None:
         bound = self._totals[leader] + _BEAM
-        close = [h for h in range(1, self._noise) if self._totals[h] <= bound]
+        count = 0
+        for hypothesis in range(1, self._noise):
+            self._close[count] = hypothesis
+            count += self._totals[hypothesis] <= bound
+        close = self._close[:count]
         for hypothesis in close:
             if hypothesis >= self._multi_byte:
                 self._corrections[hypothesis] = self._words.correction(hypothesis, words)
@@ -205,7 +212,7 @@ class Scorer:
                 self._corrections[hypothesis] = self._words.cjk_correction(hypothesis, text)
         if len(context) > 1:
             self._correct_context(close, context)
-        least = _NEVER
+        least = NEVER
         loss = 0
         for hypothesis in close:
             if self._totals[hypothesis] + self._corrections[hypothesis] < least:
@@ -215,16 +222,17 @@ class Scorer:
         for hypothesis in close:
             self._add(hypothesis, self._corrections[hypothesis] - loss)
 
-    def _correct_context(self, close: list[int], context: bytes) -> None:
+    def _correct_context(self, close: "array[int]", context: bytes) -> None:
         by_words = self._context_by_words
-        least = _NEVER
+        least = NEVER
         for column in range(len(by_words)):
-            by_words[column] = _NEVER
+            by_words[column] = NEVER
         # The multi-byte hypotheses have no lexicon, and take ASCII for English, as noise does.
         english = self._english
-        for hypothesis in [english, *close]:
+        for index in range(-1, len(close)):
+            hypothesis = close[index] if index >= 0 else english
             column = self._ascii_columns[hypothesis]
-            if by_words[column] == _NEVER:
+            if by_words[column] == NEVER:
                 speller = english if hypothesis < self._multi_byte else hypothesis
                 by_words[column] = self._context_sums[column] + self._words.correction(
                     speller, context
@@ -243,7 +251,7 @@ class Scorer:
 
     def _least_total(self, start: int, stop: int) -> int:
         totals = self._totals
-        least = 2 * _NEVER
+        least = 2 * NEVER
         for hypothesis in range(start, stop):
             least = min(least, totals[hypothesis])
         return least

@@ -19,7 +19,7 @@ class Inventory:
         self._multi_byte_disputes: list[int] | None = None
         #: A bit for each of the bytes from 80 to BF that the text has, and for each from C0 to FF.
         self._lower = self._upper = 0
-        for byte in data:
+        for byte in self._data:
             self._lower |= _BIT * (byte >> 6 == 2) << byte % 64
             self._upper |= _BIT * (byte >> 6 == 3) << byte % 64
 

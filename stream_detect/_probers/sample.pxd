@@ -23,6 +23,7 @@ cdef class Sample:
     cdef Py_ssize_t _high_bytes
     cdef unsigned int _shape
 
+    @cython.locals(words=cython.p_char, context=cython.p_char)
     cpdef void take(self, bytes line, Py_ssize_t start, Py_ssize_t stop)
     cpdef double novelty(self, bytearray memory)
     cdef bint _is_full(self) noexcept

@@ -29,33 +29,20 @@ _BITS_32 = 0xFFFFFFFF
 class Sample:
     """Scratch space for one thread. `take` replaces what it held."""
 
-    #: The words with high bytes, and the ASCII ones. A space stands before and after each.
-    words: bytes
-    context: bytes
-    #: Where in the line the sample ends, and whether that may be inside a character.
-    end: int
-    is_cut: bool
-
-    _words: bytearray
-    _context: bytearray
-    _words_size: int
-    _context_size: int
-    #: For each word so far: its hash, that of its series, and how many high bytes it has.
-    _keys: "array[int]"
-    _series: "array[int]"
-    _high_counts: "array[int]"
-    _count: int
-    _high_bytes: int
-    #: A hash of the words in which all high bytes are alike.
-    _shape: int
-
     def __init__(self) -> None:
-        self._words, self._context = (
-            bytearray(b" " * 2 * _MOST_BYTES),
-            bytearray(b" " * 2 * _MOST_BYTES),
-        )
+        #: The words with high bytes, and the ASCII ones. A space stands before and after each.
+        self.words = self.context = b""
+        #: Where in the line the sample ends, and whether that may be inside a character.
+        self.end, self.is_cut = 0, False
+        self._words = bytearray(b" " * 2 * _MOST_BYTES)
+        self._context = bytearray(b" " * 2 * _MOST_BYTES)
+        self._words_size = self._context_size = self._count = self._high_bytes = 0
+        #: For each word so far: its hash, that of its series, and how many high bytes it has.
+        self._keys = array("I", [0] * _MOST_BYTES)
         self._series = array("I", [0] * _MOST_BYTES)
-        self._keys, self._high_counts = array("I", [0] * _MOST_BYTES), array("i", [0] * _MOST_BYTES)
+        self._high_counts = array("i", [0] * _MOST_BYTES)
+        #: A hash of the words in which all high bytes are alike.
+        self._shape = 0
 
     def take(self, line: bytes, start: int, stop: int) -> None:
         """Sample `line[start:stop]`. What precedes `start` may serve as context if it is ASCII."""
@@ -85,8 +72,9 @@ class Sample:
                 if self.is_cut:
                     break
         self.end = at if high < stop else stop
-        self.words = bytes(self._words[: self._words_size])
-        self.context = bytes(self._context[: self._context_size])
+        words, context = self._words, self._context
+        self.words = bytes(words[: self._words_size])
+        self.context = bytes(context[: self._context_size])
 
     def novelty(self, memory: bytearray) -> float:
         """The share of the high bytes that are in words new to a stream. It now remembers them."""

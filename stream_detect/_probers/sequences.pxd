@@ -27,5 +27,6 @@ cdef class PairTable:
     cdef unsigned char[::1] _rows
     cdef unsigned char[::1] _is_filled
 
+    @cython.locals(one_half=cython.uchar, other_half=cython.uchar, at=Py_ssize_t)
     cpdef void add_up(self, bytes data, unsigned short[::1] sums)
-    cdef Py_ssize_t _row(self, Py_ssize_t first, Py_ssize_t second)
+    cdef Py_ssize_t _row(self, bytes data, Py_ssize_t at)

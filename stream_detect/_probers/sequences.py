@@ -61,19 +61,24 @@ class PairTable:
         width = self._width
         for column in range(width):
             sums[column] = 0
-        # Two rows at a time take half the trips through `sums`.
-        for at in range(2, len(data), 2):
-            row = self._row(data[at - 2], data[at - 1])
-            next_row = self._row(data[at - 1], data[at])
+        # Two costs still fit in a byte, and four rows at a time take fewer trips through `sums`.
+        at = 1
+        while at + 4 <= len(data):
+            first, second = self._row(data, at), self._row(data, at + 1)
+            third, fourth = self._row(data, at + 2), self._row(data, at + 3)
             for column in range(width):
-                sums[column] += rows[row + column] + rows[next_row + column]
-        if len(data) % 2 == 0 and len(data) > 0:
-            row = self._row(data[len(data) - 2], data[len(data) - 1])
+                one_half = rows[first + column] + rows[second + column]
+                other_half = rows[third + column] + rows[fourth + column]
+                sums[column] += one_half + other_half
+            at += 4
+        for rest in range(at, len(data)):
+            first = self._row(data, rest)
             for column in range(width):
-                sums[column] += rows[row + column]
+                sums[column] += rows[first + column]
 
-    def _row(self, first: int, second: int) -> int:
-        """Where a pair's row starts."""
+    def _row(self, data: bytes, at: int) -> int:
+        """Where the row starts for a byte and the one before it."""
+        first, second = data[at - 1], data[at]
         pair = first << 8 | second
         start = pair * self._width
         if not self._is_filled[pair]:

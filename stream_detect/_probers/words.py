@@ -26,13 +26,9 @@ class Lexicon:
     A known hash's three slots XOR to its check bits and its bonus. Any other fails the check.
     """
 
-    _slots: memoryview
-    _mixers: memoryview
-    #: The length of each third of the slots, as a power of two.
-    _bits: int
-
     def __init__(self, slots: memoryview) -> None:
         self._slots, self._mixers = slots, array("Q", MIXERS)
+        #: The length of each third of the slots, as a power of two.
         self._bits = (len(slots) // 3).bit_length() - 1
 
     def bonus(self, key: int) -> int:
@@ -44,18 +40,11 @@ class Lexicon:
 
 
 class WordModel:
-    _symbols: memoryview
-    #: By symbol: three terms that add up to a triple's index, and two keys for a word's hash.
-    _keys: memoryview
-    _triple_costs: memoryview
-    _words: Lexicon
-    _is_cjk_letter: memoryview
-    _back_off_costs: memoryview
-    _character_pairs: Lexicon
-
     def __init__(self, model: Model) -> None:
         arrays = model.arrays
-        self._symbols, self._keys = arrays["symbols"], arrays["symbol_keys"]
+        self._symbols = arrays["symbols"]
+        #: By symbol: three terms that add up to a triple's index, and two keys for a word's hash.
+        self._keys = arrays["symbol_keys"]
         self._triple_costs, self._words = arrays["triple_costs"], Lexicon(arrays["lexicon"])
         self._is_cjk_letter, self._back_off_costs = arrays["cjk_letters"], arrays["back_off_costs"]
         self._character_pairs = Lexicon(arrays["character_pairs"])

@@ -111,8 +111,10 @@ def test_odd_lines_do_not_make_noise_of_ordinary_ones_before_them():
     assert_one_encoding(prose("ru") + codes, "cp1251")
 
 
-def test_an_encoding_that_we_lack_stays_in_doubt():
-    assert sd.detect(ARMENIAN.translate(ARMSCII).encode("latin-1", "ignore")).confidence < 0.5
+@pytest.mark.parametrize("count", [1, 2, 3, 8])
+def test_an_encoding_that_we_lack_stays_in_doubt(count):
+    text = "".join(ARMENIAN.splitlines(keepends=True)[:count])
+    assert sd.detect(text.translate(ARMSCII).encode("latin-1", "ignore")).confidence < 0.5
 
 
 def test_a_list_of_rare_kanji_is_one_encoding_and_no_sure_one():

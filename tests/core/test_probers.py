@@ -10,7 +10,8 @@ from samples import TEXTS
 
 from stream_detect._encodings.records import WIDER_FORMS
 from stream_detect._model import load
-from stream_detect._probers.coding_scheme import MachineState, coding_schemes
+from stream_detect._probers import coding_scheme
+from stream_detect._probers.coding_scheme import MachineState
 from stream_detect._probers.distribution import distribution
 from stream_detect._probers.sequences import PairTable, ascii_pair_table, pair_table, sequence_model
 
@@ -20,7 +21,7 @@ CJK = ["ja", "ko", "zh-Hans", "zh-Hant"]
 
 
 def scheme_of(name):
-    return coding_schemes()[MODEL.numbers[name]]
+    return coding_scheme.scheme_of(MODEL.numbers[name])
 
 
 def hypothesis_of(name, language):

@@ -240,3 +240,12 @@ def test_junk_between_nul_delimiters_ignores_chunking(max_hold):
         junk = bytes(chance.choices([*range(256), *range(32), *bytes(20), *b"\x7f" * 9], k=60))
         data = chance.choice([b"text\0", bytes(9)]) + junk
         assert run(cut(data, 1)) == run([data]), data
+
+
+@pytest.mark.parametrize("gap", [1, 5, 20, 5000])
+@pytest.mark.parametrize("max_hold", [0, 64, 65536])
+def test_a_rare_character_waits_alike_however_far_off_the_next_ones_are(gap, max_hold):
+    data = f"żćićś{' ' * gap}odjeż".encode() + b"\x88\xde"
+    for stream in data, "Żółć gęślą jaźń\n".encode() + data:
+        options = {"max_hold": max_hold}
+        assert run_decoder(cut(stream, 1), options) == run_decoder([stream], options)

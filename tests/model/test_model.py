@@ -109,6 +109,15 @@ def test_a_damaged_model_is_a_clear_error(tmp_path, damage):
         format.read(path)
 
 
+@pytest.mark.parametrize("at", range(12))
+def test_the_checksum_covers_the_first_bytes_too(tmp_path, at):
+    path, data = tmp_path / "model.bin", bytearray(format.PATH.read_bytes())
+    data[at] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(sd.ModelError, match="wrong checksum"):
+        format.read(path)
+
+
 def test_writing_what_was_read_gives_the_same_file(tmp_path):
     format.write(*format.read(format.PATH), tmp_path / "model.bin")
     assert (tmp_path / "model.bin").read_bytes() == format.PATH.read_bytes()
