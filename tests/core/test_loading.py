@@ -45,7 +45,7 @@ assert TEXT.encode().decode("detect") == TEXT
 assert load.cache_info().currsize == 0
 assert DATA.decode("detect") == TEXT
 assert load.cache_info().currsize == 1
-assert not {"anyio", "asyncio", "numpy", "Cython.Compiler"} & set(sys.modules)
+assert not {"anyio", "asyncio", "numpy", "cython"} & set(sys.modules)
 assert threading.active_count() == 1
 """)
 
