@@ -29,6 +29,6 @@ def is_stale(binary):
 def pytest_configure():
     package = Path(__file__).parents[1] / "stream_detect"
     if stale := list(filter(is_stale, package.rglob(f"*{EXTENSION_SUFFIXES[0]}"))):
-        raise pytest.UsageError(f"{stale[0]} does not match its source; run `make kernel`")
+        raise pytest.UsageError(f"{stale[0]} is stale; run `make kernel`, or delete it")
     # Under `nohup ... &` SIGINT is ignored, which the commands that tests interrupt would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)

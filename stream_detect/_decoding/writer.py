@@ -24,7 +24,8 @@ _SAFE = 0.9995
 #: The lead of one reading over another that makes it so.
 SAFE_LEAD = round(log(_SAFE / (1 - _SAFE)) * parameters.TEMPERATURE * UNIT)
 #: A few high bytes in an encoding that the stream has not shown need more. They may be a name or a
-#: drawing, on which the model errs most, and later lines will say what they are.
+#: drawing, on which the model errs most, and later lines will say what they are. A Windows page's
+#: partner is no such stranger.
 _FEW_BYTES = 32
 DECISIVE_LEAD = SAFE_LEAD + round(parameters.SECOND_ENCODING * UNIT)
 _DECISIVE = 1 - exp(-DECISIVE_LEAD / parameters.TEMPERATURE / UNIT)
@@ -98,7 +99,8 @@ class Writer:
         self._held_alike, is_new = alike, not alike.overlaps(self._alike)
         belief.alike, belief.is_sure = alike if is_new else alike.intersection(self._alike), False
         self._doubtful_lines += 1
-        return agreement >= (_DECISIVE if is_alone and is_new and self.holds_little() else _SAFE)
+        is_stranger = is_alone and self.holds_little() and not alike.overlaps(self.own_encodings())
+        return agreement >= (_DECISIVE if is_stranger else _SAFE)
 
     def hold(self, offset: int, data: bytes, size: int) -> None:
         """`size` is what the bytes count for in the tally."""

@@ -160,3 +160,36 @@ def test_a_writer_comes_back_after_a_long_absence():
 def test_more_writers_than_there_is_room_for():
     lines = [line for writer in LEGACY * 2 for line in lines_of(writer, 3)]
     assert len(wrong_lines(lines, mixed=True)) <= len(lines) // 10
+
+
+@pytest.mark.parametrize("order", ["01010", "10101", "00110", "11001"])
+@pytest.mark.parametrize(
+    ("pages", "lines"),
+    [
+        (
+            ("cp1252", "cp850"),
+            "Tâche démarrée|Le chemin d'accès est déjà pris|Copie prévue à minuit|"
+            "Le répertoire a été créé|Opération terminée",
+        ),
+        (
+            ("cp1252", "cp850"),
+            "Prüfung läuft|Der Datenträger ist voll|Wird später ausgeführt|"
+            "Ungültige Größe|Datei gelöscht",
+        ),
+        (
+            ("cp1251", "cp866"),
+            "Задача запущена|Путь не найден|Повтор в полночь|Папка создана|Работа завершена",
+        ),
+    ],
+)
+def test_a_short_log_from_a_windows_program_and_its_console(pages, lines, order):
+    lines = [f"{line}\r\n" for line in lines.split("|")]
+    data = b"".join(line.encode(pages[int(page)]) for line, page in zip(lines, order, strict=True))
+    assert sd.read(data).text == "".join(lines)
+
+
+@pytest.mark.parametrize("line", ["Le nom indiqué est réservé\n", "Le lecteur a été retiré\n"])
+def test_a_clear_line_from_the_console_does_not_wait_as_one_in_a_strange_encoding_does(line):
+    decoder = sd.Decoder()
+    decoder.feed(f"{TEXTS['fr']}\n".encode("cp1252"))
+    assert decoder.feed(line.encode("cp850")) == line
