@@ -51,6 +51,7 @@ _SUITES = {
     "in a row": 0.2,
     "interleaved": 0.2,
     "mixed, at once": 0.1,
+    "two Windows pages": 0.1,
     "beside UTF-8": 0.3,
     "cut UTF-8": 0.1,
     "stray bytes": 0.03,

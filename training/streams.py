@@ -12,12 +12,13 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 import stream_detect as sd
+from stream_detect._encodings.records import ANSI_AND_OEM
 
 #: The bytes of a line, and its text.
 Line = tuple[bytes, str]
 
-#: Lines that are taken from a file on its own, and from each file of a mixture.
-_ALONE, _IN_MIXTURE = 120, 50
+#: Lines that are taken from a file on its own, from each file of a mixture, and for a short log.
+_ALONE, _IN_MIXTURE, _IN_SHORT_LOG = 120, 50, 12
 _MIXTURES = 80
 _FALSE_LABELS = "iso-8859-1", "iso-8859-1", "utf-8", "windows-1250", "windows-1251", "gbk"
 
@@ -86,6 +87,16 @@ def _sharing_lines(modern: list[Line], legacy: list[Line]) -> list[Line]:
     ]
 
 
+def _in_two_pages(lines: list[Line], pages: tuple[str, str], chance: random.Random) -> list[Line]:
+    """As in a short log that a Windows program and its console both write to."""
+    texts = [
+        text
+        for _, text in lines
+        if all(text.encode(page, "ignore").decode(page) == text for page in pages)
+    ]
+    return [(text.encode(chance.choice(pages)), text) for text in texts[:_IN_SHORT_LOG]]
+
+
 def assemble(files: Iterable[tuple[bytes, str]]) -> dict[str, list[Stream]]:
     """Suites by name, from the data and the encoding of each file."""
     by_encoding: dict[str, list[list[Line]]] = defaultdict(list)
@@ -113,6 +124,10 @@ def assemble(files: Iterable[tuple[bytes, str]]) -> dict[str, list[Stream]]:
     for lines in chance.sample(everything, len(everything) // 2):
         header = f"text/plain; charset={chance.choice(_FALSE_LABELS)}"
         suites["false header"].append(Stream(lines[:_IN_MIXTURE], header))
+    for pages in ANSI_AND_OEM:
+        for lines in by_encoding[pages[0]]:
+            if mixed := _in_two_pages(lines, pages, chance):
+                suites["two Windows pages"].append(Stream(mixed, is_flushed=False))
     return dict(suites)
 
 

@@ -9,14 +9,14 @@ TEMPERATURE = 1.4
 # Priors. Those of the encodings and languages are part of the model.
 
 #: How far ahead of the commonest encoding a declared one starts, however rare it is.
-DECLARED = 7
+DECLARED = 4.7
 #: The same for the commonest encoding of its language, since a false label is often of that.
 DECLARED_LANGUAGE = 3
 #: However odd a valid line is, it costs a declared encoding at most this much more than noise.
-ODD_DECLARED_LINE = 2
+ODD_DECLARED_LINE = 3
 #: The same for the encoding that the stream is sure of, less so much for each high byte.
 ODD_LINE = 9
-ODD_BYTE = 1
+ODD_BYTE = 0.67
 
 # Emission
 
@@ -25,19 +25,19 @@ CONTEXT_BYTES = 20
 #: A hypothesis pays in full for a lag of this much on those bytes, and ever less for more.
 CONTEXT_LAG = 4.8
 #: An English word in another language's text.
-BORROWED_WORD = 2
+BORROWED_WORD = 1.3
 #: A malformed multi-byte sequence, beyond what U+FFFD costs; and one that the data's end cuts.
 MALFORMED = 8
 CUT_OFF = 14
 #: Whole words are scored if a rival text is as close as this.
-CLOSE_CALL = 8
+CLOSE_CALL = 12
 
 # The filter
 
 #: An encoding that the stream has not shown, on top of its prior. This grows with the lines read.
-NEW_ENCODING = 3.4
+NEW_ENCODING = 1
 #: And this too for a stream's second, if the lines around can be seen and no mixture is expected.
-SECOND_ENCODING = 12
+SECOND_ENCODING = 8
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
 RARITY_OF_NEW = 0.75
 #: In place of both, and of the prior, for a Windows page's partner in the same language.
@@ -47,7 +47,7 @@ NEW_LANGUAGE = 4
 #: The switches between encodings that a stream is credited with before it has shown any.
 ASSUMED_SWITCHES = 0.3
 #: A line that repeats earlier words counts against a hypothesis only by its lag beyond this.
-REPEAT_ALLOWANCE = 12
+REPEAT_ALLOWANCE = 8
 #: A line with no more high bytes than this repeats any line of the same shape, as table rows do.
 ROW_BYTES = 4
 
@@ -55,7 +55,7 @@ ROW_BYTES = 4
 
 #: What text costs in its own encoding, at most: two high bytes, one beside ASCII, a CJK character.
 USUAL_PAIR = 4
-USUAL_MIXED_PAIR = 6
+USUAL_MIXED_PAIR = 4
 USUAL_CHARACTER = 9
 #: A line fits an encoding if it exceeds the usual cost by no more than this.
 FIT_SLACK = 8
@@ -75,7 +75,7 @@ FIRST_MIXTURE = 6
 ASSUMED_UTF8_LINES = 1
 #: A word of UTF-8 that is not in the language of the legacy text. Latin letters and symbols pay
 #: this only where the legacy reading is ordinary too.
-FOREIGN_WORD = 18
+FOREIGN_WORD = 12
 #: A character that a length limit has cut, besides the cost of its first bytes.
 CUT_CHARACTER = 6
 #: Any other malformed byte in UTF-8.
