@@ -162,7 +162,8 @@ asyncio.run(ship())
 @pytest.mark.parametrize(("rotator", "setting"), [ROTATORS[2], ROTATORS[-3]])
 async def test_a_killed_follower_loses_nothing(log, rotator, setting):
     def has_shipped_all():
-        return set(output.read_text("utf-8").splitlines()) == set(written)
+        # As bytes, since a write that is under way may end inside a character.
+        return set(output.read_bytes().splitlines()) == {line.encode() for line in written}
 
     written, output = [], log.with_name("shipped")
     output.touch()
