@@ -18,7 +18,7 @@ from stream_detect._aio.loops import threadsafe
 from stream_detect._errors import GapError
 from stream_detect._follow import position as stored
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Item, Lines, Progress, Trouble
+from stream_detect._follow.file_lines import Lines, Trouble
 from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns, absolute
@@ -78,13 +78,12 @@ class _LogStream(BatchedStream[T]):
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(self._feed.close)
 
-    async def _next_item(self, deadline: float = math.inf) -> Item | None:
+    async def _next_item(self, deadline: float = math.inf) -> Lines | Trouble | None:
         """None once it is closed, or when nothing has come by the deadline."""
         await self._start()
         feed = self._feed
         while not (self._closed or feed.is_closed):
-            if feed.items:
-                item = feed.items.popleft()
+            if item := feed.take():
                 self._result = item.result if type(item) is Lines else self._result
                 return item
             if feed.timeout() <= 0:
@@ -138,17 +137,14 @@ class TailStream(_LogStream[str], BatchedLines):
         await self._close()
 
     async def _next_batch(self) -> list[str]:
-        # Each run of lines is followed by its Progress, with no wait in between.
-        while item := await self._next_item():
-            self._lines = self._series = None
-            if isinstance(item, Lines):
-                self._lines = item
-                return item.batch.lines
-            if progress := item if isinstance(item, Progress) else item.progress:
-                self._feed.ledger.advance(progress)
-            if isinstance(item, Trouble):
-                raise item.error
-        return []
+        # The feed passes these lines before anything can wait, so the log's own position is right.
+        self._lines = self._series = None
+        item = await self._next_item()
+        if isinstance(item, Trouble):
+            self._feed.ledger.finish(item)
+            raise item.error
+        self._lines = item
+        return item.batch.lines if item else []
 
     def _want_records(self) -> None:
         self._feed.options.waits_for_lf = True
@@ -166,6 +162,8 @@ class FollowStream(_LogStream[Line]):
     ) -> None:
         super().__init__(feed)
         self._ledger, self._auto_commit, self._on_gap = feed.ledger, auto_commit, on_gap
+        #: The line that was delivered last.
+        self._in_hand: Line | None = None
         #: Lines that have been gathered for a batch, and since when.
         self._gathered: list[Line] = []
         self._gathered_at = 0.0
@@ -207,16 +205,23 @@ class FollowStream(_LogStream[Line]):
 
     async def _leave(self, *, is_clean: bool) -> None:
         if is_clean and not (self._closed or self._feed.is_closed):
-            self._ledger.take_back()
+            self._finish_with_lines_in_hand()
         await self._close()
 
-    async def _refill(self) -> None:
-        await super()._refill()
+    async def __anext__(self) -> Line:
         if self._auto_commit:
-            self._ledger.lend(self._ready[::-1], self._ready, in_hand=1)
+            self._ledger.acknowledge(self._in_hand)
+        if not self._ready:
+            await self._refill()
+        self._in_hand = line = self._ready.pop()
+        return line
+
+    def _finish_with_lines_in_hand(self) -> None:
+        if self._auto_commit and self._in_hand:
+            self._ledger.commit(self._in_hand)
 
     async def _next_batch(self) -> list[Line]:
-        self._ledger.take_back()
+        self._finish_with_lines_in_hand()
         if self._gathered:
             lines, self._gathered = self._gathered, []
             return lines
@@ -227,7 +232,7 @@ class FollowStream(_LogStream[Line]):
         self._check_open()
         if self._busy:
             raise anyio.BusyResourceError("reading from")
-        self._ledger.take_back()
+        self._finish_with_lines_in_hand()
         gathered = self._gathered
         gathered[:0], self._ready = reversed(self._ready), []
         self._busy = True
@@ -244,21 +249,16 @@ class FollowStream(_LogStream[Line]):
             self._busy = False
         self._check_open()
         batch, self._gathered = gathered[:max_lines], gathered[max_lines:]
-        if batch and self._auto_commit:
-            self._ledger.lend(batch[-1:], [], in_hand=1)
+        self._in_hand = batch[-1] if batch else self._in_hand
         return batch
 
     async def _next_lines(self, deadline: float) -> list[Line]:
         while item := await self._next_item(deadline):
             if isinstance(item, Lines):
-                self._ledger.deliver(item.file, lines := item.records())
-                return lines
-            if isinstance(item, Progress):
-                self._ledger.advance(item)
-            elif gap := item.as_gap():
+                return self._ledger.deliver(item)
+            if gap := item.as_gap():
                 await self._report(gap)
-                if item.progress:
-                    self._ledger.advance(item.progress)
+                self._ledger.finish(item)
             elif self._gathered:
                 # The lines before an error are delivered first.
                 self._feed.items.appendleft(item)

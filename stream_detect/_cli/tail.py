@@ -16,9 +16,8 @@ from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._errors import PositionError
 from stream_detect._follow.descriptors import raise_soft_limit
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Lines, Progress
+from stream_detect._follow.file_lines import Lines, Trouble
 from stream_detect._follow.files import refuse_special
-from stream_detect._follow.known import Checkpoint
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.waits import logger
@@ -97,16 +96,13 @@ def _follow(feed: Feed, printer: "_Printer", arguments: Namespace, reporter: Rep
     for item in feed:
         if isinstance(item, Lines):
             printer.show(item)
-            if arguments.state:
-                feed.ledger.advance(Progress(item.file, Checkpoint(item.batch.bounds()[-1])))
-        elif isinstance(item, Progress):
-            feed.ledger.advance(item)
         elif item.path is None:
             raise item.error
         else:
             reporter.warn(item.path, str(item.error))
-            if item.progress:
-                feed.ledger.advance(item.progress)
+        # Finding where lines end takes time, and only a state needs it.
+        if arguments.state or isinstance(item, Trouble):
+            feed.ledger.finish(item)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from threading import Event, Lock
 from time import monotonic
 
 from stream_detect._follow.decoding import Decoders
-from stream_detect._follow.file_lines import Item, Lines
+from stream_detect._follow.file_lines import Item, Lines, Progress, Trouble
 from stream_detect._follow.follower import Follower
 from stream_detect._follow.ledger import Ledger
 from stream_detect._follow.logs import FRESH, Log
@@ -92,17 +92,25 @@ class Feed:
     def _begin_afresh(self, log: Log) -> None:
         log.watermark, log.starts_at_end = FRESH, self.options.last_lines is not None
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Iterator[Lines | Trouble]:
         news = Event()
         self.on_news = news.set
         while not self.is_closed:
-            if self.items:
-                yield self.items.popleft()
+            if item := self.take():
+                yield item
             elif (timeout := self.timeout()) > 0:
                 news.wait(min(timeout, _LONGEST_WAIT))
                 news.clear()
             else:
                 self.fill()
+
+    def take(self) -> Lines | Trouble | None:
+        """The next thing that `fill` has made ready. Pass it to the ledger before taking more."""
+        while self.items:
+            if not isinstance(item := self.items.popleft(), Progress):
+                return item
+            self.ledger.advance(item)
+        return None
 
     def timeout(self) -> float:
         """Seconds until `fill` has work, unless `on_news` is called before then."""

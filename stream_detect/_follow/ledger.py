@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from threading import RLock
 
-from stream_detect._follow.file_lines import Progress
+from stream_detect._follow.file_lines import Lines, Progress, Trouble
 from stream_detect._follow.known import Checkpoint, KnownFile, State
 from stream_detect._streams.lines import Line
 
@@ -27,10 +27,20 @@ class Ledger:
         self._lock = RLock()
         #: In the order of delivery.
         self._receipts: deque[_Receipt] = deque()
-        self._loan: tuple[list[Line], list[Line], int] | None = None
+        self._acknowledged: Line | None = None
 
-    def deliver(self, file: KnownFile, lines: list[Line]) -> None:
-        self._add(_Receipt(file, lines[0].offset, Checkpoint(lines[-1].end)))
+    def deliver(self, item: Lines) -> list[Line]:
+        """Its lines, each of which is done once it or a later one is committed."""
+        lines = item.records()
+        self._add(_Receipt(item.file, lines[0].offset, Checkpoint(lines[-1].end)))
+        return lines
+
+    def finish(self, item: Lines | Trouble) -> None:
+        """The consumer has dealt with all of it."""
+        if isinstance(item, Lines):
+            self.advance(Progress(item.file, Checkpoint(item.batch.bounds()[-1])))
+        elif item.progress:
+            self.advance(item.progress)
 
     def advance(self, progress: Progress) -> None:
         """It counts as soon as all the lines that were delivered before it are committed."""
@@ -50,26 +60,13 @@ class Ledger:
             first.start = line.end if line.end < first.end.offset else None
             self._settle_empty()
 
-    def lend(self, lines: list[Line], waiting: list[Line], in_hand: int) -> None:
-        """The consumer takes these `lines` by popping `waiting`, and holds so many at a time.
-
-        That way a line costs no call here, and the saver can still see how far it has come.
-        """
-        self._loan = lines, waiting, in_hand
+    def acknowledge(self, line: Line | None) -> None:
+        """Like `commit` once `catch_up` is called, and cheap enough to be called for every line."""
+        self._acknowledged = line
 
     def catch_up(self) -> None:
-        """Commit the lent lines that are no longer in the consumer's hands."""
-        if loan := self._loan:
-            lines, waiting, in_hand = loan
-            if (done := len(lines) - len(waiting) - in_hand) > 0:
-                self.commit(lines[done - 1])
-
-    def take_back(self) -> None:
-        """Commit all the lent lines that the consumer has taken."""
-        if loan := self._loan:
-            self._loan = (*loan[:2], 0)
-            self.catch_up()
-            self._loan = None
+        if line := self._acknowledged:
+            self.commit(line)
 
     def _add(self, receipt: _Receipt) -> None:
         receipt.file.delivered = receipt.end.offset

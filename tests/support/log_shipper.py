@@ -9,9 +9,11 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import pytest
+
 from stream_detect._follow import descriptors, follower, position
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Lines, Progress
+from stream_detect._follow.file_lines import Lines
 from stream_detect._follow.notifications import Inotify
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
@@ -137,19 +139,13 @@ class Shipper:
 
     def _refill(self):
         feed = self.feed
-        while feed.items or feed.timeout() <= 0:
-            if not feed.items:
+        while (item := feed.take()) or feed.timeout() <= 0:
+            if not item:
                 feed.fill()
-            elif isinstance(item := feed.items.popleft(), Lines):
-                feed.ledger.deliver(item.file, lines := item.records())
-                self.waiting = lines[::-1]
+            elif isinstance(item, Lines):
+                self.waiting = feed.ledger.deliver(item)[::-1]
                 return True
-            elif isinstance(item, Progress):
-                feed.ledger.advance(item)
-            elif gap := item.as_gap():
-                self.gaps.append(gap)
-                if item.progress:
-                    feed.ledger.advance(item.progress)
             else:
-                raise item.error
+                self.gaps.append(item.as_gap() or pytest.fail(repr(item.error)))
+                feed.ledger.finish(item)
         return False
