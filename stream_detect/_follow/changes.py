@@ -67,7 +67,10 @@ class Inbox:
         """Those of the files opened on sight that have been deleted already."""
         with self._lock:
             opened = self._changes.opened if self._changes else {}
-            return [opened.pop(key) for key, file in list(opened.items()) if file.is_deleted()]
+            files = list(opened.values())
+        deleted = list(filter(LogFile.is_deleted, files))
+        with self._lock:
+            return [opened.pop(file.identity) for file in deleted]
 
     def close(self) -> None:
         self._is_closed = True

@@ -50,7 +50,9 @@ class Decoders:
                 for other in [o for o in self._holding if o.log is log and o.file is not file]:
                     yield from self._noting(other, other.flush(now, wholly=True))
                 if sample:
-                    self._files[file] = FileLines(log, file, sample, self._options)
+                    self._files[file] = FileLines(
+                        log, file, sample, self._options, self._follower.timings
+                    )
                 lines = self._files[file]
                 lines.log, lines.path = log, self._name(log, file)
                 yield from self._noting(lines, lines.receive(data, now))

@@ -5,12 +5,15 @@ waiting on the event loop. Items go into a queue rather than being returned, so 
 wait for the worker loses none.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from threading import Event, Lock
 from time import monotonic
+from typing import NamedTuple
 
+from stream_detect._follow import descriptors
+from stream_detect._follow.changes import Event
 from stream_detect._follow.decoding import Decoders
 from stream_detect._follow.file_lines import Item, Lines, Progress, Trouble
 from stream_detect._follow.follower import Follower
@@ -19,34 +22,42 @@ from stream_detect._follow.logs import FRESH, Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.position import Position, restore
+from stream_detect._follow.timings import Timings
+from stream_detect._follow.waits import logger
 from stream_detect._follow.watcher import Watcher, shared_watcher
 
 #: Seconds. On Windows, Ctrl-C does not end a wait.
 _LONGEST_WAIT = 1.0
 
 
+class Host(NamedTuple):
+    """What a feed takes from the process that it runs in."""
+
+    watcher: Watcher = shared_watcher
+    clock: Callable[[], float] = monotonic
+    descriptor_limit: Callable[[], int] = descriptors.limit
+    timings: Timings = Timings()
+
+
 class Feed:
-    def __init__(
-        self,
-        patterns: Patterns,
-        options: Options,
-        *,
-        state: str | None = None,
-        watcher: Watcher = shared_watcher,
-        clock: Callable[[], float] = monotonic,
-    ) -> None:
+    #: For the feeds that are made from now on. It is the one thing that tests replace.
+    host = Host()
+
+    def __init__(self, patterns: Patterns, options: Options, *, state: str | None = None) -> None:
+        watcher, clock, descriptor_limit, timings = self.host
         self.options, self._watcher = options, watcher
+        watch, unwatch = partial(watcher.watch, self), partial(watcher.unwatch, self)
         self.follower = Follower(
-            patterns, options, partial(watcher.watch, self), partial(watcher.unwatch, self), clock
+            patterns, options, watch, unwatch, clock, timings, descriptor_limit()
         )
         self.decoders, self.ledger = Decoders(self.follower, options), Ledger()
         self.items: deque[Item] = deque()
         #: Called, from any thread, when there is work for `fill`.
         self.on_news: Callable[[], None] | None = None
         self.is_started = self.is_closed = False
-        #: Its owner is gone, and the watcher is to close it.
-        self.is_abandoned = False
-        self._lock = Lock()
+        #: Its owner is gone, and the watcher's thread is to close it.
+        self._is_abandoned = False
+        self._lock = threading.Lock()
         self._saver = None
         if state is not None:
             # Its lock takes long to import, and `tail` has no use for it.
@@ -56,7 +67,7 @@ class Feed:
 
     def abandon(self) -> None:
         """For a finalizer, which may run in any thread and so can take no lock."""
-        self.is_abandoned = True
+        self._is_abandoned = True
 
     # For the consumer
 
@@ -93,7 +104,7 @@ class Feed:
         log.watermark, log.starts_at_end = FRESH, self.options.last_lines is not None
 
     def __iter__(self) -> Iterator[Lines | Trouble]:
-        news = Event()
+        news = threading.Event()
         self.on_news = news.set
         while not self.is_closed:
             if item := self.take():
@@ -148,12 +159,23 @@ class Feed:
 
     # For the watcher
 
+    def announce(self, events: list[tuple[Event, str]]) -> bool:
+        return self.follower.inbox.announce(events)
+
+    def shut_down(self) -> None:
+        try:
+            self.close()
+        except OSError as error:
+            logger.warning("the state cannot be saved: %s", error)
+
     def disown(self) -> None:
         """In a forked child, where another thread may have been holding the lock."""
-        self.is_closed, self._lock = True, Lock()
+        self.is_closed, self._lock = True, threading.Lock()
 
     def update(self) -> None:
         """Its thread serves other feeds too, so a failure goes to this one's consumer."""
+        if self._is_abandoned:
+            self.shut_down()
         if not self.is_started:
             return
         try:

@@ -9,6 +9,7 @@ from stream_detect._follow.known import Checkpoint, KnownFile
 from stream_detect._follow.logs import Log
 from stream_detect._follow.multiline import EventGrouper, Events
 from stream_detect._follow.options import Options
+from stream_detect._follow.timings import Timings
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.lines import Batch, Line
 
@@ -61,13 +62,15 @@ def gap_in(path: str, reason: object) -> GapError:
 
 
 class FileLines:
-    def __init__(self, log: Log, file: KnownFile, sample: Sample, options: Options) -> None:
+    def __init__(
+        self, log: Log, file: KnownFile, sample: Sample, options: Options, timings: Timings
+    ) -> None:
         self.log, self.file, self.path = log, file, log.name
         self.pipeline = options.new_pipeline()
         #: When the lines that are held back must come out.
         self.deadline = math.inf
         self._options = options
-        self._events = options.multiline and EventGrouper(options.multiline)
+        self._events = options.multiline and EventGrouper(options.multiline, timings)
         self._end, self._ends_in_cr = sample.offset, False
         if sample.offset:
             join(self.pipeline, sample, options.delimiter, skipping=file.committed.skipping)

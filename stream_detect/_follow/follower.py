@@ -10,7 +10,6 @@ from contextlib import suppress
 from threading import Lock
 from time import thread_time
 
-from stream_detect._follow import descriptors, reading, reconcile
 from stream_detect._follow.applying import apply
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.changes import Changes, Inbox
@@ -24,15 +23,11 @@ from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Glob, Patterns
 from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
+from stream_detect._follow.reconcile import reconcile
 from stream_detect._follow.survey import Survey
+from stream_detect._follow.timings import TICK, Timings
 from stream_detect._follow.waits import Waits
 
-#: Seconds between turns for what has had to wait.
-TICK = 0.1
-#: Seconds between polls for changes that nothing announces: at least, and at most.
-POLL_INTERVAL, _LONGEST_POLL_INTERVAL = 0.5, 15.0
-#: The share of a core that polling may take. With many files it happens less often.
-POLL_SHARE = 0.001
 #: How often in a row to list logs whose files keep moving.
 _ATTEMPTS = 3
 _MOST_LOGS_A_READ = 64
@@ -46,6 +41,8 @@ class Follower:
         watch: Callable[[str], None],
         unwatch: Callable[[str], None],
         clock: Callable[[], float],
+        timings: Timings,
+        most_open: int,
     ) -> None:
         self.lock = Lock()
         self.catalog = Catalog(patterns, options.rotations)
@@ -54,12 +51,12 @@ class Follower:
         #: Whether the known files have changed. Whoever saves them clears it.
         self.has_changed = False
 
-        self._options, self.clock = options, clock
-        self._folders, self._waits = Folders(watch, unwatch), Waits()
-        self._descriptors = Descriptors(descriptors.limit())
+        self._options, self.clock, self.timings = options, clock, timings
+        self._folders, self._waits = Folders(watch, unwatch), Waits(timings.file_patience)
+        self._descriptors = Descriptors(most_open)
         self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
         self._chunks = ChunkReader(
-            self._descriptors, self._waits, nuls_are_text=options.nuls_are_text
+            self._descriptors, self._waits, timings, nuls_are_text=options.nuls_are_text
         )
         self._failures: list[News] = []
         #: The globs for which each log has folders watched, besides those of the patterns.
@@ -89,7 +86,7 @@ class Follower:
         for path in catalog.logs.keys() - known:
             on_new_log(catalog.logs[path])
         self._reconcile(list(catalog.logs.values()), [])
-        self._poll_at = now + POLL_INTERVAL
+        self._poll_at = now + self.timings.poll_interval
 
     @property
     def has_work(self) -> bool:
@@ -105,7 +102,8 @@ class Follower:
         self._ready_again.clear()
         for _ in range(min(len(self._ready), _MOST_LOGS_A_READ)):
             self._read_log(next(iter(self._ready)), news)
-            if sum(len(item.data) for item in news if type(item) is Chunk) >= reading.READ_SIZE:
+            size = sum(len(item.data) for item in news if type(item) is Chunk)
+            if size >= self.timings.read_size:
                 break
         return news
 
@@ -208,12 +206,12 @@ class Follower:
 
     def _poll(self, now: float) -> list[Log]:
         """Look for the changes of which there was no notice."""
-        started = thread_time()
+        timings, started = self.timings, thread_time()
         paths = [*self._folders.changes(now), *self._waits.failures]
         changed = [log for log in self.catalog.logs.values() if self._has_changed(log, now)]
         self._waits.forget_old(now)
-        interval = max(POLL_INTERVAL, (thread_time() - started) / POLL_SHARE)
-        self._poll_at = now + min(interval, _LONGEST_POLL_INTERVAL)
+        interval = max(timings.poll_interval, (thread_time() - started) / timings.poll_share)
+        self._poll_at = now + min(interval, timings.longest_poll_interval)
         return changed + self._logs_at(paths)
 
     def _has_changed(self, log: Log, now: float) -> bool:
@@ -252,7 +250,7 @@ class Follower:
             if may_retry and (listing.is_unsteady or survey.has_moved_on()):
                 raise Displaced
             known = {f: log for log in listing.logs for f in log.files if f.state is not State.GAP}
-            plan = reconcile.reconcile(known, listing)
+            plan = reconcile(known, listing, self.timings)
             apply(plan, listing, self._options.find_start)
             handles += self._unlisted
             self._unlisted = []
@@ -297,7 +295,7 @@ class Follower:
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
             return file.is_suspect and not self._waits.has_reported(file.stat.path)
-        return not file.is_gone and now <= file.missing_since + reconcile.GAP_PATIENCE
+        return not file.is_gone and now <= file.missing_since + self.timings.gap_patience
 
     def _forget(self, log: Log) -> None:
         self.catalog.remove(log)

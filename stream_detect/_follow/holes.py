@@ -8,8 +8,6 @@ import codecs
 
 from stream_detect._follow.files import BLOCK, HOLE, LogFile
 
-#: Seconds for which NULs in a file are given to turn into data.
-HOLE_PATIENCE = 0.5
 _UNIT_SAMPLE = 256
 
 
@@ -23,7 +21,7 @@ class HoleWait:
         self._end, self._due_at = 0, 0.0
         self.is_waiting = False
 
-    def usable(self, file: LogFile, offset: int, data: bytes, now: float) -> bytes:
+    def usable(self, file: LogFile, offset: int, data: bytes, now: float, patience: float) -> bytes:
         """The part of `data`, read at `offset`, that can be passed on now."""
         self.is_waiting = False
         if b"\0" not in data or (index := _hole_start(file, offset, data)) == len(data):
@@ -34,14 +32,14 @@ class HoleWait:
         # A hole at the end waits for good. A hole before text, or a few last NULs, wait a moment.
         if text is None and is_hole:
             return data[:index]
-        if (is_hole or text is None) and not self.has_waited(file, nuls, now):
+        if (is_hole or text is None) and not self.has_waited(file, nuls, now, patience):
             return data[:index]
         return data
 
-    def has_waited(self, file: LogFile, offset: int, now: float) -> bool:
+    def has_waited(self, file: LogFile, offset: int, now: float, patience: float) -> bool:
         """One wait serves for all the holes that were there when it began."""
         if offset >= self._end:
-            self._end, self._due_at = file.size(), now + HOLE_PATIENCE
+            self._end, self._due_at = file.size(), now + patience
         self.is_waiting = now < self._due_at
         return not self.is_waiting
 

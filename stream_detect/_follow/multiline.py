@@ -4,10 +4,9 @@ import math
 import re
 from typing import NamedTuple
 
+from stream_detect._follow.timings import Timings
 from stream_detect._streams.lines import Line
 
-#: Seconds after which an event ends although no other has begun: of silence, and in all.
-EVENT_TIMEOUT, LONGEST_EVENT_WAIT = 1.0, 5.0
 #: Characters. A line that would make an event longer begins another.
 LONGEST_EVENT = 1024 * 1024
 
@@ -48,8 +47,8 @@ class Events(NamedTuple):
 class EventGrouper:
     """For one file. It joins each line that does not begin an event to the one before it."""
 
-    def __init__(self, rule: Multiline) -> None:
-        self._rule = rule
+    def __init__(self, rule: Multiline, timings: Timings) -> None:
+        self._rule, self._timings = rule, timings
         self.unfinished: list[Line] = []
         self._length = 0
         self._has_matched = False
@@ -59,7 +58,10 @@ class EventGrouper:
     def deadline(self) -> float:
         if not self.unfinished:
             return math.inf
-        return min(self._grown_at + EVENT_TIMEOUT, self._begun_at + LONGEST_EVENT_WAIT)
+        return min(
+            self._grown_at + self._timings.event_timeout,
+            self._begun_at + self._timings.longest_event_wait,
+        )
 
     def add(self, lines: list[Line], now: float) -> list[Line]:
         """Returns the events that these lines finish."""

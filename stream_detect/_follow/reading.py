@@ -11,16 +11,11 @@ from stream_detect._follow.holes import text_start
 from stream_detect._follow.joining import Sample
 from stream_detect._follow.known import ACTIVE, KnownFile, State
 from stream_detect._follow.logs import Log
+from stream_detect._follow.timings import Timings
 from stream_detect._follow.waits import Waits
 
-#: Bytes read from one log before the next has its turn.
-READ_SIZE = 512 * 1024
-#: Seconds of silence after which a rotated file's unfinished last line is delivered.
-LINGER = 5.0
-#: That also happens as soon as the log has so many later files.
+#: A rotated file lingers for late writes only until the log has so many later files.
 _MOST_LINGERING = 4
-#: Seconds of silence after which a deleted file is closed.
-DELETED_LINGER = 60.0
 
 
 class Chunk(NamedTuple):
@@ -61,13 +56,16 @@ class Outcome(Enum):
 
 
 class ChunkReader:
-    def __init__(self, descriptors: Descriptors, waits: Waits, *, nuls_are_text: bool) -> None:
+    def __init__(
+        self, descriptors: Descriptors, waits: Waits, timings: Timings, *, nuls_are_text: bool
+    ) -> None:
         self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
+        self._timings = timings
         #: The files for which a first chunk has been given, and no end yet.
         self._begun: set[KnownFile] = set()
 
     def read(self, log: Log, now: float, news: list[News]) -> Outcome:
-        """Add about READ_SIZE bytes at most. Raises Displaced or OSError if it takes a listing."""
+        """Add one turn's worth of bytes. Raises Displaced or OSError if it takes a listing."""
         outcome, size = Outcome.WHEN_CHANGED, 0
         # Oldest first: a writer finishes with the old file before it starts on the new one.
         for file, later in _with_successors(log.files):
@@ -89,7 +87,7 @@ class ChunkReader:
                 while chunk := self._read_chunk(log, file, now):
                     news.append(chunk)
                     size += len(chunk.data)
-                    if size >= READ_SIZE:
+                    if size >= self._timings.read_size:
                         return Outcome.MORE
                     if not file.has_unread:
                         break
@@ -133,7 +131,9 @@ class ChunkReader:
         is_latest = True
         for file in reversed(log.files):
             if file.state is State.FINISHED and (handle := file.handle):
-                is_abandoned = now >= file.active_at + DELETED_LINGER and handle.is_deleted()
+                is_abandoned = (
+                    now >= file.active_at + self._timings.deleted_linger and handle.is_deleted()
+                )
                 if handle.is_archive or is_abandoned or not is_latest:
                     file.close()
             if file.state in (State.ROTATED, State.FINISHED) and not file.is_empty:
@@ -152,18 +152,24 @@ class ChunkReader:
         if file.is_empty:
             # It may have been filled and copytruncated since, so only a listing gives it content.
             return None
-        handle, start = self._open(file), file.offset
+        handle, start, patience = self._open(file), file.offset, self._timings.hole_patience
         with self._waits.reading(handle, now):
             if not start and not self._nuls_are_text:
                 start = text_start(handle)
-                if start and not (handle.is_archive or file.holes.has_waited(handle, 0, now)):
+                if start and not (
+                    handle.is_archive or file.holes.has_waited(handle, 0, now, patience)
+                ):
                     return None
             sample = None
             if file not in self._begun and (handle.is_archive or handle.size() > start):
                 sample = Sample.of(handle, start, nuls_are_text=self._nuls_are_text)
-            data = handle.read_at(start, READ_SIZE) if sample or file in self._begun else b""
+            data = (
+                handle.read_at(start, self._timings.read_size)
+                if sample or file in self._begun
+                else b""
+            )
             if not (self._nuls_are_text or handle.is_archive):
-                data = file.holes.usable(handle, start, data, now)
+                data = file.holes.usable(handle, start, data, now, patience)
             self._verify(file, handle, start + len(data) if data else 0)
         if not data:
             file.may_be_longer = False
@@ -194,7 +200,7 @@ class ChunkReader:
             # Otherwise its writer may still be using it.
             if not (is_deleted or (later and not file.has_own_name)):
                 return False
-            if later <= _MOST_LINGERING and now < file.active_at + LINGER:
+            if later <= _MOST_LINGERING and now < file.active_at + self._timings.linger:
                 return True
         self._finish(log, file, news)
         return False

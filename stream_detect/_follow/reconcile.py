@@ -18,11 +18,7 @@ from stream_detect._follow.known import ACTIVE, KnownFile, State
 from stream_detect._follow.logs import FRESH, Log, Tally
 from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
 from stream_detect._follow.ranking import oldest_first, rank
-
-#: Seconds. Halfway through a rotation files seem to be missing too, so a loss must last this long.
-GAP_PATIENCE = 1.0
-#: Seconds for which a look-alike waits to see whether its original is truncated.
-COPY_PATIENCE = 2.0
+from stream_detect._follow.timings import Timings
 
 _NEVER_READ = State.IGNORED, State.COPY
 
@@ -62,13 +58,13 @@ class Plan:
     tallies: dict[Log, Tally] = field(default_factory=dict)
 
 
-def reconcile(known: dict[KnownFile, Log], listing: Listing) -> Plan:
-    return _Reconciliation(known, listing).plan
+def reconcile(known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> Plan:
+    return _Reconciliation(known, listing, timings).plan
 
 
 class _Reconciliation:
-    def __init__(self, known: dict[KnownFile, Log], listing: Listing) -> None:
-        self._known, self._listing, self.plan = known, listing, Plan()
+    def __init__(self, known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> None:
+        self._known, self._listing, self._timings, self.plan = known, listing, timings, Plan()
         self._entries = oldest_first(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
         self._entry_of: dict[KnownFile, Entry] = {}
@@ -192,7 +188,7 @@ class _Reconciliation:
             log = self._log_of(original)
             if not is_plain_log:
                 return log, Arrival(entry, State.COPY)
-            if log and log.watermark != FRESH and entry.copied_for < COPY_PATIENCE:
+            if log and log.watermark != FRESH and entry.copied_for < self._timings.copy_patience:
                 return log, None
         first = entry.first_log
         if first and first is not entry.log and (first in entry.rotation_of or not entry.log):
@@ -284,14 +280,14 @@ class _Reconciliation:
     # Step 3: what is missing
 
     def _judge_missing(self, file: KnownFile) -> None:
-        log, now = self._known[file], self._listing.now
+        log = self._known[file]
         if file.is_gone:
             return
         self.plan.missing.add(file)
         arrivals = self.plan.arrivals[log]
         # An empty file cannot be known again. If it has got content, it is among the new ones.
         is_replaced = file.is_empty and (bool(arrivals) or not file.may_be_longer)
-        is_overdue = file.missing_since is not None and now >= file.missing_since + GAP_PATIENCE
+        is_overdue = self._has_lasted(file.missing_since)
         if log in self._held_up:
             return
         if file.state is State.COPY or (is_replaced and file.state is not State.IGNORED):
@@ -303,6 +299,9 @@ class _Reconciliation:
             self.plan.given_up[file] = Gap(reason) if is_lost else None
             if log not in self._listing.incomplete and log not in self._listing.unmounted:
                 self.plan.gone.add(file)
+
+    def _has_lasted(self, since: float | None) -> bool:
+        return since is not None and self._listing.now >= since + self._timings.gap_patience
 
     def _occupant(self, log: Log) -> Entry | None:
         return next((entry for entry in self._listing.logs[log] if log.path in entry.paths), None)
@@ -320,7 +319,7 @@ class _Reconciliation:
         tally, now = log.tally, self._listing.now
         if tally.is_counting(now):
             tally = self._count(log, may_have_expired=not (ours and all(are_on_disk)))
-            is_gap = tally.in_doubt_since is not None and now >= tally.in_doubt_since + GAP_PATIENCE
+            is_gap = self._has_lasted(tally.in_doubt_since)
             tally = Tally(announced_at=tally.announced_at) if is_gap else tally
         else:
             is_gap = not any(are_on_disk) and self._has_strangers(log, ours)

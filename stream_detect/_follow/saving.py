@@ -11,8 +11,6 @@ from stream_detect._follow.position import Position, position_of, restore
 from stream_detect._follow.state import SavedState, StateFile
 from stream_detect._follow.waits import logger
 
-#: Seconds between saves, and the share of a core that they may take if there are many files.
-SAVE_INTERVAL, _SAVE_SHARE = 1.0, 0.05
 #: Seconds after which we look whether a file has become quiet, though nothing has changed.
 _LONGEST_INTERVAL = 300.0
 
@@ -96,6 +94,5 @@ class Saver:
             self._file.save(self._dormant | positions, follower.catalog.patterns)
             self._saved_ids = ids
         finally:
-            self._due_at = self._follower.clock() + max(
-                SAVE_INTERVAL, (thread_time() - started) / _SAVE_SHARE
-            )
+            cost, timings = thread_time() - started, follower.timings
+            self._due_at = follower.clock() + max(timings.save_interval, cost / timings.save_share)

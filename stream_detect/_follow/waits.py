@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from stream_detect._follow.archives import Archive, Incomplete
 from stream_detect._follow.files import Identity, LogFile, Stat
 
-#: Seconds for which a file that cannot be opened, or is not complete, is retried in silence.
-FILE_PATIENCE = 5.0
 #: Seconds. A waiting file is asked about at each tick, so after this its wait must be over.
 _MEMORY = 3.0
 
@@ -30,7 +28,8 @@ class _Wait:
 
 
 class Waits:
-    def __init__(self) -> None:
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
         #: For each path that cannot be opened: since when, and whether that has been reported.
         self.failures: dict[str, tuple[float, bool]] = {}
         self._archives: dict[Identity, _Wait] = {}
@@ -38,7 +37,7 @@ class Waits:
 
     def is_patient(self, path: str, now: float) -> bool:
         """Note a failure. True until it has lasted."""
-        return now < self.failures.setdefault(path, (now, False))[0] + FILE_PATIENCE
+        return now < self.failures.setdefault(path, (now, False))[0] + self._patience
 
     def must_report(self, path: str, now: float) -> bool:
         """Note a failure. True once, when it has lasted."""
@@ -78,13 +77,13 @@ class Waits:
             return
         if wait := _current(self._archives, stat := file.stat(), now):
             is_unfinished = wait.is_tried or wait.stat != stat
-            if is_unfinished and now >= wait.since + FILE_PATIENCE and not wait.is_reported:
+            if is_unfinished and now >= wait.since + self._patience and not wait.is_reported:
                 wait.is_reported = True
                 logger.warning("%s is still not a complete archive", file.path)
             if wait.stat != stat:
                 wait.stat, wait.changed_at, wait.is_tried = stat, now, False
                 raise Incomplete
-            file.is_damaged = wait.is_tried and now >= wait.changed_at + FILE_PATIENCE
+            file.is_damaged = wait.is_tried and now >= wait.changed_at + self._patience
             if wait.is_tried and not file.is_damaged:
                 raise Incomplete
         try:

@@ -13,16 +13,13 @@ from collections.abc import Callable
 from contextlib import closing
 from threading import Event as Flag
 from threading import Lock, Thread
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from stream_detect._follow import notifications
 from stream_detect._follow.changes import Event
-from stream_detect._follow.follower import TICK
 from stream_detect._follow.notifications import THREAD_NAME, Notifications
+from stream_detect._follow.timings import TICK
 from stream_detect._follow.waits import logger
-
-if TYPE_CHECKING:
-    from stream_detect._follow.feed import Feed
 
 #: Seconds of rest after a round of notifications, and of updates, so that changes can gather.
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
@@ -30,35 +27,50 @@ _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
 _RETRY = 5.0
 
 
+class Subscriber(Protocol):
+    """What a watcher needs of a feed."""
+
+    def announce(self, events: list[tuple[Event, str]]) -> bool:
+        """Take note without delay. Returns whether an `update` is wanted."""
+
+    def update(self) -> None:
+        """Do what is due. It is also called at every tick."""
+
+    def shut_down(self) -> None:
+        """The process is ending."""
+
+    def disown(self) -> None:
+        """This is a forked child, and the feed is its parent's."""
+
+
 class Watcher(Protocol):
-    """It calls a feed's `follower.inbox.announce` with events, and its `update` after that."""
+    def add(self, feed: Subscriber) -> None: ...
 
-    def add(self, feed: "Feed") -> None: ...
+    def remove(self, feed: Subscriber) -> None: ...
 
-    def remove(self, feed: "Feed") -> None: ...
+    def watch(self, feed: Subscriber, folder: str) -> None: ...
 
-    def watch(self, feed: "Feed", folder: str) -> None: ...
-
-    def unwatch(self, feed: "Feed", folder: str) -> None: ...
+    def unwatch(self, feed: Subscriber, folder: str) -> None: ...
 
 
-class _SharedWatcher:
-    def __init__(self) -> None:
+class SharedWatcher:
+    def __init__(self, open_source: Callable[[], Notifications]) -> None:
+        self._open_source = open_source
         self._reset()
 
     def _reset(self) -> None:
         self._lock = Lock()
         #: Each feed's folders, and each folder's feeds.
-        self._feeds: dict[Feed, set[str]] = {}
-        self._interest: dict[str, tuple[Feed, ...]] = {}
+        self._feeds: dict[Subscriber, set[str]] = {}
+        self._interest: dict[str, tuple[Subscriber, ...]] = {}
         self._notifications: Notifications | None = None
         self._threads: list[Thread] = []
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
-        self._notified: dict[Feed, None] = {}
+        self._notified: dict[Subscriber, None] = {}
         self._news = Flag()
 
-    def add(self, feed: "Feed") -> None:
+    def add(self, feed: Subscriber) -> None:
         with self._lock:
             self._feeds.setdefault(feed, set())
             if self._is_running:
@@ -66,19 +78,19 @@ class _SharedWatcher:
             self._is_running, self._has_warned, stop = True, False, Flag()
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             try:
-                self._notifications = source = notifications.open_notifications()
+                self._notifications = source = self._open_source()
             except OSError as error:
                 self._warn(error)
             else:
                 self._start(self._notify, source, stop)
             self._start(self._update, stop)
 
-    def remove(self, feed: "Feed") -> None:
+    def remove(self, feed: Subscriber) -> None:
         for folder in list(self._feeds.get(feed, ())):
             self.unwatch(feed, folder)
         self._feeds.pop(feed, None)
 
-    def watch(self, feed: "Feed", folder: str) -> None:
+    def watch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
             self._feeds[feed].add(folder)
             self._interest[folder] = (*self._interest.get(folder, ()), feed)
@@ -91,7 +103,7 @@ class _SharedWatcher:
             except OSError as error:
                 self._warn(OSError(error.errno, error.strerror, folder))
 
-    def unwatch(self, feed: "Feed", folder: str) -> None:
+    def unwatch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
             self._feeds[feed].discard(folder)
             self._interest[folder] = tuple(f for f in self._interest[folder] if f is not feed)
@@ -103,7 +115,7 @@ class _SharedWatcher:
     def stop(self) -> None:
         """A thread that is in watchfiles' own code would abort the interpreter's shutdown."""
         for feed in list(self._feeds):
-            _close(feed)
+            feed.shut_down()
         self._news.set()
         for thread in self._threads:
             thread.join()
@@ -145,7 +157,7 @@ class _SharedWatcher:
             for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
                 news[feed].append((event, path))
         for feed, its_events in news.items():
-            if feed.follower.inbox.announce(its_events):
+            if feed.announce(its_events):
                 self._notified[feed] = None
                 self._news.set()
 
@@ -165,23 +177,13 @@ class _SharedWatcher:
             has_news, started = bool(self._notified), time.thread_time()
             for feed in {*self._notified.copy(), *(self._feeds.copy() if is_tick else ())}:
                 self._notified.pop(feed, None)
-                if feed.is_abandoned:
-                    _close(feed)
-                else:
-                    feed.update()
+                feed.update()
             if has_news:
                 # The more a round costs, the more is gained by making fewer.
                 time.sleep(min(max(_UPDATER_REST, time.thread_time() - started), TICK))
 
 
-def _close(feed: "Feed") -> None:
-    try:
-        feed.close()
-    except OSError as error:
-        logger.warning("the state cannot be saved: %s", error)
-
-
-shared_watcher = _SharedWatcher()
+shared_watcher = SharedWatcher(notifications.open_notifications)
 atexit.register(shared_watcher.stop)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=shared_watcher.forget_parent)

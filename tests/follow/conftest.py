@@ -1,6 +1,6 @@
 import pytest
 
-from stream_detect._follow import holes, reading, reconcile, waits
+from stream_detect._follow.feed import Feed
 
 
 @pytest.fixture
@@ -9,19 +9,29 @@ def log(tmp_path):
 
 
 @pytest.fixture
-def short_patience(monkeypatch):
-    monkeypatch.setattr(reconcile, "GAP_PATIENCE", 0.05)
-    monkeypatch.setattr(holes, "HOLE_PATIENCE", 0)
+def host(monkeypatch):
+    """Call it to change parts of the `Host` for the streams that the test opens."""
+    return lambda **parts: monkeypatch.setattr(Feed, "host", Feed.host._replace(**parts))
 
 
 @pytest.fixture
-def short_linger(monkeypatch):
-    monkeypatch.setattr(reading, "LINGER", 0.05)
+def timings(host):
+    return lambda **changes: host(timings=Feed.host.timings._replace(**changes))
 
 
 @pytest.fixture
-def short_retries(monkeypatch):
-    monkeypatch.setattr(waits, "FILE_PATIENCE", 0.3)
+def short_patience(timings):
+    timings(gap_patience=0.05, hole_patience=0)
+
+
+@pytest.fixture
+def short_linger(timings):
+    timings(linger=0.05)
+
+
+@pytest.fixture
+def short_retries(timings):
+    timings(file_patience=0.3)
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ from aio_support import PATIENCE, RUSSIAN, append, assert_silent, eventually, ro
 from log_support import assert_all, compress, one_backend, posix_only, texts
 
 import stream_detect as sd
-from stream_detect._follow import saving
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience", "in_folder")]
 
@@ -87,8 +86,8 @@ async def test_a_batch_is_done_when_the_next_is_asked_for_or_on_a_clean_exit(log
 
 
 @one_backend
-async def test_lines_that_wait_for_their_batch_are_not_done(log, monkeypatch):
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", 0)
+async def test_lines_that_wait_for_their_batch_are_not_done(log, timings):
+    timings(save_interval=0)
     write(log, 0, 5)
     async with sd.follow("*.log", state="state") as stream:
         batches = stream.batches(max_lines=3, max_wait=PATIENCE * 2)
@@ -177,8 +176,8 @@ async def test_a_copy_keeps_the_id_and_truncation_starts_a_new_one(log):
 
 
 @one_backend
-async def test_an_id_is_saved_before_the_first_line_of_its_file(log, monkeypatch):
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", PATIENCE * 2)
+async def test_an_id_is_saved_before_the_first_line_of_its_file(log, timings):
+    timings(save_interval=PATIENCE * 2)
     async with sd.follow("*.log", state="state") as stream:
         for number in range(3):
             rotate(log)

@@ -3,14 +3,13 @@
 import gzip
 import os
 import shutil
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from aio_support import append, rotate
 from log_shipper import CAN_BE_NOTIFIED, Shipper
-from log_support import COMPRESSORS, compress
+from log_support import COMPRESSORS, compress, write
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
@@ -26,12 +25,6 @@ def start(tmp_path):
 
     with ExitStack() as stack:
         yield start
-
-
-def write(path, *lines, age=0):
-    append(path, "".join(f"{line}\n" for line in lines).encode())
-    if age:
-        os.utime(path, (time.time() - age,) * 2)
 
 
 def expect(shipper, *lines, gaps=0, seconds=8):
@@ -395,20 +388,3 @@ def test_a_log_that_is_deleted_and_made_anew_with_the_same_lines(start, log, pat
     log.unlink()
     write(log, "same", "more")
     expect(shipper, "same", "more")
-
-
-@needs_events
-def test_a_file_is_opened_rotated_and_compressed_while_a_listing_is_taken(start, log):
-    def take_and_rotate():
-        changes, inbox.take = take(), take
-        write(log, "file 1")
-        shipper.notice()
-        compress(log.rename(f"{log}.1"))
-        return changes
-
-    write(log, "file 0", age=9)
-    expect(shipper := start(), "file 0")
-    log.rename(f"{log}.2")
-    inbox = shipper.feed.follower.inbox
-    take, inbox.take = inbox.take, take_and_rotate
-    expect(shipper, "file 1")

@@ -12,7 +12,6 @@ from aio_support import JAPANESE, PATIENCE, RUSSIAN, append, assert_silent, even
 from log_support import assert_all, compress, one_backend, open_files, posix_only, texts
 
 import stream_detect as sd
-from stream_detect._follow import descriptors, multiline, reading, saving
 from tests.follow.test_state import STATE
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience", "in_folder")]
@@ -93,8 +92,8 @@ async def test_a_pattern_that_matches_rotations_reads_each_once(log):
 
 
 @one_backend
-async def test_a_busy_file_does_not_starve_a_quiet_one(monkeypatch):
-    monkeypatch.setattr(reading, "READ_SIZE", 100_000)
+async def test_a_busy_file_does_not_starve_a_quiet_one(timings):
+    timings(read_size=100_000)
     append("busy.log", (b"x" * 999 + b"\n") * 20_000)
     async with sd.follow("*.log") as stream:
         await take(stream, 1)
@@ -105,8 +104,8 @@ async def test_a_busy_file_does_not_starve_a_quiet_one(monkeypatch):
 
 @one_backend
 @posix_only
-async def test_a_deleted_file_is_let_go(tmp_path, short_linger, monkeypatch):
-    monkeypatch.setattr(reading, "DELETED_LINGER", 0.1)
+async def test_a_deleted_file_is_let_go(tmp_path, short_linger, timings):
+    timings(deleted_linger=0.1)
     append("a.log", b"first line\nunfinished")
     async with sd.follow("*.log", state="state") as stream:
         os.unlink("a.log")
@@ -118,8 +117,8 @@ async def test_a_deleted_file_is_let_go(tmp_path, short_linger, monkeypatch):
 
 
 @one_backend
-async def test_more_files_than_may_be_open(tmp_path, monkeypatch):
-    monkeypatch.setattr(descriptors, "limit", lambda: 10)
+async def test_more_files_than_may_be_open(tmp_path, host):
+    host(descriptor_limit=lambda: 10)
     for number in range(100):
         append(f"{number}.log", b"first %d\n" % number)
     async with sd.follow("*.log") as stream:
@@ -209,12 +208,12 @@ async def test_the_line_in_hand_is_not_done_after_an_exception(log, way_out):
 
 
 @one_backend
-async def test_the_state_is_saved_while_the_consumer_is_busy(log, monkeypatch):
+async def test_the_state_is_saved_while_the_consumer_is_busy(log, timings):
     def saved_offset():
         with open("state") as file:
             return json.load(file)["logs"][str(log)]["files"][0]["offset"]
 
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", 0)
+    timings(save_interval=0)
     append(log, b"1\n2\n3\n4\n")
     async with sd.follow("*", state="state") as stream:
         await take(stream, 3)
@@ -248,9 +247,8 @@ async def test_a_state_has_one_user():
 TRACE = f"2027 ERROR {RUSSIAN}\n  at one\n\n  at two"
 
 
-async def test_a_stack_trace_is_one_record(log, monkeypatch):
-    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", 0.05)
-    monkeypatch.setattr(reading, "READ_SIZE", 7)
+async def test_a_stack_trace_is_one_record(log, timings):
+    timings(event_timeout=0.05, read_size=7)
     data = f"  orphan\n{TRACE}\n2027 INFO done\n".encode()
     append(log, data)
     async with sd.follow("*.log", multiline=r"\d{4} ") as stream:
@@ -260,8 +258,8 @@ async def test_a_stack_trace_is_one_record(log, monkeypatch):
 
 
 @one_backend
-async def test_an_unfinished_event_is_not_done(log, monkeypatch):
-    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", PATIENCE)
+async def test_an_unfinished_event_is_not_done(log, timings):
+    timings(event_timeout=PATIENCE)
     append(log, f"2027 first\n{TRACE}\n".encode())
     await assert_all(["2027 first"], multiline="2027", state="state")
     append(log, b"  at three\n2027 next\n")
@@ -269,10 +267,9 @@ async def test_an_unfinished_event_is_not_done(log, monkeypatch):
 
 
 @one_backend
-async def test_an_event_ends_at_the_size_limit(log, monkeypatch):
-    monkeypatch.setattr(multiline, "LONGEST_EVENT", 11)
+async def test_an_event_ends_at_the_size_limit(log):
     append(log, b"E 1\n  2\n  3\n  4\nE 5\n")
-    async with sd.follow("*.log", multiline="E") as stream:
+    async with sd.follow("*.log", multiline="E", max_line=11) as stream:
         assert await texts(stream, 2) == ["E 1\n  2\n  3", "  4"]
 
 
@@ -310,21 +307,20 @@ def test_a_program_that_never_closes_it_ends_cleanly(log):
 
 
 @one_backend
-async def test_lines_before_the_first_match_come_singly(log, monkeypatch):
-    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", PATIENCE * 2)
+async def test_lines_before_the_first_match_come_singly(log, timings):
+    timings(event_timeout=PATIENCE * 2)
     append(log, b"one\ntwo\n")
     await assert_all(["one", "two"], multiline="2027")
 
 
 @one_backend
-async def test_an_event_that_goes_on_and_on_does_not_wait_for_ever(log, monkeypatch):
+async def test_an_event_that_goes_on_and_on_does_not_wait_for_ever(log, timings):
     async def trickle():
         while True:
             append(log, b"  at more\n")
             await anyio.sleep(0.01)
 
-    monkeypatch.setattr(multiline, "EVENT_TIMEOUT", PATIENCE * 2)
-    monkeypatch.setattr(multiline, "LONGEST_EVENT_WAIT", 0.1)
+    timings(event_timeout=PATIENCE * 2, longest_event_wait=0.1)
     append(log, b"2027 first\n")
     async with sd.follow("*.log", multiline="2027") as stream, anyio.create_task_group() as tasks:
         tasks.start_soon(trickle)

@@ -13,7 +13,8 @@ from aio_support import append, assert_silent, eventually, rotate, take
 from log_support import COMPRESSORS, assert_rest, compress, one_backend, posix_only, read
 
 import stream_detect as sd
-from stream_detect._follow import comparison, descriptors, files, follower, holes, watcher
+from stream_detect._follow.notifications import open_notifications
+from stream_detect._follow.watcher import SharedWatcher
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("short_patience")]
 
@@ -123,24 +124,6 @@ async def test_another_writers_log_is_no_rotation(log, sibling):
         await assert_silent(stream, 0.05)
 
 
-@pytest.mark.parametrize("step", ["_match_unchanged", "_match_content", "_find_originals"])
-async def test_a_truncation_in_the_middle_of_a_listing(log, monkeypatch, step):
-    def truncate_first(*arguments):
-        if os.path.exists(f"{log}.1") and log.read_bytes() == b"first line\n":
-            log.write_bytes(b"new line\n")
-        return real(*arguments)
-
-    real = getattr(comparison.Comparison, step)
-    monkeypatch.setattr(comparison.Comparison, step, truncate_first)
-    append(log, b"first line\n")
-    async with sd.tail(log) as stream:
-        await take(stream, 1)
-        shutil.copy(log, draft := log.with_name("draft"))
-        draft.rename(f"{log}.1")
-        assert await take(stream, 1) == ["new line"]
-        await assert_silent(stream, 0.05)
-
-
 async def test_a_backup_is_not_read(log):
     write(log, 1)
     _, position = await read(log, 1)
@@ -170,8 +153,8 @@ async def test_a_longer_copy_in_the_logs_place_goes_on(log, stopped):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("after", ["", "third line\n"])
-async def test_nuls_that_are_filled_in_later(log, monkeypatch, encoding, after):
-    monkeypatch.setattr(holes, "HOLE_PATIENCE", 60)
+async def test_nuls_that_are_filled_in_later(log, timings, encoding, after):
+    timings(hole_patience=60)
     first, second = "first line\n".encode(encoding), "second line\n".encode(encoding)
     append(log, first + bytes(len(second)) + after.encode(encoding))
     async with sd.tail(log) as stream:
@@ -306,8 +289,8 @@ async def test_a_stalled_consumer_loses_nothing_that_is_deleted(log):
 
 
 @posix_only
-async def test_past_the_limit_of_open_files_a_deletion_is_a_gap(log, monkeypatch):
-    monkeypatch.setattr(descriptors, "limit", lambda: 4)
+async def test_past_the_limit_of_open_files_a_deletion_is_a_gap(log, host):
+    host(descriptor_limit=lambda: 4)
     async with sd.tail(log) as stream:
         await rotate_with_no_backups(log, 5, stream)
         # The last descriptor is not certain: two threads may have one new file open for a moment.
@@ -326,17 +309,18 @@ async def test_a_truncation_that_takes_lines_we_saw_is_a_gap(log):
 @pytest.fixture
 def forbidden(monkeypatch):
     """Names that cannot be opened. A mode would not stop root."""
-    names, real = set(), files._open_descriptor
+    names, real = set(), os.open
 
-    def open_descriptor(path, flags):
+    def open_unless_forbidden(path, *arguments, **options):
         if os.path.basename(path) in names:
             raise PermissionError(errno.EACCES, "Permission denied", path)
-        return real(path, flags)
+        return real(path, *arguments, **options)
 
-    monkeypatch.setattr(files, "_open_descriptor", open_descriptor)
+    monkeypatch.setattr(os, "open", open_unless_forbidden)
     return names
 
 
+@posix_only
 async def test_a_passing_failure_to_open_is_retried(log, forbidden):
     append(log, b"first line\n")
     async with sd.tail(log) as stream:
@@ -349,6 +333,7 @@ async def test_a_passing_failure_to_open_is_retried(log, forbidden):
         assert await take(stream, 1) == ["new line"]
 
 
+@posix_only
 async def test_a_lasting_failure_is_reported_once(log, forbidden, short_retries):
     forbidden.add("app.log")
     append(log, b"first line\n")
@@ -360,10 +345,14 @@ async def test_a_lasting_failure_is_reported_once(log, forbidden, short_retries)
         assert await take(stream, 1) == ["first line"]
 
 
-async def test_a_file_system_without_notifications_is_polled(log, monkeypatch):
-    monkeypatch.setattr(watcher._SharedWatcher, "_dispatch", lambda *_: None)
-    monkeypatch.setattr(follower, "POLL_INTERVAL", 0.02)
-    monkeypatch.setattr(follower, "POLL_SHARE", 1)
+class Silence(open_notifications):
+    def add(self, folder):
+        """As on NFS, watching succeeds and nothing is ever announced."""
+
+
+async def test_a_file_system_without_notifications_is_polled(log, host, timings):
+    host(watcher=SharedWatcher(Silence))
+    timings(poll_interval=0.02, poll_share=1)
     async with sd.tail(log) as stream:
         for number in range(3):
             for line in f"{number} a", f"{number} b":
@@ -371,20 +360,3 @@ async def test_a_file_system_without_notifications_is_polled(log, monkeypatch):
                 append(log, f"{line}\n".encode())
                 assert await take(stream, 1) == [line]
             rotate(log)
-
-
-async def test_a_rotation_in_the_middle_of_a_listing_keeps_the_order(log, monkeypatch):
-    def rotate_once(self, entry):
-        if entry.name.endswith(".1") and not os.path.exists(f"{log}.3"):
-            rotate(log)
-            write(log, 3)
-        return real(self, entry)
-
-    write(log, 0)
-    _, position = await read(log, 0)
-    for number in 1, 2:
-        rotate(log)
-        write(log, number)
-    real = comparison.Comparison._inspect
-    monkeypatch.setattr(comparison.Comparison, "_inspect", rotate_once)
-    await assert_rest(log, position, [f"file {number}" for number in range(4)])

@@ -12,23 +12,23 @@ from aio_support import PATIENCE, append, eventually, rotate, take
 from log_support import assert_all, one_backend, texts
 
 import stream_detect as sd
-from stream_detect._follow import notifications, saving, state, watcher
+from stream_detect._follow import notifications, watcher
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("in_folder")]
 
 
 @pytest.fixture
-def full_disk(monkeypatch):
+def full_disk(monkeypatch, timings):
     """The disk is full while this list is not empty."""
-    is_full, real = [], state.write_atomically
+    is_full, real = [], os.fsync
 
-    def write(*arguments, **options):
+    def fsync(descriptor):
         if is_full:
             raise OSError(errno.ENOSPC, "No space left on device")
-        real(*arguments, **options)
+        real(descriptor)
 
-    monkeypatch.setattr(state, "write_atomically", write)
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", 0)
+    monkeypatch.setattr(os, "fsync", fsync)
+    timings(save_interval=0)
     return is_full
 
 
@@ -122,9 +122,8 @@ def no_more_instances():
 
 
 @pytest.mark.parametrize("source", [NoMoreWatches, no_more_instances, notifications.Watchfiles])
-async def test_other_notifications_or_none(log, monkeypatch, caplog, source):
-    watcher.shared_watcher.stop()
-    monkeypatch.setattr(notifications, "open_notifications", source)
+async def test_other_notifications_or_none(log, host, caplog, source):
+    host(watcher=(own := watcher.SharedWatcher(source)))
     try:
         async with sd.follow("**/*.log") as stream:
             os.mkdir("new")
@@ -133,6 +132,6 @@ async def test_other_notifications_or_none(log, monkeypatch, caplog, source):
                 append(path, b"line %d\n" % number)
                 assert await texts(stream, 1) == [f"line {number}"]
     finally:
-        watcher.shared_watcher.stop()
+        own.stop()
     warnings = [message for message in caplog.messages if "found by polling" in message]
     assert len(warnings) == (source is not notifications.Watchfiles)

@@ -25,7 +25,6 @@ from aio_support import (
 from log_support import assert_rest, compress, one_backend, open_files, posix_only, read
 
 import stream_detect as sd
-from stream_detect._follow import reading, reconcile
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience")]
 
@@ -208,12 +207,12 @@ async def test_a_join_remembers_the_encoding_of_earlier_lines(log):
 @one_backend
 @each_encoding
 @pytest.mark.parametrize("keepends", [False, True])
-async def test_the_position_is_just_past_each_line(log, monkeypatch, text, bom, encoding, keepends):
+async def test_the_position_is_just_past_each_line(log, timings, text, bom, encoding, keepends):
     chance = random.Random(encoding)
     lines = [f"{n} {text}" + chance.choice(["\n", "\r\n", "\r"]) for n in range(30)] + ["\r\n"]
     append(log, bom + "".join(lines).encode(encoding))
     for read_size, asked in [(37, range(31)), (300, (4, 5, 17, 30)), (9999, (0, 12))]:
-        monkeypatch.setattr(reading, "READ_SIZE", read_size)
+        timings(read_size=read_size)
         async with sd.tail(log, keepends=keepends, max_delay=2) as stream:
             for index, line in enumerate(lines):
                 assert await take(stream, 1) == [line if keepends else line.rstrip("\r\n")]
@@ -599,8 +598,8 @@ for start in range(0, 100_000, 1961):
 
 
 @one_backend
-async def test_100_000_lines_through_50_rotations_and_many_restarts(log, monkeypatch):
-    monkeypatch.setattr(reconcile, "GAP_PATIENCE", PATIENCE)
+async def test_100_000_lines_through_50_rotations_and_many_restarts(log, timings):
+    timings(gap_patience=PATIENCE)
     chance = random.Random(1)
     lines = []
     _, position = await read(log, 0)

@@ -1,4 +1,4 @@
-"""The model test's one seam: a consumer of the `Feed`, with no threads and a clock of its own.
+"""A consumer of the `Feed`, with no threads and a clock of its own.
 
 It plays the watcher's part itself, so a history decides when each change is noticed.
 """
@@ -11,14 +11,17 @@ from unittest import mock
 
 import pytest
 
-from stream_detect._follow import descriptors, follower, position
-from stream_detect._follow.feed import Feed
+from stream_detect._follow import descriptors, position
+from stream_detect._follow.feed import Feed, Host
 from stream_detect._follow.file_lines import Lines
 from stream_detect._follow.notifications import Inotify
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
+from stream_detect._follow.timings import Timings
 
 CAN_BE_NOTIFIED = sys.platform == "linux"
+#: The cost of a poll or a save must not decide when the next one is.
+TIMINGS = Timings(poll_share=float("inf"), save_share=float("inf"))
 
 
 class Watcher:
@@ -59,7 +62,7 @@ class Shipper:
         self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
         #: What has been delivered, and what has been reported as a gap.
         self.lines, self.gaps = [], []
-        self.position, self.saved_lines = None, 0
+        self.position, self.saved_lines, self.is_noticing = None, 0, False
 
     def __enter__(self):
         return self
@@ -74,10 +77,9 @@ class Shipper:
         options.rotations, options.waits_for_lf = self.rotations, True
         patterns = Patterns.literal(path) if self.is_tail else Patterns([path], [], "/")
         state = None if self.is_tail else str(self.folder / "state")
-        with mock.patch.object(descriptors, "limit", lambda: self.most_open):
-            self.feed = Feed(
-                patterns, options, state=state, watcher=self.watcher, clock=lambda: self.now
-            )
+        host = Host(self.watcher, lambda: self.now, lambda: self.most_open, TIMINGS)
+        with mock.patch.object(Feed, "host", host):
+            self.feed = Feed(patterns, options, state=state)
         if self.is_tail:
             saved = self.position and position.load(json.loads(self.position))
             self.log = self.feed.keep_to(path, self.pattern, saved)
@@ -113,16 +115,16 @@ class Shipper:
 
     def notice(self):
         """Only what the watcher's first thread does: new files are opened."""
-        if self.feed:
-            self.feed.follower.inbox.announce(self.watcher.events())
+        if self.feed and not self.is_noticing:
+            self.is_noticing = True
+            self.feed.announce(self.watcher.events())
+            self.is_noticing = False
 
     def watch(self, seconds=0.01):
         self.now += seconds
         self.notice()
         if self.feed:
-            # The cost of a poll must not decide when the next one is.
-            with mock.patch.object(follower, "POLL_SHARE", float("inf")):
-                self.feed.update()
+            self.feed.update()
 
     def take(self, count):
         while count and (self.waiting or self._refill()):

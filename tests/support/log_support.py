@@ -8,12 +8,16 @@ import lzma
 import os
 import shutil
 import sys
+import threading
+import time
 import zipfile
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import pytest
-from aio_support import assert_silent, take
+from aio_support import append, assert_silent, take
 
 import stream_detect as sd
 
@@ -69,6 +73,12 @@ async def assert_all(expected, patterns="*.log", **options):
     assert stream.gaps == []
 
 
+def write(path, *lines, age=0):
+    append(path, "".join(f"{line}\n" for line in lines).encode())
+    if age:
+        os.utime(path, (time.time() - age,) * 2)
+
+
 def compress(path, suffix=".gz", *, keep_time=True):
     packed = Path(f"{path}{suffix}")
     packed.write_bytes(COMPRESSORS[suffix](Path(path).read_bytes()))
@@ -91,3 +101,24 @@ def open_files(folder):
         if target.startswith(f"{folder}/"):
             names.append(os.path.basename(target))
     return sorted(names)
+
+
+@contextmanager
+def meddling(meddle):
+    """Call `meddle` before each look at the disk, as if another process had run just then."""
+
+    def interrupted(real):
+        def call(*arguments, **options):
+            nonlocal is_meddling
+            if not is_meddling and threading.get_ident() == thread:
+                is_meddling = True
+                meddle()
+                is_meddling = False
+            return real(*arguments, **options)
+
+        return call
+
+    is_meddling, thread = False, threading.get_ident()
+    names = [name for name in ("stat", "fstat", "listdir", "open", "pread") if hasattr(os, name)]
+    with mock.patch.multiple(os, **{name: interrupted(getattr(os, name)) for name in names}):
+        yield
