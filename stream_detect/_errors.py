@@ -1,6 +1,9 @@
 """Every error that the library raises on purpose."""
 
 import re
+from typing import Literal, TypeAlias
+
+GapKind: TypeAlias = Literal["missing", "truncated", "unseen", "unreadable", "too long"]
 
 _MEMBER = rb"PK\x03\x04(?:.*?PK\x03\x04)?.{26}"
 _DOCUMENT = "extract its text with a library for that format"
@@ -50,6 +53,12 @@ class GapError(StreamDetectError):
     """Lines of the log at `path` may be missing. Iteration can go on after them."""
 
     path: str = ""
+    kind: GapKind = "missing"
+    #: The file, and where in it the loss starts. None where that is not known.
+    file_id: str | None = None
+    offset: int | None = None
+    #: Whether bytes that were known to exist are gone. Otherwise they only may have existed.
+    is_certain: bool = False
 
 
 class ModelError(StreamDetectError):

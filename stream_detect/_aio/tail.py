@@ -256,8 +256,8 @@ class FollowStream(_LogStream[Line]):
         while item := await self._next_item(deadline):
             if isinstance(item, Lines):
                 return self._ledger.deliver(item)
-            if gap := item.as_gap():
-                await self._report(gap)
+            if item.gap:
+                await self._report(item.gap)
                 self._ledger.finish(item)
             elif self._gathered:
                 # The lines before an error are delivered first.

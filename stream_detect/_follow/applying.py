@@ -8,9 +8,10 @@ from stream_detect._follow.archives import open_file
 from stream_detect._follow.entries import Content, Entry, Listing
 from stream_detect._follow.files import LogFile
 from stream_detect._follow.fingerprint import Match
-from stream_detect._follow.known import Checkpoint, KnownFile, State
+from stream_detect._follow.gaps import Gap
+from stream_detect._follow.known import NEVER_READ, Checkpoint, KnownFile, State, Step
 from stream_detect._follow.logs import FRESH, Log
-from stream_detect._follow.reconcile import Arrival, Gap, Plan
+from stream_detect._follow.reconcile import Arrival, Plan
 
 #: Finds where to start in a log's live file, if what it holds is not all wanted.
 FindStart = Callable[[Log, LogFile], int]
@@ -20,7 +21,7 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
     """Afterwards, any open file that no log refers to can be closed."""
     newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
     for file, (entry, place) in plan.moves.items():
-        _move(file, entry, place.state, listing)
+        _move(file, entry, listing, is_live=place.is_live)
         newcomers[place.log].append(file)
     for log, entries in listing.logs.items():
         files: list[KnownFile] = []
@@ -31,8 +32,9 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
                 files.append(file)
         staying = set(files)
         files += [file for file in newcomers[log] if file not in staying]
-        files += [_admit(new, log, listing.now, find_start) for new in plan.arrivals.get(log, ())]
-        log.files = _in_order(files, listing.now)
+        for arrival in plan.arrivals.get(log, ()):
+            files += _admit(arrival, log, listing.now, find_start)
+        log.files = _with_live_file_last(files, listing.now)
 
         log.has_rotated |= log in plan.rotated and log.watermark != FRESH
         log.tally = plan.tallies.get(log, log.tally)
@@ -49,61 +51,55 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
             logs[0].waiting.append(entry.handle)
 
 
-def _move(file: KnownFile, entry: Entry, state: State, listing: Listing) -> None:
+def _move(file: KnownFile, entry: Entry, listing: Listing, *, is_live: bool) -> None:
     match, is_deleted = entry.matches[file], file in listing.deleted
-    if file.state is State.LIVE and state is not State.LIVE:
-        file.active_at = listing.now
     if file.stat.path != entry.stat.path:
         # After a restart its last name is not known, and it may well have been this one.
         was_rotated = not file.stat.path and file.state is not State.LIVE
         file.has_own_name = was_rotated and entry.is_wanted
+    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, listing.now)
     # A deleted file is read from its own descriptor, unless its copy has more or is live.
-    if not is_deleted or match is Match.LONGER or state is State.LIVE:
+    if not is_deleted or match is Match.LONGER or is_live:
         file.handle, is_deleted = entry.handle, False
     if entry.content is Content.TEXT and not is_deleted:
         if match in (Match.SHORTER, Match.INODE):
             file.fingerprint, file.head = entry.fingerprint, entry.head
         file.learn(entry.fingerprint, entry.head)
         file.may_be_longer = entry.is_archive and match is Match.LONGER
-    elif match is Match.UNCHANGED and state is State.LIVE:
+    elif match is Match.UNCHANGED and is_live:
         file.may_be_longer = False
     file.is_suspect = entry.content in (Content.PENDING, Content.UNREADABLE)
     file.stat, file.missing_since, file.is_gone, file.was_quiet = entry.stat, None, False, False
-    if state in (State.IGNORED, State.COPY):
+    if file.state in NEVER_READ:
         file.handle, file.length, file.may_be_longer = None, 0, False
-    elif state is State.FINISHED and file.has_unread:
-        state = State.ROTATED
-    file.state = state
+    elif file.has_unread:
+        file.take_step(Step.GREW, listing.now)
 
 
 def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
     file.stat = file.stat._replace(path="")
-    if file.state is State.LIVE and (file in listing.deleted or file in plan.given_up):
-        file.state, file.active_at = State.ROTATED, listing.now
-    if file in listing.deleted and file.state is State.FINISHED and file.has_unread:
-        file.state = State.ROTATED
+    if file in listing.deleted or file in plan.given_up:
+        file.take_step(Step.LOST_NAME, listing.now)
+    if file in listing.deleted and file.has_unread:
+        file.take_step(Step.GREW, listing.now)
     if file in plan.missing:
         file.handle = None
         file.missing_since = listing.now if file.missing_since is None else file.missing_since
     if file in plan.given_up:
         file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
     gap = plan.given_up.get(file)
-    is_forgotten = file.is_gone and (file.is_done or (file.is_empty and file.state != State.GAP))
-    return [file] * (not is_forgotten) + ([_gap(gap)] if gap else [])
+    is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
+    return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
 
 
-def _gap(gap: Gap) -> KnownFile:
-    return KnownFile(State.GAP, reason=gap.reason)
-
-
-def _admit(arrival: Arrival | Gap, log: Log, now: float, find_start: FindStart) -> KnownFile:
+def _admit(arrival: Arrival | Gap, log: Log, now: float, find_start: FindStart) -> list[KnownFile]:
     if isinstance(arrival, Gap):
-        return _gap(arrival)
-    entry, state, is_old = arrival
+        return [KnownFile.for_gap(arrival)]
+    entry, state, is_old, gap = arrival
     file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
-    if state in (State.IGNORED, State.COPY):
-        return file
+    if state in NEVER_READ:
+        return [KnownFile.for_gap(gap._replace(file_id=file.id)), file] if gap else [file]
     file.handle, file.has_own_name = entry.handle, entry.is_wanted and not entry.first_log
     file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
     if is_old and state is State.LIVE and entry.head:
@@ -115,19 +111,14 @@ def _admit(arrival: Arrival | Gap, log: Log, now: float, find_start: FindStart) 
             file.start_at(Checkpoint(find_start(log, handle)))
     elif is_old and state is State.ROTATED:
         file.start_at(Checkpoint(entry.stat.size))
-        file.state, file.handle = State.FINISHED, None
-    return file
+        file.handle = None
+        file.take_step(Step.READ_TO_END, now)
+    return [file]
 
 
-def _in_order(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
-    """With the one live file last, and one gap in place of several in a row."""
-    ordered: list[KnownFile] = []
+def _with_live_file_last(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
     live = [file for file in files if file.state is State.LIVE]
-    if len(live) > 1:
-        for file in live:
-            if file.missing_since is not None:
-                file.state, file.active_at = State.ROTATED, now
-    for file in sorted(files, key=lambda file: file.state is State.LIVE):
-        if not (file.state is State.GAP and ordered and ordered[-1].state is State.GAP):
-            ordered.append(file)
-    return tuple(ordered)
+    for file in live:
+        if len(live) > 1 and file.missing_since is not None:
+            file.take_step(Step.LOST_NAME, now)
+    return tuple(sorted(files, key=lambda file: file.state is State.LIVE))

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from copy import copy
 
-from stream_detect._follow.file_lines import FileLines, Item, Progress, Trouble, gap_in
+from stream_detect._follow.file_lines import FileLines, Item, Progress, Trouble
 from stream_detect._follow.follower import Follower
+from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import Checkpoint, KnownFile
 from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
@@ -63,10 +64,15 @@ class Decoders:
                 self._recent.pop(lines, None)
                 self._holding.pop(lines, None)
                 _add(lines.pipeline.engine.replacements, self._ended_files_replacements)
-            case Lost(log, gap):
-                yield Trouble(log.name, gap_in(log.name, gap.reason), Progress(gap, Checkpoint()))
-            case Failed(log, error):
-                yield Trouble(log.name if log else None, error)
+            case Lost(log, marker, gap):
+                report = gap.error(log.name)
+                yield Trouble(log.name, report, Progress(marker, Checkpoint(marker.offset)), report)
+            case Failed(None, error):
+                yield Trouble(None, error)
+            case Failed(Log(name=name), error, file):
+                # It is still retried, so nothing is lost for certain.
+                gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
+                yield Trouble.causing(gap, name, error, None)
 
     def _noting(self, lines: FileLines, items: list[Item]) -> list[Item]:
         if lines.deadline < math.inf:

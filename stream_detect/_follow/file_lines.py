@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple, TypeAlias
 
 from stream_detect._errors import GapError
+from stream_detect._follow.gaps import Gap
 from stream_detect._follow.joining import Sample, drain, join
 from stream_detect._follow.known import Checkpoint, KnownFile
 from stream_detect._follow.logs import Log
@@ -40,25 +41,17 @@ class Trouble(NamedTuple):
     error: Exception
     #: What is passed once the consumer has been told.
     progress: Progress | None = None
+    #: The error as `follow` reports it, if that goes on after it.
+    gap: GapError | None = None
 
-    def as_gap(self) -> GapError | None:
-        """None for an error that `follow` does not go on after by itself."""
-        if isinstance(self.error, GapError):
-            return self.error
-        if self.path is None or isinstance(self.error, UnicodeError):
-            return None
-        gap = gap_in(self.path, self.error)
-        gap.__cause__ = self.error.with_traceback(None)
-        return gap
+    @classmethod
+    def causing(cls, gap: Gap, path: str, error: Exception, progress: Progress | None) -> "Trouble":
+        report = gap._replace(reason=str(error)).error(path)
+        report.__cause__ = error.with_traceback(None)
+        return cls(path, error, progress, report)
 
 
 Item: TypeAlias = Lines | Progress | Trouble
-
-
-def gap_in(path: str, reason: object) -> GapError:
-    gap = GapError(f"lines of {path} may be missing: {reason}")
-    gap.path = path
-    return gap
 
 
 class FileLines:
@@ -110,7 +103,7 @@ class FileLines:
             if not isinstance(item, Batch):
                 if events and (finished := events.finish()):
                     found.append(Events(finished))
-                found.append(Trouble(self.path, item, Progress(self.file, self._checkpoint())))
+                found.append(self._trouble(item))
             elif not events:
                 found.append(item)
             elif finished := events.add(item.records(), now):
@@ -129,6 +122,13 @@ class FileLines:
             for each in found
         ]
         return items + self._progress()
+
+    def _trouble(self, error: Exception) -> Trouble:
+        progress = Progress(self.file, self._checkpoint())
+        if isinstance(error, UnicodeError):
+            return Trouble(self.path, error, progress)
+        gap = Gap("too long", self.file.id, progress.checkpoint.offset, is_certain=True)
+        return Trouble.causing(gap, self.path, error, progress)
 
     def _progress(self) -> list[Item]:
         is_in_event = self._events and self._events.unfinished

@@ -326,7 +326,8 @@ class Follower:
                 del failures[path]
         for log, error in listing.failures:
             if self._waits.must_report(error.filename, listing.now):
-                self._failures.append(Failed(log, error))
+                file = next((f for f in log.files if f.stat.path == error.filename), None)
+                self._failures.append(Failed(log, error, file))
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:

@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from stream_detect._errors import GapKind
 from stream_detect._follow.files import LogFile, Stat
 from stream_detect._follow.fingerprint import Fingerprint
+from stream_detect._follow.gaps import Gap
 from stream_detect._follow.holes import HoleWait
 
 
@@ -25,8 +27,26 @@ class State(StrEnum):
     GAP = auto()
 
 
-#: The states in which a file is read.
+class Step(Enum):
+    """What can happen to a file."""
+
+    TOOK_NAME = auto()
+    LOST_NAME = auto()
+    READ_TO_END = auto()
+    GREW = auto()
+
+
+#: A step that is not listed for a state leaves the file in it.
+_TRANSITIONS = {
+    State.LIVE: {Step.LOST_NAME: State.ROTATED},
+    State.ROTATED: {Step.TOOK_NAME: State.LIVE, Step.READ_TO_END: State.FINISHED},
+    State.FINISHED: {Step.TOOK_NAME: State.LIVE, Step.GREW: State.ROTATED},
+    State.IGNORED: {Step.TOOK_NAME: State.LIVE},
+    State.COPY: {Step.TOOK_NAME: State.LIVE},
+    State.GAP: {},
+}
 ACTIVE = State.LIVE, State.ROTATED
+NEVER_READ = State.IGNORED, State.COPY
 
 
 class Checkpoint(NamedTuple):
@@ -45,6 +65,7 @@ def _new_id() -> str:
 class KnownFile:
     """The consumer sets `delivered` and `committed`. All else is under the follower's lock."""
 
+    #: Only `take_step` changes it.
     state: State
     #: As last seen.
     stat: Stat = Stat("", 0, 0, 0, 0)  # noqa: RUF009 (it is immutable)
@@ -74,8 +95,22 @@ class KnownFile:
     #: When it was last rotated or gave data.
     active_at: float = 0.0
     holes: HoleWait = field(default_factory=HoleWait)
-    #: For a GAP, why lines may be missing.
-    reason: str = "a file was removed, overwritten or damaged"
+    gap: Gap | None = None
+
+    @classmethod
+    def for_gap(cls, gap: Gap) -> "KnownFile":
+        """It counts as one byte that has been read, which the consumer commits like any other."""
+        return cls(State.GAP, gap=gap, offset=1)
+
+    def take_step(self, step: Step, now: float) -> None:
+        if state := _TRANSITIONS[self.state].get(step):
+            self.state = state
+            if step is Step.LOST_NAME:
+                self.active_at = now
+
+    def loss(self, kind: GapKind, reason: str = "") -> Gap:
+        """The gap for all of it that has not been read."""
+        return Gap(kind, self.id, self.offset, self.length > self.offset, reason)
 
     @property
     def is_empty(self) -> bool:
@@ -97,8 +132,7 @@ class KnownFile:
     @property
     def is_done(self) -> bool:
         """Nothing more is to come from it, and the consumer has finished with all that came."""
-        is_over = self.state in (State.FINISHED, State.IGNORED, State.COPY)
-        return is_over and self.committed.offset >= self.offset
+        return self.state not in ACTIVE and self.committed.offset >= self.offset
 
     def start_at(self, checkpoint: Checkpoint) -> None:
         self.committed = checkpoint

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from threading import RLock
 
 from stream_detect._follow.file_lines import Lines, Progress, Trouble
-from stream_detect._follow.known import Checkpoint, KnownFile, State
+from stream_detect._follow.known import Checkpoint, KnownFile
 from stream_detect._streams.lines import Line
 
 
@@ -85,10 +85,7 @@ class Ledger:
             self._settle(self._receipts.popleft())
 
     def _settle(self, receipt: _Receipt) -> None:
-        file = receipt.file
-        file.committed, self.has_changed = receipt.end, True
-        if file.state is State.GAP:
-            file.state = State.FINISHED
+        receipt.file.committed, self.has_changed = receipt.end, True
 
 
 def _holds(receipt: _Receipt, line: Line) -> bool:

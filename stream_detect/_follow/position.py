@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from stream_detect._errors import PositionError
 from stream_detect._follow.files import HEAD_SIZE, Stat
 from stream_detect._follow.fingerprint import TAIL_SIZE, Fingerprint, digest
+from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import ACTIVE, Checkpoint, KnownFile, State
 from stream_detect._follow.logs import Log
 
@@ -51,10 +52,10 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
     for file in log.files:
         state, checkpoint, stat = file.state, file.committed, file.stat
         saved = SavedFile(file.id, state, stat.version, file.fingerprint, checkpoint)
-        if state is State.GAP:
-            position.files.append(None)
-        elif file.is_done and file is not reading:
+        if file.is_done and file is not reading:
             position.finished.extend([] if file.is_gone else [saved])
+        elif file.gap:
+            position.files.append(None)
         else:
             # Until a later file has data, the writer may be using a rotated one.
             is_in_use = state is State.LIVE or (file is newest and bool(stat.path))
@@ -81,7 +82,7 @@ def restore(log: Log, position: Position) -> None:
 
 def _known_file(saved: SavedFile | None) -> KnownFile:
     if not saved:
-        return KnownFile(State.GAP)
+        return KnownFile.for_gap(Gap("unseen"))
     file = KnownFile(saved.state, Stat("", 0, *saved.version), saved.fingerprint, saved.id)
     file.start_at(saved.checkpoint)
     file.may_be_longer, file.was_quiet = saved.may_be_longer, saved.is_quiet

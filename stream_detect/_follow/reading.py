@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeAlias
 from stream_detect._follow.archives import Archive, Incomplete, open_file
 from stream_detect._follow.descriptors import Descriptors
 from stream_detect._follow.files import Displaced, LogFile
+from stream_detect._follow.gaps import Gap
 from stream_detect._follow.holes import text_start
 from stream_detect._follow.joining import Sample
-from stream_detect._follow.known import ACTIVE, KnownFile, State
+from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State, Step
 from stream_detect._follow.logs import Log
 from stream_detect._follow.timings import Timings
 from stream_detect._follow.waits import Waits
@@ -34,7 +35,9 @@ class Ended(NamedTuple):
 
 class Lost(NamedTuple):
     log: Log
-    gap: KnownFile
+    #: The entry among the log's files that marks the place.
+    marker: KnownFile
+    gap: Gap
 
 
 class Failed(NamedTuple):
@@ -42,6 +45,7 @@ class Failed(NamedTuple):
 
     log: Log | None
     error: Exception
+    file: KnownFile | None = None
 
 
 News: TypeAlias = Chunk | Ended | Lost | Failed
@@ -69,15 +73,15 @@ class ChunkReader:
         outcome, size = Outcome.WHEN_CHANGED, 0
         # Oldest first: a writer finishes with the old file before it starts on the new one.
         for file, later in _with_successors(log.files):
-            if file.state is State.GAP and not file.is_gone:
+            if file.gap and not file.is_gone:
                 file.is_gone = True
-                news.append(Lost(log, file))
+                news.append(Lost(log, file, file.gap))
             if file.state not in ACTIVE:
                 continue
             if file.missing_since is not None:
                 if file.state is State.LIVE or file.has_unread:
                     return Outcome.WHEN_CHANGED
-                self._finish(log, file, news)
+                self._finish(log, file, now, news)
                 continue
             if file.is_suspect and self._waits.has_reported(file.stat.path):
                 continue
@@ -202,29 +206,34 @@ class ChunkReader:
                 return False
             if later <= _MOST_LINGERING and now < file.active_at + self._timings.linger:
                 return True
-        self._finish(log, file, news)
+        self._finish(log, file, now, news)
         return False
 
-    def _finish(self, log: Log, file: KnownFile, news: list[News]) -> None:
+    def _finish(self, log: Log, file: KnownFile, now: float, news: list[News]) -> None:
         if file in self._begun:
             self._begun.remove(file)
             news.append(Ended(log, file, file.offset))
-        is_damaged = isinstance(file.handle, Archive) and file.handle.is_damaged
-        if is_damaged or file.length > file.offset:
-            cause = "is damaged" if is_damaged else "lacks the last lines that were written"
-            gap = KnownFile(State.GAP, reason=f"{file.stat.path or 'a rotation'} {cause}")
-            gap.is_gone = True
-            index = log.files.index(file) + 1
-            log.files = (*log.files[:index], gap, *log.files[index:])
-            news.append(Lost(log, gap))
-        file.state, file.length, file.may_be_longer = State.FINISHED, file.offset, False
+        if gap := _loss_at_end(file):
+            marker, index = KnownFile.for_gap(gap), log.files.index(file) + 1
+            marker.is_gone = True
+            log.files = (*log.files[:index], marker, *log.files[index:])
+            news.append(Lost(log, marker, gap))
+        file.length, file.may_be_longer = file.offset, False
+        file.take_step(Step.READ_TO_END, now)
+
+
+def _loss_at_end(file: KnownFile) -> Gap | None:
+    name = file.stat.path or "a rotation"
+    if isinstance(file.handle, Archive) and file.handle.is_damaged:
+        return file.loss("unreadable", f"{name} is damaged")._replace(is_certain=True)
+    if file.length > file.offset:
+        return file.loss("truncated", f"{name} lacks the last lines that were written")
+    return None
 
 
 def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, int]]:
     """Each file, and how many with lines of their own come after it."""
-    has_lines = [
-        not file.is_empty and file.state not in (State.IGNORED, State.COPY) for file in files
-    ]
+    has_lines = [not file.is_empty and file.state not in NEVER_READ for file in files]
     later = sum(has_lines)
     for file, counts in zip(files, has_lines, strict=True):
         later -= counts

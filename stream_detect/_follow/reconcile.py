@@ -14,18 +14,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stream_detect._follow.entries import Content, Entry, Listing
-from stream_detect._follow.known import ACTIVE, KnownFile, State
+from stream_detect._follow.gaps import Gap
+from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State
 from stream_detect._follow.logs import FRESH, Log, Tally
 from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
 from stream_detect._follow.ranking import oldest_first, rank
 from stream_detect._follow.timings import Timings
 
-_NEVER_READ = State.IGNORED, State.COPY
-
 
 class Place(NamedTuple):
     log: Log
-    state: State
+    is_live: bool
 
 
 class Arrival(NamedTuple):
@@ -33,10 +32,8 @@ class Arrival(NamedTuple):
     state: State
     #: What it holds now is not wanted.
     is_old: bool = False
-
-
-class Gap(NamedTuple):
-    reason: str
+    #: For one that is ignored although its lines may be wanted.
+    gap: Gap | None = None
 
 
 @dataclass
@@ -101,7 +98,7 @@ class _Reconciliation:
     def _learn_styles(self) -> None:
         for entry in self._entries:
             file = self._file_of.get(entry)
-            is_ours = not file or file.state not in _NEVER_READ
+            is_ours = not file or file.state not in NEVER_READ
             log = self._known[file] if file else entry.first_log
             if is_ours and log and log in entry.rotation_of:
                 self._styles[log].add(entry.rotation_of[log].style)
@@ -109,14 +106,14 @@ class _Reconciliation:
     def _place_known(self, file: KnownFile, entry: Entry) -> Place:
         log, has_plain_name = self._known[file], bool(entry.paths) and not entry.is_archive
         if has_plain_name and entry.log is log:
-            return Place(log, State.LIVE)
-        state = State.ROTATED if file.state is State.LIVE else file.state
+            return Place(log, is_live=True)
+        is_ignored = file.state is State.IGNORED
         is_still_ours = log in entry.rotation_of or file.stat.path == entry.name
-        if has_plain_name and entry.log and (state is State.IGNORED or not is_still_ours):
+        if has_plain_name and entry.log and (is_ignored or not is_still_ours):
             # It has another log's name.
-            parent = state is not State.IGNORED and self._parent(entry)
-            return Place(parent, state) if parent else Place(entry.log, State.LIVE)
-        return Place(log, state)
+            parent = not is_ignored and self._parent(entry)
+            return Place(parent, is_live=False) if parent else Place(entry.log, is_live=True)
+        return Place(log, is_live=False)
 
     def _owners(self, entry: Entry) -> list[Log]:
         """The logs whose rotation it most looks like: `a-2.log.1` is `a-2.log`'s, not `a.log`'s."""
@@ -231,7 +228,7 @@ class _Reconciliation:
             # rsync has put a longer copy in its place, before we had looked into it.
             is_replaced = not (entry.paths or original.was_created or original.is_archive)
             return is_replaced and entry.stat.size < original.stat.size
-        if file and file.state in _NEVER_READ:
+        if file and file.state in NEVER_READ:
             return False
         if log and is_live:
             was_truncated = log.live is not None and log.live.stat.inode == original.stat.inode
@@ -268,10 +265,18 @@ class _Reconciliation:
         if entry.content is Content.OPAQUE and arrival.state is not State.IGNORED:
             # It is presumably a plain file that has vanished, which is accounted for by itself.
             vanished = sum(self._has_vanished(file) for file in log.files)
-            if sum(_is_opaque(earlier) for earlier in arrivals) >= vanished:
-                arrivals.append(Gap(f"{entry.name} is damaged, or is in a format that is not read"))
-            arrival = Arrival(entry, State.IGNORED)
+            is_lost = sum(_is_opaque(earlier) for earlier in arrivals) >= vanished
+            if not is_lost and any(map(self._is_awaited, log.files)):
+                # That file's gap is to name it.
+                self.plan.waiting.append(entry)
+                return
+            gap = Gap("unreadable", None, 0, is_certain=True, reason=_unreadable(entry))
+            arrival = Arrival(entry, State.IGNORED, gap=gap if is_lost else None)
         arrivals.append(arrival)
+
+    def _is_awaited(self, file: KnownFile) -> bool:
+        is_found = file in self._entry_of or file in self._listing.deleted
+        return file.has_unread and not (is_found or self._has_lasted(file.missing_since))
 
     def _has_vanished(self, file: KnownFile) -> bool:
         was_text = not (file.is_empty or file.is_gone or file.state is State.IGNORED)
@@ -294,11 +299,22 @@ class _Reconciliation:
             self.plan.given_up[file] = None
             self.plan.gone.add(file)
         elif is_overdue:
-            is_lost = file.has_unread and (self._occupant(log) or not file.was_quiet)
-            reason = "a file was removed or overwritten before it had been read to its end"
-            self.plan.given_up[file] = Gap(reason) if is_lost else None
+            self.plan.given_up[file] = self._loss(file, log)
             if log not in self._listing.incomplete and log not in self._listing.unmounted:
                 self.plan.gone.add(file)
+
+    def _loss(self, file: KnownFile, log: Log) -> Gap | None:
+        """What it means that the file cannot be found."""
+        occupant = self._occupant(log)
+        if not file.has_unread or (file.was_quiet and not occupant):
+            return None
+        # After a stop there is no device to compare: the inode may have been given out again.
+        if occupant and occupant.stat.identity == file.stat.identity:
+            return file.loss("truncated")
+        for entry in self._listing.logs[log]:
+            if entry.content is Content.OPAQUE:
+                return file.loss("unreadable", _unreadable(entry))
+        return file.loss("missing")
 
     def _has_lasted(self, since: float | None) -> bool:
         return since is not None and self._listing.now >= since + self._timings.gap_patience
@@ -319,14 +335,15 @@ class _Reconciliation:
         tally, now = log.tally, self._listing.now
         if tally.is_counting(now):
             tally = self._count(log, may_have_expired=not (ours and all(are_on_disk)))
-            is_gap = self._has_lasted(tally.in_doubt_since)
-            tally = Tally(announced_at=tally.announced_at) if is_gap else tally
+            unseen = tally.unseen if self._has_lasted(tally.in_doubt_since) else 0
+            tally = Tally(announced_at=tally.announced_at) if unseen else tally
         else:
-            is_gap = not any(are_on_disk) and self._has_strangers(log, ours)
+            # The gap for a missing file covers those that followed it.
+            is_covered = bool(ours) and ours[-1] in self.plan.missing and self._loss(ours[-1], log)
+            unseen = not (any(are_on_disk) or is_covered) and self._has_strangers(log, ours)
             tally = tally._replace(found_at=now) if self._count_new_inodes(log) else tally
         self.plan.tallies[log] = tally
-        if is_gap:
-            self.plan.arrivals[log].insert(0, Gap("a file may have come and gone unseen"))
+        self.plan.arrivals[log][:0] = [Gap("unseen")] * unseen
 
     def _count(self, log: Log, *, may_have_expired: bool) -> Tally:
         unseen, since = log.tally.unseen - self._count_new_inodes(log), log.tally.in_doubt_since
@@ -344,7 +361,7 @@ class _Reconciliation:
             # With its files just gone, we cannot tell its rotations from other logs.
             entries = [entry for entry in self._listing.logs[log] if entry not in self._file_of]
         else:
-            entries = [entry for entry, _, is_old in self._arrivals(log) if ours and not is_old]
+            entries = [each.entry for each in self._arrivals(log) if ours and not each.is_old]
         return any(log in entry.rotation_of and entry.first_log is not log for entry in entries)
 
     def _count_new_inodes(self, log: Log) -> int:
@@ -378,3 +395,7 @@ class _Reconciliation:
 
 def _is_opaque(arrival: Arrival | Gap) -> bool:
     return isinstance(arrival, Arrival) and arrival.entry.content is Content.OPAQUE
+
+
+def _unreadable(entry: Entry) -> str:
+    return f"{entry.name} is damaged, or is in a format that is not read"

@@ -1,4 +1,7 @@
+from contextlib import ExitStack
+
 import pytest
+from log_shipper import Shipper
 
 from stream_detect._follow.feed import Feed
 
@@ -37,3 +40,16 @@ def short_retries(timings):
 @pytest.fixture
 def in_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a `Shipper`, which has no threads and does no real waiting."""
+
+    def start(pattern="*.log", **options):
+        shipper = stack.enter_context(Shipper(tmp_path, pattern, **options))
+        shipper.start()
+        return shipper
+
+    with ExitStack() as stack:
+        yield start

@@ -3,34 +3,15 @@
 import gzip
 import os
 import shutil
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from aio_support import append, rotate
-from log_shipper import CAN_BE_NOTIFIED, Shipper
+from log_shipper import expect, needs_events
 from log_support import COMPRESSORS, compress, write
 
 pytestmark = pytest.mark.usefixtures("in_folder")
-needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
 both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
-
-
-@pytest.fixture
-def start(tmp_path):
-    def start(pattern="*.log", **options):
-        shipper = stack.enter_context(Shipper(tmp_path, pattern, **options))
-        shipper.start()
-        return shipper
-
-    with ExitStack() as stack:
-        yield start
-
-
-def expect(shipper, *lines, gaps=0, seconds=8):
-    if not shipper.feed:
-        shipper.start()
-    assert (shipper.catch_up(seconds), len(shipper.gaps)) == (list(lines), gaps)
 
 
 @pytest.mark.parametrize("alertness", range(5))
@@ -197,7 +178,7 @@ def test_what_a_changed_pattern_first_matches_was_there_before(start, log):
     rotate(log)
     write(log, "unseen", age=30)
     rotate(log)
-    shipper.pattern, shipper.rotations = "*.[lt][ox][gt]", "old/*"
+    shipper.pattern, shipper.options = "*.[lt][ox][gt]", {"rotations": "old/*"}
     shipper.start()
     assert sorted(shipper.catch_up()) == ["b.txt", "unseen"]
 
@@ -263,7 +244,7 @@ def test_files_are_opened_on_sight_and_read_after_they_are_gone(start, log, patt
 
 @needs_events
 @both
-@pytest.mark.parametrize(("kept", "gaps"), [(3, 0), (1, 1)])
+@pytest.mark.parametrize(("kept", "gaps"), [(3, 0), (1, 2)])
 def test_a_file_that_comes_and_goes_before_it_can_be_opened(start, log, pattern, kept, gaps):
     write(log, "file 0", age=10)
     shipper = start(pattern)

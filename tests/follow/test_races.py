@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 from aio_support import rotate
-from log_shipper import CAN_BE_NOTIFIED, Shipper
+from log_shipper import Shipper, needs_events
 from log_support import compress, meddling, write
 
-pytestmark = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
+pytestmark = needs_events
 
 LOG = Path("app.log")
 

@@ -20,6 +20,7 @@ from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.timings import Timings
 
 CAN_BE_NOTIFIED = sys.platform == "linux"
+needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
 #: The cost of a poll or a save must not decide when the next one is.
 TIMINGS = Timings(poll_share=float("inf"), save_share=float("inf"))
 
@@ -55,14 +56,14 @@ class Watcher:
 class Shipper:
     """Follows `pattern` in `folder`: with a state file if it is a glob, or else as `tail` does."""
 
-    def __init__(self, folder, pattern, *, rotations=None, is_notified=True, most_open=None):
-        self.folder, self.pattern, self.rotations = Path(folder), pattern, rotations
+    def __init__(self, folder, pattern, *, is_notified=True, most_open=None, **options):
+        self.folder, self.pattern, self.options = Path(folder), pattern, options
         self.is_tail = "*" not in pattern
         self.most_open = min(descriptors.limit(), 1000 if most_open is None else most_open)
         self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
-        #: What has been delivered, and what has been reported as a gap.
+        #: What has been delivered, and the gaps, each with the number of lines `before` it.
         self.lines, self.gaps = [], []
-        self.position, self.saved_lines, self.is_noticing = None, 0, False
+        self.position, self.saved, self.is_noticing = None, (0, 0), False
 
     def __enter__(self):
         return self
@@ -73,8 +74,11 @@ class Shipper:
         self.watcher.close()
 
     def start(self):
-        path, options = str(self.folder / self.pattern), Options(encoding="utf-8")
-        options.rotations, options.waits_for_lf = self.rotations, True
+        path, options = (
+            str(self.folder / self.pattern),
+            Options(**{"encoding": "utf-8"} | self.options),
+        )
+        options.waits_for_lf = True
         patterns = Patterns.literal(path) if self.is_tail else Patterns([path], [], "/")
         state = None if self.is_tail else str(self.folder / "state")
         host = Host(self.watcher, lambda: self.now, lambda: self.most_open, TIMINGS)
@@ -100,14 +104,14 @@ class Shipper:
         self.feed.close()
         self.feed = None
         if self.is_tail:
-            del self.lines[self.saved_lines :]
+            del self.lines[self.saved[0] :], self.gaps[self.saved[1] :]
         else:
             state.write_bytes(saved)
 
     def save_position(self):
         if self.is_tail:
             self.position = json.dumps(position.dump(position.position_of(self.log, time.time())))
-            self.saved_lines = len(self.lines)
+            self.saved = len(self.lines), len(self.gaps)
 
     def commit(self):
         if self.lines:
@@ -148,6 +152,15 @@ class Shipper:
                 self.waiting = feed.ledger.deliver(item)[::-1]
                 return True
             else:
-                self.gaps.append(item.as_gap() or pytest.fail(repr(item.error)))
+                self.gaps.append(item.gap or pytest.fail(repr(item.error)))
+                item.gap.before = len(self.lines)
                 feed.ledger.finish(item)
         return False
+
+
+def expect(shipper, *lines, gaps=0, seconds=8):
+    """These lines come next, and there have been so many gaps in all."""
+    if not shipper.feed:
+        shipper.start()
+    found = shipper.catch_up(seconds), len(shipper.gaps)
+    assert found == (list(lines), gaps), f"got {found}"

@@ -1,0 +1,92 @@
+"""What a gap says, so that an operator can alert on it."""
+
+import gzip
+import os
+import shutil
+
+import pytest
+from aio_support import append, rotate
+from log_shipper import expect, needs_events
+from log_support import write
+
+pytestmark = pytest.mark.usefixtures("in_folder")
+
+
+def fields(shipper):
+    return [(gap.kind, gap.file_id, gap.offset, gap.is_certain) for gap in shipper.gaps]
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_file_that_is_gone_after_a_stop_is_missing(start, log, is_read):
+    write(log, "first", "second")
+    shipper = start()
+    shipper.take(1 + is_read)
+    shipper.stop()
+    log.unlink()
+    write(log, "new")
+    expect(shipper, "new", gaps=1)
+    last = shipper.lines[-2]
+    assert fields(shipper) == [("missing", last.file_id, last.end, not is_read)]
+
+
+def test_each_missing_file_has_a_gap_of_its_own(start, log):
+    shipper = start()
+    for number in range(3):
+        rotate(log)
+        write(log, f"file {number}")
+        expect(shipper, f"file {number}")
+    shipper.kill()
+    for path in log.parent.glob("app.log*"):
+        path.unlink()
+    expect(shipper, gaps=3)
+    assert fields(shipper) == [("missing", line.file_id, 0, True) for line in shipper.lines]
+
+
+def test_a_truncation_while_the_consumer_is_stalled(start, log):
+    write(log, "first")
+    expect(shipper := start(is_notified=False), "first")
+    write(log, "seen, but not read")
+    shipper.watch(1)
+    log.write_bytes(b"new\n")
+    expect(shipper, "new", gaps=1)
+    assert fields(shipper) == [("truncated", shipper.lines[0].file_id, 6, True)]
+
+
+@needs_events
+def test_a_file_that_was_only_heard_of_is_unseen(start):
+    shipper = start()
+    write("brief.log", "lost")
+    os.unlink("brief.log")
+    expect(shipper, gaps=1)
+    assert fields(shipper) == [("unseen", None, None, False)]
+
+
+def test_a_damaged_archive_is_unreadable_from_where_it_breaks_off(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    shipper.stop()
+    log.rename(f"{log}.2")
+    append(f"{log}.1.gz", gzip.compress(b"second\nthird\n", 0)[:-14])
+    expect(shipper, "second", gaps=1, seconds=15)
+    assert fields(shipper) == [("unreadable", shipper.lines[1].file_id, 7, True)]
+
+
+@pytest.mark.parametrize("name", ["app.log.1.lz4", "app.log.1.bz2"])
+def test_the_saved_file_has_become_an_archive_that_cannot_be_read(start, log, name):
+    write(log, "first", "second")
+    shipper = start()
+    shipper.take(1)
+    shipper.stop()
+    append(name, b"BZh91AY&SY and a break" if name.endswith("bz2") else b"another format")
+    shutil.copystat(log, name)
+    log.unlink()
+    write(log, "new")
+    expect(shipper, "new", gaps=1, seconds=15)
+    assert fields(shipper) == [("unreadable", shipper.lines[0].file_id, 6, True)]
+    assert name in str(shipper.gaps[0])
+
+
+def test_a_line_that_is_too_long(start, log):
+    write(log, "first", "x" * 200, "last")
+    expect(shipper := start(max_line=100), "first", "last", gaps=1)
+    assert fields(shipper) == [("too long", shipper.lines[0].file_id, 6, True)]
