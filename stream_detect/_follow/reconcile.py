@@ -243,7 +243,7 @@ class _Reconciliation:
 
     def _was_there_before(self, entry: Entry, log: Log) -> bool:
         modified = entry.stat.modified
-        if modified < self._listing.too_old:
+        if modified < self._listing.too_old and not log.files:
             return True
         if entry.is_wanted:
             return log.starts_at_end

@@ -369,3 +369,18 @@ def test_a_log_that_is_deleted_and_made_anew_with_the_same_lines(start, log, pat
     log.unlink()
     write(log, "same", "more")
     expect(shipper, "same", "more")
+
+
+@pytest.mark.parametrize("pattern", ["*.log", "*.log*"])
+@pytest.mark.parametrize("suffix", [None, ".gz"])
+def test_ignore_older_spares_a_known_log_after_a_long_stop(start, log, pattern, suffix):
+    write(log, "file 0")
+    expect(shipper := start(pattern, ignore_older=3600), "file 0")
+    shipper.stop()
+    for number in 1, 2, 3:
+        rotated = log.rename(f"{log}-2027010{number}")
+        if suffix:
+            compress(rotated, suffix)
+        write(log, f"file {number}", age=9000 - number)
+    write("unknown.log", "passed over", age=9000)
+    expect(shipper, "file 1", "file 2", "file 3")
