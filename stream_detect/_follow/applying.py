@@ -37,7 +37,7 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
         log.files = _with_live_file_last(files, listing.now)
 
         log.has_rotated |= log in plan.rotated and log.watermark != FRESH
-        log.tally = plan.tallies.get(log, log.tally)
+        log.census = plan.censuses.get(log, log.census)
         log.occupant = next((e.stat.identity for e in entries if log.path in e.paths), None)
         log.declined, log.waiting = frozenset(), []
         if log not in listing.incomplete:

@@ -152,9 +152,9 @@ class Follower:
         logs = self._logs_at(changes.moved)
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
-                log.tally = log.tally.add(count, now)
+                log.census = log.census.with_announced(count, now)
         for log in self.catalog.logs.values() if changes.has_overflowed else ():
-            log.tally = log.tally._replace(announced_at=-math.inf)
+            log.census = log.census._replace(announced_at=-math.inf)
         listed = set(logs)
         for path in changes.written:
             logs += self._note_write(path, listed, changes.opened)
@@ -280,7 +280,7 @@ class Follower:
     def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
         """After a listing, decide what is next for the log."""
         self._unsettled.pop(log, None)
-        is_waiting |= log.tally.in_doubt_since is not None
+        is_waiting |= log.census.in_doubt_since is not None
         is_present = log.files or log.occupant or is_waiting or log in listing.incomplete
         if not (is_present or log is self.only or os.path.islink(log.path)):
             self._forget(log)

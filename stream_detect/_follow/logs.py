@@ -17,26 +17,31 @@ FRESH = 2**62
 _LAG = 1.0
 
 
-class Tally(NamedTuple):
+class Census(NamedTuple):
     """A count of a log's new files, by which we can tell that one has come and gone unseen."""
 
     #: The files that were announced as created under its name, less those that were found.
+    #: It is below zero while a listing is ahead of the announcements.
     unseen: int = 0
-    #: When the last was announced.
+    #: When that last changed, and when a file was last announced.
+    changed_at: float = -math.inf
     announced_at: float = -math.inf
     #: Since when one has been unseen, while others were being removed.
     in_doubt_since: float | None = None
-    #: When a file was last found while we were not counting.
-    found_at: float = -math.inf
 
     def is_counting(self, now: float) -> bool:
         return now <= self.announced_at + _LAG or self.in_doubt_since is not None
 
-    def add(self, created: int, now: float) -> "Tally":
-        if self.is_counting(now):
-            return self._replace(unseen=self.unseen + created, announced_at=now)
-        # A listing may have found the first before its announcement came.
-        return Tally(created - (now <= self.found_at + _LAG), now)
+    def with_announced(self, count: int, now: float) -> "Census":
+        return self._plus(count, now)._replace(announced_at=now)
+
+    def with_found(self, count: int, now: float) -> "Census":
+        return self._plus(-count, now) if count else self
+
+    def _plus(self, count: int, now: float) -> "Census":
+        # Not every new file is announced, nor is every announced one a log's.
+        is_stale = now > self.changed_at + _LAG and self.in_doubt_since is None
+        return self._replace(unseen=count + (0 if is_stale else self.unseen), changed_at=now)
 
 
 class Log:
@@ -66,7 +71,7 @@ class Log:
         self.waiting: list[LogFile] = []
         #: The file that had the name at the last listing.
         self.occupant: Identity | None = None
-        self.tally = Tally()
+        self.census = Census()
 
     @property
     def live(self) -> KnownFile | None:

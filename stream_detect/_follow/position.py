@@ -68,7 +68,7 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
                     is_quiet=is_quiet or file.was_quiet,
                 )
             )
-    if log.tally.in_doubt_since is not None:
+    if log.census.in_doubt_since is not None:
         position.files.insert(0, None)
     return position
 

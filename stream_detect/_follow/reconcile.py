@@ -16,7 +16,7 @@ from typing import NamedTuple
 from stream_detect._follow.entries import Content, Entry, Listing
 from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State
-from stream_detect._follow.logs import FRESH, Log, Tally
+from stream_detect._follow.logs import FRESH, Census, Log
 from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
 from stream_detect._follow.ranking import oldest_first, rank
 from stream_detect._follow.timings import Timings
@@ -52,7 +52,7 @@ class Plan:
     #: Entries that are not ours, as far as can be told yet.
     declined: list[Entry] = field(default_factory=list)
     rotated: set[Log] = field(default_factory=set)
-    tallies: dict[Log, Tally] = field(default_factory=dict)
+    censuses: dict[Log, Census] = field(default_factory=dict)
 
 
 def reconcile(known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> Plan:
@@ -332,28 +332,24 @@ class _Reconciliation:
             return
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
         are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
-        tally, now = log.tally, self._listing.now
-        if tally.is_counting(now):
-            tally = self._count(log, may_have_expired=not (ours and all(are_on_disk)))
-            unseen = tally.unseen if self._has_lasted(tally.in_doubt_since) else 0
-            tally = Tally(announced_at=tally.announced_at) if unseen else tally
-        else:
+        now, unseen = self._listing.now, 0
+        census = log.census.with_found(self._count_new_inodes(log), now)
+        if not census.is_counting(now):
             # The gap for a missing file covers those that followed it.
             is_covered = bool(ours) and ours[-1] in self.plan.missing and self._loss(ours[-1], log)
             unseen = not (any(are_on_disk) or is_covered) and self._has_strangers(log, ours)
-            tally = tally._replace(found_at=now) if self._count_new_inodes(log) else tally
-        self.plan.tallies[log] = tally
+        elif census.unseen <= self._has_unadmitted_occupant(log):
+            census = census._replace(in_doubt_since=None)
+        elif self._has_lasted(census.in_doubt_since):
+            unseen, census = census.unseen, Census(announced_at=census.announced_at)
+        elif census.in_doubt_since is None and not (ours and all(are_on_disk)):
+            census = census._replace(in_doubt_since=now)
+        self.plan.censuses[log] = census
         self.plan.arrivals[log][:0] = [Gap("unseen")] * unseen
 
-    def _count(self, log: Log, *, may_have_expired: bool) -> Tally:
-        unseen, since = log.tally.unseen - self._count_new_inodes(log), log.tally.in_doubt_since
-        # What has the name may not have been taken in, as a second link to a file is not.
-        is_explained = self._occupant(log) and not log.live and not self._arrivals(log)
-        if unseen <= bool(is_explained):
-            since = None
-        elif since is None and may_have_expired:
-            since = self._listing.now
-        return log.tally._replace(unseen=unseen, in_doubt_since=since)
+    def _has_unadmitted_occupant(self, log: Log) -> bool:
+        """What has the name may not have been taken in, as a second link to a file is not."""
+        return bool(self._occupant(log)) and not log.live and not self._arrivals(log)
 
     def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
         """Whether it has rotations that we never saw under its name."""

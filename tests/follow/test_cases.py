@@ -384,3 +384,23 @@ def test_ignore_older_spares_a_known_log_after_a_long_stop(start, log, pattern, 
         write(log, f"file {number}", age=9000 - number)
     write("unknown.log", "passed over", age=9000)
     expect(shipper, "file 1", "file 2", "file 3")
+
+
+@needs_events
+@pytest.mark.parametrize("period", [0.5, 0.999, 1.001, 2])
+def test_a_listing_finds_each_new_file_just_before_it_is_announced(start, log, period):
+    """As happens to `TimedRotatingFileHandler`, rotating each second and keeping two."""
+    write(log, "file 0")
+    expect(shipper := start(), "file 0")
+    for number in range(1, 9):
+        shipper.now += period - 0.002
+        log.rename(f"{log}.2027010{number}")
+        Path(f"{log}.2027010{number - 2}").unlink(missing_ok=True)
+        shipper.notice()
+        write(log, f"file {number}")
+        if number % 2 == 0:
+            shipper.feed.update()
+        shipper.watch(0.002)
+        Path(f"{log}.2027010{number - 1}").unlink(missing_ok=True)
+        shipper.watch(0)
+    expect(shipper, *[f"file {number}" for number in range(1, 9)])
