@@ -15,7 +15,7 @@ _FORMATS = {
     re.compile(rb"\x1f\x8b\x08"): "gzip",
     re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"): "bz2",
     re.compile(rb"\xfd7zXZ\0"): "lzma",
-    re.compile(rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18"): (
+    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): (
         "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
     ),
     re.compile(rb"PK\x03\x04"): "zipfile",
@@ -105,6 +105,10 @@ def _module_for(magic: bytes) -> ModuleType | None:
 
 def _decompress(module: ModuleType, raw: FileIO) -> BufferedIOBase | None:
     """None for a zip that holds several files."""
+    if module.__name__.endswith("zstd"):
+        # By default it refuses the windows of `zstd --long=28` and beyond.
+        window = module.DecompressionParameter.window_log_max
+        return cast(BufferedIOBase, module.open(raw, options={window: window.bounds()[1]}))
     if module.__name__ != "zipfile":
         return cast(BufferedIOBase, module.open(raw))
     archive = module.ZipFile(raw)

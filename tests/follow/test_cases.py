@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from aio_support import append, rotate
 from log_shipper import expect, needs_events
-from log_support import COMPRESSORS, compress, write
+from log_support import COMPRESSORS, compress, write, zstd
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
@@ -404,3 +404,25 @@ def test_a_listing_finds_each_new_file_just_before_it_is_announced(start, log, p
         Path(f"{log}.2027010{number - 1}").unlink(missing_ok=True)
         shipper.watch(0)
     expect(shipper, *[f"file {number}" for number in range(1, 9)])
+
+
+def with_a_long_window(data):
+    """As `zstd --long=31` writes from a pipe, whose size it does not know."""
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 10})
+    frame = packer.compress(data) + packer.flush()
+    # The sixth byte names the window. Packing with a real one would take its 2 GiB.
+    return frame[:5] + bytes([(31 - 10) << 3]) + frame[6:]
+
+
+def after_a_skippable_frame(data):
+    return b"\x5e\x2a\x4d\x18\x02\0\0\0hi" + zstd.compress(data)
+
+
+@pytest.mark.parametrize("pack", [with_a_long_window, after_a_skippable_frame])
+def test_every_kind_of_zstd_archive_is_read(start, log, pack):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    shipper.stop()
+    Path(f"{log}.1.zst").write_bytes(pack(b"first\nsecond\n"))
+    log.write_bytes(b"new\n")
+    expect(shipper, "second", "new")
