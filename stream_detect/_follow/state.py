@@ -15,6 +15,7 @@ from stream_detect._follow import position
 from stream_detect._follow.logs import FRESH
 from stream_detect._follow.patterns import Patterns
 from stream_detect._follow.position import Position
+from stream_detect._follow.waits import logger
 
 VERSION = 2
 
@@ -40,7 +41,10 @@ class StateFile:
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
         self.draft_path, self.lock_path = f"{self.path}.new", f"{self.path}.lock"
-        self._lock = filelock.FileLock(self.lock_path, blocking=False, thread_local=False)
+        # The fallback is a marker file, which would outlive a crash and keep the state locked.
+        self._lock = filelock.FileLock(
+            self.lock_path, blocking=False, thread_local=False, fallback_to_soft=False
+        )
         self._saved: dict[str, Position] | None = None
 
     def open(self) -> SavedState | None:
@@ -55,6 +59,10 @@ class StateFile:
                 f"the state file {self.path} is in use by another follower; "
                 "stop that one, or give each a state file of its own"
             ) from None
+        except OSError as error:
+            if error.errno != errno.ENOSYS:
+                raise
+            logger.warning("%s cannot be locked, so start no second follower on it", self.path)
         try:
             with open(self.path, "rb") as file:
                 return _parse(file.read(), self.path)

@@ -3,13 +3,14 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from aio_support import PATIENCE, append, eventually, rotate, take
-from log_support import assert_all, one_backend, texts
+from log_support import assert_all, one_backend, posix_only, texts
 
 import stream_detect as sd
 from stream_detect._follow import notifications, watcher
@@ -135,3 +136,17 @@ async def test_other_notifications_or_none(log, host, caplog, source):
         own.stop()
     warnings = [message for message in caplog.messages if "found by polling" in message]
     assert len(warnings) == (source is not notifications.Watchfiles)
+
+
+@posix_only
+async def test_a_crash_leaves_no_lock_where_the_file_system_has_no_flock(log, monkeypatch, caplog):
+    def flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    append(log, b"line\n")
+    os.mkdir("kept")
+    async with sd.follow("*.log", state="kept/state"):
+        shutil.copytree("kept", "crashed")
+    await assert_all(["line"], state="crashed/state")
+    assert ["cannot be locked" in message for message in caplog.messages] == [True, True]
