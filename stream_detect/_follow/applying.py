@@ -32,11 +32,13 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
                 files.append(file)
         staying = set(files)
         files += [file for file in newcomers[log] if file not in staying]
+        files += [KnownFile.for_gap(Gap("unseen")) for _ in range(plan.unseen.get(log, 0))]
         for arrival in plan.arrivals.get(log, ()):
             files += _admit(arrival, log, listing.now, find_start)
         log.files = _with_live_file_last(files, listing.now)
 
         log.has_rotated |= log in plan.rotated and log.watermark != FRESH
+        log.counts_up = plan.directions.get(log, log.counts_up)
         log.census = plan.censuses.get(log, log.census)
         log.occupant = next((e.stat.identity for e in entries if log.path in e.paths), None)
         log.declined, log.waiting = frozenset(), []
@@ -93,9 +95,7 @@ def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownF
     return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
 
 
-def _admit(arrival: Arrival | Gap, log: Log, now: float, find_start: FindStart) -> list[KnownFile]:
-    if isinstance(arrival, Gap):
-        return [KnownFile.for_gap(arrival)]
+def _admit(arrival: Arrival, log: Log, now: float, find_start: FindStart) -> list[KnownFile]:
     entry, state, is_old, gap = arrival
     file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
     if state in NEVER_READ:

@@ -9,12 +9,12 @@ from collections.abc import Hashable, Iterator
 
 from stream_detect._follow.logs import Log
 from stream_detect._follow.names import (
-    ANY_NAME,
     Certainty,
     Stamp,
     implied_logs,
     is_compressed,
     possible_stems,
+    stamp_of_any,
     uncompressed,
 )
 from stream_detect._follow.patterns import Glob, Patterns
@@ -101,9 +101,7 @@ class Catalog:
             if self.wants(path) and not is_compressed(path):
                 self.add(path)
             elif not parents and (implied := self._implied_log(path)):
-                parents = {
-                    self.logs.get(implied) or self.add(implied): Stamp("", (), Certainty.SURE)
-                }
+                parents = {self.logs.get(implied) or self.add(implied): Stamp("", Certainty.SURE)}
             elif self.wants(path):
                 self.add(path)
         return [*self.with_file(path), *self.with_file(uncompressed(path)), *parents]
@@ -122,7 +120,7 @@ class Catalog:
             return stamps
         # `rotations=` may name files in any style, but its folder may be shared with other logs.
         is_log = self.wants(path) and not is_compressed(path)
-        stamp = Stamp(ANY_NAME, (), Certainty.DOUBTFUL if is_log else Certainty.SURE)
+        stamp = stamp_of_any(name, Certainty.DOUBTFUL if is_log else Certainty.SURE)
         others = implied_logs(name)
         return {
             log: stamp

@@ -37,6 +37,8 @@ class Entry:
     #: The log whose name it has, and the log whose name it had when we opened it.
     log: Log | None = None
     first_log: Log | None = None
+    #: Rises with the time at which we opened it under that name.
+    sighting: int | None = None
     #: Whether it was made under that name, rather than renamed to it.
     was_created: bool = False
     rotation_of: dict[Log, Stamp] = field(default_factory=dict)

@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 from io import FileIO
+from itertools import count
 from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 #: A file is known by this many bytes at its start.
@@ -15,6 +16,8 @@ BLOCK = 256 * 1024
 
 #: A device and an inode.
 Identity: TypeAlias = tuple[int, int]
+
+_serials = count()
 
 
 class Displaced(Exception):
@@ -87,6 +90,8 @@ class LogFile:
         self.path = path
         self._raw = raw
         self.identity = self.stat().identity
+        #: Rises with each file that is opened.
+        self.serial = next(_serials)
         self.all_open.add(raw)
 
     def __enter__(self) -> Self:

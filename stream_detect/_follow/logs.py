@@ -63,6 +63,8 @@ class Log:
         #: Whether `from_end` has yet to be applied.
         self.starts_at_end = False
 
+        #: Whether a later rotation gets a higher number, once that has been seen.
+        self.counts_up: bool | None = None
         #: Whether it has been seen to rotate since this process began to follow it.
         self.has_rotated = False
         #: Files that are named somewhat like its rotations, and that we have declined before.
@@ -85,8 +87,12 @@ class Log:
         target = Naming.of(os.path.basename(self.target))
         return [*dict.fromkeys(filter(None, [self._naming, target, target.without_stamp()]))]
 
+    def stamps(self, name: str) -> Iterator[Stamp]:
+        """Each way in which `name` can be read as that of a rotation."""
+        return filter(None, (naming.stamp(name) for naming in self.namings()))
+
     def stamp(self, name: str) -> Stamp | None:
-        return next(filter(None, (naming.stamp(name) for naming in self.namings())), None)
+        return next(self.stamps(name), None)
 
     def homes(self) -> list[str]:
         """The folders of the log and of its target."""

@@ -19,6 +19,18 @@ _STAMP = re.compile(
 )
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|lzo|lzma|lz|br|7z|zip|Z)\Z")
 _DATE = re.compile(r"(?:19|20)[0-9]{2}[._-]?[01][0-9]|[0-3][0-9][._-][0-9]+[._-][0-9]{2}")
+_YEAR_FIRST = re.compile(
+    r"(?P<day>(?:19|20)[0-9]{2}(?:[._-][0-9]{1,2}|[01][0-9])(?:[._-]?[0-9]{1,2})?)"
+    r"(?P<time>[0-9T._:+ -]*?)(?:[._-](?P<counter>[0-9]{1,4}))?(?![0-9T._:+ -]*[0-9])"
+)
+#: The time as svlogd and multilog write it.
+_TAI64 = re.compile("4000000[0-9a-f]{9,17}")
+#: A word that is a stamp, or a hexadecimal number that is no host's name as `db1` is.
+_ANY_STAMP = re.compile(
+    rf"(?:(?<![0-9a-z])|(?=[0-9]{{6}}))(?:[0-9][0-9a-f]*|[0-9a-f]{{6,}}|{_STAMP.pattern})(?![0-9a-z])",
+    re.IGNORECASE,
+)
+_HOST_NUMBER = re.compile(r"(?<=[a-z][_-])[0-9]{1,3}(?![_-]?[0-9])", re.IGNORECASE)
 
 
 def is_compressed(path: str) -> bool:
@@ -47,13 +59,47 @@ ANY_NAME = "*"
 class Stamp(NamedTuple):
     #: The name with `#` for each number. One rotator's files share it.
     style: str
-    numbers: tuple[int, ...]
     certainty: Certainty
+    #: Numbers that sort as times do, if it starts with the year.
+    date: tuple[int, ...] = ()
+    #: A number that may count up or down, alone or within one date.
+    counter: int | None = None
 
-    @property
-    def counter(self) -> int | None:
-        """The number of a rotation that is numbered and not dated."""
-        return self.numbers[0] if len(self.numbers) == 1 and self.numbers[0] < 10_000 else None
+    @classmethod
+    def of(cls, style: str, certainty: Certainty, text: str) -> "Stamp":
+        """`text` is the part of the name that changes."""
+        if _TAI64.fullmatch(text):
+            return cls(style, certainty, (int(text, 16),))
+        if re.fullmatch("[0-9]{1,4}", text):
+            return cls(style, certainty, (), int(text))
+        if not (date := _YEAR_FIRST.match(text)):
+            return cls(style, certainty)
+        if re.search("[AP]M", text, re.IGNORECASE):
+            return cls(style, certainty, _numbers(date["day"]))
+        counter = int(date["counter"]) if date["counter"] else None
+        return cls(style, certainty, _numbers(date["day"] + date["time"]), counter)
+
+    def place(self, *, counts_up: bool) -> tuple[int, ...]:
+        """Higher for a later file of the same style."""
+        return *self.date, (self.counter or 0) * (1 if counts_up else -1)
+
+
+def _numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall("[0-9]+", text)))
+
+
+def stamp_of_any(name: str, certainty: Certainty) -> Stamp:
+    """For a file that only `rotations=` makes a rotation."""
+    stamps = _find_stamps(name := uncompressed(name), 0)
+    return Stamp.of(ANY_NAME, certainty, name[stamps[0][0] : stamps[-1][1]] if stamps else "")
+
+
+def _find_stamps(name: str, start: int) -> list[tuple[int, int]]:
+    """Where the stamps and counters are. In `web-1.20270101`, the 1 is taken to name a host."""
+    found = [word.span() for word in _ANY_STAMP.finditer(name[start:])]
+    spans = [(start + begin, start + end) for begin, end in found]
+    hosts = {number.span() for number in _HOST_NUMBER.finditer(name)}
+    return [span for span in spans if span not in hosts] or spans
 
 
 class Naming(NamedTuple):
@@ -83,7 +129,7 @@ class Naming(NamedTuple):
         """None unless `name` could be that of a rotation."""
         plain, whole = uncompressed(name), self.stem + self.extension
         if plain == whole:
-            return Stamp(whole, (), Certainty.SURE)
+            return Stamp(whole, Certainty.SURE)
         # logrotate makes a `.backup` of a log that its writer has created too early.
         forms = (whole, ""), (self.stem, self.extension), (self.stem, ""), (whole, ".backup")
         for start, end in forms:
@@ -92,14 +138,15 @@ class Naming(NamedTuple):
             middle = plain[len(start) : len(plain) - len(end)]
             separator, text = (middle[:1], middle[1:]) if start else ("", middle)
             if separator in _SEPARATORS and _STAMP.fullmatch(text):
-                numbers = tuple(map(int, re.findall("[0-9]+", text)))
                 if start == whole and (self.extension or separator == "." or _DATE.match(text)):
                     certainty = Certainty.SURE
                 elif plain != name or _DATE.match(text) or (separator == "." and len(text) < 4):
                     certainty = Certainty.LIKELY
                 else:
                     certainty = Certainty.DOUBTFUL
-                return Stamp(f"{start}{separator}{'#' * len(numbers)}{end}", numbers, certainty)
+                return Stamp.of(
+                    f"{start}{separator}{'#' * len(_numbers(text))}{end}", certainty, text
+                )
         return None
 
 

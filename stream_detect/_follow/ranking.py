@@ -7,6 +7,7 @@ from stream_detect._follow.files import HOLE
 from stream_detect._follow.fingerprint import ARCHIVE_SAMPLE, Match
 from stream_detect._follow.known import KnownFile, State
 from stream_detect._follow.logs import Log
+from stream_detect._follow.names import Stamp
 
 
 def rank(file: KnownFile, log: Log, entry: Entry) -> tuple[int, ...] | None:
@@ -55,18 +56,61 @@ def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
     return True
 
 
-def oldest_first(entries: list[Entry]) -> list[Entry]:
-    """By time, and where the file system's clock cannot tell them apart, by name."""
+def by_time(entries: list[Entry]) -> list[Entry]:
+    """Oldest first. Where the file system's clock cannot tell them apart, names do."""
     stamps = {entry: stamp for entry in entries for stamp in entry.rotation_of.values()}
     counted = [(s.counter, e.stat.modified) for e, s in stamps.items() if s.counter is not None]
     times = [modified for _, modified in sorted(counted)]
     counts_up = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) > 0
 
-    def age(entry: Entry) -> tuple[int, bool, tuple[int, ...], str]:
+    def age(entry: Entry) -> tuple[object, ...]:
         # Of files that were open under the log's name, those that are deleted are the oldest.
-        if not (stamp := stamps.get(entry)):
-            return entry.stat.modified, bool(entry.paths), (2**64,), ""
-        numbers = stamp.numbers if stamp.counter is None or counts_up else (-stamp.counter,)
-        return entry.stat.modified, bool(entry.paths), numbers, entry.name
+        stamp = stamps.get(entry)
+        name = stamp.place(counts_up=counts_up or bool(stamp.date)) if stamp else ()
+        return entry.stat.modified, bool(entry.paths), not stamp, name, entry.name
 
     return sorted(entries, key=age)
+
+
+def counting_direction(known: list[Stamp], new: list[Stamp], before: bool | None) -> bool | None:
+    """Whether counters go up, or None if in doubt. `known` is in order, and `new` is later."""
+    counted = [stamp for stamp in known if stamp.counter is not None]
+
+    if not counted:
+        return before
+    latest = counted[-1]
+    for steps in _steps(latest, new), {-step for step in _steps(latest, counted)}:
+        # It takes a neighbour to tell, since the hour 00 comes after 23.
+        if steps & {-1, 1}:
+            goes_round = min(steps) < 0 < max(steps)
+            return None if goes_round else 1 in steps
+    return before
+
+
+def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
+    """From its counter to the others of the same style and date."""
+    alike = (
+        each.counter for each in stamps if (each.style, each.date) == (start.style, start.date)
+    )
+    return {counter - (start.counter or 0) for counter in alike if counter is not None}
+
+
+def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Entry]:
+    """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
+
+    Each stronger kind rearranges the files that have it, among the places that they hold.
+    """
+    stamps = {entry: stamp for entry in entries if (stamp := entry.rotation_of.get(log))}
+    for style in {stamp.style for stamp in stamps.values()}:
+        alike = {entry: stamp for entry, stamp in stamps.items() if stamp.style == style}
+        dated = {entry: stamp for entry, stamp in alike.items() if stamp.date}
+        if counts_up is not None:
+            dated |= {e: stamp for e, stamp in alike.items() if stamp.counter is not None}
+        keys = {e: stamp.place(counts_up=counts_up is not False) for e, stamp in dated.items()}
+        entries = _rearranged(entries, keys)
+    return _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})
+
+
+def _rearranged(entries: list[Entry], keys: dict[Entry, tuple[int, ...]]) -> list[Entry]:
+    ordered = iter(sorted((entry for entry in entries if entry in keys), key=keys.__getitem__))
+    return [next(ordered) if entry in keys else entry for entry in entries]

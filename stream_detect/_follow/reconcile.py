@@ -10,6 +10,7 @@ restart and a running follower. It goes in three steps:
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,8 +18,8 @@ from stream_detect._follow.entries import Content, Entry, Listing
 from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State
 from stream_detect._follow.logs import FRESH, Census, Log
-from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
-from stream_detect._follow.ranking import oldest_first, rank
+from stream_detect._follow.names import ANY_NAME, Certainty, Stamp, uncompressed
+from stream_detect._follow.ranking import by_time, counting_direction, in_order, rank
 from stream_detect._follow.timings import Timings
 
 
@@ -41,7 +42,9 @@ class Plan:
     #: Where each known file is now. Many are where they were.
     moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
-    arrivals: dict[Log, list[Arrival | Gap]] = field(default_factory=lambda: defaultdict(list))
+    arrivals: dict[Log, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
+    #: How many files may have come and gone before those.
+    unseen: dict[Log, int] = field(default_factory=dict)
     #: Known files that were not found, those of them that are no longer waited for, with or
     #: without a gap, and those of these that are not expected ever to come back.
     missing: set[KnownFile] = field(default_factory=set)
@@ -52,6 +55,8 @@ class Plan:
     #: Entries that are not ours, as far as can be told yet.
     declined: list[Entry] = field(default_factory=list)
     rotated: set[Log] = field(default_factory=set)
+    #: Whether each log's counters go up.
+    directions: dict[Log, bool | None] = field(default_factory=dict)
     censuses: dict[Log, Census] = field(default_factory=dict)
 
 
@@ -62,7 +67,7 @@ def reconcile(known: dict[KnownFile, Log], listing: Listing, timings: Timings) -
 class _Reconciliation:
     def __init__(self, known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> None:
         self._known, self._listing, self._timings, self.plan = known, listing, timings, Plan()
-        self._entries = oldest_first(list(listing.entries.values()))
+        self._entries = by_time(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
         self._entry_of: dict[KnownFile, Entry] = {}
         self._file_of: dict[Entry, KnownFile] = {}
@@ -80,6 +85,7 @@ class _Reconciliation:
         for file in known.keys() - self._entry_of.keys() - listing.deleted:
             self._judge_missing(file)
         for log in listing.logs:
+            self._put_in_order(log)
             self._check_succession(log)
 
     # Step 1: the known files that were found
@@ -193,6 +199,8 @@ class _Reconciliation:
         if log := self._parent(entry) or entry.log or self._likely_parent(entry):
             state = State.LIVE if is_plain_log and log is entry.log else State.ROTATED
             is_old = self._was_there_before(entry, log)
+            if state is State.ROTATED and not is_old and self._is_ahead_of_link(entry, log):
+                return None, None
             if is_old and not self._may_get_late_writes(entry, log):
                 state = State.IGNORED
             return log, Arrival(entry, state, is_old)
@@ -200,6 +208,17 @@ class _Reconciliation:
             if self._was_there_before(entry, log) or (log.watermark and not self._has_rotated(log)):
                 return log, Arrival(entry, State.IGNORED)
         return None, None
+
+    def _is_ahead_of_link(self, entry: Entry, log: Log) -> bool:
+        """The next day's file is made before the link is moved to it."""
+        if entry.log or not (occupant := log.target and self._occupant(log)):
+            return False
+        return any(
+            own.style == target.style and own.place(counts_up=True) > target.place(counts_up=True)
+            for own in log.stamps(os.path.basename(entry.name))
+            for path in occupant.paths
+            for target in log.stamps(os.path.basename(path))
+        )
 
     def _likely_parent(self, entry: Entry) -> Log | None:
         """For when nothing shows how the rotator names its files."""
@@ -265,7 +284,9 @@ class _Reconciliation:
         if entry.content is Content.OPAQUE and arrival.state is not State.IGNORED:
             # It is presumably a plain file that has vanished, which is accounted for by itself.
             vanished = sum(self._has_vanished(file) for file in log.files)
-            is_lost = sum(_is_opaque(earlier) for earlier in arrivals) >= vanished
+            is_lost = (
+                sum(earlier.entry.content is Content.OPAQUE for earlier in arrivals) >= vanished
+            )
             if not is_lost and any(map(self._is_awaited, log.files)):
                 # That file's gap is to name it.
                 self.plan.waiting.append(entry)
@@ -273,6 +294,14 @@ class _Reconciliation:
             gap = Gap("unreadable", None, 0, is_certain=True, reason=_unreadable(entry))
             arrival = Arrival(entry, State.IGNORED, gap=gap if is_lost else None)
         arrivals.append(arrival)
+
+    def _put_in_order(self, log: Log) -> None:
+        arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
+        known = [self._entry_of.get(file) for file in log.files if file.state not in NEVER_READ]
+        unread = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
+        counts_up = counting_direction(_stamps(known, log), _stamps(unread, log), log.counts_up)
+        self.plan.directions[log] = counts_up
+        self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
 
     def _is_awaited(self, file: KnownFile) -> bool:
         is_found = file in self._entry_of or file in self._listing.deleted
@@ -345,7 +374,7 @@ class _Reconciliation:
         elif census.in_doubt_since is None and not (ours and all(are_on_disk)):
             census = census._replace(in_doubt_since=now)
         self.plan.censuses[log] = census
-        self.plan.arrivals[log][:0] = [Gap("unseen")] * unseen
+        self.plan.unseen[log] = unseen
 
     def _has_unadmitted_occupant(self, log: Log) -> bool:
         """What has the name may not have been taken in, as a second link to a file is not."""
@@ -377,8 +406,7 @@ class _Reconciliation:
         return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity
 
     def _arrivals(self, log: Log) -> list[Arrival]:
-        arrivals = (each for each in self.plan.arrivals[log] if isinstance(each, Arrival))
-        return [each for each in arrivals if each.state in ACTIVE]
+        return [each for each in self.plan.arrivals[log] if each.state in ACTIVE]
 
     def _marks_the_succession(self, file: KnownFile, log: Log) -> bool:
         entry = self._entry_of.get(file)
@@ -389,8 +417,8 @@ class _Reconciliation:
         return file.state not in (State.COPY, State.GAP)
 
 
-def _is_opaque(arrival: Arrival | Gap) -> bool:
-    return isinstance(arrival, Arrival) and arrival.entry.content is Content.OPAQUE
+def _stamps(entries: Sequence[Entry | None], log: Log) -> list[Stamp]:
+    return [entry.rotation_of[log] for entry in entries if entry and log in entry.rotation_of]
 
 
 def _unreadable(entry: Entry) -> str:

@@ -101,6 +101,7 @@ class Survey:
         # A name that is also a rotation's says nothing of where the file began.
         if not (entry.first_log or self._siblings.rotation_of(handle.path)):
             entry.first_log = self._catalog.logs.get(handle.path)
+            entry.sighting = handle.serial if entry.first_log else None
 
     def _candidates(self, log: Log) -> list[str]:
         paths = [file.stat.path for file in log.files if file.stat.path]

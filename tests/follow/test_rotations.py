@@ -83,8 +83,7 @@ async def test_a_link_that_moves_across_dated_files(tmp_path, stopped):
         for day in 3, 4, 5:
             begin_day(day)
         if not stopped:
-            # The link may move in the middle of a listing, which can change the files' order.
-            assert sorted(await take(stream, 3)) == expected
+            assert await take(stream, 3) == expected
     await assert_rest(link, stream.position, expected if stopped else [])
 
 
