@@ -44,6 +44,7 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
         log.declined, log.waiting = frozenset(), []
         if log not in listing.incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
+            log.adopt_example()
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
         for log in entry.rotation_of:
@@ -99,7 +100,7 @@ def _admit(arrival: Arrival, log: Log, now: float, find_start: FindStart) -> lis
     entry, state, is_old, gap = arrival
     file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
     if state in NEVER_READ:
-        return [KnownFile.for_gap(gap._replace(file_id=file.id)), file] if gap else [file]
+        return [KnownFile.for_gap(gap._replace(file_id=file.id, offset=0)), file] if gap else [file]
     file.handle, file.has_own_name = entry.handle, entry.is_wanted and not entry.first_log
     file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
     if is_old and state is State.LIVE and entry.head:

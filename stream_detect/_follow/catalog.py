@@ -6,11 +6,13 @@ so the values of its indexes are replaced whole.
 
 import os
 from collections.abc import Hashable, Iterator
+from itertools import product
 
 from stream_detect._follow.logs import Log
 from stream_detect._follow.names import (
     Certainty,
     Stamp,
+    first_word,
     implied_logs,
     is_compressed,
     possible_stems,
@@ -54,7 +56,7 @@ class Catalog:
 
     def add(self, path: str, name: str | None = None) -> Log:
         log = self.logs[path] = Log(path, name or self.patterns.spell(path), self._rotations)
-        self.retarget(log, None)
+        self.reindex_places(log)
         return log
 
     def remove(self, log: Log) -> None:
@@ -62,11 +64,13 @@ class Catalog:
         self._by_file.set(log, set())
         self._by_place.set(log, set())
 
-    def retarget(self, log: Log, target: str | None) -> None:
-        log.target = target
+    def reindex_places(self, log: Log) -> None:
+        """To be called when its target or its styles have changed."""
         globs = self._globs[log] = list(log.rotation_globs(log.rotations))
-        stems = {(home, naming.stem) for home in log.homes() for naming in log.namings()}
-        self._by_place.set(log, {*stems, *(glob.root for glob in globs)})
+        stems = {naming.stem for naming in log.namings()}
+        for rule in filter(None, [*log.styles, log.example]):
+            stems.update(map(first_word, rule.prefixes()))
+        self._by_place.set(log, {*product(log.homes(), stems), *(glob.root for glob in globs)})
         self.reindex(log)
 
     def reindex(self, log: Log) -> None:

@@ -96,6 +96,7 @@ class Feed:
         log = self.follower.only = self.follower.catalog.add(path, name)
         if position:
             restore(log, position)
+            self.follower.catalog.reindex_places(log)
         else:
             self._begin_afresh(log)
         return log

@@ -251,6 +251,11 @@ class Follower:
                 raise Displaced
             known = {f: log for log in listing.logs for f in log.files if f.state is not State.GAP}
             plan = reconcile(known, listing, self.timings)
+            for log, example in plan.examples.items():
+                log.example = example
+                self.catalog.reindex_places(log)
+            if plan.examples:
+                raise Displaced
             apply(plan, listing, self._options.find_start)
             handles += self._unlisted
             self._unlisted = []
@@ -307,7 +312,8 @@ class Follower:
     def _follow_link(self, log: Log) -> None:
         """Watch the folders in which its rotations may appear, and where it leads if a link."""
         if os.path.islink(log.path) and (target := os.path.realpath(log.path)) != log.target:
-            self.catalog.retarget(log, target)
+            log.target = target
+            self.catalog.reindex_places(log)
         globs = self.catalog.rotation_globs(log) + (
             [Glob.literal(log.target)] if log.target else []
         )

@@ -5,7 +5,10 @@ from typing import NamedTuple
 from stream_detect._errors import GapError, GapKind
 
 _REASONS: dict[GapKind, str] = {
-    "missing": "a file was removed or overwritten before it had been read to its end",
+    "missing": (
+        "a file was removed or overwritten before it had been read to its end, "
+        "or has gone where only rotations= would find it"
+    ),
     "truncated": "a file was truncated before it had been read to its end",
     "unseen": "a file may have come and gone unseen",
     "unreadable": "a file is damaged, or is in a format that is not read",

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from stream_detect._follow.files import Identity, LogFile
 from stream_detect._follow.known import KnownFile, State
-from stream_detect._follow.names import Naming, Stamp
+from stream_detect._follow.names import Example, Naming, Stamp, Style
 from stream_detect._follow.patterns import Glob
 
 #: The watermark of a log that we begin to follow now: all its rotations were there before.
 FRESH = 2**62
 #: Seconds by which an announcement and a listing may be apart.
 _LAG = 1.0
+#: A rotator that makes up its names would otherwise add a style each time.
+_MOST_STYLES = 8
 
 
 class Census(NamedTuple):
@@ -63,6 +65,10 @@ class Log:
         #: Whether `from_end` has yet to be applied.
         self.starts_at_end = False
 
+        #: The unusual names that it has been renamed to, latest last. A new one is an `example`
+        #: until a listing has judged the files that already have such names.
+        self.styles: tuple[Style, ...] = ()
+        self.example: Example | None = None
         #: Whether a later rotation gets a higher number, once that has been seen.
         self.counts_up: bool | None = None
         #: Whether it has been seen to rotate since this process began to follow it.
@@ -87,9 +93,17 @@ class Log:
         target = Naming.of(os.path.basename(self.target))
         return [*dict.fromkeys(filter(None, [self._naming, target, target.without_stamp()]))]
 
+    def rules(self) -> list[Naming | Style | Example]:
+        """All that can make a name in one of its homes that of a rotation."""
+        return [*self.namings(), *self.styles, *filter(None, [self.example])]
+
+    def adopt_example(self) -> None:
+        if self.example:
+            self.styles, self.example = (*self.styles, self.example.style)[-_MOST_STYLES:], None
+
     def stamps(self, name: str) -> Iterator[Stamp]:
         """Each way in which `name` can be read as that of a rotation."""
-        return filter(None, (naming.stamp(name) for naming in self.namings()))
+        return filter(None, (rule.stamp(name) for rule in self.rules()))
 
     def stamp(self, name: str) -> Stamp | None:
         return next(self.stamps(name), None)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 #: A rotator uses the same few names again and again.
@@ -150,6 +151,60 @@ class Naming(NamedTuple):
         return None
 
 
+class Style(NamedTuple):
+    """A kind of name that is none of the usual ones, but that a log was seen to be renamed to."""
+
+    #: What comes before, between and after its stamps.
+    words: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: str, log_name: str) -> "Style":
+        name = uncompressed(name)
+        # The numbers in the log's own name tell it from other logs.
+        stem = Naming.of(log_name).stem
+        own = next((start for start in (log_name, stem) if name.startswith(start)), "")
+        edges = [0, *chain.from_iterable(_find_stamps(name, len(own))), len(name)]
+        return cls(
+            tuple(name[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        )
+
+    @property
+    def has_stamp(self) -> bool:
+        return len(self.words) > 1
+
+    def prefixes(self) -> list[str]:
+        return [self.words[0]]
+
+    @lru_cache(_CACHED_NAMES)  # noqa: B019 (a Style is a few strings)
+    def stamp(self, name: str) -> Stamp | None:
+        name, any_stamp = uncompressed(name), f"(?i:[0-9a-f]+|{_STAMP.pattern})"
+        if not re.fullmatch(any_stamp.join(map(re.escape, self.words)), name):
+            return None
+        text = name[len(self.words[0]) : len(name) - len(self.words[-1])]
+        return Stamp.of("#".join(self.words), Certainty.SURE, text)
+
+
+class Example(NamedTuple):
+    """The first file that was found under a name of some style, and its time when last seen."""
+
+    style: Style
+    name: str
+    modified: int
+    #: The log's own name.
+    start: str
+
+    def prefixes(self) -> list[str]:
+        return [*self.style.prefixes(), self.start]
+
+    def stamp(self, name: str) -> Stamp | None:
+        """If we see no stamp in its name, one like it may differ in a stamp that we do not know."""
+        is_alike = len(name) == len(self.name) and all(
+            each.startswith(self.start) for each in (name, self.name)
+        )
+        may_be_ours = is_alike and not self.style.has_stamp
+        return self.style.stamp(name) or (Stamp("?", Certainty.DOUBTFUL) if may_be_ours else None)
+
+
 def _stems(name: str) -> Iterator[str]:
     yield ""
     for separator in re.finditer(f"[{_SEPARATORS}]", name):
@@ -160,6 +215,11 @@ def _stems(name: str) -> Iterator[str]:
 def possible_stems(name: str) -> frozenset[str]:
     """The stems of all logs of which `name` could be the name, or a rotation's."""
     return frozenset([*_stems(name), name])
+
+
+def first_word(prefix: str) -> str:
+    """One of the `possible_stems` of every name that starts so."""
+    return [*_stems(prefix)][:2][-1]
 
 
 def implied_logs(name: str) -> list[str]:

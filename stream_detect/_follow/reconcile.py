@@ -12,13 +12,21 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stream_detect._follow.entries import Content, Entry, Listing
 from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State
 from stream_detect._follow.logs import FRESH, Census, Log
-from stream_detect._follow.names import ANY_NAME, Certainty, Stamp, uncompressed
+from stream_detect._follow.names import (
+    ANY_NAME,
+    Certainty,
+    Example,
+    Stamp,
+    Style,
+    implied_logs,
+    uncompressed,
+)
 from stream_detect._follow.ranking import by_time, counting_direction, in_order, rank
 from stream_detect._follow.timings import Timings
 
@@ -55,6 +63,8 @@ class Plan:
     #: Entries that are not ours, as far as can be told yet.
     declined: list[Entry] = field(default_factory=list)
     rotated: set[Log] = field(default_factory=set)
+    #: Logs that were renamed in a new style. The plan is void: they have to be listed again.
+    examples: dict[Log, Example] = field(default_factory=dict)
     #: Whether each log's counters go up.
     directions: dict[Log, bool | None] = field(default_factory=dict)
     censuses: dict[Log, Census] = field(default_factory=dict)
@@ -79,6 +89,7 @@ class _Reconciliation:
 
         self._pair()
         self._learn_styles()
+        self._find_examples()
         for file, entry in self._entry_of.items():
             self.plan.moves[file] = entry, self._place_known(file, entry)
         self._judge_new_entries()
@@ -108,6 +119,26 @@ class _Reconciliation:
             log = self._known[file] if file else entry.first_log
             if is_ours and log and log in entry.rotation_of:
                 self._styles[log].add(entry.rotation_of[log].style)
+
+    def _find_examples(self) -> None:
+        for file, log in self._known.items():
+            entry = self._entry_of.get(file) or self._heir_of_empty(file, log)
+            if log.example or not (entry and entry.paths and file.state in ACTIVE):
+                continue
+            folder, name = os.path.split(entry.name)
+            if entry.log or log in entry.rotation_of or folder not in log.homes():
+                continue
+            own = os.path.basename(log.target or log.path)
+            style = Style.of(name, own)
+            # All that an empty file is known by is its inode, which a stranger may have been given.
+            is_plausible = name.startswith(own) or (style.has_stamp and not implied_logs(name))
+            if is_plausible or not file.is_empty:
+                self.plan.examples[log] = Example(style, name, file.stat.modified, own)
+
+    def _heir_of_empty(self, file: KnownFile, log: Log) -> Entry | None:
+        """What has the inode of a file that was empty when we last saw it."""
+        entries = self._listing.logs[log] if file.is_empty else ()
+        return next((entry for entry in entries if entry.stat.inode == file.stat.inode), None)
 
     def _place_known(self, file: KnownFile, entry: Entry) -> Place:
         log, has_plain_name = self._known[file], bool(entry.paths) and not entry.is_archive
@@ -196,6 +227,9 @@ class _Reconciliation:
         first = entry.first_log
         if first and first is not entry.log and (first in entry.rotation_of or not entry.log):
             return first, Arrival(entry, State.ROTATED)
+        for log in entry.rotation_of:
+            if log.example and (arrival := _beside_example(entry, log, log.example)):
+                return log, arrival
         if log := self._parent(entry) or entry.log or self._likely_parent(entry):
             state = State.LIVE if is_plain_log and log is entry.log else State.ROTATED
             is_old = self._was_there_before(entry, log)
@@ -291,7 +325,7 @@ class _Reconciliation:
                 # That file's gap is to name it.
                 self.plan.waiting.append(entry)
                 return
-            gap = Gap("unreadable", None, 0, is_certain=True, reason=_unreadable(entry))
+            gap = Gap("unreadable", is_certain=True, reason=_unreadable(entry))
             arrival = Arrival(entry, State.IGNORED, gap=gap if is_lost else None)
         arrivals.append(arrival)
 
@@ -415,6 +449,25 @@ class _Reconciliation:
         if file.state is State.LIVE and file.is_empty:
             return entry is not None and entry.log is not log
         return file.state not in (State.COPY, State.GAP)
+
+
+def _beside_example(entry: Entry, log: Log, example: Example) -> Arrival | None:
+    """How a file arrives that only the example makes a rotation."""
+    name, stamp = os.path.basename(entry.name), entry.rotation_of[log]
+    if entry.log or stamp != example.stamp(name):
+        return None
+    known = example.style.stamp(example.name) or stamp
+    clues = {_sign(entry.stat.modified, example.modified), _sign(stamp.date, known.date)} - {0}
+    if name == example.name or (clues == {1} and stamp.certainty is Certainty.SURE):
+        return Arrival(entry, State.ROTATED)
+    if clues == {-1} or entry.content is Content.EMPTY:
+        return Arrival(entry, State.IGNORED)
+    reason = f"{entry.name} may be an unread rotation; if it is, name such files with rotations="
+    return Arrival(entry, State.IGNORED, gap=Gap("unseen", reason=reason))
+
+
+def _sign(one: Any, other: Any) -> int:
+    return int(one > other) - int(one < other)
 
 
 def _stamps(entries: Sequence[Entry | None], log: Log) -> list[Stamp]:

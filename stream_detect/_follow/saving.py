@@ -33,7 +33,7 @@ class Saver:
         for path, position in state.logs.items() if state else ():
             if catalog.wants(path):
                 restore(log := catalog.add(path), position)
-                catalog.reindex(log)
+                catalog.reindex_places(log)
             elif os.path.exists(path):
                 self._dormant[path] = position
         return state

@@ -25,7 +25,7 @@ class Siblings:
         self._matches: dict[Glob, defaultdict[Log, list[str]]] = {}
 
     def rotations(self, log: Log) -> Iterator[str]:
-        prefixes = [prefix for naming in log.namings() for prefix in naming.prefixes()]
+        prefixes = {prefix for rule in log.rules() for prefix in rule.prefixes()}
         for folder in log.homes():
             names = self._names(folder)
             for prefix in prefixes:

@@ -1,0 +1,94 @@
+"""Rotators whose names are none of the usual ones, without `rotations=`."""
+
+import os
+import time
+
+import pytest
+from log_shipper import expect
+from log_support import compress, write
+
+pytestmark = pytest.mark.usefixtures("in_folder")
+both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
+
+NAMES = [
+    "app.log.2027010{}.old",
+    "app.log.2027-01-0{}T12-00.bak",
+    "app.log.web1.2027010{}",
+    "app.log.2027010{}.web-1",
+    "app.log.bak2027010{}",
+    "app_old_{}.txt",
+    "2027-01-0{}_app.log.txt",
+    "@40000000657a1b2d0000000{}.s",
+    "app.log.{}c9e{}b7-f00d-4a1b-ab3c-0123456789ab",
+    "app.log.0{}f.old",
+]
+
+
+def rotate_to(log, name, number):
+    rotated = log.rename(name.format(number, 9 - number))
+    write(log, f"file {number + 1}", age=50 - number)
+    return rotated
+
+
+@both
+@pytest.mark.parametrize("was_empty", [False, True])
+@pytest.mark.parametrize("name", NAMES)
+def test_the_files_after_the_saved_one_are_read(start, log, pattern, name, was_empty):
+    write(name.format(0, 9), "there before", age=99)
+    write(log, *["file 1"] * (not was_empty), age=60)
+    shipper = start(pattern)
+    shipper.stop()
+    write(log, *["file 1"] * was_empty, age=55)
+    rotations = [rotate_to(log, name, number) for number in (1, 2, 3)]
+    compress(rotations[1])
+    expect(shipper, "file 1", "file 2", "file 3", "file 4")
+    os.utime(name.format(0, 9))
+    rotate_to(log, name, 4)
+    rotate_to(log, name, 5)
+    expect(shipper, "file 5", "file 6")
+
+
+@pytest.mark.parametrize("name", ["app.log.web{}.2027010{{}}", "app.log.2027010{{}}.db-{}"])
+def test_another_hosts_files_are_not_ours(start, log, name):
+    write(log, "file 1", age=60)
+    expect(shipper := start(), "file 1")
+    shipper.stop()
+    for number in 1, 2:
+        rotate_to(log, name.format(1), number)
+        write(name.format(2).format(number), "not ours")
+    expect(shipper, "file 2", "file 3")
+
+
+def test_logs_that_differ_in_a_number_keep_their_own_files(start):
+    write("app-1.log", "ours", age=60)
+    expect(shipper := start("app-1.log"), "ours")
+    shipper.stop()
+    os.rename("app-1.log", "app-1.log.20270101.old")
+    write("app-2.log.20270101.old", "not ours")
+    expect(shipper)
+
+
+@pytest.mark.parametrize(
+    ("saved", "other", "age"),
+    [
+        pytest.param("app.log.20270105.old", "app.log.20270104.old", 30, id="touched"),
+        pytest.param("app.log.20270105.old", "app.log.20270106.old", 90, id="clock set back"),
+        pytest.param("app.log.5.old", "app.log.6.old", 60, id="the same time"),
+        pytest.param("app.log.XkQzp", "app.log.mWrTy", 30, id="no stamp"),
+    ],
+)
+def test_a_doubt_is_a_gap_that_names_the_option(start, log, saved, other, age):
+    now = int(time.time())
+    write(log, "first")
+    os.utime(log, (now - 60,) * 2)
+    expect(shipper := start(), "first")
+    shipper.stop()
+    log.rename(saved)
+    write(other, "unread or not")
+    os.utime(other, (now - age,) * 2)
+    write(log, "new")
+    expect(shipper, "new", gaps=1)
+    [gap] = shipper.gaps
+    assert (other in str(gap), "rotations=" in str(gap), gap.is_certain) == (True, True, False)
+    shipper.stop()
+    expect(shipper, gaps=1)
