@@ -91,7 +91,7 @@ class Log:
         if not self.target:
             return [self._naming]
         target = Naming.of(os.path.basename(self.target))
-        return [*dict.fromkeys(filter(None, [self._naming, target, target.without_stamp()]))]
+        return [*dict.fromkeys(filter(None, [self._naming, target.without_stamp(), target]))]
 
     def rules(self) -> list[Naming | Style | Example]:
         """All that can make a name in one of its homes that of a rotation."""
@@ -101,12 +101,8 @@ class Log:
         if self.example:
             self.styles, self.example = (*self.styles, self.example.style)[-_MOST_STYLES:], None
 
-    def stamps(self, name: str) -> Iterator[Stamp]:
-        """Each way in which `name` can be read as that of a rotation."""
-        return filter(None, (rule.stamp(name) for rule in self.rules()))
-
     def stamp(self, name: str) -> Stamp | None:
-        return next(self.stamps(name), None)
+        return next(filter(None, (rule.stamp(name) for rule in self.rules())), None)
 
     def homes(self) -> list[str]:
         """The folders of the log and of its target."""

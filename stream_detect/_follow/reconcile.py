@@ -186,8 +186,11 @@ class _Reconciliation:
         for entry in new:
             if entry.content is Content.PENDING:
                 self._held_up.update(log for log in entry.logs() if log.watermark != FRESH)
-        for entry in new:
-            log, arrival = self._judge_new(entry)
+        verdicts = {entry: self._judge_new(entry) for entry in new}
+        for log, arrival in verdicts.values():
+            if log and arrival and self._may_replace_its_original(arrival):
+                self._held_up.add(log)
+        for entry, (log, arrival) in verdicts.items():
             is_readable = entry.content not in (Content.PENDING, Content.UNREADABLE)
             if not (log and arrival):
                 is_waiting = log or entry.content is Content.PENDING
@@ -196,6 +199,17 @@ class _Reconciliation:
                 self.plan.waiting.append(entry)
             else:
                 self._admit(log, arrival)
+
+    def _may_replace_its_original(self, arrival: Arrival) -> bool:
+        """A look-alike of a known file is a later file only if both are still there in a while.
+
+        A rotator that compresses or moves by copying removes the original next. It may have done
+        so already, and the listing hold the one from before and the other from after.
+        """
+        entry = arrival.entry
+        is_stranger = arrival.state is State.ROTATED and not (arrival.is_old or entry.first_log)
+        is_new = entry.copied_for < self._timings.copy_patience
+        return is_stranger and is_new and any(each in self._file_of for each in entry.originals)
 
     def _shows_rotation(self, log: Log) -> bool:
         if self._has_just_rotated(log):
@@ -245,13 +259,12 @@ class _Reconciliation:
 
     def _is_ahead_of_link(self, entry: Entry, log: Log) -> bool:
         """The next day's file is made before the link is moved to it."""
-        if entry.log or not (occupant := log.target and self._occupant(log)):
+        own, occupant = entry.rotation_of.get(log), log.target and self._occupant(log)
+        if entry.log or not (own and occupant):
             return False
         return any(
             own.style == target.style and own.place(counts_up=True) > target.place(counts_up=True)
-            for own in log.stamps(os.path.basename(entry.name))
-            for path in occupant.paths
-            for target in log.stamps(os.path.basename(path))
+            for target in filter(None, map(log.stamp, map(os.path.basename, occupant.paths)))
         )
 
     def _likely_parent(self, entry: Entry) -> Log | None:

@@ -14,13 +14,13 @@ pytestmark = needs_events
 
 LOG = Path("app.log")
 
-# Each race is a generator. It yields the change that is to strike while the follower looks at
-# what has happened so far. Then the files' lines must have come once each, in order.
+# Each race makes some changes, and returns another that is to strike while the follower looks at
+# those. The lines of all the files must then come once each, in order.
 
 
 def truncation(shipper):
     shutil.copy(LOG, "app.log.1")
-    yield lambda: LOG.write_bytes(b"file 1\n")
+    return lambda: LOG.write_bytes(b"file 1\n")
 
 
 def rotation_at_a_restart(shipper):
@@ -31,7 +31,7 @@ def rotation_at_a_restart(shipper):
     shipper.stop()
     next_file(1)
     next_file(2)
-    yield lambda: next_file(3)
+    return lambda: next_file(3)
 
 
 def a_whole_life(shipper):
@@ -41,13 +41,64 @@ def a_whole_life(shipper):
         compress(LOG.rename("app.log.1"))
 
     LOG.rename("app.log.2")
-    yield live
+    return live
 
 
-RACES = {truncation: 2, rotation_at_a_restart: 4, a_whole_life: 2}
+def delayed_compression(shipper):
+    def rotate_again():
+        os.rename("app.log.2.gz", "app.log.3.gz")
+        compress("app.log.1").rename("app.log.2.gz")
+        LOG.rename("app.log.1")
+        write(LOG, "file 3")
+
+    LOG.rename("app.log.2")
+    write(LOG, "file 1", age=8)
+    shipper.catch_up(1)
+    compress("app.log.2")
+    LOG.rename("app.log.1")
+    write(LOG, "file 2", age=7)
+    return rotate_again
 
 
-@pytest.mark.parametrize("pattern", ["app.log", "*.log", "*.log*"])
+def rename_and_copy(shipper):
+    def finish():
+        os.unlink("app.log.tmp")
+        write(LOG, "file 1")
+
+    shutil.copy(LOG.rename("app.log.tmp"), "old/app.log.1")
+    LOG.touch()
+    return finish
+
+
+def a_link_moves(shipper):
+    def move_link(*days):
+        for day in days:
+            Path("next").symlink_to(f"old/day-2027010{day}.txt")
+            Path("next").replace(LOG)
+
+    os.link(LOG, "old/day-20270100.txt")
+    Path("next").symlink_to("old/day-20270100.txt")
+    Path("next").replace(LOG)
+    shipper.catch_up(1)
+    for day in 1, 2, 3, 4:
+        write(f"old/day-2027010{day}.txt", f"file {day}")
+    shipper.catch_up(1)
+    move_link(1)
+    return lambda: move_link(2, 3, 4)
+
+
+#: Each with its number of files.
+RACES = {
+    truncation: 2,
+    rotation_at_a_restart: 4,
+    a_whole_life: 2,
+    delayed_compression: 4,
+    rename_and_copy: 2,
+    a_link_moves: 5,
+}
+
+
+@pytest.mark.parametrize("pattern", ["app.log", "*.log*"])
 @pytest.mark.parametrize("race", RACES)
 def test_a_change_in_the_middle_of_a_listing(tmp_path, monkeypatch, race, pattern):
     def strike_at_the_moment():
@@ -55,19 +106,21 @@ def test_a_change_in_the_middle_of_a_listing(tmp_path, monkeypatch, race, patter
             change()
 
     for moment in itertools.count():
-        os.mkdir(folder := tmp_path / str(moment))
+        os.makedirs((folder := tmp_path / str(moment)) / "old")
         monkeypatch.chdir(folder)
         write(LOG, "file 0", age=9)
-        with Shipper(folder, pattern) as shipper:
+        rotations = "old/app*" if race is rename_and_copy else None
+        with Shipper(folder, pattern, rotations=rotations) as shipper:
             shipper.start()
             shipper.catch_up(1)
-            change, calls = next(race(shipper)), itertools.count()
+            change, calls = race(shipper), itertools.count()
             shipper.notice()
             with meddling(strike_at_the_moment):
                 shipper.watch() if shipper.feed else shipper.start()
             if next(calls) <= moment:
                 break
-            shipper.catch_up()
+            shipper.take(100)
+            shipper.catch_up(4)
         expected = [f"file {number}" for number in range(RACES[race])]
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
     assert moment, "the change never struck"
