@@ -13,12 +13,12 @@ VERSION_2 = {**FILE, "head": "0" * 16, "size": 23, "modified": 1, "before": 7}
 
 
 def check(source):
-    version = source.PickValueInList([1, 2, 3])
+    version = source.PickValueInList([1, 2, 4])
     file = VERSION_1 if version == 1 else VERSION_2
     stored = {"version": min(version, 2), "watermark": 1, "files": [{**file}, {**file}]}
     if version > 1:
         stored["finished"] = [{**file}]
-    if version == 3:
+    if version == 4:
         stored = position.dump(position.load(stored))
     parts = stored, *stored["files"], *stored.get("finished", ())
     places = [(part, key) for part in parts for key in part]

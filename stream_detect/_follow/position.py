@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from stream_detect._errors import PositionError
+from stream_detect._errors import GapKind, PositionError
 from stream_detect._follow.files import HEAD_SIZE, Stat
 from stream_detect._follow.fingerprint import TAIL_SIZE, Fingerprint, digest
 from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import ACTIVE, Checkpoint, KnownFile, State
 from stream_detect._follow.logs import Log
+from stream_detect._follow.names import Style
 
-VERSION = 3
+VERSION = 4
 
 #: Seconds after which a log that has not changed is taken to be over.
 _QUIET = 3600
 _LARGEST_NUMBER = 2**62
 _OLD_TAIL_SIZE, _VERSION_1_HEAD_SIZE = 64, 256
+#: Before version 4 a gap was stored as `null`.
+_OLD_GAP = Gap("missing")
+_ID = "[0-9a-f]{32}"
 
 
 class SavedFile(NamedTuple):
@@ -26,16 +30,19 @@ class SavedFile(NamedTuple):
     version: tuple[int, int, int]
     fingerprint: Fingerprint
     checkpoint: Checkpoint
+    length: int = 0
     may_be_longer: bool = False
     is_quiet: bool = False
 
 
 class Position(NamedTuple):
-    #: Oldest first. None stands for a gap that is yet to be reported.
-    files: list[SavedFile | None]
+    #: Oldest first, with the gaps that are yet to be reported.
+    files: list[SavedFile | Gap]
     finished: list[SavedFile]
     rotations: str | None = None
     watermark: int = 0
+    styles: tuple[Style, ...] = ()
+    counts_up: bool | None = None
 
 
 class Damaged(ValueError):
@@ -47,7 +54,7 @@ class Damaged(ValueError):
 
 def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Position:
     """As far as the consumer has committed. It may be in the middle of the file `reading`."""
-    position = Position([], [], log.rotations_before, log.watermark)
+    position = Position([], [], log.rotations_before, log.watermark, log.styles, log.counts_up)
     newest = next((file for file in reversed(log.files) if file.length), None)
     for file in log.files:
         state, checkpoint, stat = file.state, file.committed, file.stat
@@ -55,7 +62,7 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
         if file.is_done and file is not reading:
             position.finished.extend([] if file.is_gone else [saved])
         elif file.gap:
-            position.files.append(None)
+            position.files.append(file.gap._replace(reason=""))
         else:
             # Until a later file has data, the writer may be using a rotated one.
             is_in_use = state is State.LIVE or (file is newest and bool(stat.path))
@@ -64,29 +71,34 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
             position.files.append(
                 saved._replace(
                     state=State.LIVE if state is State.LIVE else State.ROTATED,
+                    length=file.length,
                     may_be_longer=is_in_use or not is_read,
                     is_quiet=is_quiet or file.was_quiet,
                 )
             )
     if log.census.in_doubt_since is not None:
-        position.files.insert(0, None)
+        position.files[:0] = [Gap("unseen")] * log.census.unseen
     return position
 
 
 def restore(log: Log, position: Position) -> None:
     log.files = tuple(map(_known_file, [*position.finished, *position.files]))
-    log.watermark = position.watermark
+    log.watermark, log.styles, log.counts_up = (
+        position.watermark,
+        position.styles,
+        position.counts_up,
+    )
     # Older formats did not store it, and their watermark covers a change.
     log.rotations_before = log.rotations if position.watermark else position.rotations
 
 
-def _known_file(saved: SavedFile | None) -> KnownFile:
-    if not saved:
-        return KnownFile.for_gap(Gap("unseen"))
+def _known_file(saved: SavedFile | Gap) -> KnownFile:
+    if isinstance(saved, Gap):
+        return KnownFile.for_gap(saved)
     file = KnownFile(saved.state, Stat("", 0, *saved.version), saved.fingerprint, saved.id)
     file.start_at(saved.checkpoint)
     file.may_be_longer, file.was_quiet = saved.may_be_longer, saved.is_quiet
-    file.length = saved.fingerprint.end if saved.state in ACTIVE else 0
+    file.length = saved.length
     return file
 
 
@@ -96,11 +108,17 @@ def _known_file(saved: SavedFile | None) -> KnownFile:
 def dump(position: Position) -> dict[str, Any]:
     return {
         "version": VERSION,
-        "files": [file and _dump_file(file) for file in position.files],
+        "files": [_dump_gap(f) if isinstance(f, Gap) else _dump_file(f) for f in position.files],
         "finished": [_dump_file(file) for file in position.finished],
         "rotations": position.rotations,
         "watermark": position.watermark,
+        "styles": [list(style.words) for style in position.styles],
+        "counts_up": position.counts_up,
     }
+
+
+def _dump_gap(gap: Gap) -> dict[str, Any]:
+    return {"gap": gap.kind, "id": gap.file_id, "offset": gap.offset, "certain": gap.is_certain}
 
 
 def _dump_file(file: SavedFile) -> dict[str, Any]:
@@ -120,6 +138,7 @@ def _dump_file(file: SavedFile) -> dict[str, Any]:
         "tail": tail,
         "offset": file.checkpoint.offset,
         "skipping": file.checkpoint.skipping,
+        "length": file.length,
         "may_be_longer": file.may_be_longer,
         "quiet": file.is_quiet,
     }
@@ -130,7 +149,7 @@ class Series:
 
     def __init__(self, position: Position, file: KnownFile) -> None:
         self._stored = dump(position)
-        ids = [saved and saved.id for saved in position.files]
+        ids = [isinstance(saved, SavedFile) and saved.id for saved in position.files]
         self._index = ids.index(file.id)
         self._stored["files"][self._index].update(skipping=False, quiet=False, may_be_longer=True)
 
@@ -169,18 +188,35 @@ def parse(stored: object) -> Position:
     finished = field(stored, "finished", list)
     if version == 2:
         return _migrate(files, finished, watermark, version)
-    return Position(
-        [
-            None if file is None else _parse_file(file, "rotated" + "|live" * (later == 0))
-            for later, file in zip(reversed(range(len(files))), files, strict=True)
-        ],
-        [_parse_file(file, "finished|ignored|copy") for file in finished],
+    position = Position(
+        [_parse_pending(file, version, is_last=n == len(files)) for n, file in enumerate(files, 1)],
+        [_parse_file(file, "finished|ignored|copy", version) for file in finished],
         None if _is_null(stored, "rotations") else _text(stored, "rotations", "[^\0]*"),
         watermark,
     )
+    if version == 3:
+        return position
+    return position._replace(
+        styles=tuple(map(_parse_style, field(stored, "styles", list))),
+        counts_up=None if _is_null(stored, "counts_up") else field(stored, "counts_up", bool),
+    )
 
 
-def _parse_file(stored: object, states: str) -> SavedFile:
+def _parse_pending(stored: object, version: int, *, is_last: bool) -> SavedFile | Gap:
+    if stored is None and version == 3:
+        return _OLD_GAP
+    if not (isinstance(stored, Mapping) and "gap" in stored):
+        return _parse_file(stored, "rotated|live" if is_last else "rotated", version)
+    return Gap(
+        cast(GapKind, _text(stored, "gap", "missing|truncated|unseen|unreadable")),
+        None if _is_null(stored, "id") else _text(stored, "id", _ID),
+        None if _is_null(stored, "offset") else number(stored, "offset"),
+        field(stored, "certain", bool),
+    )
+
+
+def _parse_file(stored: object, states: str, version: int) -> SavedFile:
+    state = State(_text(stored, "state", states))
     fingerprint = Fingerprint(
         number(stored, "head_size", HEAD_SIZE),
         _digest(stored, "head"),
@@ -189,14 +225,21 @@ def _parse_file(stored: object, states: str) -> SavedFile:
         _checksum(stored, "tail"),
     )
     return SavedFile(
-        _text(stored, "id", "[0-9a-f]{32}"),
-        State(_text(stored, "state", states)),
+        _text(stored, "id", _ID),
+        state,
         (_inode(stored), number(stored, "size"), number(stored, "modified")),
         fingerprint,
         _checkpoint(stored),
+        number(stored, "length") if version > 3 else fingerprint.end * (state in ACTIVE),
         field(stored, "may_be_longer", bool),
         field(stored, "quiet", bool),
     )
+
+
+def _parse_style(words: object) -> Style:
+    if not (isinstance(words, list) and words and all(type(word) is str for word in words)):
+        raise Damaged("a style is malformed")
+    return Style(tuple(words))
 
 
 def _migrate(files: list[Any], finished: list[Any], watermark: int, version: int) -> Position:
@@ -204,7 +247,7 @@ def _migrate(files: list[Any], finished: list[Any], watermark: int, version: int
     states = [State.ROTATED] * (len(files) - 1) + [State.LIVE]
     return Position(
         [
-            None if file is None and version == 2 else _migrate_file(file, state, version)
+            _OLD_GAP if file is None and version == 2 else _migrate_file(file, state, version)
             for file, state in zip(files, states, strict=False)
         ],
         [_migrate_file(file, State.FINISHED, version) for file in finished],
@@ -230,9 +273,8 @@ def _migrate_file(stored: object, state: State, version: int) -> SavedFile:
         state = State.IGNORED
     # Not random, so that the id is the same however often this position is loaded.
     file_id = digest(f"{inode} {modified}".encode()) + fingerprint.head
-    return SavedFile(
-        file_id, state, (inode, size, modified), fingerprint, checkpoint, state in ACTIVE
-    )
+    is_active, stat = state in ACTIVE, (inode, size, modified)
+    return SavedFile(file_id, state, stat, fingerprint, checkpoint, end * is_active, is_active)
 
 
 def _checkpoint(stored: object) -> Checkpoint:

@@ -90,3 +90,17 @@ def test_a_line_that_is_too_long(start, log):
     write(log, "first", "x" * 200, "last")
     expect(shipper := start(max_line=100), "first", "last", gaps=1)
     assert fields(shipper) == [("too long", shipper.lines[0].file_id, 6, True)]
+
+
+@pytest.mark.parametrize("pattern", ["app.log", "*.log"])
+def test_a_gap_that_was_not_reported_before_a_stop_keeps_its_fields(start, log, pattern):
+    write(log, "first", "second")
+    shipper = start(pattern)
+    shipper.take(1)
+    shipper.stop()
+    log.unlink()
+    shipper.start()
+    shipper.watch(2)
+    shipper.stop()
+    expect(shipper, gaps=1)
+    assert fields(shipper) == [("missing", shipper.lines[0].file_id, 6, True)]

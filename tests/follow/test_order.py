@@ -90,3 +90,20 @@ def test_a_file_waits_until_the_link_has_reached_it(start, name):
     expect(shipper, "day 2", "day 3")
     move_link(4)
     expect(shipper, "day 4")
+
+
+def test_the_direction_is_remembered_when_every_known_file_has_expired(start, log):
+    write(log, "file 0")
+    shipper = start()
+    for number in 1, 2:
+        log.rename(f"{log}.{number}")
+        write(log, f"file {number}")
+        shipper.catch_up()
+    shipper.stop()
+    for number in range(3, 7):
+        log.rename(f"{log}.{number}")
+        write(log, f"file {number}")
+    for number in 1, 2, 3:
+        os.unlink(f"{log}.{number}")
+    turn_times_round(f"{log}.{number}" for number in (4, 5, 6))
+    expect(shipper, "file 3", "file 4", "file 5", "file 6", gaps=1)

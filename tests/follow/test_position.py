@@ -24,21 +24,48 @@ VERSION_3 = """{"version": 3, "files": [{"id": "5b1c0e7d9a3f4c2e8d6b0a1f2e3d4c5b
 "modified": 1700000000000000, "head_size": 4, "head": "1db124671f2f36e1", "end": 4, "tail_size": 4,
 "tail": 3800583600, "offset": 4, "skipping": false, "may_be_longer": false, "quiet": false}],
 "rotations": null, "watermark": 0}"""
+VERSION_4 = """{"version": 4, "files": [{"id": "5b1c0e7d9a3f4c2e8d6b0a1f2e3d4c5b", "state": "live",
+"inode": "9007199254740993", "size": 23, "modified": 1700000001000000, "head_size": 23,
+"head": "168e9366ea7f7b72", "end": 23, "tail_size": 23, "tail": 1564826156, "offset": 11,
+"skipping": false, "length": 23, "may_be_longer": true, "quiet": false}], "finished": [{"id":
+"0f1e2d3c4b5a69788796a5b4c3d2e1f0", "state": "finished", "inode": "7", "size": 4,
+"modified": 1700000000000000, "head_size": 4, "head": "1db124671f2f36e1", "end": 4, "tail_size": 4,
+"tail": 3800583600, "offset": 4, "skipping": false, "length": 0, "may_be_longer": false,
+"quiet": false}], "rotations": null, "watermark": 0, "styles": [["app.log.", ".old"]],
+"counts_up": false}"""
+GAP = {"gap": "truncated", "id": "0f1e2d3c4b5a69788796a5b4c3d2e1f0", "offset": 4, "certain": True}
+ALL_VERSIONS = [VERSION_1, VERSION_2, VERSION_3, VERSION_4]
 
 
-def test_version_3_is_written_as_it_is_read():
-    assert dump(load(json.loads(VERSION_3))) == json.loads(VERSION_3)
+def test_version_4_is_written_as_it_is_read():
+    stored = json.loads(VERSION_4)
+    stored["files"].insert(0, GAP)
+    assert dump(load(stored)) == stored
 
 
-@pytest.mark.parametrize("text", [VERSION_1, VERSION_2])
+@pytest.mark.parametrize("text", [VERSION_2, VERSION_3])
+def test_an_older_versions_gap_is_kept(text):
+    stored = json.loads(text)
+    stored["files"].insert(0, None)
+    gap = dump(load(stored))["files"][0]
+    assert gap == {"gap": "missing", "id": None, "offset": None, "certain": False}
+
+
+@pytest.mark.parametrize("key", GAP)
+def test_a_damaged_gap_is_refused(key):
+    with pytest.raises(PositionError, match=key):
+        load(json.loads(VERSION_4) | {"files": [GAP | {key: "x"}]})
+
+
+@pytest.mark.parametrize("text", ALL_VERSIONS[:-1])
 def test_an_older_version_survives_being_written_before_its_file_is_found(text):
     position = load(json.loads(text))
     assert load(dump(position)) == position == load(json.loads(text))
 
 
 def test_another_version_is_named():
-    with pytest.raises(PositionError, match="version 4"):
-        load({"version": 4})
+    with pytest.raises(PositionError, match="version 5"):
+        load({"version": 5})
 
 
 @pytest.mark.parametrize("stored", [VERSION_2, 11, [], {}, {"version": True}])
@@ -47,7 +74,7 @@ def test_what_is_no_position_is_refused(stored):
         load(stored)
 
 
-@pytest.mark.parametrize("text", [VERSION_1, VERSION_2, VERSION_3])
+@pytest.mark.parametrize("text", ALL_VERSIONS)
 @pytest.mark.parametrize("value", [-1, 2**70, 1.5, "", "x", "1" * 5000, [1], {}], ids=type)
 def test_every_damaged_field_is_refused(text, value):
     whole = json.loads(text)

@@ -271,8 +271,7 @@ async def test_another_format_is_no_gap_if_we_had_the_file(log):
 
 async def rotate_with_no_backups(log, count, stream):
     def is_known(number):
-        files = filter(None, stream.position["files"])
-        return sum(file["head_size"] > 0 for file in files) > number
+        return sum(file.get("head_size", 0) > 0 for file in stream.position["files"]) > number
 
     for number in range(count):
         append(log, b"file %d\n" % number)

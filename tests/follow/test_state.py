@@ -4,7 +4,7 @@ import pytest
 
 from stream_detect._errors import PositionError
 from stream_detect._follow.state import StateFile
-from tests.follow.test_position import VERSION_3
+from tests.follow.test_position import VERSION_4
 
 # As each version stored it. Later releases must go on reading this very text.
 STATE = """{"version": 1, "since": 1700000000000000, "logs": {"FOLDER/app.log": {"version": 2,
@@ -12,7 +12,7 @@ STATE = """{"version": 1, "since": 1700000000000000, "logs": {"FOLDER/app.log": 
 "modified": 1700000001000000, "head_size": 23, "head": "168e9366ea7f7b72", "offset": 11,
 "before": 3186621456, "skipping": false}], "finished": []}}}"""
 STATE_2 = f"""{{"version": 2, "folder": "FOLDER", "include": ["*.log"], "exclude": [],
-"logs": {{"FOLDER/app.log": {VERSION_3}}}}}"""
+"logs": {{"FOLDER/app.log": {VERSION_4}}}}}"""
 
 
 def test_version_2_is_written_as_it_is_read(tmp_path):

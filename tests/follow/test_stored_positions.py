@@ -11,25 +11,25 @@ from log_support import assert_rest, compress, one_backend, read
 
 import stream_detect as sd
 from tests.follow.stored.record import write
-from tests.follow.test_position import LOG, VERSION_1, VERSION_1_EMPTY, VERSION_2, VERSION_3
+from tests.follow.test_position import ALL_VERSIONS, LOG, VERSION_1_EMPTY
 
 pytestmark = [pytest.mark.anyio, one_backend]
 
 
-@pytest.mark.parametrize("stored", [VERSION_1, VERSION_2, VERSION_3])
+@pytest.mark.parametrize("stored", ALL_VERSIONS)
 async def test_a_stored_position_resumes(log, stored):
     append(log, LOG)
     await assert_rest(log, json.loads(stored), ["second line"])
 
 
-@pytest.mark.parametrize("stored", [VERSION_1, VERSION_2, VERSION_3])
+@pytest.mark.parametrize("stored", ALL_VERSIONS)
 async def test_a_stored_position_resumes_inside_an_archive(log, stored):
     append(f"{log}.2", b"old\n")
     os.utime(f"{log}.2", (1_700_000_000, 1_700_000_000))
     append(f"{log}.1.gz", gzip.compress(LOG))
     append(log, b"new line\n")
     lines, position = await read(log, 1, position=json.loads(stored))
-    assert (lines, position["version"]) == (["second line"], 3)
+    assert (lines, position["version"]) == (["second line"], 4)
     await assert_rest(log, position, ["new line"])
 
 

@@ -92,3 +92,16 @@ def test_a_doubt_is_a_gap_that_names_the_option(start, log, saved, other, age):
     assert (other in str(gap), "rotations=" in str(gap), gap.is_certain) == (True, True, False)
     shipper.stop()
     expect(shipper, gaps=1)
+
+
+@both
+def test_the_names_count_after_a_stop_that_outlasts_every_known_file(start, log, pattern):
+    write(log, "file 1", age=60)
+    shipper = start(pattern)
+    rotate_to(log, NAMES[0], 1).touch()
+    expect(shipper, "file 1", "file 2")
+    shipper.stop()
+    rotations = [rotate_to(log, NAMES[0], number) for number in (2, 3)]
+    os.unlink(NAMES[0].format(1))
+    rotations[0].unlink()
+    expect(shipper, "file 3", "file 4", gaps=1)
