@@ -229,6 +229,8 @@ def _may_start_with(entry: Entry, head: bytes) -> bool:
 
 
 def _may_be_original(entry: Entry, log: Log) -> bool:
+    # At the first start there may be thousands, and none that is not asked for will be read.
+    is_newcomer = _is_new(entry) and not log.watermark
     if entry.is_archive:
-        return entry.content is Content.TEXT and bool(entry.matches)
-    return bool(entry.matches) or entry.log is log or not entry.paths
+        return is_newcomer or (_is_new(entry) and bool(entry.matches))
+    return is_newcomer or bool(entry.matches) or entry.log is log or not entry.paths

@@ -9,6 +9,9 @@ from stream_detect._follow.known import KnownFile
 from stream_detect._follow.logs import Log
 from stream_detect._follow.names import Stamp
 
+#: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
+HEIR = -1
+
 
 class Content(Enum):
     #: It is plainly a known file, so it has not been read.

@@ -68,7 +68,7 @@ class Follower:
         self._unsettled: dict[Log, None] = {}
         self._lingering: dict[Log, None] = {}
         self._unlisted: list[LogFile] = []
-        self._tick_at = self._poll_at = 0.0
+        self._heard_at = self._tick_at = self._poll_at = 0.0
 
     # For the consumer
 
@@ -152,10 +152,10 @@ class Follower:
         logs = self._logs_at(changes.moved)
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
-                log.census = log.census.with_announced(count, now)
+                log.census = log.census.with_announced(count, now, self._heard_at)
         for log in self.catalog.logs.values() if changes.has_overflowed else ():
             log.census = log.census._replace(announced_at=-math.inf)
-        listed = set(logs)
+        listed, self._heard_at = set(logs), now
         for path in changes.written:
             logs += self._note_write(path, listed, changes.opened)
         return logs
@@ -294,6 +294,7 @@ class Follower:
             self._unsettled[log] = None
         self.catalog.reindex(log)
         for file in log.files:
+            self._chunks.hold(file)
             self._chunks.release(file)
         self._ready[log] = None
 

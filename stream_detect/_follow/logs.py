@@ -34,16 +34,19 @@ class Census(NamedTuple):
     def is_counting(self, now: float) -> bool:
         return now <= self.announced_at + _LAG or self.in_doubt_since is not None
 
-    def with_announced(self, count: int, now: float) -> "Census":
-        return self._plus(count, now)._replace(announced_at=now)
+    def with_announced(self, count: int, now: float, last_heard_at: float) -> "Census":
+        """All that had been announced by `last_heard_at` is in the count already."""
+        return self._replace(
+            unseen=self._balance(last_heard_at) + count, changed_at=now, announced_at=now
+        )
 
     def with_found(self, count: int, now: float) -> "Census":
-        return self._plus(-count, now) if count else self
+        return self._replace(unseen=self._balance(now) - count, changed_at=now) if count else self
 
-    def _plus(self, count: int, now: float) -> "Census":
-        # Not every new file is announced, nor is every announced one a log's.
-        is_stale = now > self.changed_at + _LAG and self.in_doubt_since is None
-        return self._replace(unseen=count + (0 if is_stale else self.unseen), changed_at=now)
+    def _balance(self, now: float) -> int:
+        """It lapses, since not every new file is announced, nor every announced one a log's."""
+        has_lapsed = now > self.changed_at + _LAG and self.in_doubt_since is None
+        return 0 if has_lapsed else self.unseen
 
 
 class Log:

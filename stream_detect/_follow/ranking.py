@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from stream_detect._follow.entries import Entry
+from stream_detect._follow.entries import HEIR, Entry
 from stream_detect._follow.files import HOLE
 from stream_detect._follow.fingerprint import ARCHIVE_SAMPLE, Match
 from stream_detect._follow.known import KnownFile, State
@@ -72,18 +72,23 @@ def by_time(entries: list[Entry]) -> list[Entry]:
     return sorted(entries, key=age)
 
 
-def counting_direction(known: list[Stamp], new: list[Stamp], before: bool | None) -> bool | None:
-    """Whether counters go up, or None if in doubt. `known` is in order, and `new` is later."""
-    counted = [stamp for stamp in known if stamp.counter is not None]
+def counting_direction(
+    known: list[Stamp], new: list[Stamp], empty: list[Stamp], before: bool | None
+) -> bool | None:
+    """Whether counters go up, or None if in doubt. `known` is in order, and `new` is later.
 
+    Empty files cannot be told from each other, so they only show which numbers are in use.
+    """
+    counted = [stamp for stamp in known if stamp.counter is not None]
     if not counted:
         return before
     latest = counted[-1]
-    for steps in _steps(latest, new), {-step for step in _steps(latest, counted)}:
+    for stamps, is_later in (new, True), (counted, False):
+        steps = _steps(latest, stamps) - {0}
+        sides = {1 if step > 0 else -1 for step in steps}
         # It takes a neighbour to tell, since the hour 00 comes after 23.
-        if steps & {-1, 1}:
-            goes_round = min(steps) < 0 < max(steps)
-            return None if goes_round else 1 in steps
+        if sides & (steps | _steps(latest, empty)):
+            return None if len(sides) > 1 else (sides == {1}) is is_later
     return before
 
 
@@ -108,7 +113,8 @@ def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Ent
             dated |= {e: stamp for e, stamp in alike.items() if stamp.counter is not None}
         keys = {e: stamp.place(counts_up=counts_up is not False) for e, stamp in dated.items()}
         entries = _rearranged(entries, keys)
-    return _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})
+    entries = _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})
+    return sorted(entries, key=lambda entry: entry.sighting != HEIR)
 
 
 def _rearranged(entries: list[Entry], keys: dict[Entry, tuple[int, ...]]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Reading one log's files in their order, and deciding when each is over. Every call blocks."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
@@ -116,6 +117,14 @@ class ChunkReader:
                 raise Displaced
         finally:
             self.release(file)
+
+    def hold(self, file: KnownFile) -> None:
+        """Open it if it has lines to lose, as it may be deleted before its turn comes."""
+        is_at_risk = file.state in ACTIVE and file.has_unread and file.stat.path
+        if is_at_risk and not file.is_suspect and self._descriptors.has_room:
+            # Reading it will meet the same failure, and deal with it.
+            with suppress(Displaced, OSError):
+                self._open(file)
 
     def release(self, file: KnownFile) -> None:
         """Close the file if its descriptor is needed more elsewhere, and it can be opened again."""

@@ -10,7 +10,6 @@ restart and a running follower. It goes in three steps:
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from stream_detect._follow.entries import Content, Entry, Listing
 from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State
 from stream_detect._follow.logs import FRESH, Census, Log
+from stream_detect._follow.lookalikes import SITUATIONS, Lookalike
 from stream_detect._follow.names import (
     ANY_NAME,
     Certainty,
@@ -25,7 +25,6 @@ from stream_detect._follow.names import (
     Stamp,
     Style,
     implied_logs,
-    uncompressed,
 )
 from stream_detect._follow.ranking import by_time, counting_direction, in_order, rank
 from stream_detect._follow.timings import Timings
@@ -201,7 +200,7 @@ class _Reconciliation:
                 self._admit(log, arrival)
 
     def _may_replace_its_original(self, arrival: Arrival) -> bool:
-        """A look-alike of a known file is a later file only if both are still there in a while.
+        """A look-alike is a file of its own only if its original is still there in a while.
 
         A rotator that compresses or moves by copying removes the original next. It may have done
         so already, and the listing hold the one from before and the other from after.
@@ -209,7 +208,7 @@ class _Reconciliation:
         entry = arrival.entry
         is_stranger = arrival.state is State.ROTATED and not (arrival.is_old or entry.first_log)
         is_new = entry.copied_for < self._timings.copy_patience
-        return is_stranger and is_new and any(each in self._file_of for each in entry.originals)
+        return is_stranger and is_new and bool(entry.originals)
 
     def _shows_rotation(self, log: Log) -> bool:
         if self._has_just_rotated(log):
@@ -282,30 +281,8 @@ class _Reconciliation:
         return self._known[file] if file else entry.first_log or next(iter(entry.logs()), None)
 
     def _is_copy_of(self, entry: Entry, original: Entry) -> bool:
-        """`entry` repeats the start of `original`, as a backup or half a copytruncate does.
-
-        So does a later file with the same lines, and that must be read.
-        """
-        file, log = self._file_of.get(original), original.log
-        is_live = bool(log and original.paths and log in entry.logs())
-        if is_live and file and file.state is State.LIVE:
-            return True
-        if entry.first_log:
-            # rsync has put a longer copy in its place, before we had looked into it.
-            is_replaced = not (entry.paths or original.was_created or original.is_archive)
-            return is_replaced and entry.stat.size < original.stat.size
-        if file and file.state in NEVER_READ:
-            return False
-        if log and is_live:
-            was_truncated = log.live is not None and log.live.stat.inode == original.stat.inode
-            is_newer = entry.stat.modified > original.stat.modified
-            return is_newer or (was_truncated and not entry.is_archive)
-        has_its_name = os.path.basename(uncompressed(entry.name)) == os.path.basename(original.name)
-        if not original.paths:
-            return (entry.is_archive and not original.is_archive) or has_its_name
-        is_deleted_twin = original.is_archive and not entry.paths
-        is_older = entry.stat.modified < original.stat.modified
-        return file is not None and (has_its_name or is_deleted_twin or is_older)
+        pair = Lookalike(entry, original, self._file_of.get(original))
+        return any(situation(pair) for situation in SITUATIONS)
 
     def _was_there_before(self, entry: Entry, log: Log) -> bool:
         modified = entry.stat.modified
@@ -344,9 +321,15 @@ class _Reconciliation:
 
     def _put_in_order(self, log: Log) -> None:
         arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
+        empty = [entry for entry in self._listing.logs[log] if not entry.fingerprint.head_size]
         known = [self._entry_of.get(file) for file in log.files if file.state not in NEVER_READ]
-        unread = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
-        counts_up = counting_direction(_stamps(known, log), _stamps(unread, log), log.counts_up)
+        new = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
+        counts_up = counting_direction(
+            _stamps([entry for entry in known if entry and entry.fingerprint.head_size], log),
+            _stamps([entry for entry in new if entry.fingerprint.head_size], log),
+            _stamps(empty, log),
+            log.counts_up,
+        )
         self.plan.directions[log] = counts_up
         self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
 
@@ -392,6 +375,9 @@ class _Reconciliation:
                 return file.loss("unreadable", _unreadable(entry))
         return file.loss("missing")
 
+    def _is_lost(self, file: KnownFile, log: Log) -> bool:
+        return file in self.plan.missing and not file.is_empty and bool(self._loss(file, log))
+
     def _has_lasted(self, since: float | None) -> bool:
         return since is not None and self._listing.now >= since + self._timings.gap_patience
 
@@ -412,7 +398,7 @@ class _Reconciliation:
         census = log.census.with_found(self._count_new_inodes(log), now)
         if not census.is_counting(now):
             # The gap for a missing file covers those that followed it.
-            is_covered = bool(ours) and ours[-1] in self.plan.missing and self._loss(ours[-1], log)
+            is_covered = any(self._is_lost(file, log) for file in ours[-1:])
             unseen = not (any(are_on_disk) or is_covered) and self._has_strangers(log, ours)
         elif census.unseen <= self._has_unadmitted_occupant(log):
             census = census._replace(in_doubt_since=None)
@@ -439,7 +425,7 @@ class _Reconciliation:
     def _count_new_inodes(self, log: Log) -> int:
         held = {file.handle.identity for file in log.files if file.handle}
         held.update(file.stat.identity for file in log.files if self._has_kept_its_inode(file))
-        empty = {file.stat.identity for file in log.files if file.is_empty}
+        empty = {file.stat.identity for file in log.files if file.is_empty and file.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
         new.update(e for e in self._listing.logs[log] if e.was_created and e.first_log is log)
@@ -471,7 +457,8 @@ def _beside_example(entry: Entry, log: Log, example: Example) -> Arrival | None:
         return None
     known = example.style.stamp(example.name) or stamp
     clues = {_sign(entry.stat.modified, example.modified), _sign(stamp.date, known.date)} - {0}
-    if name == example.name or (clues == {1} and stamp.certainty is Certainty.SURE):
+    is_empty = entry.content is Content.EMPTY and stamp.certainty is Certainty.SURE
+    if name == example.name or is_empty or (clues == {1} and stamp.certainty is Certainty.SURE):
         return Arrival(entry, State.ROTATED)
     if clues == {-1} or entry.content is Content.EMPTY:
         return Arrival(entry, State.IGNORED)
@@ -483,8 +470,8 @@ def _sign(one: Any, other: Any) -> int:
     return int(one > other) - int(one < other)
 
 
-def _stamps(entries: Sequence[Entry | None], log: Log) -> list[Stamp]:
-    return [entry.rotation_of[log] for entry in entries if entry and log in entry.rotation_of]
+def _stamps(entries: list[Entry], log: Log) -> list[Stamp]:
+    return [entry.rotation_of[log] for entry in entries if log in entry.rotation_of]
 
 
 def _unreadable(entry: Entry) -> str:

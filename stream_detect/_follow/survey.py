@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.entries import Entry, Listing
+from stream_detect._follow.entries import HEIR, Entry, Listing
 from stream_detect._follow.files import LogFile, Stat, stat_file
 from stream_detect._follow.fingerprint import Match
 from stream_detect._follow.known import ACTIVE, State
@@ -92,9 +92,15 @@ class Survey:
                 entry.matches[file], entry.head = Match.OPEN, file.head
                 entry.fingerprint, entry.is_archive = file.fingerprint, handle.is_archive
             elif file.state is State.LIVE:
-                entry.first_log = log
+                entry.first_log, entry.sighting = log, HEIR
 
     def _see_announced(self, handle: LogFile) -> None:
+        # A listing and the watcher can open a new file at the same moment.
+        if any(
+            file.handle and file.handle.identity == handle.identity
+            for file in self._listing.deleted
+        ):
+            return
         entry = self._entry(handle.stat(), handle.path)
         self._include(self._catalog.concerned(handle.path))
         entry.handle, entry.was_created = entry.handle or handle, handle.was_created
@@ -172,4 +178,4 @@ class Survey:
 
 
 def _is_unexpected(entry: Entry, log: Log) -> bool:
-    return log in entry.rotation_of and not (entry.matches or entry.first_log or entry.originals)
+    return log in entry.rotation_of and not (entry.matches or entry.first_log)

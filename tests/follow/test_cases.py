@@ -426,3 +426,17 @@ def test_every_kind_of_zstd_archive_is_read(start, log, pack):
     Path(f"{log}.1.zst").write_bytes(pack(b"first\nsecond\n"))
     log.write_bytes(b"new\n")
     expect(shipper, "second", "new")
+
+
+@needs_events
+@both
+def test_unread_rotations_are_held_open_after_a_restart(start, log, pattern):
+    write(log, "file 0")
+    shipper = start(pattern)
+    rotate(log)
+    write(log, "file 1")
+    shipper.watch()
+    shipper.stop()
+    shipper.start()
+    os.unlink(f"{log}.1")
+    expect(shipper, "file 0", "file 1")

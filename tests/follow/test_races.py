@@ -70,6 +70,28 @@ def rename_and_copy(shipper):
     return finish
 
 
+def a_whole_life_ending_in_a_copy(shipper):
+    def live():
+        write(LOG, "file 1")
+        shipper.notice()
+        shutil.copy(LOG.rename("app.log.tmp"), "app.log.1")
+        os.unlink("app.log.tmp")
+
+    LOG.rename("app.log.2")
+    return live
+
+
+def opened_twice(shipper):
+    def announce_and_compress():
+        shipper.notice()
+        compress(LOG.rename("app.log.1"))
+
+    LOG.rename("app.log.2")
+    shipper.notice()
+    write(LOG, "file 1")
+    return announce_and_compress
+
+
 def a_link_moves(shipper):
     def move_link(*days):
         for day in days:
@@ -94,6 +116,8 @@ RACES = {
     a_whole_life: 2,
     delayed_compression: 4,
     rename_and_copy: 2,
+    a_whole_life_ending_in_a_copy: 2,
+    opened_twice: 2,
     a_link_moves: 5,
 }
 
@@ -114,9 +138,11 @@ def test_a_change_in_the_middle_of_a_listing(tmp_path, monkeypatch, race, patter
             shipper.start()
             shipper.catch_up(1)
             change, calls = race(shipper), itertools.count()
-            shipper.notice()
+            shipper.now += 0.01
+            if race is not opened_twice:
+                shipper.notice()
             with meddling(strike_at_the_moment):
-                shipper.watch() if shipper.feed else shipper.start()
+                shipper.feed.update() if shipper.feed else shipper.start()
             if next(calls) <= moment:
                 break
             shipper.take(100)
