@@ -1,8 +1,7 @@
 """Random histories of a folder of logs, and what a follower must make of them.
 
-Each line that is written must come once, or be covered by a gap; and a gap must be real. A line may
-come again after a crash, but only with the same `file_id` and offset. All that the model knows of
-the follower is `Shipper`. For a long run: `python tests/support/log_model.py FIRST_SEED COUNT`.
+`log_verdict` has the rules. All that the model knows of the follower is `Shipper`. For a long run:
+`python tests/support/log_model.py FIRST_SEED COUNT`.
 """
 
 import os
@@ -10,11 +9,14 @@ import random
 import shutil
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from log_shipper import Shipper
-from log_support import COMPRESSORS
+from log_support import COMPRESSORS, meddling
+from log_verdict import File, judge
 
 NAMES = {
     "down": "{stem}.log.{n}",
@@ -22,10 +24,11 @@ NAMES = {
     "extension": "{stem}.{n}.log",
     "olddir": "old/{stem}.log.{n}",
     "up": "{stem}.log.{n}",
-    "dated": "{stem}.log-2027{n:04}",
+    "dated": "{stem}.log-202701{n:02}",
     "log4j2": "{stem}-2027-01-01-{n}.log",
     "log4j2 counting": "{stem}-{n}.log",
     "svlogd": "old/@40000000{n:08x}.s",
+    "unusual": "{stem}.log.202701{n:02}.old",
 }
 #: In these the newest rotation has this number, and the others are renamed to make room for it.
 FIRST_NUMBERS = {"down": 1, "start 2": 2, "extension": 1, "olddir": 1}
@@ -47,6 +50,8 @@ class Disk:
 
     def __init__(self, folder):
         self.folder, self.time = folder, 4_000_000_000
+        #: Whether the files' times still show their order.
+        self.is_orderly = True
 
     def stamp(self, path):
         self.time += 1
@@ -65,77 +70,87 @@ class Rotator:
         self.disk, self.stem, self.chance = disk, stem, chance
         self.path = disk.folder / f"{stem}.log"
         self.naming = chance.choice(namings)
-        self.copies = chance.random() < 0.3 and self.naming != "svlogd"
-        self.suffix = chance.choice(["", "", "", *COMPRESSORS]) * (self.naming != "svlogd")
+        # A file is found under such names only by its inode, which a copy does not have.
+        self.only_renames = self.naming in ("svlogd", "unusual")
+        self.copies = chance.random() < 0.3 and not self.only_renames
+        self.suffix = chance.choice(["", "", "", *COMPRESSORS]) * (not self.only_renames)
         self.delays, self.keeps_time = chance.random() < 0.5, chance.random() < 0.5
         self.keep = chance.choice([1, 2, 4, 99, 99])
         self.banner = chance.choice([b"", b"", b"#" * 700 + b"\n", b"#" * 1500 + b"\n"])
         self.ending = chance.choice(["ж", "журнал", "." * 100])
         #: Newest first, each as its number and its suffix.
         self.rotations = []
-        self.count, self.written, self.removed = 0, [], False
-        #: The lines of another writer, whose log is named somewhat like a rotation.
-        self.next_door = []
+        #: All that have had the log's name, oldest first.
+        self.files, self.written = [self.new_file()], 0
+        #: Another writer's log, which is named somewhat like a rotation.
+        self.next_door = File()
         disk.write(self.path, b"")
 
     def __repr__(self):
         shown = ("naming", "copies", "suffix", "delays", "keeps_time", "keep")
         return f"{self.stem} {[getattr(self, name) for name in shown]} {len(self.banner)}"
 
+    def new_file(self):
+        return File(has_doubtful_name=self.naming == "log4j2 counting")
+
     def name(self, number, suffix):
         return self.disk.folder / (NAMES[self.naming].format(stem=self.stem, n=number) + suffix)
 
-    def lines(self):
-        start, count = len(self.written), self.chance.randint(1, 4)
-        new = [f"{self.stem} {start + n} {self.ending}" for n in range(count)]
-        self.written += new
-        return "".join(line + self.chance.choice(["\n", "\r\n"]) for line in new).encode()
+    def lines(self, file, *, are_late=False):
+        """Makes up some more of the file, and returns their bytes."""
+        start = len(file.data)
+        for _ in range(self.chance.randint(1, 4)):
+            text, self.written = f"{self.stem} {self.written} {self.ending}", self.written + 1
+            file.add(text, self.chance.choice(["\n", "\r\n"]), is_late=are_late)
+        return file.data[start:]
 
     def write(self):
-        data = self.lines()
+        file = self.files[-1]
+        is_new, banner = not file.data, b"" if file.data else self.banner
+        file.data += banner
+        data = self.lines(file)
         cut = self.chance.choice([0, self.chance.randrange(len(data))])
         # A file cannot be told from any other until it has something of its own.
-        if not self.path.stat().st_size:
-            cut = cut and len(self.banner) + max(cut, 8)
-            data = self.banner + data
+        if is_new:
+            cut = cut and len(banner) + max(cut, 8)
+        data = banner + data
         for part in filter(None, [data[:cut], data[cut:]]):
             self.disk.write(self.path, part)
             yield
 
     def write_next_door(self):
         if self.naming not in ("log4j2 counting", "extension"):
-            self.next_door.append(line := f"{self.stem} next door {len(self.next_door)}")
-            self.disk.write(self.disk.folder / f"{self.stem}-7.log", f"{line}\n".encode())
+            self.disk.write(self.disk.folder / f"{self.stem}-7.log", self.lines(self.next_door))
             yield
 
     def replace(self):
         """As rsync does."""
         if not self.copies and (data := self.path.read_bytes()):
-            self.disk.write(draft := self.disk.folder / ".draft", data + self.lines())
+            self.disk.write(draft := self.disk.folder / ".draft", data + self.lines(self.files[-1]))
             draft.replace(self.path)
             yield
 
     def touch(self):
         if self.rotations:
+            self.disk.is_orderly = False
             self.disk.stamp(self.name(*self.chance.choice(self.rotations)))
             yield
 
     def compress_an_old_one(self):
         plain = [rotation for rotation in self.rotations[1:] if not rotation[1]]
-        if plain and self.naming != "svlogd":
+        if plain and not self.only_renames:
             yield from self.compress(self.chance.choice(plain), ".gz", keeps_time=False)
 
     def set_clock_back(self):
-        self.disk.time -= 3600
+        self.disk.time, self.disk.is_orderly = self.disk.time - 3600, False
         yield
 
     def rotate(self):
-        self.count += 1
         if self.naming in FIRST_NUMBERS:
             for rotation in reversed(self.rotations):
                 self.name(*rotation).rename(self.name(rotation[0] + 1, rotation[1]))
                 rotation[0] += 1
-        self.rotations.insert(0, [FIRST_NUMBERS.get(self.naming, self.count), ""])
+        self.rotations.insert(0, [FIRST_NUMBERS.get(self.naming, len(self.files)), ""])
         rotated = self.name(*self.rotations[0])
         if self.copies:
             data = self.path.read_bytes()
@@ -146,16 +161,17 @@ class Rotator:
             self.path.rename(rotated)
             yield
         self.disk.write(self.path, b"", "wb")
+        self.files.append(self.new_file())
         yield
         if not self.copies and rotated.stat().st_size and self.chance.random() < 0.3:
             yield self.chance.choice([0, 10])
-            self.disk.write(rotated, self.lines())
+            self.disk.write(rotated, self.lines(self.files[-2], are_late=True))
             yield
         if self.suffix and len(self.rotations) > self.delays and not self.rotations[self.delays][1]:
             yield from self.compress(self.rotations[self.delays], self.suffix, self.keeps_time)
         while len(self.rotations) > self.keep:
+            self.files[-1 - len(self.rotations)].is_removed = True
             self.name(*self.rotations.pop()).unlink()
-            self.removed = True
             yield
 
     def compress(self, rotation, suffix, keeps_time):
@@ -166,82 +182,138 @@ class Rotator:
             yield
         if keeps_time:
             shutil.copystat(plain, packed)
+        self.disk.is_orderly &= keeps_time
         plain.unlink()
         rotation[1] = suffix
         yield
 
 
-def check(seed, folder, steps=60, trace=lambda *_: None):
-    """Returns how many lines came, and how many gaps."""
-    chance, disk = random.Random(seed), Disk(folder)
-    (folder / "old").mkdir()
-    pattern = chance.choice(["a.log", "*.log"])
-    rotators = [Rotator(disk, "a", chance, list(NAMES))]
-    if pattern == "*.log":
-        rotators.append(Rotator(disk, "b", chance, [name for name in NAMES if name != "svlogd"]))
-    # A file that was empty at a stop leaves nothing to miss it by, unless it had a predecessor.
-    for rotator in rotators:
-        list(rotator.write())
-    alertness = chance.choice([1, 1, 0.5, 0.1])
-    settings = {"is_notified": chance.random() < 0.8, "most_open": chance.choice([999, 999, 2, 0])}
-    trace(pattern, rotators, alertness, settings)
-    with Shipper(folder, pattern, rotations="old/*", **settings) as shipper:
-        can_hold_all = alertness == 1 and shipper.watcher.source and shipper.most_open > 2
-        #: Logs that lost a file while nobody was holding it.
-        unwatched = set()
+class History:
+    def __init__(self, seed, folder, trace):
+        self.chance = chance = random.Random(seed)
+        self.trace, disk = trace, Disk(folder)
+        (folder / "old").mkdir()
+        pattern = chance.choice(["a.log", "*.log"])
+        self.rotators = [Rotator(disk, "a", chance, list(NAMES))]
+        if pattern == "*.log":
+            self.rotators.append(Rotator(disk, "b", chance, [n for n in NAMES if n != "svlogd"]))
+            if self.rotators[0].naming == "svlogd":
+                # Its names do not say whose they are, so a known one has to remain among them.
+                self.rotators[0].keep = 99
+        # A file that was empty at a stop leaves nothing to miss it by, unless it had a predecessor.
+        for rotator in self.rotators:
+            list(rotator.write())
+        #: How likely the follower is to get a turn after a change, and a change to strike in one.
+        self.alertness, self.haste = chance.choice([1, 1, 0.5, 0.1]), chance.choice([0, 0, 0.05])
+        settings = {
+            "is_notified": chance.random() < 0.8,
+            "most_open": chance.choice([999, 999, 2, 0]),
+        }
+        self.shipper = Shipper(folder, pattern, rotations="old/*", **settings)
+        trace(pattern, self.rotators, self.alertness, self.haste, settings)
+
+    def run(self, steps):
+        chance, shipper = self.chance, self.shipper
         shipper.start()
         for _ in range(steps):
-            rotator = chance.choice(rotators)
+            rotator = chance.choice(self.rotators)
             [action] = chance.choices(list(ACTIONS), list(ACTIONS.values()))
-            trace(action, rotator.stem)
+            self.trace(action, rotator.stem)
             if action == "wait":
                 shipper.watch(chance.choice([0.3, 2, 6]))
-            for pause in getattr(rotator, action, lambda: [None])():
+            changes = getattr(rotator, action, lambda: iter([None]))()
+            for pause in changes:
+                self.note_what_is_held()
                 if chance.random() < 0.04:
-                    stop = chance.choice([shipper.stop, shipper.stop, shipper.kill])
-                    (change := stop if shipper.feed else shipper.start)()
-                    trace(change.__name__)
-                    unwatched.update(each.stem for each in rotators if each.removed)
-                if chance.random() < alertness:
-                    # The second thread of the watcher may lag behind the first.
-                    shipper.notice() if chance.random() < 0.2 else shipper.watch()
+                    self.stop_or_start()
+                if chance.random() < self.alertness:
+                    self.give_a_turn(changes)
                 if pause and shipper.feed:
                     shipper.catch_up(pause)
                 if shipper.feed and (action == "read" or chance.random() < 0.05):
                     shipper.take(chance.choice([1, 3, 100]))
                     if chance.random() < 0.7:
                         shipper.commit()
-                if rotator.removed and not (shipper.feed and can_hold_all):
-                    unwatched.add(rotator.stem)
-                trace(shipper)
         if not shipper.feed:
             shipper.start()
         shipper.catch_up()
-        trace(shipper)
-    return judge(shipper, rotators, unwatched)
+
+    def stop_or_start(self):
+        shipper = self.shipper
+        stop = self.chance.choice([shipper.stop, shipper.stop, shipper.kill])
+        (change := stop if shipper.feed else shipper.start)()
+        self.trace(change.__name__)
+        self.note_what_is_held()
+
+    def give_a_turn(self, changes):
+        # The second thread of the watcher may lag behind the first.
+        if self.chance.random() < 0.2:
+            self.shipper.notice()
+            return
+        self.shipper.notice()
+        # Its own dice, so that the history does not depend on how often the follower looks.
+        meddle = partial(self.strike, changes, random.Random(self.chance.random()))
+        with meddling(meddle) if self.haste else nullcontext():
+            self.shipper.watch()
+
+    def strike(self, changes, chance):
+        if chance.random() < self.haste:
+            next(changes, None)
+            self.trace("struck")
+            self.note_what_is_held()
+            self.shipper.notice()
+
+    def note_what_is_held(self):
+        """A follower that is told of each file in time, and may hold them all, has no excuse."""
+        shipper = self.shipper
+        is_alert = self.alertness == 1 and shipper.watcher.source and shipper.most_open > 2
+        for rotator in self.rotators:
+            for file in rotator.files:
+                file.was_out_of_reach |= file.is_removed and not (shipper.feed and is_alert)
+            self.note_whether_order_shows(rotator)
+            if rotator.naming == "unusual":
+                self.note_whether_names_show(rotator)
+
+    def note_whether_order_shows(self, rotator):
+        """Only once the known files may all be gone can the order of the others be in doubt."""
+        if not any(file.was_out_of_reach for file in rotator.files):
+            return
+        # What the glob matches may then be a log of its own, and logs are read in any order.
+        is_matched = rotator.name(1, "").match(self.shipper.pattern)
+        is_counted = rotator.naming in (*FIRST_NUMBERS, "up", "log4j2 counting")
+        has_clue = rotator.disk.is_orderly or self.stored(rotator, "counts_up") is not None
+        if is_matched or (is_counted and not has_clue):
+            for file in rotator.files:
+                file.may_be_out_of_turn = True
+
+    def note_whether_names_show(self, rotator):
+        """Unusual names are learnt from a file that is still there, and first judged by time."""
+        is_adrift = any(file.was_out_of_reach for file in rotator.files)
+        if (is_adrift or not rotator.disk.is_orderly) and not self.stored(rotator, "styles"):
+            for file in rotator.files:
+                file.was_out_of_reach = True
+
+    def stored(self, rotator, key):
+        return self.shipper.stored_position(rotator.path).get(key)
 
 
-def judge(shipper, rotators, unwatched):
-    sink = {}
-    for line in shipper.lines:
-        first = sink.setdefault((line.file_id, line.offset), line.text)
-        assert first.startswith(line.text) or line.text.startswith(first), "two lines, one key"
-    counts = Counter(text for text in sink.values() if not text.startswith("#"))
-    assert not (repeated := [text for text in counts if counts[text] > 1]), f"repeated {repeated}"
-    gaps = {Path(gap.path).name[0] for gap in shipper.gaps}
-    expected = {rotator: [*rotator.written] for rotator in rotators}
-    if not shipper.is_tail:
-        expected = {rotator: rotator.written + rotator.next_door for rotator in rotators}
-    # A gap can cut a line short.
-    strange = counts.keys() - {line for lines in expected.values() for line in lines}
-    assert len(strange) <= len(shipper.gaps), f"invented {strange}"
-    for rotator, lines in expected.items():
-        missing = [line[:20] for line in lines if line not in counts]
-        if rotator.stem not in unwatched:
-            assert not missing, f"{rotator} lost {missing}"
-            assert rotator.stem not in gaps, f"{rotator} has a false gap"
-        assert not missing or rotator.stem in gaps, f"{rotator} silently lost {missing}"
-    return len(counts), len(shipper.gaps)
+def check(seed, folder, steps=60, trace=lambda *_: None):
+    """Returns how many lines came, and how many gaps."""
+    history = History(seed, folder, trace)
+    with history.shipper as shipper:
+        history.run(steps)
+    for rotator in history.rotators:
+        next_door = f"{rotator.stem}-7.log" if rotator.next_door.lines else None
+        lines, gaps = defaultdict(list), defaultdict(list)
+        for number, line in enumerate(shipper.lines):
+            if line.text.startswith(rotator.stem):
+                lines[Path(line.path).name == next_door].append((number, line))
+        for gap in shipper.gaps:
+            if (name := Path(gap.path).name).startswith(rotator.stem):
+                gaps[name == next_door].append(gap)
+        judge(rotator.files, lines[False], gaps[False])
+        judge([] if shipper.is_tail else [rotator.next_door], lines[True], gaps[True])
+    return len(shipper.lines), len(shipper.gaps)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ It plays the watcher's part itself, so a history decides when each change is not
 import json
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
@@ -14,6 +15,7 @@ import pytest
 from stream_detect._follow import descriptors, position
 from stream_detect._follow.feed import Feed, Host
 from stream_detect._follow.file_lines import Lines
+from stream_detect._follow.fingerprint import Fingerprint
 from stream_detect._follow.notifications import Inotify
 from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Patterns
@@ -61,8 +63,10 @@ class Shipper:
         self.is_tail = "*" not in pattern
         self.most_open = min(descriptors.limit(), 1000 if most_open is None else most_open)
         self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
-        #: What has been delivered, and the gaps, each with the number of lines `before` it.
-        self.lines, self.gaps = [], []
+        #: What has been delivered. Each gap notes how many lines and crashes came before it, and
+        #: the fingerprint of its file.
+        self.lines, self.gaps, self.crashes = [], [], 0
+        self.fingerprints = defaultdict(Fingerprint)
         self.position, self.saved, self.is_noticing = None, (0, 0), False
 
     def __enter__(self):
@@ -88,6 +92,7 @@ class Shipper:
             saved = self.position and position.load(json.loads(self.position))
             self.log = self.feed.keep_to(path, self.pattern, saved)
         self.feed.start()
+        self._note_fingerprints()
         self.waiting = []
         self.save_position()
 
@@ -99,7 +104,7 @@ class Shipper:
 
     def kill(self):
         """Only what had been saved is left. A `tail` forgets its lines since, and `follow` not."""
-        state = self.folder / "state"
+        state, self.crashes = self.folder / "state", self.crashes + 1
         saved = None if self.is_tail else state.read_bytes()
         self.feed.close()
         self.feed = None
@@ -112,6 +117,12 @@ class Shipper:
         if self.is_tail:
             self.position = json.dumps(position.dump(position.position_of(self.log, time.time())))
             self.saved = len(self.lines), len(self.gaps)
+
+    def stored_position(self, path):
+        """What a crash would leave."""
+        if self.is_tail:
+            return json.loads(self.position)
+        return json.loads((self.folder / "state").read_bytes())["logs"].get(str(path), {})
 
     def commit(self):
         if self.lines:
@@ -129,6 +140,7 @@ class Shipper:
         self.notice()
         if self.feed:
             self.feed.update()
+            self._note_fingerprints()
 
     def take(self, count):
         while count and (self.waiting or self._refill()):
@@ -143,6 +155,10 @@ class Shipper:
             self.take(10**9)
         return [line.text for line in self.lines[start:]]
 
+    def _note_fingerprints(self):
+        for log in self.feed.follower.catalog.logs.values():
+            self.fingerprints.update((file.id, file.fingerprint) for file in log.files)
+
     def _refill(self):
         feed = self.feed
         while (item := feed.take()) or feed.timeout() <= 0:
@@ -153,7 +169,8 @@ class Shipper:
                 return True
             else:
                 self.gaps.append(item.gap or pytest.fail(repr(item.error)))
-                item.gap.before = len(self.lines)
+                item.gap.before, item.gap.crashes = len(self.lines), self.crashes
+                item.gap.fingerprint = self.fingerprints[item.gap.file_id]
                 feed.ledger.finish(item)
         return False
 
