@@ -16,6 +16,7 @@ from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.descriptors import Descriptors
 from stream_detect._follow.files import Identity, LogFile, look_up
 from stream_detect._follow.folders import Folders
+from stream_detect._follow.rescue import ReadAhead
 
 
 class Event(Enum):
@@ -41,8 +42,11 @@ class Changes:
 
 
 class Inbox:
-    def __init__(self, catalog: Catalog, folders: Folders, descriptors: Descriptors) -> None:
+    def __init__(
+        self, catalog: Catalog, folders: Folders, descriptors: Descriptors, ahead: ReadAhead
+    ) -> None:
         self._catalog, self._folders, self._descriptors = catalog, folders, descriptors
+        self._ahead = ahead
         self._lock = Lock()
         self._changes: Changes | None = None
         self._is_closed = False
@@ -90,13 +94,16 @@ class Inbox:
         elif event is Event.WRITTEN:
             if path not in changes.written and log and not (log.live and log.live.handle):
                 self._open(changes, path)
+            for each in self._catalog.with_file(path):
+                if path in (each.path, each.target) and (live := each.live):
+                    self._ahead.capture(live)
             changes.written[path] = None
         else:
             changes.moved[path] = None
             if event is Event.RENAMED_AWAY and not log:
                 # A draft that was given its real name at once.
                 changes.created.pop(path, None)
-            elif files and event in (Event.CREATED, Event.APPEARED):
+            elif files and (event is Event.CREATED or self._may_bring_lines(event, path)):
                 handle = self._open(changes, path)
                 # A socket, or a link that leads nowhere yet, is no file to be missed.
                 is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
@@ -104,6 +111,12 @@ class Inbox:
                     changes.created[path] += files
                     if handle:
                         handle.was_created = True
+
+    def _may_bring_lines(self, event: Event, path: str) -> bool:
+        """A rotator may shift a hundred old rotations just before it truncates the log."""
+        if event is not Event.APPEARED or not (stat := look_up(path)):
+            return False
+        return self._is_logs_name(path) or not self._catalog.with_file(stat.inode)
 
     def _is_logs_name(self, path: str) -> bool:
         return self._catalog.wants(path) and not self._catalog.rotation_of(path)

@@ -54,10 +54,10 @@ class Follower:
         self._options, self.clock, self.timings = options, clock, timings
         self._folders, self._waits = Folders(watch, unwatch), Waits(timings.file_patience)
         self._descriptors = Descriptors(most_open)
-        self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
         self._chunks = ChunkReader(
             self._descriptors, self._waits, timings, nuls_are_text=options.nuls_are_text
         )
+        self.inbox = Inbox(self.catalog, self._folders, self._descriptors, self._chunks.ahead)
         self._failures: list[News] = []
         #: The globs for which each log has folders watched, besides those of the patterns.
         self._watched: dict[Log, list[Glob]] = {}

@@ -13,6 +13,7 @@ from stream_detect._follow.holes import text_start
 from stream_detect._follow.joining import Sample
 from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State, Step
 from stream_detect._follow.logs import Log
+from stream_detect._follow.rescue import ReadAhead
 from stream_detect._follow.timings import Timings
 from stream_detect._follow.waits import Waits
 
@@ -65,7 +66,7 @@ class ChunkReader:
         self, descriptors: Descriptors, waits: Waits, timings: Timings, *, nuls_are_text: bool
     ) -> None:
         self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
-        self._timings = timings
+        self._timings, self.ahead = timings, ReadAhead()
         #: The files for which a first chunk has been given, and no end yet.
         self._begun: set[KnownFile] = set()
 
@@ -80,6 +81,7 @@ class ChunkReader:
             if file.state not in ACTIVE:
                 continue
             if file.missing_since is not None:
+                self._rescue(log, file, news)
                 if file.state is State.LIVE or file.has_unread:
                     return Outcome.WHEN_CHANGED
                 self._finish(log, file, now, news)
@@ -98,8 +100,10 @@ class ChunkReader:
                         break
                 if file.holes.is_waiting:
                     return Outcome.SOON
-                if file.state is State.ROTATED and self._linger(log, file, later, now, news):
-                    outcome = Outcome.SOON
+                if file.state is State.ROTATED:
+                    self._rescue(log, file, news)
+                    if self._linger(log, file, later, now, news):
+                        outcome = Outcome.SOON
             except Incomplete:
                 return Outcome.SOON
             except (Displaced, OSError):
@@ -193,6 +197,15 @@ class ChunkReader:
         file.may_be_longer |= handle.is_archive
         self._begun.add(file)
         return Chunk(log, file, data, sample)
+
+    def _rescue(self, log: Log, file: KnownFile, news: list[News]) -> None:
+        """Pass on the last bytes of a file that has no more of them on the disk."""
+        if data := self.ahead.take(file):
+            sample = None if file in self._begun else Sample(file.offset, b"", b"", file.offset)
+            news.append(Chunk(log, file, data, sample))
+            file.offset += len(data)
+            file.length = max(file.length, file.offset)
+            self._begun.add(file)
 
     @staticmethod
     def _verify(file: KnownFile, handle: LogFile, end: int) -> None:

@@ -23,6 +23,10 @@ from stream_detect._follow.waits import logger
 
 #: Seconds of rest after a round of notifications, and of updates, so that changes can gather.
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
+#: So many rounds of notifications need no rest. A truncation follows its copy within one.
+_BURST = 1000
+#: Seconds. A listing would compete with the other thread while a rotator is at work, so it waits.
+_ROTATOR_HEAD_START = 0.02
 #: Seconds for which we only poll, after notifications have failed.
 _RETRY = 5.0
 
@@ -68,7 +72,7 @@ class SharedWatcher:
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
         self._notified: dict[Subscriber, None] = {}
-        self._news = Flag()
+        self._news, self._has_moves = Flag(), False
 
     def add(self, feed: Subscriber) -> None:
         with self._lock:
@@ -139,6 +143,7 @@ class SharedWatcher:
             logger.warning("notifications have failed, so changes are found by polling: %s", error)
 
     def _notify(self, source: Notifications, stop: Flag) -> None:
+        rested_at = 0.0
         with closing(source):
             while not stop.is_set():
                 try:
@@ -149,7 +154,10 @@ class SharedWatcher:
                     continue
                 if events:
                     self._dispatch(events)
-                    time.sleep(_NOTIFIER_REST)
+                    now = time.monotonic()
+                    rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
+                    if rested_at > now:
+                        time.sleep(rested_at - now)
 
     def _dispatch(self, events: list[tuple[Event, str]]) -> None:
         news, interest = defaultdict(list), self._interest
@@ -158,6 +166,7 @@ class SharedWatcher:
                 news[feed].append((event, path))
         for feed, its_events in news.items():
             if feed.announce(its_events):
+                self._has_moves |= any(event is not Event.WRITTEN for event, _ in its_events)
                 self._notified[feed] = None
                 self._news.set()
 
@@ -165,6 +174,9 @@ class SharedWatcher:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))
+            if self._has_moves:
+                time.sleep(_ROTATOR_HEAD_START)
+                self._has_moves = False
             self._news.clear()
             with self._lock:
                 if not self._feeds:

@@ -440,3 +440,21 @@ def test_unread_rotations_are_held_open_after_a_restart(start, log, pattern):
     shipper.start()
     os.unlink(f"{log}.1")
     expect(shipper, "file 0", "file 1")
+
+
+@needs_events
+@both
+@pytest.mark.parametrize("is_copied", [False, True])
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_lines_that_are_announced_just_before_a_truncation(start, log, pattern, is_copied, is_seen):
+    write(log, "first")
+    expect(shipper := start(pattern), "first")
+    write(log, "in the copy")
+    if is_copied:
+        shutil.copy(log, f"{log}.1")
+    write(log, "in neither file")
+    shipper.watch() if is_seen else shipper.notice()
+    log.write_bytes(b"new\n")
+    expect(shipper, "in the copy", "in neither file", "new")
+    shipper.stop()
+    expect(shipper)

@@ -98,7 +98,7 @@ async def test_a_busy_file_does_not_starve_a_quiet_one(timings):
     async with sd.follow("*.log") as stream:
         await take(stream, 1)
         append("quiet.log", b"quiet\n")
-        await eventually(lambda: "quiet.log" in open_files(os.getcwd()))
+        await eventually(lambda: stream.unread == 19_999 * 1000 + len("quiet\n"))
         assert "quiet" in await texts(stream, 600)
 
 
