@@ -296,6 +296,7 @@ def tail(
     from_end: bool = False,
     position: Mapping[str, Any] | None = None,
     rotations: _Path | None = None,
+    partial_after: float | None = None,
     keepends: bool = False,
     delimiter: str | None = None,
     max_line: int = DEFAULT_MAX_LINE,
@@ -306,11 +307,13 @@ def tail(
 
     It starts at `position`, an earlier value of `stream.position`, if there is one; else at the
     end if `from_end`; else at the start. `rotations` is a glob, from the log's folder, for where
-    else its rotations go. The other options are those of `lines`, with `mixed=True` as the default.
+    else its rotations go. A last line with no ending comes after `partial_after` silent seconds.
+    The other options are those of `lines`, with `mixed=True` as the default.
     """
     checked = Options(
         last_lines=0 if from_end else None,
         rotations=_optional_path(rotations),
+        partial_after=partial_after,
         keepends=keepends,
         max_line=max_line,
         max_delay=max_delay,
@@ -334,6 +337,7 @@ def follow(
     on_gap: Callable[[GapError], object] | None = None,
     multiline: str | re.Pattern[str] | None = None,
     rotations: _Path | None = None,
+    partial_after: float | None = None,
     keepends: bool = False,
     delimiter: str | None = None,
     max_line: int = DEFAULT_MAX_LINE,
@@ -352,6 +356,7 @@ def follow(
         last_lines=0 if from_end else None,
         ignore_older=ignore_older,
         rotations=_optional_path(rotations),
+        partial_after=partial_after,
         keepends=keepends,
         max_line=max_line,
         max_delay=max_delay,

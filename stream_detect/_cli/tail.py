@@ -42,6 +42,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SECONDS",
         help="pass over what is in files that have not changed for so long",
     )
+    add(
+        "--partial-after",
+        type=_seconds,
+        metavar="SECONDS",
+        help="show a last line that has no ending, after so much silence",
+    )
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these files")
     add("--rotations", metavar="GLOB", help="where else rotations go, from the log's folder")
     add("--state", metavar="FILE", help="keep the place in this file, and go on from it")
@@ -68,6 +74,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         options = Options(
             last_lines=arguments.lines,
             ignore_older=arguments.ignore_older,
+            partial_after=arguments.partial_after,
             rotations=arguments.rotations,
             multiline=arguments.multiline,
             **hints,

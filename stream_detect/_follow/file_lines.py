@@ -65,12 +65,15 @@ class FileLines:
         self._options = options
         self._events = options.multiline and EventGrouper(options.multiline, timings)
         self._end, self._ends_in_cr = sample.offset, False
+        #: When an unfinished line is due, and whether one was the last thing to be delivered.
+        self._cut_at, self._is_cut = math.inf, False
         if sample.offset:
             join(self.pipeline, sample, options.delimiter, skipping=file.committed.skipping)
         self.pipeline.wants_records = True
 
     def receive(self, data: bytes, now: float) -> list[Item]:
         self._end += len(data)
+        self._cut_at, self._is_cut = now + self._options.partial_after, False
         self._ends_in_cr = data.rstrip(b"\0").endswith(b"\r")
         self.pipeline.receive(data)
         items = self._collect(now)
@@ -82,10 +85,19 @@ class FileLines:
 
     def flush(self, now: float, *, wholly: bool) -> list[Item]:
         """Let go of what is overdue, or of every complete line."""
+        if now >= self._cut_at and self.pipeline.has_unfinished_line:
+            return self._cut(now)
         # A line that was held may belong to the event, which then has its full time again.
         ends_event = wholly or not self.pipeline.is_on_the_clock
         self.pipeline.flush()
         return self._collect(now, ends_event=ends_event)
+
+    def _cut(self, now: float) -> list[Item]:
+        self._cut_at, self._is_cut = math.inf, True
+        self.pipeline.engine.flush()
+        items = self._collect(now)
+        self.pipeline.cut()
+        return items + self._collect(now, ends_event=True)
 
     def end(self, now: float) -> list[Item]:
         self.pipeline.end()
@@ -93,7 +105,7 @@ class FileLines:
 
     def compact(self) -> None:
         """Drop the last lines' text, which a pipeline keeps, unless a line is under way."""
-        if self._checkpoint() == (self._end, False) and not self._ends_in_cr:
+        if self._checkpoint() == (self._end, False) and not (self._ends_in_cr or self._is_cut):
             self.pipeline.skip_to(self._end)
 
     def _collect(self, now: float, *, ends_event: bool = False) -> list[Item]:
@@ -114,6 +126,8 @@ class FileLines:
         self.deadline = pipeline.deadline(now)
         if events and self.deadline == math.inf:
             self.deadline = events.deadline
+        if self._cut_at < self.deadline and pipeline.has_unfinished_line:
+            self.deadline = self._cut_at
         if not found:
             return self._progress()
         report = pipeline.engine.result, pipeline.engine.replacements

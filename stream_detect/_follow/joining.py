@@ -12,11 +12,13 @@ from stream_detect._decoding.engine import END, NEED_DATA
 from stream_detect._errors import LineTooLongError
 from stream_detect._follow.files import BLOCK, LogFile
 from stream_detect._follow.holes import text_start
+from stream_detect._layout.bom import MARKS
 from stream_detect._streams.lines import Batch
 from stream_detect._streams.pipeline import LinePipeline
 
 #: Bytes that are decoded, at a file's start and before the place where it is joined.
 JOIN_SAMPLE = 16 * 1024
+_EBCDIC_NEW_LINE = b"\x15"
 
 
 class Sample(NamedTuple):
@@ -44,10 +46,19 @@ def join(pipeline: LinePipeline, sample: Sample, delimiter: str | None, *, skipp
     if index := _line_start(recent, base - start, encoding, delimiter):
         encoding = _learn(pipeline, base + index, recent[index:], encoding)
     after_cr = (recent or opening).endswith(_spelled("\r", encoding))
-    pipeline.skip_to(offset, after_cr=after_cr, skipping=skipping)
+    after_cut = _ends_in_mid_line(recent or opening, encoding, delimiter)
+    pipeline.skip_to(offset, after_cr=after_cr, after_cut=after_cut, skipping=skipping)
     # Those were reported long ago, or are not wanted.
     pipeline.engine.replacements.clear()
     pipeline.engine.replacements.total = 0
+
+
+def _ends_in_mid_line(data: bytes, encoding: str, delimiter: str | None) -> bool:
+    """A mistake would swallow an empty line, so a line end counts in any likely encoding."""
+    endings = [delimiter] if delimiter else ["\n", "\r"]
+    encodings = encoding, "utf-8", "utf-16-le", "utf-16-be", "utf-32-le"
+    spellings = [_spelled(ending, name) for ending in endings for name in encodings]
+    return data not in (b"", *MARKS) and not data.endswith((*spellings, _EBCDIC_NEW_LINE))
 
 
 def _learn(pipeline: LinePipeline, offset: int, data: bytes, encoding: str) -> str:

@@ -1,5 +1,6 @@
 """What `tail`, `follow` and the command are told, checked once."""
 
+import math
 import re
 from functools import partial
 from time import time
@@ -20,6 +21,7 @@ class Options:
         *,
         last_lines: int | None = None,
         ignore_older: float | None = None,
+        partial_after: float | None = None,
         rotations: str | None = None,
         keepends: bool = False,
         max_line: int = DEFAULT_MAX_LINE,
@@ -29,8 +31,10 @@ class Options:
         **options: Unpack[DecoderOptions],
     ) -> None:
         """With `last_lines`, the files that are there at the first start begin with so many."""
-        if ignore_older is not None and not ignore_older >= 0:
-            raise ValueError(f"ignore_older must be zero or more seconds, not {ignore_older!r}")
+        for name, seconds in ("ignore_older", ignore_older), ("partial_after", partial_after):
+            if seconds is not None and not seconds >= 0:
+                raise ValueError(f"{name} must be zero or more seconds, not {seconds!r}")
+        self.partial_after = math.inf if partial_after is None else partial_after
         self.last_lines, self._ignore_older = last_lines, ignore_older
         self.rotations, self.delimiter = rotations, delimiter
         options.setdefault("mixed", True)

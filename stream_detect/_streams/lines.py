@@ -133,8 +133,8 @@ class Batch:
 class LineSplitter:
     """`feed` it a span, then `take` lines until there are none.
 
-    To join a stream at `offset`, say whether the text before it ended in CR, and whether the line
-    that starts there is to be skipped.
+    To join a stream at `offset`, say whether the text before it ended in CR or in mid-line, and
+    whether the line that starts there is to be skipped.
     """
 
     def __init__(
@@ -145,6 +145,7 @@ class LineSplitter:
         delimiter: str | None = None,
         offset: int = 0,
         after_cr: bool = False,
+        after_cut: bool = False,
         skipping: bool = False,
     ) -> None:
         if max_line < 1:
@@ -170,6 +171,8 @@ class LineSplitter:
         self._end = offset
         self._detection = _ASCII
         self._dropping = skipping
+        #: After a `cut`, how many characters of `_carried` have been delivered with it.
+        self._cut: int | None = 0 if after_cut else None
 
         #: The batch that was taken last.
         self.batch = Batch([], offset, offset)
@@ -217,8 +220,8 @@ class LineSplitter:
     def abandon(self) -> str:
         """Give up the unfinished line, and return its text."""
         self._after_cr = self.awaits_lf = False
-        text = "" if self._dropping else self._take_unfinished() + self._carried
-        self._carried, self._detection = "", _ASCII
+        text = "" if self._dropping else (self._take_unfinished() + self._carried)[self._cut :]
+        self._carried, self._detection, self._cut = "", _ASCII, None
         return text
 
     def close(self) -> None:
@@ -229,6 +232,18 @@ class LineSplitter:
                 self._queue.append(self._too_long())
             else:
                 self._queue.append(Batch([text], self._start, self._end, detection))
+
+    @property
+    def has_unfinished(self) -> bool:
+        return not self._dropping and self._length + len(self._carried) > (self._cut or 0)
+
+    def cut(self) -> None:
+        """Deliver the unfinished line now. Its rest is another line, unless that is empty."""
+        if self.has_unfinished:
+            # What may be the start of a delimiter is still needed to recognise that.
+            carried = self._carried
+            self.close()
+            self._start, self._carried, self._cut = self._end, carried, len(carried)
 
     def _split(self, text: str) -> list[str]:
         """The complete lines, and last whatever follows them."""
@@ -254,16 +269,22 @@ class LineSplitter:
             first, self._start = 1, (ends, 0)
             if was_awaiting:
                 self._extend_last_line(ends)
+        delivered = 0
+        if self._cut is not None and first < count:
+            delivered, self._cut = self._cut, None
+            if self._length + len(self._without_ending(lines[first])) <= delivered:
+                self._take_unfinished()
+                self._dropping = True
         if self._dropping and first < count:
-            self._dropping = False
+            self._dropping, delivered = False, 0
             self._queue_batch([], ends, first)
             first += 1
         if first == count:
             return
         self._note_encoding(span, lines[first][len(self._carried) :])
         may_overflow = self._length + len(self._carried) + len(span.text) > self._max_line
-        if self._length:
-            lines[first] = self._take_unfinished() + lines[first]
+        if self._length or delivered:
+            lines[first] = (self._take_unfinished() + lines[first])[delivered:]
         may_overflow = may_overflow and max(map(len, lines)) > self._max_line
         if first or may_overflow or last_must_wait or count > _LARGEST_BATCH:
             too_long = self._find_too_long(lines, first) if may_overflow else set()
@@ -271,6 +292,11 @@ class LineSplitter:
         else:
             self._queue_batch(lines, ends, count - 1)
         self.awaits_lf = last_must_wait
+
+    def _without_ending(self, line: str) -> str:
+        if not self._keepends:
+            return line
+        return line.removesuffix(self._delimiter) if self._delimiter else line.rstrip("\r\n")
 
     def _extend_last_line(self, ends: _LineEnds) -> None:
         batch = self._queue[-1]
@@ -280,13 +306,10 @@ class LineSplitter:
             batch.lines[0] += "\n"
 
     def _find_too_long(self, lines: list[str], first: int) -> set[int]:
-        def without_ending(line: str) -> str:
-            if not self._keepends:
-                return line
-            return line.removesuffix(self._delimiter) if self._delimiter else line.rstrip("\r\n")
-
         numbered = enumerate(lines[first:], first)
-        return {index for index, line in numbered if len(without_ending(line)) > self._max_line}
+        return {
+            index for index, line in numbered if len(self._without_ending(line)) > self._max_line
+        }
 
     def _queue_in_parts(
         self, lines: list[str], first: int, ends: _LineEnds, too_long: set[int], last_alone: bool

@@ -225,13 +225,30 @@ class LinePipeline(Pipeline):
     def is_on_the_clock(self) -> bool:
         return self._may_hold_line() or (self.wants_records and self._splitter.awaits_lf)
 
-    def skip_to(self, offset: int, *, after_cr: bool = False, skipping: bool = False) -> None:
+    @property
+    def has_unfinished_line(self) -> bool:
+        return self.engine.held > 0 or self._splitter.has_unfinished
+
+    def cut(self) -> None:
+        """Deliver the text that has been decoded since the last line end as a line."""
+        self._splitter.cut()
+
+    def skip_to(
+        self,
+        offset: int,
+        *,
+        after_cr: bool = False,
+        after_cut: bool = False,
+        skipping: bool = False,
+    ) -> None:
         """Drop all that is undelivered but keep what was learnt. The next byte is at `offset`.
 
-        `after_cr` swallows a first LF, and `skipping` drops the first line.
+        `after_cr` swallows a first LF, `after_cut` an empty first line, and `skipping` any.
         """
         self.engine.skip_to(offset)
-        self._splitter = self._new_splitter(offset=offset, after_cr=after_cr, skipping=skipping)
+        self._splitter = self._new_splitter(
+            offset=offset, after_cr=after_cr, after_cut=after_cut, skipping=skipping
+        )
         self._held_since = None
 
     @property
