@@ -173,8 +173,15 @@ class FollowStream(_LogStream[Line]):
     @property
     def unread(self) -> int:
         """The bytes in the logs that are still to be delivered."""
-        in_hand = sum(line.end - line.offset for line in self._ready + self._gathered)
-        return self._feed.unread() + in_hand
+        return sum(self.unread_by_path.values())
+
+    @property
+    def unread_by_path(self) -> dict[str, int]:
+        """`unread` for each log, which is 0 for one that has been read to its end."""
+        unread = self._feed.unread()
+        for line in self._ready + self._gathered:
+            unread[line.path or ""] += line.end - line.offset
+        return dict(unread)
 
     def batches(self, max_lines: int = 1000, max_wait: float = 1.0) -> "Batches":
         """Lists of up to `max_lines` lines. None is empty, and no line waits over `max_wait`."""

@@ -52,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--rotations", metavar="GLOB", help="where else rotations go, from the log's folder")
     add("--state", metavar="FILE", help="keep the place in this file, and go on from it")
     add("--multiline", metavar="REGEX", help="matches the start of each event's first line")
-    add("--json", action="store_true", help="write one JSON record a line")
+    add("--json", action="store_true", help="write each line, and each gap, as JSON")
 
 
 def _count(text: str) -> int:
@@ -93,20 +93,20 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
             with _failing_as(arguments.state or "cannot start", reporter):
                 feed.start()
             if feed.is_started:
-                _follow(feed, printer, arguments, reporter)
+                _follow(feed, printer, arguments)
         finally:
             with _failing_as(arguments.state or "cannot stop", reporter):
                 feed.close()
 
 
-def _follow(feed: Feed, printer: "_Printer", arguments: Namespace, reporter: Reporter) -> None:
+def _follow(feed: Feed, printer: "_Printer", arguments: Namespace) -> None:
     for item in feed:
         if isinstance(item, Lines):
             printer.show(item)
         elif item.path is None:
             raise item.error
         else:
-            reporter.warn(item.path, str(item.error))
+            printer.report(item.path, item)
         # Finding where lines end takes time, and only a state needs it.
         if arguments.state or isinstance(item, Trouble):
             feed.ledger.finish(item)
@@ -172,6 +172,20 @@ class _Printer:
         sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.buffer.flush()
         self._warn(lines)
+
+    def report(self, path: str, trouble: Trouble) -> None:
+        if self._as_json and (gap := trouble.gap):
+            record = {
+                "path": name_as_text(path),
+                "kind": gap.kind,
+                "file_id": gap.file_id,
+                "offset": gap.offset,
+                "is_certain": gap.is_certain,
+                "message": name_as_text(str(gap)),
+            }
+            self._reporter.note(json.dumps(record))
+        else:
+            self._reporter.warn(path, str(trouble.error))
 
     def _warn(self, lines: Lines) -> None:
         path, replacements = lines.path, lines.replacements

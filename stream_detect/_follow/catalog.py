@@ -8,6 +8,7 @@ import os
 from collections.abc import Hashable, Iterator
 from itertools import product
 
+from stream_detect._follow.known import KnownFile
 from stream_detect._follow.logs import Log
 from stream_detect._follow.names import (
     Certainty,
@@ -85,6 +86,11 @@ class Catalog:
 
     def wants(self, path: str) -> bool:
         return self.patterns.matches(path) and not self._is_own(path)
+
+    def name_of(self, log: Log, file: KnownFile) -> str:
+        """A rotation goes by its log's name, unless a pattern asks for it by its own."""
+        path, patterns = file.stat.path, self.patterns
+        return patterns.spell(path) if path != log.path and patterns.matches(path) else log.name
 
     def with_file(self, path_or_inode: str | int) -> tuple[Log, ...]:
         """The logs that have this name, lead to it, or know a file by it."""

@@ -55,7 +55,7 @@ class Decoders:
                         log, file, sample, self._options, self._follower.timings
                     )
                 lines = self._files[file]
-                lines.log, lines.path = log, self._name(log, file)
+                lines.log, lines.path = log, self._follower.catalog.name_of(log, file)
                 yield from self._noting(lines, lines.receive(data, now))
             case Ended(_, file, offset):
                 lines = self._files.pop(file)
@@ -85,11 +85,6 @@ class Decoders:
             del self._recent[oldest := next(iter(self._recent))]
             oldest.compact()
         return items
-
-    def _name(self, log: Log, file: KnownFile) -> str:
-        """A rotation goes by its log's name, unless a pattern asks for it by its own."""
-        path, patterns = file.stat.path, self._follower.catalog.patterns
-        return patterns.spell(path) if path != log.path and patterns.matches(path) else log.name
 
 
 def _add(replacements: Replacements, total: Replacements) -> None:

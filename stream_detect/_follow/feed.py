@@ -6,7 +6,7 @@ wait for the worker loses none.
 """
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from time import monotonic
@@ -141,10 +141,15 @@ class Feed:
             self.items += items
         self._wake_consumer()
 
-    def unread(self) -> int:
-        """The bytes that have not been handed out. An archive counts by its compressed size."""
-        files = [file for log in list(self.follower.catalog.logs.values()) for file in log.files]
-        return sum(file.undelivered for file in files)
+    def unread(self) -> Counter[str]:
+        """The bytes that have not been handed out, by the `path` that their lines will have."""
+        catalog, unread = self.follower.catalog, Counter[str]()
+        for log in list(catalog.logs.values()):
+            unread[log.name] += 0
+            for file in log.files:
+                if size := file.undelivered:
+                    unread[catalog.name_of(log, file)] += size
+        return unread
 
     def close(self) -> None:
         """Raises OSError if the state cannot be saved."""

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from cli_support import DAMAGED, JAPANESE, RUSSIAN, TIMEOUT, finished, started
+from cli_support import DAMAGED, JAPANESE, RUSSIAN, TIMEOUT, finished, started, wait_until
 
 
 def test_tail_follows_several_files_through_rotation():
@@ -68,6 +68,30 @@ def test_tail_starts_with_the_last_lines_and_goes_on_from_its_state():
     with log.open("ab") as file:
         file.write("new line\n".encode("utf-16-le"))
     assert output_of(1, *arguments) == ["new line"]
+
+
+def test_tail_writes_gaps_as_json_to_standard_error():
+    Path("журнал.log").write_bytes(b"first\n")
+    arguments = "--json", "--state", "state", "*.log"
+    with started("tail", *arguments) as process:
+        file_id = json.loads(process.stdout.readline())["file_id"]
+        wait_until(lambda: '"offset":6' in Path("state").read_text())
+    Path("журнал.log").write_bytes(b"other\n")
+    with started("tail", *arguments) as process:
+        gap = json.loads(process.stderr.readline())
+    assert gap.pop("message").startswith("lines of журнал.log may be missing")
+    assert gap == {
+        "path": "журнал.log",
+        "kind": "missing",
+        "file_id": file_id,
+        "offset": 6,
+        "is_certain": False,
+    }
+
+
+def test_tail_shows_a_last_line_without_an_ending_if_asked():
+    Path("app.log").write_bytes(b"first\nFATAL")
+    assert output_of(2, "--partial-after", "0.05", "app.log") == ["first", "FATAL"]
 
 
 def test_tail_passes_over_old_files():

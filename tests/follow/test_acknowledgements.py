@@ -240,6 +240,19 @@ async def test_unread_counts_the_bytes_that_are_still_to_come(log):
         assert stream.unread == 0
 
 
+async def test_unread_by_path_says_which_log_is_behind():
+    write("a.log", 0, 3)
+    async with sd.follow("*.log") as stream:
+        await take(stream, 1)
+        write("b.log", 10, 13)
+        await eventually(lambda: stream.unread_by_path == {"a.log": 4, "b.log": 9})
+        rotate(Path("b.log"))
+        write("b.log", 13, 14)
+        await take(stream, 2)
+        await eventually(lambda: stream.unread_by_path == {"a.log": 0, "b.log": 12})
+        assert stream.unread == 12
+
+
 @one_backend
 async def test_the_sqlite_example_has_each_line_once_after_being_killed_again_and_again(log):
     def rows(query):
