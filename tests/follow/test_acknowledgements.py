@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import runpy
 import shutil
 import sqlite3
 import subprocess
@@ -286,6 +287,38 @@ async def test_the_sqlite_example_has_each_line_once_after_being_killed_again_an
                 process.kill()
             assert process.stderr.read() == b""
     assert sorted(rows("SELECT text FROM lines")) == sorted(written)
+
+
+@one_backend
+@pytest.mark.parametrize("was_rest_stored", [False, True])
+async def test_the_sqlite_example_replaces_an_event_that_comes_again_in_full(
+    log, timings, was_rest_stored
+):
+    def rows():
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect("logs.db")) as connection:
+            return [
+                text for (text,) in connection.execute("SELECT text FROM lines ORDER BY offset")
+            ]
+
+    async def ship_until(expected):
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(ship, "*.log", "logs.db", "2027")
+            await eventually(lambda: rows() == expected)
+            tasks.cancel_scope.cancel()
+
+    ship = runpy.run_path(ROOT / "examples" / "ship_to_sqlite.py")["ship"]
+    timings(event_timeout=0.01)
+    start, rest = "2027 ERROR\n  at one", "Caused by: two"
+    append(log, f"{start}\n".encode())
+    async with sd.follow("*.log", state="logs.db.state"):
+        pass
+    last_save = Path("logs.db.state").read_bytes()
+    await ship_until([start])
+    append(log, f"{rest}\n".encode())
+    if was_rest_stored:
+        await ship_until([start, rest])
+    Path("logs.db.state").write_bytes(last_save)
+    await ship_until([f"{start}\n{rest}"])
 
 
 def test_the_manual_shows_the_example_as_it_is():
