@@ -199,17 +199,17 @@ class _Printer:
 
 
 def _as_json(lines: Lines) -> str:
-    """What `json.dumps` gives for each `Line`, with the fields that they share spelled once."""
-    records = lines.records()
-    origin = {"path": name_as_text(lines.path), "file_id": lines.file.id}
-    endings = {
-        answer: json.dumps({"encoding": answer[0], "confidence": answer[1], **origin})[1:]
-        for answer in {record[3:5] for record in records}
-    }
-    return "".join(
-        [
-            f'{{"text": {quoted(text)}, "offset": {offset}, "end": {end}, '
-            f"{endings[encoding, confidence]}\n"
-            for text, offset, end, encoding, confidence, _, _ in records
-        ]
-    )
+    """What `json.dumps` gives for each `Line`, put together a column at a time for speed."""
+
+    def last_fields(encoding: str | None, confidence: float) -> str:
+        origin = {"path": name_as_text(lines.path), "file_id": lines.file.id}
+        fields = {"encoding": encoding, "confidence": confidence, **origin}
+        return f", {json.dumps(fields)[1:]}\n"
+
+    batch, row = lines.batch, ['{"text": ', "", ', "offset": ', "", ', "end": ', "", ""]
+    texts, step = batch.lines, len(row)
+    parts = row * len(texts)
+    parts[1::step] = map(quoted, texts)
+    parts[3::step], parts[5::step] = batch.extents(repr)
+    parts[6::step] = batch.labels(last_fields)
+    return "".join(parts)

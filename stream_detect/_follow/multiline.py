@@ -2,10 +2,14 @@
 
 import math
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 from stream_detect._follow.timings import Timings
 from stream_detect._streams.lines import Line
+
+T = TypeVar("T")
 
 #: Characters. A line that would make an event longer begins another.
 LONGEST_EVENT = 1024 * 1024
@@ -39,6 +43,13 @@ class Events(NamedTuple):
 
     def bounds(self) -> list[int]:
         return [self.events[0].offset, *(event.end for event in self.events)]
+
+    def extents(self, spell: Callable[[int], T]) -> tuple[list[T], list[T]]:
+        return [spell(e.offset) for e in self.events], [spell(e.end) for e in self.events]
+
+    def labels(self, label: Callable[[str | None, float], T]) -> list[T]:
+        label = cache(label)
+        return [label(event.encoding, event.confidence) for event in self.events]
 
     def records(self, path: str | None, file_id: str | None) -> list[Line]:
         return [Line(*event[:5], path, file_id) for event in self.events]

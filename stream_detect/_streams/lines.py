@@ -8,15 +8,17 @@ Lines are cut from a span's text in bulk. Their offsets are worked out only if s
 
 import re
 from collections import deque
-from functools import partial
+from collections.abc import Callable
 from io import StringIO
-from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from itertools import pairwise, repeat
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import DecodeError, LineTooLongError
 from stream_detect._result import Detection, Evidence
 from stream_detect._streams.replies import applies_to_ascii
+
+T = TypeVar("T")
 
 DEFAULT_MAX_LINE = 16 * 1024 * 1024
 
@@ -39,10 +41,6 @@ class Line(NamedTuple):
     #: These two are for the lines of a log.
     path: str | None = None
     file_id: str | None = None
-
-
-# Line's own constructor takes three times as long.
-_new_line = partial(tuple.__new__, Line)
 
 
 class _LineEnds:
@@ -109,25 +107,33 @@ class Batch:
                 self._bounds += ends.offsets()[last + 1 - max(count, 1) : last + 1]
         return self._bounds
 
-    def records(self, path: str | None = None, file_id: str | None = None) -> list[Line]:
-        lines, bounds = self.lines, self.bounds()
-        first = _new_line((lines[0], *bounds[:2], *self._first_detection[:2], path, file_id))
-        if isinstance(self.end, int) or len(lines) == 1:
+    def extents(self, spell: Callable[[int], T]) -> tuple[list[T], list[T]]:
+        """Where the lines start, and where they end."""
+        bounds = list(map(spell, self.bounds()))
+        return bounds[:-1], bounds[1:]
+
+    def labels(self, label: Callable[[str | None, float], T]) -> list[T]:
+        """What `label` makes of each line's encoding and confidence. It is called once for many."""
+        first = label(*self._first_detection[:2])
+        if isinstance(self.end, int) or len(self.lines) == 1:
             return [first]
         ends = self.end[0]
         detection = ends.span.detection
-        encoding, confidence = detection[:2]
+        usual = label(*detection[:2])
         may_be_ascii = (ends.delimiter or "").isascii() and not applies_to_ascii(detection)
-        records = [
-            _new_line(
-                (text, start, end, "ascii", 1.0, path, file_id)
-                if may_be_ascii and text.isascii()
-                else (text, start, end, encoding, confidence, path, file_id)
-            )
-            for text, start, end in zip(lines, bounds, bounds[1:], strict=False)
-        ]
-        records[0] = first
-        return records
+        plain = label(*_ASCII[:2]) if may_be_ascii else usual
+        labels = [plain if line.isascii() else usual for line in self.lines]
+        labels[0] = first
+        return labels
+
+    def records(self, path: str | None = None, file_id: str | None = None) -> list[Line]:
+        bounds = self.bounds()
+        encodings = self.labels(lambda encoding, _: encoding)
+        confidences = self.labels(lambda _, confidence: confidence)
+        origin = repeat(path), repeat(file_id)
+        fields = zip(self.lines, bounds, bounds[1:], encodings, confidences, *origin, strict=False)
+        # Line's own constructor takes three times as long.
+        return list(map(tuple.__new__, repeat(Line), fields))
 
 
 class LineSplitter:
