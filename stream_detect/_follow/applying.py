@@ -1,29 +1,31 @@
 """Carrying out the plan that `reconcile` has made."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 
 from stream_detect._follow.archives import open_file
 from stream_detect._follow.entries import Content, Entry, Listing
-from stream_detect._follow.files import LogFile
+from stream_detect._follow.files import Identity, LogFile
 from stream_detect._follow.fingerprint import Match
 from stream_detect._follow.gaps import Gap
 from stream_detect._follow.known import NEVER_READ, Checkpoint, KnownFile, State, Step
 from stream_detect._follow.logs import FRESH, Log
 from stream_detect._follow.reconcile import Arrival, Plan
 
+#: The descriptor, if any, that is open for each entry.
+Handles = Mapping[Identity, LogFile | None]
 #: Finds where to start in a log's live file, if what it holds is not all wanted.
 FindStart = Callable[[Log, LogFile], int]
 
 
-def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
+def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart) -> None:
     """Afterwards, any open file that no log refers to can be closed."""
     newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
     for file, (entry, place) in plan.moves.items():
-        _move(file, entry, listing, is_live=place.is_live)
+        _move(file, entry, handles[entry.stat.identity], listing, is_live=place.is_live)
         newcomers[place.log].append(file)
-    for log, entries in listing.logs.items():
+    for log in listing.logs:
         files: list[KnownFile] = []
         for file in log.files:
             if file not in plan.moves:
@@ -34,13 +36,15 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
         files += [file for file in newcomers[log] if file not in staying]
         files += [KnownFile.for_gap(Gap("unseen")) for _ in range(plan.unseen.get(log, 0))]
         for arrival in plan.arrivals.get(log, ()):
-            files += _admit(arrival, log, listing.now, find_start)
+            files += _admit(
+                arrival, handles[arrival.entry.stat.identity], log, listing.now, find_start
+            )
         log.files = _with_live_file_last(files, listing.now)
 
         log.has_rotated |= log in plan.rotated and log.watermark != FRESH
         log.counts_up = plan.directions.get(log, log.counts_up)
         log.census = plan.censuses.get(log, log.census)
-        log.occupant = next((e.stat.identity for e in entries if log.path in e.paths), None)
+        log.occupant = occupant.stat.identity if (occupant := listing.occupant(log)) else None
         log.declined, log.waiting = frozenset(), []
         if log not in listing.incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
@@ -50,11 +54,13 @@ def apply(plan: Plan, listing: Listing, find_start: FindStart) -> None:
         for log in entry.rotation_of:
             log.declined |= {entry.stat.identity}
     for entry in plan.waiting:
-        if entry.handle and (logs := entry.logs()):
-            logs[0].waiting.append(entry.handle)
+        if (handle := handles[entry.stat.identity]) and (logs := entry.logs()):
+            logs[0].waiting.append(handle)
 
 
-def _move(file: KnownFile, entry: Entry, listing: Listing, *, is_live: bool) -> None:
+def _move(
+    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
+) -> None:
     match, is_deleted = entry.matches[file], file in listing.deleted
     if file.stat.path != entry.stat.path:
         # After a restart its last name is not known, and it may well have been this one.
@@ -63,9 +69,9 @@ def _move(file: KnownFile, entry: Entry, listing: Listing, *, is_live: bool) -> 
     file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, listing.now)
     # A deleted file is read from its own descriptor, unless its copy has more or is live.
     if not is_deleted or match is Match.LONGER or is_live:
-        file.handle, is_deleted = entry.handle, False
+        file.handle, is_deleted = handle, False
     if entry.content is Content.TEXT and not is_deleted:
-        if match in (Match.SHORTER, Match.INODE):
+        if match < Match.LONGER:
             file.fingerprint, file.head = entry.fingerprint, entry.head
         file.learn(entry.fingerprint, entry.head)
         file.may_be_longer = entry.is_archive and match is Match.LONGER
@@ -96,20 +102,22 @@ def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownF
     return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
 
 
-def _admit(arrival: Arrival, log: Log, now: float, find_start: FindStart) -> list[KnownFile]:
+def _admit(
+    arrival: Arrival, handle: LogFile | None, log: Log, now: float, find_start: FindStart
+) -> list[KnownFile]:
     entry, state, is_old, gap = arrival
     file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
     if state in NEVER_READ:
         return [KnownFile.for_gap(gap._replace(file_id=file.id, offset=0)), file] if gap else [file]
-    file.handle, file.has_own_name = entry.handle, entry.is_wanted and not entry.first_log
+    file.handle, file.has_own_name = handle, entry.is_wanted and not entry.first_log
     file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
     if is_old and state is State.LIVE and entry.head:
         file.start_at(Checkpoint(entry.stat.size))
         with (
             suppress(OSError),
-            nullcontext(entry.handle) if entry.handle else open_file(entry.name) as handle,
+            nullcontext(handle) if handle else open_file(entry.name) as opened,
         ):
-            file.start_at(Checkpoint(find_start(log, handle)))
+            file.start_at(Checkpoint(find_start(log, opened)))
     elif is_old and state is State.ROTATED:
         file.start_at(Checkpoint(entry.stat.size))
         file.handle = None

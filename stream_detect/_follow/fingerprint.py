@@ -24,13 +24,15 @@ class Match(IntEnum):
     INODE = 1
     #: It starts alike, but ends before the place that the fingerprint describes.
     SHORTER = 2
+    #: The same, and we hold the known file open, so its last bytes could be compared too.
+    PREFIX = 3
     #: It has the fingerprint, and more bytes or none after it.
-    LONGER = 3
-    SAME = 4
+    LONGER = 4
+    SAME = 5
     #: It has the inode, the size and the time.
-    UNCHANGED = 5
+    UNCHANGED = 6
     #: It is the very file that we hold open, and has the fingerprint.
-    OPEN = 6
+    OPEN = 7
 
 
 class Fingerprint(NamedTuple):

@@ -24,7 +24,7 @@ from stream_detect._follow.options import Options
 from stream_detect._follow.patterns import Glob, Patterns
 from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
 from stream_detect._follow.reconcile import reconcile
-from stream_detect._follow.survey import Survey
+from stream_detect._follow.survey import Findings, Survey
 from stream_detect._follow.timings import TICK, Timings
 from stream_detect._follow.waits import Waits
 
@@ -232,37 +232,38 @@ class Follower:
         for log in dict.fromkeys(logs):
             self._follow_link(log)
         for retries in reversed(range(_ATTEMPTS)):
-            listing = Listing(self.clock(), self._options.too_old())
             try:
-                self._list_and_apply(listing, logs, may_retry=retries > 0)
+                self._list_and_apply(logs, may_retry=retries > 0)
             except Displaced:
                 continue
             return
         self._unsettled.update(dict.fromkeys(logs))
 
-    def _list_and_apply(self, listing: Listing, logs: list[Log], *, may_retry: bool) -> None:
+    def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
+        found = Findings(self.clock())
         handles: list[LogFile] = []
         try:
-            survey = Survey(self.catalog, listing)
+            survey = Survey(self.catalog, found)
             survey.run(logs, list(self._unlisted), self._take_deleted)
-            handles += _handles(listing.logs)
-            Comparison(listing, self._descriptors, self._waits).run()
-            if may_retry and (listing.is_unsteady or survey.has_moved_on()):
+            handles += _handles(found.logs)
+            Comparison(found, self._descriptors, self._waits).run()
+            if may_retry and (found.is_unsteady or survey.has_moved_on()):
                 raise Displaced
-            known = {f: log for log in listing.logs for f in log.files if f.state is not State.GAP}
-            plan = reconcile(known, listing, self.timings)
+            listing = found.freeze(self.catalog, self._options.too_old())
+            plan = reconcile(listing, self.timings)
             for log, example in plan.examples.items():
                 log.example = example
                 self.catalog.reindex_places(log)
             if plan.examples:
                 raise Displaced
-            apply(plan, listing, self._options.find_start)
+            opened = {identity: each.handle for identity, each in found.entries.items()}
+            apply(plan, listing, opened, self._options.find_start)
             handles += self._unlisted
             self._unlisted = []
         finally:
-            for handle in {*handles, *listing.opened}.difference(_handles(listing.logs)):
+            for handle in {*handles, *found.opened}.difference(_handles(found.logs)):
                 handle.close()
-        self._note_failures(listing)
+        self._note_failures(found)
         for entry in set(listing.entries.values()).difference(plan.waiting):
             self._waits.forget_copy(entry.stat.identity)
         waiting = {
@@ -274,7 +275,7 @@ class Follower:
         for log in listing.logs.keys() - logs:
             self._follow_link(log)
         for log in sorted(listing.logs, key=_age):
-            self._settle(log, listing, is_waiting=log in waiting or listing.is_unsteady)
+            self._settle(log, listing, is_waiting=log in waiting or found.is_unsteady)
         self.has_changed = True
 
     def _take_deleted(self) -> list[LogFile]:
@@ -325,14 +326,14 @@ class Follower:
             for each in old:
                 self._folders.discard(each)
 
-    def _note_failures(self, listing: Listing) -> None:
+    def _note_failures(self, found: Findings) -> None:
         failures = self._waits.failures
-        for path in failures.keys() - {error.filename for _, error in listing.failures}:
+        for path in failures.keys() - {error.filename for _, error in found.failures}:
             logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
-            if all(log in listing.logs for log in logs):
+            if all(log in found.logs for log in logs):
                 del failures[path]
-        for log, error in listing.failures:
-            if self._waits.must_report(error.filename, listing.now):
+        for log, error in found.failures:
+            if self._waits.must_report(error.filename, found.now):
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
                 self._failures.append(Failed(log, error, file))
 

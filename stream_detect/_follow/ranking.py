@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from stream_detect._follow.entries import HEIR, Entry
+from stream_detect._follow.entries import HEIR, Entry, Listing
 from stream_detect._follow.files import HOLE
 from stream_detect._follow.fingerprint import ARCHIVE_SAMPLE, Match
 from stream_detect._follow.known import KnownFile, State
@@ -10,12 +10,14 @@ from stream_detect._follow.logs import Log
 from stream_detect._follow.names import Stamp
 
 
-def rank(file: KnownFile, log: Log, entry: Entry) -> tuple[int, ...] | None:
+def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> tuple[int, ...] | None:
     """The evidence that `entry` is `file`, strongest first. None if it cannot be."""
     match = entry.matches[file]
     has_inode = entry.stat.inode == file.stat.inode
     has_time = entry.stat.modified == file.stat.modified
     has_logs_name = entry.stat.path == log.path
+    if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
+        return None
     if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
         return None
     return (
@@ -36,6 +38,14 @@ def rank(file: KnownFile, log: Log, entry: Entry) -> tuple[int, ...] | None:
     )
 
 
+def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:
+    """Copytruncate may have made it before the file's last lines were written."""
+    occupant = log in entry.rotation_of and listing.occupant(log)
+    was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
+    # A later file with the same banner was written after those lines.
+    return bool(was_truncated) and entry.stat.modified <= file.stat.modified
+
+
 def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
     """Content that starts alike is not enough, as logs often start with the same banner."""
     match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
@@ -43,11 +53,11 @@ def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
         # rsync renames a longer copy to the live file's place. A link may move to any file.
         is_replaced = file.state is State.LIVE and (has_inode or not entry.was_created)
         is_back = has_inode and (file.stat.path in entry.paths or not log.live)
-        return (is_replaced or is_back) and match is not Match.SHORTER
+        return (is_replaced or is_back) and match not in (Match.SHORTER, Match.PREFIX)
     if file.state is State.COPY:
         return match is Match.SAME
     if has_inode:
-        return match is not Match.SHORTER
+        return match not in (Match.SHORTER, Match.PREFIX)
     if entry.first_log and file.state is not State.LIVE:
         return False
     if file.state is State.IGNORED:

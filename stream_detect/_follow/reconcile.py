@@ -69,7 +69,8 @@ class Plan:
     censuses: dict[Log, Census] = field(default_factory=dict)
 
 
-def reconcile(known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> Plan:
+def reconcile(listing: Listing, timings: Timings) -> Plan:
+    known = {file: log for log in listing.logs for file in log.files if not file.gap}
     return _Reconciliation(known, listing, timings).plan
 
 
@@ -105,7 +106,7 @@ class _Reconciliation:
             ((*evidence, -self._age[entry]), file, entry)
             for entry in self._entries
             for file in entry.matches
-            if (evidence := rank(file, self._known[file], entry))
+            if (evidence := rank(file, self._known[file], entry, self._listing))
         ]
         for _, file, entry in sorted(pairs, key=lambda pair: pair[0], reverse=True):
             if file not in self._entry_of and entry not in self._file_of:
@@ -229,7 +230,8 @@ class _Reconciliation:
         """Its log and how it arrives there. With only a log, it waits. With neither, it is left."""
         is_plain_log = bool(entry.log and entry.paths and not entry.is_archive)
         # Of two new files with the same bytes, one must be read.
-        originals = (each for each in entry.originals if each not in self._copies)
+        found = filter(None, map(self._listing.entries.get, entry.originals))
+        originals = (each for each in found if each not in self._copies)
         if original := next((each for each in originals if self._is_copy_of(entry, each)), None):
             self._copies.add(entry)
             log = self._log_of(original)
@@ -258,7 +260,7 @@ class _Reconciliation:
 
     def _is_ahead_of_link(self, entry: Entry, log: Log) -> bool:
         """The next day's file is made before the link is moved to it."""
-        own, occupant = entry.rotation_of.get(log), log.target and self._occupant(log)
+        own, occupant = entry.rotation_of.get(log), log.target and self._listing.occupant(log)
         if entry.log or not (own and occupant):
             return False
         return any(
@@ -364,7 +366,7 @@ class _Reconciliation:
 
     def _loss(self, file: KnownFile, log: Log) -> Gap | None:
         """What it means that the file cannot be found."""
-        occupant = self._occupant(log)
+        occupant = self._listing.occupant(log)
         if not file.has_unread or (file.was_quiet and not occupant):
             return None
         # After a stop there is no device to compare: the inode may have been given out again.
@@ -380,9 +382,6 @@ class _Reconciliation:
 
     def _has_lasted(self, since: float | None) -> bool:
         return since is not None and self._listing.now >= since + self._timings.gap_patience
-
-    def _occupant(self, log: Log) -> Entry | None:
-        return next((entry for entry in self._listing.logs[log] if log.path in entry.paths), None)
 
     def _check_succession(self, log: Log) -> None:
         """Look for whole files that have come and gone unseen.
@@ -411,7 +410,7 @@ class _Reconciliation:
 
     def _has_unadmitted_occupant(self, log: Log) -> bool:
         """What has the name may not have been taken in, as a second link to a file is not."""
-        return bool(self._occupant(log)) and not log.live and not self._arrivals(log)
+        return bool(self._listing.occupant(log)) and not log.live and not self._arrivals(log)
 
     def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
         """Whether it has rotations that we never saw under its name."""
@@ -423,14 +422,13 @@ class _Reconciliation:
         return any(log in entry.rotation_of and entry.first_log is not log for entry in entries)
 
     def _count_new_inodes(self, log: Log) -> int:
-        held = {file.handle.identity for file in log.files if file.handle}
-        held.update(file.stat.identity for file in log.files if self._has_kept_its_inode(file))
+        kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
         empty = {file.stat.identity for file in log.files if file.is_empty and file.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
         new.update(e for e in self._listing.logs[log] if e.was_created and e.first_log is log)
         return sum(
-            entry.stat.identity not in held
+            not (entry.stat.identity in kept or entry.stat.identity in self._listing.held)
             and (entry.was_created or entry.stat.identity not in empty)
             for entry in new
         )
