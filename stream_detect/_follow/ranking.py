@@ -1,6 +1,7 @@
 """Weighing the evidence that an entry is a known file, and putting entries in order. No I/O."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 from stream_detect._follow.entries import HEIR, Entry, Listing
 from stream_detect._follow.files import HOLE
@@ -10,31 +11,35 @@ from stream_detect._follow.logs import Log
 from stream_detect._follow.names import Stamp
 
 
-def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> tuple[int, ...] | None:
-    """The evidence that `entry` is `file`, strongest first. None if it cannot be."""
+class Rank(NamedTuple):
+    """The evidence that an entry is a known file, strongest first."""
+
+    #: A copy gives way to its original, once that has been truncated or deleted.
+    is_original: bool
+    match: Match
+    #: A compressor may keep the time. That outranks the inode, which can be given out again.
+    is_its_archive: bool
+    has_inode: bool
+    #: Of known files that start alike, the one of which more is known, and then the unfinished one.
+    known_size: int
+    is_unfinished: bool
+
+
+def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | None:
+    """None if `entry` cannot be `file`."""
     match = entry.matches[file]
-    has_inode = entry.stat.inode == file.stat.inode
-    has_time = entry.stat.modified == file.stat.modified
-    has_logs_name = entry.stat.path == log.path
     if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
         return None
     if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
         return None
-    return (
-        file.state is not State.COPY,
-        match is Match.OPEN,
-        match is Match.UNCHANGED,
-        match >= Match.LONGER,
-        log in entry.logs(),
-        # Before the inode, which a later file with the same start may have been given.
-        entry.is_archive and has_time,
-        has_inode,
-        bool(entry.paths),
-        has_time,
-        match is Match.SAME,
-        not has_logs_name,
-        not file.is_done,
-        file.fingerprint.end,
+    return Rank(
+        is_original=file.state is not State.COPY,
+        # A file may well have grown.
+        match=Match.LONGER if match is Match.SAME else match,
+        is_its_archive=entry.is_archive and entry.stat.modified == file.stat.modified,
+        has_inode=entry.stat.inode == file.stat.inode,
+        known_size=file.fingerprint.end,
+        is_unfinished=not file.is_done,
     )
 
 

@@ -458,3 +458,35 @@ def test_lines_that_are_announced_just_before_a_truncation(start, log, pattern, 
     expect(shipper, "in the copy", "in neither file", "new")
     shipper.stop()
     expect(shipper)
+
+
+def test_a_whole_copy_outranks_an_earlier_one_that_is_cut(start, log):
+    write(log, "first")
+    shutil.copy2(log, "early")
+    write(log, "second")
+    expect(shipper := start(), "first", "second")
+    write(log, "third")
+    os.rename("early", f"{log}.2")
+    shutil.copy(log, f"{log}.1")
+    log.write_bytes(b"new\n")
+    expect(shipper, "third", "new")
+
+
+@pytest.mark.parametrize("is_longer", [False, True])
+def test_an_archive_goes_to_the_likelier_of_two_files_that_start_alike(start, log, is_longer):
+    """The earlier one has expired, but was read to its end and so is no loss."""
+    write(log, "same", age=9)
+    expect(shipper := start(), "same")
+    log.rename(f"{log}.2")
+    write(log, "same", *["more"] * is_longer, age=8)
+    expect(shipper, "same", *["more"] * is_longer)
+    if is_longer:
+        log.rename(f"{log}.1")
+        write(log, "later")
+        expect(shipper, "later")
+    shipper.stop()
+    if not is_longer:
+        log.rename(f"{log}.1")
+    compress(f"{log}.1", keep_time=False)
+    os.unlink(f"{log}.2")
+    expect(shipper)
