@@ -4,7 +4,7 @@ import json
 
 from fuzz._inputs import spliced
 from stream_detect._errors import PositionError
-from stream_detect._follow import position
+from stream_detect._follow import storage
 
 VALUES = b'0 -1 1e400 NaN true null [] {} "" "7" 4611686018427387905 "2d1f5f67981942b2"'.split()
 FILE = {"inode": "7", "offset": 11, "head_size": 23, "skipping": False}
@@ -19,7 +19,7 @@ def check(source):
     if version > 1:
         stored["finished"] = [{**file}]
     if version == 4:
-        stored = position.dump(position.load(stored))
+        stored = storage.dump(storage.load(stored))
     parts = stored, *stored["files"], *stored.get("finished", ())
     places = [(part, key) for part in parts for key in part]
     part, key = source.PickValueInList(places)
@@ -28,7 +28,7 @@ def check(source):
     except ValueError:
         del part[key]
     try:
-        parsed = position.load(stored)
+        parsed = storage.load(stored)
     except PositionError:
         return
-    assert position.load(json.loads(json.dumps(position.dump(parsed)))) == parsed
+    assert storage.load(json.loads(json.dumps(storage.dump(parsed)))) == parsed

@@ -16,12 +16,12 @@ import anyio
 from stream_detect._aio.batched import BatchedLines, BatchedStream
 from stream_detect._aio.loops import threadsafe
 from stream_detect._errors import GapError
-from stream_detect._follow import position as stored
+from stream_detect._follow import storage
+from stream_detect._follow.decoding import Lines, Trouble
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Lines, Trouble
 from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns, absolute
+from stream_detect._follow.paths import Patterns, absolute
 from stream_detect._follow.waits import logger
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements
@@ -114,7 +114,7 @@ class TailStream(_LogStream[str], BatchedLines):
         self._log, self._is_resumed = log, is_resumed
         #: The lines that are being handed out, and their positions once one has been asked for.
         self._lines: Lines | None = None
-        self._series: stored.Series | None = None
+        self._series: storage.Series | None = None
         self._undelivered_at_close = 0
 
     @property
@@ -122,13 +122,13 @@ class TailStream(_LogStream[str], BatchedLines):
         """A JSON-ready value just past the last line delivered, to pass as `position=`."""
         if lines := self._lines:
             if not self._series:
-                position = stored.position_of(self._log, time(), lines.file)
-                self._series = stored.Series(position, lines.file)
+                position = storage.position_of(self._log, time(), lines.file)
+                self._series = storage.Series(position, lines.file)
             undelivered = len(self._ready) + self._undelivered_at_close
             return self._series.at(lines.batch.bounds()[-1 - undelivered])
         if not (self._feed.is_started or self._is_resumed):
             return None
-        return stored.dump(stored.position_of(self._log, time()))
+        return storage.dump(storage.position_of(self._log, time()))
 
     async def aclose(self) -> None:
         """Close the files. `position` keeps its value."""
@@ -328,7 +328,7 @@ def tail(
         **options,
     )
     name = os.fsdecode(path)
-    saved = None if position is None else stored.load(position)
+    saved = None if position is None else storage.load(position)
     feed = Feed(Patterns.literal(full_path := absolute(name, os.getcwd())), checked)
     return TailStream(feed, feed.keep_to(full_path, name, saved), is_resumed=saved is not None)
 

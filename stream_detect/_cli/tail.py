@@ -14,12 +14,11 @@ from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._errors import PositionError
-from stream_detect._follow.descriptors import raise_soft_limit
+from stream_detect._follow.decoding import Lines, Trouble
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Lines, Trouble
-from stream_detect._follow.files import refuse_special
+from stream_detect._follow.files import raise_soft_limit, refuse_special
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns
+from stream_detect._follow.paths import Patterns
 from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
 

@@ -1,17 +1,234 @@
-"""The follower's chunks, turned into lines: a decoder for each file, and its deadline. No I/O."""
+"""The follower's chunks, turned into lines or events: a decoder for each file. No I/O."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
+from functools import cache
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from stream_detect._follow.file_lines import FileLines, Item, Progress, Trouble
+from stream_detect._errors import GapError
 from stream_detect._follow.follower import Follower
-from stream_detect._follow.gaps import Gap
-from stream_detect._follow.known import Checkpoint, KnownFile
-from stream_detect._follow.logs import Log
-from stream_detect._follow.options import Options
+from stream_detect._follow.joining import Sample, drain, join
+from stream_detect._follow.logs import Checkpoint, Gap, KnownFile, Log
+from stream_detect._follow.options import Multiline, Options
 from stream_detect._follow.reading import Chunk, Ended, Failed, Lost, News
-from stream_detect._result import Replacements
+from stream_detect._follow.waits import Timings
+from stream_detect._result import Detection, Replacements
+from stream_detect._streams.lines import Batch, Line
+
+T = TypeVar("T")
+
+
+class Events(NamedTuple):
+    """Finished events, with the interface of a batch of lines."""
+
+    events: list[Line]
+
+    @property
+    def lines(self) -> list[str]:
+        return [event.text for event in self.events]
+
+    def bounds(self) -> list[int]:
+        return [self.events[0].offset, *(event.end for event in self.events)]
+
+    def extents(self, spell: Callable[[int], T]) -> tuple[list[T], list[T]]:
+        return [spell(e.offset) for e in self.events], [spell(e.end) for e in self.events]
+
+    def labels(self, label: Callable[[str | None, float], T]) -> list[T]:
+        label = cache(label)
+        return [label(event.encoding, event.confidence) for event in self.events]
+
+    def records(self, path: str | None, file_id: str | None) -> list[Line]:
+        return [Line(*event[:5], path, file_id) for event in self.events]
+
+
+class EventGrouper:
+    """For one file. It joins each line that does not begin an event to the one before it."""
+
+    def __init__(self, rule: Multiline, timings: Timings) -> None:
+        self._rule, self._timings = rule, timings
+        self.unfinished: list[Line] = []
+        self._length = 0
+        self._has_matched = False
+        self._begun_at = self._grown_at = 0.0
+
+    @property
+    def deadline(self) -> float:
+        if not self.unfinished:
+            return math.inf
+        return min(
+            self._grown_at + self._timings.event_timeout,
+            self._begun_at + self._timings.longest_event_wait,
+        )
+
+    def add(self, lines: list[Line], now: float) -> list[Line]:
+        """Returns the events that these lines finish."""
+        first_line, separator, longest = self._rule
+        events, self._grown_at = [], now
+        for line in lines:
+            if (is_first := first_line.match(line.text)) or self._length + len(line.text) > longest:
+                events += self.finish()
+                self._has_matched |= bool(is_first)
+            if not self._has_matched:
+                events.append(line)
+                continue
+            if not self.unfinished:
+                self._begun_at = now
+            self.unfinished.append(line)
+            self._length += len(line.text) + len(separator)
+        return events
+
+    def finish(self) -> list[Line]:
+        """The event that is under way, if there is one."""
+        lines, self.unfinished, self._length = self.unfinished, [], 0
+        if len(lines) <= 1:
+            return lines
+        named = next((line for line in reversed(lines) if line.encoding != "ascii"), lines[0])
+        event = named._replace(
+            text=self._rule.separator.join([line.text for line in lines]),
+            offset=lines[0].offset,
+            end=lines[-1].end,
+            confidence=min(line.confidence for line in lines),
+        )
+        return [event]
+
+
+class Lines(NamedTuple):
+    file: KnownFile
+    path: str
+    batch: Batch | Events
+    #: The answer for the file, and what has been replaced in it.
+    result: Detection
+    replacements: Replacements
+
+    def records(self) -> list[Line]:
+        return self.batch.records(self.path, self.file.id)
+
+
+class Progress(NamedTuple):
+    """All of the file before the checkpoint has been handed out, or holds no line."""
+
+    file: KnownFile
+    checkpoint: Checkpoint
+
+
+class Trouble(NamedTuple):
+    """An error in its place among the lines. Without a path, it is the follower's own."""
+
+    path: str | None
+    error: Exception
+    #: What is passed once the consumer has been told.
+    progress: Progress | None = None
+    #: The error as `follow` reports it, if that goes on after it.
+    gap: GapError | None = None
+
+    @classmethod
+    def causing(cls, gap: Gap, path: str, error: Exception, progress: Progress | None) -> "Trouble":
+        report = gap._replace(reason=str(error)).error(path)
+        report.__cause__ = error.with_traceback(None)
+        return cls(path, error, progress, report)
+
+
+Item: TypeAlias = Lines | Progress | Trouble
+
+
+class FileLines:
+    def __init__(
+        self, log: Log, file: KnownFile, sample: Sample, options: Options, timings: Timings
+    ) -> None:
+        self.log, self.file, self.path = log, file, log.name
+        self.pipeline = options.new_pipeline()
+        #: When the lines that are held back must come out.
+        self.deadline = math.inf
+        self._options = options
+        self._events = options.multiline and EventGrouper(options.multiline, timings)
+        self._end, self._ends_in_cr = sample.offset, False
+        #: When an unfinished line is due, and whether one was the last thing to be delivered.
+        self._cut_at, self._is_cut = math.inf, False
+        if sample.offset:
+            join(self.pipeline, sample, options.delimiter, skipping=file.committed.skipping)
+        self.pipeline.wants_records = True
+
+    def receive(self, data: bytes, now: float) -> list[Item]:
+        self._end += len(data)
+        self._cut_at, self._is_cut = now + self._options.partial_after, False
+        self._ends_in_cr = data.rstrip(b"\0").endswith(b"\r")
+        self.pipeline.receive(data)
+        items = self._collect(now)
+        # Within a chunk an LF is always waited for, as `Line.end` may yet be asked for.
+        is_waiting_for_lf = self._ends_in_cr and not self.pipeline.engine.held
+        if is_waiting_for_lf and not self._options.waits_for_lf:
+            items += self.flush(now, wholly=False)
+        return items
+
+    def flush(self, now: float, *, wholly: bool) -> list[Item]:
+        """Let go of what is overdue, or of every complete line."""
+        if now >= self._cut_at and self.pipeline.has_unfinished_line:
+            return self._cut(now)
+        # A line that was held may belong to the event, which then has its full time again.
+        ends_event = wholly or not self.pipeline.is_on_the_clock
+        self.pipeline.flush()
+        return self._collect(now, ends_event=ends_event)
+
+    def _cut(self, now: float) -> list[Item]:
+        self._cut_at, self._is_cut = math.inf, True
+        self.pipeline.engine.flush()
+        items = self._collect(now)
+        self.pipeline.cut()
+        return items + self._collect(now, ends_event=True)
+
+    def end(self, now: float) -> list[Item]:
+        self.pipeline.end()
+        return self._collect(now, ends_event=True)
+
+    def compact(self) -> None:
+        """Drop the last lines' text, which a pipeline keeps, unless a line is under way."""
+        if self._checkpoint() == (self._end, False) and not (self._ends_in_cr or self._is_cut):
+            self.pipeline.skip_to(self._end)
+
+    def _collect(self, now: float, *, ends_event: bool = False) -> list[Item]:
+        pipeline, events = self.pipeline, self._events
+        found: list[Batch | Events | Trouble] = []
+        for item in drain(pipeline):
+            if not isinstance(item, Batch):
+                if events and (finished := events.finish()):
+                    found.append(Events(finished))
+                found.append(self._trouble(item))
+            elif not events:
+                found.append(item)
+            elif finished := events.add(item.records(), now):
+                found.append(Events(finished))
+        if events and ends_event and (finished := events.finish()):
+            found.append(Events(finished))
+
+        self.deadline = pipeline.deadline(now)
+        if events and self.deadline == math.inf:
+            self.deadline = events.deadline
+        if self._cut_at < self.deadline and pipeline.has_unfinished_line:
+            self.deadline = self._cut_at
+        if not found:
+            return self._progress()
+        report = pipeline.engine.result, pipeline.engine.replacements
+        items: list[Item] = [
+            each if isinstance(each, Trouble) else Lines(self.file, self.path, each, *report)
+            for each in found
+        ]
+        return items + self._progress()
+
+    def _trouble(self, error: Exception) -> Trouble:
+        progress = Progress(self.file, self._checkpoint())
+        if isinstance(error, UnicodeError):
+            return Trouble(self.path, error, progress)
+        gap = Gap("too long", self.file.id, progress.checkpoint.offset, is_certain=True)
+        return Trouble.causing(gap, self.path, error, progress)
+
+    def _progress(self) -> list[Item]:
+        is_in_event = self._events and self._events.unfinished
+        return [] if is_in_event else [Progress(self.file, self._checkpoint())]
+
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.pipeline.offset(), self.pipeline.skipping)
+
 
 #: All files but so many are made to take up as little memory as they can.
 _RECENT_FILES = 16

@@ -1,12 +1,25 @@
-"""Plain files as bytes at offsets. Every call blocks."""
+"""Open files as bytes at offsets, plain or compressed. Every call blocks.
+
+A file is known again by its fingerprint: its first bytes, and those before the furthest place seen.
+"""
 
 import errno
 import os
+import re
 import stat
 import sys
-from io import FileIO
+from contextlib import suppress
+from enum import IntEnum
+from hashlib import blake2b
+from importlib import import_module
+from io import BufferedIOBase, FileIO
 from itertools import count
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from types import ModuleType
+from typing import ClassVar, NamedTuple, Self, TypeAlias, cast
+from weakref import WeakValueDictionary
+from zlib import crc32
+
+from stream_detect._follow.paths import is_compressed
 
 #: A file is known by this many bytes at its start.
 HEAD_SIZE = 1024
@@ -185,3 +198,265 @@ else:
 
     def read_raw(raw: FileIO, offset: int, size: int) -> bytes:
         return os.pread(raw.fileno(), size, offset)
+
+
+#: How each format starts, and the module that reads it.
+_FORMATS = {
+    re.compile(rb"\x1f\x8b\x08"): "gzip",
+    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"): "bz2",
+    re.compile(rb"\xfd7zXZ\0"): "lzma",
+    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): (
+        "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+    ),
+    re.compile(rb"PK\x03\x04"): "zipfile",
+}
+_LONGEST_MAGIC = 10
+#: An Archive can go back this far without starting again.
+_LOOK_BACK = 64 * 1024
+
+
+class Incomplete(Exception):
+    """A compressed file breaks off. It is damaged, or is still being written."""
+
+
+class Archive(LogFile):
+    """Offsets count the bytes that come out. Going back means starting again, so it is slow."""
+
+    is_archive = True
+
+    def __init__(self, path: str, raw: FileIO) -> None:
+        super().__init__(path, raw)
+        #: We have stopped waiting for the rest, so it ends where it breaks off.
+        self.is_damaged = False
+        self._stream: BufferedIOBase | None = None
+        #: What came out last, and where that ends.
+        self._recent, self._end = b"", 0
+
+    def head(self) -> bytes:
+        head = super().head()
+        if not head and self._stream is None:
+            self.is_opaque = True
+            return read_raw(self._raw, 0, HEAD_SIZE)
+        return head
+
+    def size(self) -> int:
+        self.read_at(sys.maxsize, 1)
+        return self._end
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        try:
+            if self._stream is None or offset < self._end - len(self._recent):
+                self._rewind()
+            while (
+                self._end < offset + size and self._stream and (more := self._stream.read1(BLOCK))
+            ):
+                keep = max(self._end - offset, 0) + _LOOK_BACK
+                self._recent, self._end = self._recent[-keep:] + more, self._end + len(more)
+        except Exception as error:
+            # The decompressors' errors have no narrower base in common.
+            self._stream = None
+            if not self.is_damaged:
+                raise Incomplete from error
+        start = offset - (self._end - len(self._recent))
+        return self._recent[start : start + size]
+
+    def _rewind(self) -> None:
+        self._recent, self._end, self._stream = b"", 0, None
+        magic = read_raw(self._raw, 0, _LONGEST_MAGIC)
+        if module := _module_for(magic):
+            self._raw.seek(0)
+            self._stream = _decompress(module, self._raw)
+        elif len(magic) < _LONGEST_MAGIC:
+            raise EOFError
+
+
+def open_file(path: str) -> LogFile:
+    """A file is an archive if its name or its first bytes say so."""
+    raw = open_raw(path)
+    try:
+        is_archive = is_compressed(path) or _format_of(read_raw(raw, 0, _LONGEST_MAGIC))
+        return Archive(path, raw) if is_archive else LogFile(path, raw)
+    except BaseException:
+        raw.close()
+        raise
+
+
+def _format_of(magic: bytes) -> str | None:
+    return next((name for start, name in _FORMATS.items() if start.match(magic)), None)
+
+
+def _module_for(magic: bytes) -> ModuleType | None:
+    try:
+        return import_module(name) if (name := _format_of(magic)) else None
+    except ImportError:
+        # Python can be built without bz2 or lzma.
+        return None
+
+
+def _decompress(module: ModuleType, raw: FileIO) -> BufferedIOBase | None:
+    """None for a zip that holds several files."""
+    if module.__name__.endswith("zstd"):
+        # By default it refuses the windows of `zstd --long=28` and beyond.
+        window = module.DecompressionParameter.window_log_max
+        return cast(BufferedIOBase, module.open(raw, options={window: window.bounds()[1]}))
+    if module.__name__ != "zipfile":
+        return cast(BufferedIOBase, module.open(raw))
+    archive = module.ZipFile(raw)
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    return archive.open(members[0]) if len(members) == 1 else None
+
+
+TAIL_SIZE = 4096
+#: An archive's end is costly to find, so one that has not been read is known by this much.
+ARCHIVE_SAMPLE = 64 * 1024
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=8).hexdigest()
+
+
+class Match(IntEnum):
+    """How a file on disk compares with a known one, from the weakest evidence to the strongest."""
+
+    DIFFERENT = 0
+    #: It has the inode, but cannot be read.
+    INODE = 1
+    #: It starts alike, but ends before the place that the fingerprint describes.
+    SHORTER = 2
+    #: The same, and we hold the known file open, so its last bytes could be compared too.
+    PREFIX = 3
+    #: It has the fingerprint, and more bytes or none after it.
+    LONGER = 4
+    SAME = 5
+    #: It has the inode, the size and the time.
+    UNCHANGED = 6
+    #: It is the very file that we hold open, and has the fingerprint.
+    OPEN = 7
+
+
+class Fingerprint(NamedTuple):
+    """The digest of the first `head_size` bytes, and the CRC-32 of the `tail_size` before `end`."""
+
+    head_size: int = 0
+    head: str = digest(b"")
+    end: int = 0
+    tail_size: int = 0
+    #: None in a position of version 1, where `head` is the digest of both parts together.
+    tail: int | None = 0
+
+    @classmethod
+    def of(cls, file: LogFile, head: bytes, size: int) -> "Fingerprint":
+        """As far into a file of this `size` as can be relied on: NULs may yet be filled in."""
+        if file.is_archive:
+            size = len(file.read_at(0, ARCHIVE_SAMPLE))
+        start = max(size - TAIL_SIZE, 0)
+        text = file.read_at(start, size - start).partition(HOLE)[0].rstrip(b"\0")
+        tail = text.lstrip(b"\0")
+        return cls(
+            len(head), digest(head), start + len(text) if tail else 0, len(tail), crc32(tail)
+        )
+
+    def extended_to(self, file: LogFile, end: int) -> "Fingerprint":
+        tail = file.read_before(end, TAIL_SIZE)
+        if self.tail is None:
+            head = file.head()
+            return Fingerprint(len(head), digest(head), end, len(tail), crc32(tail))
+        return self._replace(end=end, tail_size=len(tail), tail=crc32(tail))
+
+    def starts(self, head: bytes) -> bool:
+        """Whether a file with this head may match."""
+        return self.tail is None or digest(head[: self.head_size]) == self.head
+
+    def matches(self, file: LogFile) -> bool:
+        if self.tail is None:
+            raw_head = file.read_at(0, self.head_size)
+            return digest(raw_head + file.read_before(self.end, self.tail_size)) == self.head
+        if not self.starts(file.head()):
+            return False
+        tail = file.read_before(self.end, self.tail_size)
+        return len(tail) == self.tail_size and crc32(tail) == self.tail
+
+    def compare(self, file: LogFile) -> Match:
+        """For a file that starts alike."""
+        if self.matches(file):
+            return Match.LONGER if file.read_at(self.end, len(HOLE)).strip(b"\0") else Match.SAME
+        is_shorter = self.tail is not None and not file.read_before(self.end, 1)
+        return Match.SHORTER if is_shorter else Match.DIFFERENT
+
+
+def is_prefix(part: LogFile, whole: LogFile) -> bool:
+    """Whether `whole` starts with all of `part`."""
+    if not whole.head().startswith(part.head()):
+        return False
+    size = part.size()
+    return part.read_before(size, TAIL_SIZE) == whole.read_before(size, TAIL_SIZE)
+
+
+#: The limit where the system sets none.
+_UNLIMITED = 1 << 19
+_MACOS_OPEN_MAX = 10_240
+
+
+def descriptor_budget() -> int:
+    """Half of the process's descriptors.
+
+    None on Windows, where an open file cannot be replaced, and may keep its name when it is
+    deleted. Either would break the rotator.
+    """
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    allowed = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return _UNLIMITED if allowed == resource.RLIM_INFINITY else allowed // 2
+
+
+def raise_soft_limit() -> None:
+    """For a program that owns its process. The usual 1,024 is only there to suit `select`."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # macOS says that it has no hard limit, and yet refuses more than OPEN_MAX.
+        wanted = _MACOS_OPEN_MAX if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+class Descriptors:
+    """One follower's view. A file that is open can still be read after it has been deleted."""
+
+    def __init__(self, most_open: int) -> None:
+        self._most_open = most_open
+        self._kept: WeakValueDictionary[Identity, LogFile] = WeakValueDictionary()
+
+    @property
+    def is_overdrawn(self) -> bool:
+        return len(LogFile.all_open) > self._most_open
+
+    @property
+    def has_room(self) -> bool:
+        return len(LogFile.all_open) < self._most_open
+
+    @property
+    def has_room_for_idle(self) -> bool:
+        """Files that have been read to their end leave half of the limit to those that have not."""
+        return len(LogFile.all_open) <= self._most_open // 2
+
+    def keep(self, file: LogFile) -> LogFile:
+        self._kept[file.identity] = file
+        return file
+
+    def find(self, identity: Identity) -> LogFile | None:
+        file = self._kept.get(identity)
+        return None if file is None or file.is_closed else file
+
+
+def _close_parents_files() -> None:
+    """A forked child would otherwise keep deleted logs on the disk for as long as it lives."""
+    while LogFile.all_open:
+        LogFile.all_open.pop().close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_close_parents_files)

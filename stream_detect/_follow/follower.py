@@ -5,28 +5,42 @@ The watcher's threads call `inbox.announce` and `update`. The consumer's thread 
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import nullcontext, suppress
 from threading import Lock
 from time import thread_time
+from typing import TypeAlias
 
-from stream_detect._follow.applying import apply
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.changes import Changes, Inbox
-from stream_detect._follow.comparison import Comparison
-from stream_detect._follow.descriptors import Descriptors
-from stream_detect._follow.entries import Listing
-from stream_detect._follow.files import Displaced, Identity, LogFile, look_up, refuse_special
-from stream_detect._follow.folders import Folders
-from stream_detect._follow.known import KnownFile, State
-from stream_detect._follow.logs import Log
+from stream_detect._follow.changes import Changes, Folders, Inbox
+from stream_detect._follow.evidence import Content, Entry, Listing
+from stream_detect._follow.files import (
+    Descriptors,
+    Displaced,
+    Identity,
+    LogFile,
+    Match,
+    look_up,
+    open_file,
+    refuse_special,
+)
+from stream_detect._follow.listing import Comparison, Findings, Survey
+from stream_detect._follow.logs import (
+    FRESH,
+    NEVER_READ,
+    Checkpoint,
+    Gap,
+    KnownFile,
+    Log,
+    State,
+    Step,
+)
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Glob, Patterns
+from stream_detect._follow.paths import Glob, Patterns
 from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
-from stream_detect._follow.reconcile import reconcile
-from stream_detect._follow.survey import Findings, Survey
-from stream_detect._follow.timings import TICK, Timings
-from stream_detect._follow.waits import Waits
+from stream_detect._follow.reconcile import Arrival, Plan, reconcile
+from stream_detect._follow.waits import TICK, Timings, Waits
 
 #: How often in a row to list logs whose files keep moving.
 _ATTEMPTS = 3
@@ -358,3 +372,123 @@ def _is_out_of_date(file: KnownFile) -> bool:
         is_abandoned = file.state is State.ROTATED and handle.is_deleted()
         return is_abandoned or handle.stat().version != file.stat.version
     return look_up(file.stat.path) != file.stat
+
+
+#: The descriptor, if any, that is open for each entry.
+Handles: TypeAlias = Mapping[Identity, LogFile | None]
+#: Finds where to start in a log's live file, if what it holds is not all wanted.
+FindStart: TypeAlias = Callable[[Log, LogFile], int]
+
+
+def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart) -> None:
+    """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
+    newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
+    for file, (entry, place) in plan.moves.items():
+        _move(file, entry, handles[entry.stat.identity], listing, is_live=place.is_live)
+        newcomers[place.log].append(file)
+    for log in listing.logs:
+        files: list[KnownFile] = []
+        for file in log.files:
+            if file not in plan.moves:
+                files += _without_entry(file, plan, listing)
+            elif plan.moves[file][1].log is log:
+                files.append(file)
+        staying = set(files)
+        files += [file for file in newcomers[log] if file not in staying]
+        files += [KnownFile.for_gap(Gap("unseen")) for _ in range(plan.unseen.get(log, 0))]
+        for arrival in plan.arrivals.get(log, ()):
+            files += _admit(
+                arrival, handles[arrival.entry.stat.identity], log, listing.now, find_start
+            )
+        log.files = _with_live_file_last(files, listing.now)
+
+        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
+        log.counts_up = plan.directions.get(log, log.counts_up)
+        log.census = plan.censuses.get(log, log.census)
+        log.occupant = occupant.stat.identity if (occupant := listing.occupant(log)) else None
+        log.declined, log.waiting = frozenset(), []
+        if log not in listing.incomplete:
+            log.watermark, log.rotations_before = 0, log.rotations
+            log.adopt_example()
+        log.starts_at_end &= log.live is None and log.occupant is not None
+    for entry in plan.declined:
+        for log in entry.rotation_of:
+            log.declined |= {entry.stat.identity}
+    for entry in plan.waiting:
+        if (handle := handles[entry.stat.identity]) and (logs := entry.logs()):
+            logs[0].waiting.append(handle)
+
+
+def _move(
+    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
+) -> None:
+    match, is_deleted = entry.matches[file], file in listing.deleted
+    if file.stat.path != entry.stat.path:
+        # After a restart its last name is not known, and it may well have been this one.
+        was_rotated = not file.stat.path and file.state is not State.LIVE
+        file.has_own_name = was_rotated and entry.is_wanted
+    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, listing.now)
+    # A deleted file is read from its own descriptor, unless its copy has more or is live.
+    if not is_deleted or match is Match.LONGER or is_live:
+        file.handle, is_deleted = handle, False
+    if entry.content is Content.TEXT and not is_deleted:
+        if match < Match.LONGER:
+            file.fingerprint, file.head = entry.fingerprint, entry.head
+        file.learn(entry.fingerprint, entry.head)
+        file.may_be_longer = entry.is_archive and match is Match.LONGER
+    elif match is Match.UNCHANGED and is_live:
+        file.may_be_longer = False
+    file.is_suspect = entry.content in (Content.PENDING, Content.UNREADABLE)
+    file.stat, file.missing_since, file.is_gone, file.was_quiet = entry.stat, None, False, False
+    if file.state in NEVER_READ:
+        file.handle, file.length, file.may_be_longer = None, 0, False
+    elif file.has_unread:
+        file.take_step(Step.GREW, listing.now)
+
+
+def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownFile]:
+    """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
+    file.stat = file.stat._replace(path="")
+    if file in listing.deleted or file in plan.given_up:
+        file.take_step(Step.LOST_NAME, listing.now)
+    if file in listing.deleted and file.has_unread:
+        file.take_step(Step.GREW, listing.now)
+    if file in plan.missing:
+        file.handle = None
+        file.missing_since = listing.now if file.missing_since is None else file.missing_since
+    if file in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
+    gap = plan.given_up.get(file)
+    is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
+    return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
+
+
+def _admit(
+    arrival: Arrival, handle: LogFile | None, log: Log, now: float, find_start: FindStart
+) -> list[KnownFile]:
+    entry, state, is_old, gap = arrival
+    file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
+    if state in NEVER_READ:
+        return [KnownFile.for_gap(gap._replace(file_id=file.id, offset=0)), file] if gap else [file]
+    file.handle, file.has_own_name = handle, entry.is_wanted and not entry.first_log
+    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
+    if is_old and state is State.LIVE and entry.head:
+        file.start_at(Checkpoint(entry.stat.size))
+        with (
+            suppress(OSError),
+            nullcontext(handle) if handle else open_file(entry.name) as opened,
+        ):
+            file.start_at(Checkpoint(find_start(log, opened)))
+    elif is_old and state is State.ROTATED:
+        file.start_at(Checkpoint(entry.stat.size))
+        file.handle = None
+        file.take_step(Step.READ_TO_END, now)
+    return [file]
+
+
+def _with_live_file_last(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
+    live = [file for file in files if file.state is State.LIVE]
+    for file in live:
+        if len(live) > 1 and file.missing_since is not None:
+            file.take_step(Step.LOST_NAME, now)
+    return tuple(sorted(files, key=lambda file: file.state is State.LIVE))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from stream_detect._decoding.engine import END, NEED_DATA
 from stream_detect._errors import LineTooLongError
 from stream_detect._follow.files import BLOCK, LogFile
-from stream_detect._follow.holes import text_start
+from stream_detect._follow.waits import text_start
 from stream_detect._layout.bom import MARKS
 from stream_detect._streams.lines import Batch
 from stream_detect._streams.pipeline import LinePipeline

@@ -4,15 +4,34 @@ import math
 import re
 from functools import partial
 from time import time
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from stream_detect._follow.files import LogFile
 from stream_detect._follow.joining import LastLines
 from stream_detect._follow.logs import Log
-from stream_detect._follow.multiline import Multiline
 from stream_detect._hints import DecoderOptions
 from stream_detect._streams.lines import DEFAULT_MAX_LINE
 from stream_detect._streams.pipeline import LINE_DELAY, LinePipeline, checked_delay, reusable
+
+#: Characters. A line that would make an event longer begins another.
+LONGEST_EVENT = 1024 * 1024
+
+
+class Multiline(NamedTuple):
+    first_line: re.Pattern[str]
+    #: What goes between an event's lines, and how many characters it may have.
+    separator: str
+    longest: int
+
+    @classmethod
+    def of(cls, first_line: str | re.Pattern[str], separator: str, max_line: int) -> "Multiline":
+        try:
+            pattern = re.compile(first_line)
+        except re.error as error:
+            raise ValueError(f"multiline is not a regular expression: {error}") from None
+        if not isinstance(pattern.pattern, str):
+            raise TypeError("multiline is matched against text, so it cannot be bytes")
+        return cls(pattern, separator, min(max_line, LONGEST_EVENT))
 
 
 class Options:

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
+from threading import Lock
 from typing import NamedTuple, TypeAlias
+from zlib import crc32
 
-from stream_detect._follow.archives import Archive, Incomplete, open_file
-from stream_detect._follow.descriptors import Descriptors
-from stream_detect._follow.files import Displaced, LogFile
-from stream_detect._follow.gaps import Gap
-from stream_detect._follow.holes import text_start
+from stream_detect._follow.files import (
+    HOLE,
+    Archive,
+    Descriptors,
+    Displaced,
+    Incomplete,
+    LogFile,
+    open_file,
+)
 from stream_detect._follow.joining import Sample
-from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State, Step
-from stream_detect._follow.logs import Log
-from stream_detect._follow.rescue import ReadAhead
-from stream_detect._follow.timings import Timings
-from stream_detect._follow.waits import Waits
+from stream_detect._follow.logs import ACTIVE, NEVER_READ, Gap, KnownFile, Log, State, Step
+from stream_detect._follow.waits import Timings, Waits, text_start
 
 #: A rotated file lingers for late writes only until the log has so many later files.
 _MOST_LINGERING = 4
@@ -260,3 +263,46 @@ def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, 
     for file, counts in zip(files, has_lines, strict=True):
         later -= counts
         yield file, later
+
+
+#: The consumer keeps up while it is less than so many bytes behind, in so many files.
+_MOST_BYTES_AHEAD, _MOST_FILES_AHEAD = 256 * 1024, 64
+
+
+class ReadAhead:
+    """A live file's newest bytes, read as they are announced in case it is truncated next.
+
+    Copytruncate leaves the lines that are written in the millisecond after the copy in neither
+    file, and the consumer's turn comes too late for them. The watcher's thread calls `capture`,
+    which does not wait for the follower's lock.
+    """
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        #: For each file, an offset and the bytes from there on.
+        self._captured: dict[KnownFile, tuple[int, bytes]] = {}
+
+    def capture(self, file: KnownFile) -> None:
+        handle, (_, _, end, tail_size, tail) = file.handle, file.fingerprint
+        start = min(file.offset, end - tail_size)
+        if not (handle and tail_size) or end - start >= _MOST_BYTES_AHEAD:
+            return
+        # Another thread may close it meanwhile.
+        with suppress(OSError, ValueError):
+            data = handle.read_at(start, _MOST_BYTES_AHEAD)
+            # In one read with the fingerprint's bytes, so they cannot be from after a truncation.
+            if crc32(data[end - tail_size - start : end - start]) == tail:
+                self._keep(file, start, data)
+
+    def take(self, file: KnownFile) -> bytes:
+        """What it has beyond the file's offset."""
+        with self._lock:
+            start, data = self._captured.pop(file, (0, b""))
+        return data[file.offset - start :].partition(HOLE)[0] if start <= file.offset else b""
+
+    def _keep(self, file: KnownFile, start: int, data: bytes) -> None:
+        with self._lock:
+            self._captured.pop(file, None)
+            self._captured[file] = start, data
+            if len(self._captured) > _MOST_FILES_AHEAD:
+                del self._captured[next(iter(self._captured))]

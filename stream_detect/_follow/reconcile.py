@@ -13,12 +13,19 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from stream_detect._follow.entries import Content, Entry, Listing
-from stream_detect._follow.gaps import Gap
-from stream_detect._follow.known import ACTIVE, NEVER_READ, KnownFile, State
-from stream_detect._follow.logs import FRESH, Census, Log
-from stream_detect._follow.lookalikes import SITUATIONS, Lookalike
-from stream_detect._follow.names import (
+from stream_detect._follow.evidence import (
+    SITUATIONS,
+    Content,
+    Entry,
+    Listing,
+    Lookalike,
+    by_time,
+    counting_direction,
+    in_order,
+    rank,
+)
+from stream_detect._follow.logs import ACTIVE, FRESH, NEVER_READ, Census, Gap, KnownFile, Log, State
+from stream_detect._follow.paths import (
     ANY_NAME,
     Certainty,
     Example,
@@ -26,8 +33,7 @@ from stream_detect._follow.names import (
     Style,
     implied_logs,
 )
-from stream_detect._follow.ranking import by_time, counting_direction, in_order, rank
-from stream_detect._follow.timings import Timings
+from stream_detect._follow.waits import Timings
 
 
 class Place(NamedTuple):

@@ -1,12 +1,51 @@
-"""Files that cannot be used yet: how long each has waited, and when to speak of it."""
+"""How long the follower waits for each thing, and the waits that are under way.
 
+A file may be unopenable, an archive incomplete, or a copy still growing. NULs may stand for bytes
+that are not there: after copytruncate, a writer that keeps its offset leaves them before its text,
+on NFS a file can grow before its data shows, and some writers allocate their space ahead.
+"""
+
+import codecs
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from stream_detect._follow.archives import Archive, Incomplete
-from stream_detect._follow.files import Identity, LogFile, Stat
+from stream_detect._follow.files import BLOCK, HOLE, Archive, Identity, Incomplete, LogFile, Stat
+
+#: Between turns for whatever has had to wait.
+TICK = 0.1
+
+
+class Timings(NamedTuple):
+    #: Halfway through a rotation files seem to be missing too, so a loss must last this long.
+    gap_patience: float = 1.0
+    #: A look-alike waits to see whether its original is truncated.
+    copy_patience: float = 2.0
+    #: A file that cannot be opened, or is not complete, is retried in silence.
+    file_patience: float = 5.0
+    #: NULs in a file may yet turn into data.
+    hole_patience: float = 0.5
+
+    #: Silence after which a rotated file's unfinished line is delivered, and a deleted file closed.
+    linger: float = 5.0
+    deleted_linger: float = 60.0
+    #: An event of several lines ends although no other has begun: after silence, and in any case.
+    event_timeout: float = 1.0
+    longest_event_wait: float = 5.0
+
+    #: Between polls for changes that nothing announces. With many files they are further apart,
+    #: so as to take no more than `poll_share` of a core.
+    poll_interval: float = 0.5
+    longest_poll_interval: float = 15.0
+    poll_share: float = 0.001
+    #: The same for saving the state.
+    save_interval: float = 1.0
+    save_share: float = 0.05
+    #: The bytes that are read from one log before the next has its turn.
+    read_size: int = 512 * 1024
+
 
 #: Seconds. A waiting file is asked about at each tick, so after this its wait must be over.
 _MEMORY = 3.0
@@ -105,3 +144,65 @@ def _current(waits: dict[Identity, _Wait], stat: Stat, now: float) -> _Wait | No
         return None
     waits[stat.identity], wait.asked_at = wait, now
     return wait
+
+
+_UNIT_SAMPLE = 256
+
+
+class HoleWait:
+    """Keeps the reading of one file from passing NULs that may yet be filled in."""
+
+    __slots__ = ("_due_at", "_end", "is_waiting")
+
+    def __init__(self) -> None:
+        #: NULs before the offset `_end` are taken as they are from the time `_due_at` on.
+        self._end, self._due_at = 0, 0.0
+        self.is_waiting = False
+
+    def usable(self, file: LogFile, offset: int, data: bytes, now: float, patience: float) -> bytes:
+        """The part of `data`, read at `offset`, that can be passed on now."""
+        self.is_waiting = False
+        if b"\0" not in data or (index := _hole_start(file, offset, data)) == len(data):
+            return data
+        nuls = offset + index
+        text = file.skip_nuls(nuls)
+        is_hole = (file.size() if text is None else text) - nuls >= len(HOLE)
+        # A hole at the end waits for good. A hole before text, or a few last NULs, wait a moment.
+        if text is None and is_hole:
+            return data[:index]
+        if (is_hole or text is None) and not self.has_waited(file, nuls, now, patience):
+            return data[:index]
+        return data
+
+    def has_waited(self, file: LogFile, offset: int, now: float, patience: float) -> bool:
+        """One wait serves for all the holes that were there when it began."""
+        if offset >= self._end:
+            self._end, self._due_at = file.size(), now + patience
+        self.is_waiting = now < self._due_at
+        return not self.is_waiting
+
+
+def text_start(file: LogFile) -> int:
+    """Past the NULs at the start, apart from those that belong to a first wide character."""
+    if file.read_at(0, 1) != b"\0" or (start := file.skip_nuls(0)) is None:
+        return 0
+    text = file.read_at(start, BLOCK).partition(HOLE)[0]
+    return 0 if start < 4 else start - start % _unit_size(text)
+
+
+def _unit_size(text: bytes) -> int:
+    """The size of a code unit, judged by the NULs in `text`."""
+    return 4 if b"\0\0" in text else 2 if b"\0" in text else 1
+
+
+def _hole_start(file: LogFile, offset: int, data: bytes) -> int:
+    """The index in `data` of its first hole or its last NULs, or else its length."""
+    index = data.find(HOLE)
+    if index < 0:
+        index = len(data.rstrip(b"\0"))
+    text = file.read_before(offset + index, _UNIT_SAMPLE).rpartition(HOLE)[2].strip(b"\0")
+    # The first NULs may be the rest of a little-endian character.
+    if text.endswith(b"\n") and data[index:] == b"\0":
+        return len(data)
+    unit = max(_unit_size(text), 2 if file.head().startswith(codecs.BOM_UTF16_LE) else 1)
+    return min(index + -(offset + index) % unit, len(data))

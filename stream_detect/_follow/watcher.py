@@ -1,25 +1,176 @@
 """Two threads for the whole process, which tell every feed what has changed.
 
-One takes the system's notifications and has new files opened at once. The other does what takes
-time: listing, polling and saving. They end when the last feed is closed.
+One takes the system's notifications, and has new files opened and new bytes read at once. The other
+does what takes time: listing, polling and saving. They end when the last feed is closed.
 """
 
 import atexit
+import logging
 import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from threading import Event as Flag
-from threading import Lock, Thread
+from threading import Lock, RLock, Thread
 from typing import Protocol
 
-from stream_detect._follow import notifications
 from stream_detect._follow.changes import Event
-from stream_detect._follow.notifications import THREAD_NAME, Notifications
-from stream_detect._follow.timings import TICK
-from stream_detect._follow.waits import logger
+from stream_detect._follow.waits import TICK, logger
+
+#: Milliseconds that `read` waits for an event.
+_TIMEOUT = 100
+THREAD_NAME = "stream_detect watcher"
+
+
+class Notifications(Protocol):
+    def add(self, folder: str) -> None:
+        """Watch it, or whatever has its name now. Raises OSError."""
+
+    def remove(self, folder: str) -> None: ...
+
+    def read(self) -> list[tuple[Event, str]]:
+        """Some events with their paths, or none after a moment. Raises OSError."""
+
+    def close(self) -> None: ...
+
+
+class Inotify:
+    """It wakes us at once, keeps its events in order and takes one folder at a time."""
+
+    def __init__(self) -> None:
+        from inotify_simple import INotify, flags  # type: ignore[import-untyped]
+
+        self._events = {
+            flags.CREATE: Event.CREATED,
+            flags.CREATE | flags.ISDIR: Event.APPEARED,
+            flags.MOVED_TO: Event.APPEARED,
+            flags.MOVED_TO | flags.ISDIR: Event.APPEARED,
+            flags.MODIFY: Event.WRITTEN,
+            flags.MOVED_FROM: Event.RENAMED_AWAY,
+            flags.Q_OVERFLOW: Event.OVERFLOW,
+            flags.IGNORED: None,
+        }
+        self._mask = flags.CREATE | flags.MODIFY | flags.MOVED_TO | flags.MOVED_FROM
+        self._mask |= flags.DELETE | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR
+        self._inotify = INotify()
+        self._lock = RLock()
+        #: The system knows a folder by one watch, and we may know it under several names.
+        self._watches: dict[str, int] = {}
+        self._names: dict[int, set[str]] = {}
+
+    def add(self, folder: str) -> None:
+        with self._lock:
+            watch = self._inotify.add_watch(folder, self._mask)
+            if self._watches.get(folder) != watch:
+                self.remove(folder)
+                self._watches[folder] = watch
+                self._names.setdefault(watch, set()).add(folder)
+
+    def remove(self, folder: str) -> None:
+        with self._lock:
+            if (watch := self._watches.pop(folder, None)) is None:
+                return
+            self._names[watch].remove(folder)
+            if not self._names[watch]:
+                del self._names[watch]
+                # The system has removed it already if the folder is gone.
+                with suppress(OSError):
+                    self._inotify.rm_watch(watch)
+
+    def read(self, timeout: int = _TIMEOUT) -> list[tuple[Event, str]]:
+        raw_events = self._inotify.read(timeout)
+        events: list[tuple[Event, str]] = []
+        with self._lock:
+            for watch, mask, _, name in raw_events:
+                event = self._events.get(mask, Event.REMOVED)
+                if event is Event.OVERFLOW:
+                    events += [(event, folder) for folder in self._watches]
+                elif event:
+                    folders = self._names.get(watch, ())
+                    events += [(event, os.path.join(f, name) if name else f) for f in folders]
+        return events
+
+    def close(self) -> None:
+        self._inotify.close()
+
+
+class Watchfiles:
+    """For other systems. It gathers events for some milliseconds, and starts anew for each change
+    to its folders, which a burst of rotations would outrun.
+    """
+
+    def __init__(self) -> None:
+        self._folders: frozenset[str] = frozenset()
+        self._is_stale = False
+        self._batches: Generator[list[tuple[Event, str]], None, None] | None = None
+
+    def add(self, folder: str) -> None:
+        self._folders, self._is_stale = self._folders | {folder}, True
+
+    def remove(self, folder: str) -> None:
+        self._folders, self._is_stale = self._folders - {folder}, True
+
+    def read(self) -> list[tuple[Event, str]]:
+        if self._is_stale or not self._batches:
+            self.close()
+            self._is_stale, self._batches = False, self._watch(self._folders)
+        try:
+            return next(self._batches, [])
+        except (OSError, RuntimeError) as error:
+            self._batches = None
+            raise OSError(str(error)) from error
+
+    def close(self) -> None:
+        if self._batches:
+            self._batches.close()
+
+    @staticmethod
+    def _watch(folders: frozenset[str]) -> Generator[list[tuple[Event, str]], None, None]:
+        import watchfiles
+
+        logging.getLogger("watchfiles.main").addFilter(_is_not_ours)
+        names = defaultdict(list)
+        for folder in filter(os.path.isdir, folders):
+            names[os.path.realpath(folder)].append(folder)
+
+        def as_known(path: str) -> list[str]:
+            folder, name = os.path.split(path)
+            inside = [os.path.join(known, name) for known in names.get(folder, ())]
+            return inside + names.get(path, [])
+
+        kinds = {watchfiles.Change.added: Event.APPEARED, watchfiles.Change.deleted: Event.REMOVED}
+        batches = watchfiles.watch(
+            *names,
+            watch_filter=None,
+            debounce=18,
+            step=9,
+            rust_timeout=_TIMEOUT,
+            yield_on_timeout=True,
+            recursive=False,
+            force_polling=False,
+        )
+        with closing(batches):
+            # What changed while nothing was being watched has to be found by a poll.
+            yield [(Event.OVERFLOW, folder) for folder in folders] + [
+                (Event.APPEARED, known) for _, path in next(batches) for known in as_known(path)
+            ]
+            for changes in batches:
+                yield [
+                    (kinds.get(change, Event.WRITTEN), known)
+                    for change, path in changes
+                    for known in as_known(path)
+                ]
+
+
+def _is_not_ours(record: logging.LogRecord) -> bool:
+    """watchfiles logs each change. If that went to a followed file, there would be no end."""
+    return record.threadName != THREAD_NAME
+
+
+open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "linux" else Watchfiles
+
 
 #: Seconds of rest after a round of notifications, and of updates, so that changes can gather.
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
@@ -128,7 +279,7 @@ class SharedWatcher:
         """A forked child has none of the threads, and must leave its parent's state alone."""
         for feed in self._feeds:
             feed.disown()
-        if isinstance(self._notifications, notifications.Inotify):
+        if isinstance(self._notifications, Inotify):
             self._notifications.close()
         self._reset()
 
@@ -195,7 +346,7 @@ class SharedWatcher:
                 time.sleep(min(max(_UPDATER_REST, time.thread_time() - started), TICK))
 
 
-shared_watcher = SharedWatcher(notifications.open_notifications)
+shared_watcher = SharedWatcher(open_notifications)
 atexit.register(shared_watcher.stop)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=shared_watcher.forget_parent)

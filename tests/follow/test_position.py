@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stream_detect._errors import PositionError
-from stream_detect._follow.position import dump, load
+from stream_detect._follow.storage import dump, load
 
 # As each version stored it. Later releases must go on reading this very text.
 LOG = b"first line\nsecond line\n"

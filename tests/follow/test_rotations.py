@@ -13,8 +13,7 @@ from aio_support import append, assert_silent, eventually, rotate, take
 from log_support import COMPRESSORS, assert_rest, compress, one_backend, posix_only, read
 
 import stream_detect as sd
-from stream_detect._follow.notifications import open_notifications
-from stream_detect._follow.watcher import SharedWatcher
+from stream_detect._follow.watcher import SharedWatcher, open_notifications
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("short_patience")]
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stream_detect._errors import PositionError
-from stream_detect._follow.state import StateFile
+from stream_detect._follow.storage import StateFile
 from tests.follow.test_position import VERSION_4
 
 # As each version stored it. Later releases must go on reading this very text.

@@ -13,7 +13,7 @@ from aio_support import PATIENCE, append, eventually, rotate, take
 from log_support import assert_all, one_backend, posix_only, texts
 
 import stream_detect as sd
-from stream_detect._follow import notifications, watcher
+from stream_detect._follow import watcher
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("in_folder")]
 
@@ -113,7 +113,7 @@ async def test_a_python_without_lzma_or_bz2_follows_and_reports_what_it_cannot_r
     assert (done.stdout, "app.log.1.xz" in done.stderr) == ("['first', 'new'] 1\n", True)
 
 
-class NoMoreWatches(notifications.open_notifications):
+class NoMoreWatches(watcher.open_notifications):
     def add(self, folder):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -122,7 +122,7 @@ def no_more_instances():
     raise OSError(errno.EMFILE, "Too many open files")
 
 
-@pytest.mark.parametrize("source", [NoMoreWatches, no_more_instances, notifications.Watchfiles])
+@pytest.mark.parametrize("source", [NoMoreWatches, no_more_instances, watcher.Watchfiles])
 async def test_other_notifications_or_none(log, host, caplog, source):
     host(watcher=(own := watcher.SharedWatcher(source)))
     try:
@@ -135,7 +135,7 @@ async def test_other_notifications_or_none(log, host, caplog, source):
     finally:
         own.stop()
     warnings = [message for message in caplog.messages if "found by polling" in message]
-    assert len(warnings) == (source is not notifications.Watchfiles)
+    assert len(warnings) == (source is not watcher.Watchfiles)
 
 
 @posix_only

@@ -12,14 +12,14 @@ from unittest import mock
 
 import pytest
 
-from stream_detect._follow import descriptors, position
+from stream_detect._follow import storage
+from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed, Host
-from stream_detect._follow.file_lines import Lines
-from stream_detect._follow.fingerprint import Fingerprint
-from stream_detect._follow.notifications import Inotify
+from stream_detect._follow.files import Fingerprint, descriptor_budget
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns
-from stream_detect._follow.timings import Timings
+from stream_detect._follow.paths import Patterns
+from stream_detect._follow.waits import Timings
+from stream_detect._follow.watcher import Inotify
 
 CAN_BE_NOTIFIED = sys.platform == "linux"
 needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
@@ -61,7 +61,7 @@ class Shipper:
     def __init__(self, folder, pattern, *, is_notified=True, most_open=None, **options):
         self.folder, self.pattern, self.options = Path(folder), pattern, options
         self.is_tail = "*" not in pattern
-        self.most_open = min(descriptors.limit(), 1000 if most_open is None else most_open)
+        self.most_open = min(descriptor_budget(), 1000 if most_open is None else most_open)
         self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
         #: What has been delivered. Each gap notes how many lines and crashes came before it, and
         #: the fingerprint of its file.
@@ -89,7 +89,7 @@ class Shipper:
         with mock.patch.object(Feed, "host", host):
             self.feed = Feed(patterns, options, state=state)
         if self.is_tail:
-            saved = self.position and position.load(json.loads(self.position))
+            saved = self.position and storage.load(json.loads(self.position))
             self.log = self.feed.keep_to(path, self.pattern, saved)
         self.feed.start()
         self._note_fingerprints()
@@ -115,7 +115,7 @@ class Shipper:
 
     def save_position(self):
         if self.is_tail:
-            self.position = json.dumps(position.dump(position.position_of(self.log, time.time())))
+            self.position = json.dumps(storage.dump(storage.position_of(self.log, time.time())))
             self.saved = len(self.lines), len(self.gaps)
 
     def stored_position(self, path):

@@ -1,16 +1,23 @@
-"""The stored form of a position, described in docs/tail.md. Only this module knows it."""
+"""The stored forms of a position and of a state file, described in docs/tail.md.
 
+Only this module knows them. A state file holds a position for each log, and has a lock beside it.
+"""
+
+import errno
+import json
+import os
 import re
+import sys
+import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
 
+from stream_detect._atomic import write_atomically
 from stream_detect._errors import GapKind, PositionError
-from stream_detect._follow.files import HEAD_SIZE, Stat
-from stream_detect._follow.fingerprint import TAIL_SIZE, Fingerprint, digest
-from stream_detect._follow.gaps import Gap
-from stream_detect._follow.known import ACTIVE, Checkpoint, KnownFile, State
-from stream_detect._follow.logs import Log
-from stream_detect._follow.names import Style
+from stream_detect._follow.files import HEAD_SIZE, TAIL_SIZE, Fingerprint, Stat, digest
+from stream_detect._follow.logs import ACTIVE, FRESH, Checkpoint, Gap, KnownFile, Log, State
+from stream_detect._follow.paths import Patterns, Style
+from stream_detect._follow.waits import logger
 
 VERSION = 4
 
@@ -317,3 +324,116 @@ def field(stored: object, key: str, kind: type) -> Any:
     if type(stored.get(key)) is not kind:
         raise Damaged(f"{key!r} is missing or is not of type {kind.__name__}")
     return stored[key]
+
+
+# The state file
+
+STATE_VERSION = 2
+
+#: On Windows, a file cannot be replaced while anybody reads it. Seconds to wait between tries.
+_PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
+
+
+class SavedState(NamedTuple):
+    logs: dict[str, Position]
+    #: What was being followed. Version 1 has instead the time when following began.
+    scope: Patterns | int
+
+    def watermark(self, path: str) -> int:
+        """For a log that has no position: it has appeared since, or was not being followed."""
+        if isinstance(self.scope, int):
+            return self.scope
+        return 0 if self.scope.matches(path) else FRESH
+
+
+class StateFile:
+    """Locked from `open` to `close`. The system drops the lock of a process that dies."""
+
+    def __init__(self, path: str) -> None:
+        # It takes long to import, and `tail` has no use for it.
+        import filelock
+
+        self.path = os.path.realpath(path)
+        self.draft_path, self.lock_path = f"{self.path}.new", f"{self.path}.lock"
+        # The fallback is a marker file, which would outlive a crash and keep the state locked.
+        self._lock = filelock.FileLock(
+            self.lock_path, blocking=False, thread_local=False, fallback_to_soft=False
+        )
+        self._saved: dict[str, Position] | None = None
+
+    def open(self) -> SavedState | None:
+        """None if nothing has been saved yet."""
+        # Otherwise filelock would make the folder, and a mistyped path would start anew.
+        if not os.path.isdir(folder := os.path.dirname(self.path)):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), folder)
+        try:
+            self._lock.acquire()
+        except TimeoutError:
+            raise PositionError(
+                f"the state file {self.path} is in use by another follower; "
+                "stop that one, or give each a state file of its own"
+            ) from None
+        except OSError as error:
+            if error.errno != errno.ENOSYS:
+                raise
+            logger.warning("%s cannot be locked, so start no second follower on it", self.path)
+        try:
+            with open(self.path, "rb") as file:
+                return _parse_state(file.read(), self.path)
+        except FileNotFoundError:
+            return None
+        except BaseException:
+            self.close()
+            raise
+
+    def save(self, logs: dict[str, Position], patterns: Patterns) -> None:
+        if logs == self._saved:
+            return
+        stored = {
+            "version": STATE_VERSION,
+            "folder": patterns.base,
+            "include": patterns.include,
+            "exclude": patterns.exclude,
+            "logs": {path: dump(saved) for path, saved in logs.items()},
+        }
+        self._write(json.dumps(stored, separators=(",", ":")).encode())
+        self._saved = logs
+
+    def close(self) -> None:
+        self._lock.release(force=True)
+
+    def _write(self, data: bytes) -> None:
+        for pause in _PAUSES:
+            try:
+                return write_atomically(self.path, data, draft_path=self.draft_path)
+            except PermissionError:
+                time.sleep(pause)
+        return write_atomically(self.path, data, draft_path=self.draft_path)
+
+
+def _parse_state(data: bytes, path: str) -> SavedState:
+    try:
+        stored = json.loads(data)
+        if not 1 <= (version := field(stored, "version", int)) <= STATE_VERSION:
+            raise PositionError(
+                f"it has version {version}, and this release reads 1 to {STATE_VERSION}"
+            )
+        logs = field(stored, "logs", dict)
+        if not all(os.path.isabs(log) and "\0" not in log for log in logs):
+            raise Damaged("a log's path is malformed")
+        positions = {log: parse(saved) for log, saved in logs.items()}
+        scope = number(stored, "since") if version == 1 else _parse_patterns(stored)
+        return SavedState(positions, scope)
+    except PositionError as reason:
+        raise PositionError(f"the state file {path} cannot be used: {reason}") from None
+    except (ValueError, RecursionError) as reason:
+        raise PositionError(
+            f"the state file {path} is damaged: {reason}; restore it, or remove it to start anew"
+        ) from None
+
+
+def _parse_patterns(stored: object) -> Patterns:
+    include, exclude = (field(stored, key, list) for key in ("include", "exclude"))
+    if not all(isinstance(pattern, str) for pattern in include + exclude):
+        raise Damaged("a pattern is malformed")
+    return Patterns(include, exclude, field(stored, "folder", str))

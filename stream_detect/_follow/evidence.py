@@ -1,14 +1,90 @@
-"""Weighing the evidence that an entry is a known file, and putting entries in order. No I/O."""
+"""What a listing says of the disk, frozen, and how it is weighed. No I/O.
 
+It answers three questions for `reconcile`: which entry a known file is, in what order new files
+come, and why a new file repeats the start of another.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from stream_detect._follow.entries import HEIR, Entry, Listing
-from stream_detect._follow.files import HOLE
-from stream_detect._follow.fingerprint import ARCHIVE_SAMPLE, Match
-from stream_detect._follow.known import KnownFile, State
-from stream_detect._follow.logs import Log
-from stream_detect._follow.names import Stamp
+from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
+from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
+from stream_detect._follow.paths import Stamp, uncompressed
+
+#: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
+HEIR = -1
+
+
+class Content(Enum):
+    #: It is plainly a known file, so it has not been read.
+    KNOWN = auto()
+    TEXT = auto()
+    EMPTY = auto()
+    #: It is compressed in a way that we cannot undo.
+    OPAQUE = auto()
+    #: It is incomplete or cannot be opened, and that may be over in a moment.
+    PENDING = auto()
+    #: The same, but it has lasted.
+    UNREADABLE = auto()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Entry:
+    """A file on disk. If we hold it open, it need not have a name that we can see."""
+
+    stat: Stat
+    #: Its path, or else the last that it had, and all the paths that lead to it.
+    name: str
+    paths: tuple[str, ...]
+    #: The log whose name it has, and those whose rotation it is named like.
+    log: Log | None
+    rotation_of: Mapping[Log, Stamp]
+    #: Whether a glob asks for it, and whether one would if it were not compressed.
+    is_wanted: bool
+    is_wanted_when_plain: bool
+
+    #: The log whose name it had when we opened it, and a number that rises with that time.
+    first_log: Log | None
+    sighting: int | None
+    #: Whether it was made under that name, rather than renamed to it.
+    was_created: bool
+
+    content: Content
+    is_archive: bool
+    head: bytes
+    fingerprint: Fingerprint
+    matches: Mapping[KnownFile, Match]
+    #: The entries that start with all of its bytes, and for how many seconds that has been so.
+    originals: tuple[Identity, ...]
+    copied_for: float
+
+    def logs(self) -> list[Log]:
+        """All that it may belong to."""
+        return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
+
+
+class Listing(NamedTuple):
+    now: float
+    #: Files modified before this time, in microseconds, are too old to be read.
+    too_old: int
+    entries: Mapping[Identity, Entry]
+    #: The logs that were looked at, each with the entries that may belong to it.
+    logs: Mapping[Log, tuple[Entry, ...]]
+    #: The inodes that we hold open for known files.
+    held: frozenset[Identity]
+    #: Known files that have been deleted, but that we hold open with their content whole.
+    deleted: frozenset[KnownFile]
+    #: Logs of which some files could not be looked for.
+    incomplete: frozenset[Log]
+    #: Logs for which the very folder that a glob starts from is missing. It may come back.
+    unmounted: frozenset[Log]
+
+    def occupant(self, log: Log) -> Entry | None:
+        return next((entry for entry in self.logs[log] if log.path in entry.paths), None)
 
 
 class Rank(NamedTuple):
@@ -135,3 +211,78 @@ def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Ent
 def _rearranged(entries: list[Entry], keys: dict[Entry, tuple[int, ...]]) -> list[Entry]:
     ordered = iter(sorted((entry for entry in entries if entry in keys), key=keys.__getitem__))
     return [next(ordered) if entry in keys else entry for entry in entries]
+
+
+class Lookalike(NamedTuple):
+    """In each of the `SITUATIONS` it is a copy, and is not read. In none, it is a later file that
+    has the same lines, as happens after a banner.
+    """
+
+    entry: Entry
+    #: It starts with all the bytes of `entry`. `file` is the known file that it is, if any.
+    original: Entry
+    file: KnownFile | None
+
+    @property
+    def is_beside_live_file(self) -> bool:
+        log = self.original.log
+        return bool(log and self.original.paths and log in self.entry.logs())
+
+    @property
+    def is_among_rotations(self) -> bool:
+        """Neither was seen under the log's name, and the original's lines do get read."""
+        is_unread = self.file is not None and self.file.state in NEVER_READ
+        return not (self.entry.first_log or self.is_beside_live_file or is_unread)
+
+
+def _is_copytruncate(pair: Lookalike) -> bool:
+    """Its first half. Until the log is truncated, a backup of the live file looks the same."""
+    entry, original, file = pair
+    if not (pair.is_beside_live_file and original.log):
+        return False
+    if file and file.state is State.LIVE:
+        return True
+    if entry.first_log or (file and file.state in NEVER_READ):
+        return False
+    live = original.log.live
+    was_truncated = live is not None and live.stat.inode == original.stat.inode
+    return entry.stat.modified > original.stat.modified or (was_truncated and not entry.is_archive)
+
+
+def _is_replaced_by_longer_copy(pair: Lookalike) -> bool:
+    """rsync has put the original in its place before we had looked into it."""
+    entry, original, _ = pair
+    is_replaced = not (entry.paths or original.was_created or original.is_archive)
+    return bool(entry.first_log) and is_replaced and entry.stat.size < original.stat.size
+
+
+def _is_compression(pair: Lookalike) -> bool:
+    """It has been deleted while we held it open, and the original is its archive."""
+    entry, original, file = pair
+    if not (file and original.is_archive) or entry.paths:
+        return False
+    # A file that was made under the log's name is no known one, however it starts.
+    return not (file.state in NEVER_READ or (entry.first_log and entry.was_created))
+
+
+def _is_moved_by_copying(pair: Lookalike) -> bool:
+    """The original has gone while we held it open, or has the same name but for the archive's."""
+    entry, original, file = pair
+    has_its_name = os.path.basename(uncompressed(entry.name)) == os.path.basename(original.name)
+    return pair.is_among_rotations and (not original.paths or (has_its_name and bool(file)))
+
+
+def _is_backup(pair: Lookalike) -> bool:
+    """It was copied from a known file before that file's last write."""
+    entry, original, file = pair
+    is_older = entry.stat.modified < original.stat.modified
+    return pair.is_among_rotations and bool(file and original.paths) and is_older
+
+
+SITUATIONS = (
+    _is_copytruncate,
+    _is_replaced_by_longer_copy,
+    _is_compression,
+    _is_moved_by_copying,
+    _is_backup,
+)
