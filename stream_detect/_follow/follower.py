@@ -409,7 +409,8 @@ def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart)
         log.declined, log.waiting = frozenset(), []
         if log not in listing.incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
-            log.adopt_example()
+            if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
+                log.adopt_example()
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
         for log in entry.rotation_of:

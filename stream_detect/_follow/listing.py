@@ -374,7 +374,7 @@ class Comparison:
         for log in filter(None, {*entry.rotation_of, entry.first_log}):
             others = self._found.logs[log]
             for other in self._unexplained[log] if entry.first_log else others:
-                if other is entry or (entry.paths and not _may_be_original(other, log)):
+                if other is entry or (entry.paths and not _may_be_original(other, entry, log)):
                     continue
                 if _may_start_with(other, entry.head) and self._is_prefix(entry, other):
                     if not other.fingerprint.head_size:
@@ -465,9 +465,9 @@ def _may_start_with(entry: Finding, head: bytes) -> bool:
     return entry.log is not None
 
 
-def _may_be_original(entry: Finding, log: Log) -> bool:
+def _may_be_original(other: Finding, entry: Finding, log: Log) -> bool:
     # At the first start there may be thousands, and none that is not asked for will be read.
-    is_newcomer = _is_new(entry) and not log.watermark
-    if entry.is_archive:
-        return is_newcomer or (_is_new(entry) and bool(entry.matches))
-    return is_newcomer or bool(entry.matches) or entry.log is log or not entry.paths
+    is_newcomer = _is_new(other) and not log.watermark
+    if other.is_archive:
+        return (is_newcomer and not entry.is_archive) or (_is_new(other) and bool(other.matches))
+    return is_newcomer or bool(other.matches) or other.log is log or not other.paths

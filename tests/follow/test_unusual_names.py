@@ -105,3 +105,17 @@ def test_the_names_count_after_a_stop_that_outlasts_every_known_file(start, log,
     os.unlink(NAMES[0].format(1))
     rotations[0].unlink()
     expect(shipper, "file 3", "file 4", gaps=1)
+
+
+def test_old_files_stay_unread_although_the_first_listing_has_to_wait(start, log):
+    write(NAMES[0].format(0), "there before", age=99)
+    write(log, "file 1", age=60)
+    expect(shipper := start(), "file 1")
+    shipper.stop()
+    rotate_to(log, NAMES[0], 1)
+    archive = compress(rotate_to(log, NAMES[0], 2))
+    data = archive.read_bytes()
+    archive.write_bytes(data[:20])
+    expect(shipper, seconds=1)
+    archive.write_bytes(data)
+    expect(shipper, "file 2", "file 3")
