@@ -1,12 +1,14 @@
 """Lines lost and repeated when logs come and go quickly, beside rsyslog's imfile.
 
-    python benchmarks/follow_bursts.py
+    python benchmarks/follow_bursts.py [--load] [WORDS]
 
 Takes about a minute and a half. Each follower runs in a process of its own, with a state, and
-copies the lines to a file. Each gets the same writer, in a temporary folder of its own.
+copies the lines to a file. Each gets the same writer, in a temporary folder of its own. With
+`--load`, a process spins on each core during the writing. WORDS choose the cases by their names.
 """
 
 import gzip
+import os
 import resource
 import shutil
 import subprocess
@@ -15,6 +17,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -101,7 +104,16 @@ def wait_until_still(copy: Path, seconds: float) -> None:
         time.sleep(seconds)
 
 
-def run(case: str, command_for: Callable[[str, Path], list[str]]) -> str:
+@contextmanager
+def spinning(cores: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(cores):
+            spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
+            stack.callback(spinner.kill)
+        yield
+
+
+def run(case: str, command_for: Callable[[str, Path], list[str]], load: int) -> str:
     prepare, pattern, write = CASES[case]
     numbers = count()
 
@@ -123,7 +135,8 @@ def run(case: str, command_for: Callable[[str, Path], list[str]]) -> str:
         while b"started" not in copy.read_bytes() and process.poll() is None:
             time.sleep(0.05)
         wait_until_still(copy, 0.5)
-        write(logs, lines)
+        with spinning(load):
+            write(logs, lines)
         wait_until_still(copy, 1.5)
         process.kill()
         gaps = process.communicate()[1].count(b"may be missing")
@@ -134,8 +147,10 @@ def run(case: str, command_for: Callable[[str, Path], list[str]]) -> str:
 
 
 if __name__ == "__main__":
+    words = [word for word in sys.argv[1:] if word != "--load"]
+    load = (os.cpu_count() or 1) * ("--load" in sys.argv)
     for case in CASES:
-        if all(word in case for word in sys.argv[1:]):
-            print(f"{case}\n  follow {run(case, shipper_command)}", flush=True)
+        if all(word in case for word in words):
+            print(f"{case}\n  follow {run(case, shipper_command, load)}", flush=True)
             if find_rsyslogd():
-                print(f"  imfile {run(case, imfile_command).rpartition(',')[0]}", flush=True)
+                print(f"  imfile {run(case, imfile_command, load).rpartition(',')[0]}", flush=True)
