@@ -180,7 +180,7 @@ class Inbox:
             if event is Event.RENAMED_AWAY and not log:
                 # A draft that was given its real name at once.
                 changes.created.pop(path, None)
-            elif files and (event is Event.CREATED or self._may_bring_lines(event, path)):
+            elif files and event in (Event.CREATED, Event.APPEARED):
                 handle = self._open(changes, path)
                 # A socket, or a link that leads nowhere yet, is no file to be missed.
                 is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
@@ -188,12 +188,6 @@ class Inbox:
                     changes.created[path] += files
                     if handle:
                         handle.was_created = True
-
-    def _may_bring_lines(self, event: Event, path: str) -> bool:
-        """A rotator may shift a hundred old rotations just before it truncates the log."""
-        if event is not Event.APPEARED or not (stat := look_up(path)):
-            return False
-        return self._is_logs_name(path) or not self._catalog.with_file(stat.inode)
 
     def _is_logs_name(self, path: str) -> bool:
         return self._catalog.wants(path) and not self._catalog.rotation_of(path)
