@@ -71,6 +71,8 @@ class Listing(NamedTuple):
     now: float
     #: Files modified before this time, in microseconds, are too old to be read.
     too_old: int
+    #: Files modified before this one were made before we watched, and so were never announced.
+    unwatched: int
     entries: Mapping[Identity, Entry]
     #: The logs that were looked at, each with the entries that may belong to it.
     logs: Mapping[Log, tuple[Entry, ...]]

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import nullcontext, suppress
 from threading import Lock
-from time import thread_time
+from time import thread_time, time
 from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
@@ -82,6 +82,8 @@ class Follower:
         self._unsettled: dict[Log, None] = {}
         self._lingering: dict[Log, None] = {}
         self._unlisted: list[LogFile] = []
+        #: During the first listing: a file's time, in microseconds, just before watching began.
+        self._unwatched = 0
         self._heard_at = self._tick_at = self._poll_at = 0.0
 
     # For the consumer
@@ -89,7 +91,7 @@ class Follower:
     def start(self, on_new_log: Callable[[Log], None]) -> None:
         """Find the logs that the catalog lacks, and list them all."""
         catalog, now = self.catalog, self.clock()
-        known = set(catalog.logs)
+        known, self._unwatched = set(catalog.logs), int((time() - TICK) * 1e6)
         if self.only:
             # A lack of permission may pass.
             with suppress(PermissionError):
@@ -100,7 +102,7 @@ class Follower:
         for path in catalog.logs.keys() - known:
             on_new_log(catalog.logs[path])
         self._reconcile(list(catalog.logs.values()), [])
-        self._poll_at = now + self.timings.poll_interval
+        self._poll_at, self._unwatched = now + self.timings.poll_interval, 0
 
     @property
     def has_work(self) -> bool:
@@ -263,7 +265,7 @@ class Follower:
             Comparison(found, self._descriptors, self._waits).run()
             if may_retry and (found.is_unsteady or survey.has_moved_on()):
                 raise Displaced
-            listing = found.freeze(self.catalog, self._options.too_old())
+            listing = found.freeze(self.catalog, self._options.too_old(), self._unwatched)
             plan = reconcile(listing, self.timings)
             for log, example in plan.examples.items():
                 log.example = example

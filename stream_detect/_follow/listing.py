@@ -95,7 +95,7 @@ class Findings:
     #: The files that were opened for it.
     opened: list[LogFile] = field(default_factory=list)
 
-    def freeze(self, catalog: Catalog, too_old: int) -> Listing:
+    def freeze(self, catalog: Catalog, too_old: int, unwatched: int) -> Listing:
         entries = {identity: each.freeze(catalog) for identity, each in self.entries.items()}
         logs = {
             log: tuple(
@@ -107,7 +107,7 @@ class Findings:
         absent = [glob for glob in catalog.patterns.globs if not os.path.isdir(glob.root)]
         unmounted = (log for glob in absent for log in logs if glob.matches(log.path))
         sets = frozenset(held), frozenset(self.deleted), frozenset(self.incomplete)
-        return Listing(self.now, too_old, entries, logs, *sets, frozenset(unmounted))
+        return Listing(self.now, too_old, unwatched, entries, logs, *sets, frozenset(unmounted))
 
 
 class Survey:

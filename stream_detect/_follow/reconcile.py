@@ -437,6 +437,7 @@ class _Reconciliation:
             not (entry.stat.identity in kept or entry.stat.identity in self._listing.held)
             and (entry.was_created or entry.stat.identity not in empty)
             for entry in new
+            if entry.stat.modified >= self._listing.unwatched
         )
 
     def _has_kept_its_inode(self, file: KnownFile) -> bool:

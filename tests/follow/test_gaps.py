@@ -61,6 +61,17 @@ def test_a_file_that_was_only_heard_of_is_unseen(start):
     assert fields(shipper) == [("unseen", None, None, False)]
 
 
+@needs_events
+def test_the_files_that_were_there_at_the_start_do_not_make_up_for_an_unseen_one(start, log):
+    write(log, "file 0", age=9)
+    shipper = start()
+    for number in 1, 2:
+        log.unlink()
+        write(log, f"file {number}")
+    shipper.watch()
+    expect(shipper, "file 0", "file 2", gaps=1)
+
+
 def test_a_damaged_archive_is_unreadable_from_where_it_breaks_off(start, log):
     write(log, "first")
     expect(shipper := start(), "first")
