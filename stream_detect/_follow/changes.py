@@ -115,6 +115,8 @@ class Changes:
     opened: dict[Identity, LogFile] = field(default_factory=dict)
     #: How many files were created under each log's name.
     created: Counter[str] = field(default_factory=Counter)
+    #: The name that the last renamed file had, unless that is a known log's.
+    renamed_newcomer: str = ""
     has_overflowed: bool = False
 
 
@@ -177,9 +179,11 @@ class Inbox:
             changes.written[path] = None
         else:
             changes.moved[path] = None
-            if event is Event.RENAMED_AWAY and not log:
+            if event is Event.APPEARED and self._catalog.wants(path):
                 # A draft that was given its real name at once.
-                changes.created.pop(path, None)
+                changes.created.pop(changes.renamed_newcomer, None)
+            if event is Event.RENAMED_AWAY:
+                changes.renamed_newcomer = "" if log else path
             elif files and event in (Event.CREATED, Event.APPEARED):
                 handle = self._open(changes, path)
                 # A socket, or a link that leads nowhere yet, is no file to be missed.

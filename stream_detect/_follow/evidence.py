@@ -203,7 +203,8 @@ def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Ent
         alike = {entry: stamp for entry, stamp in stamps.items() if stamp.style == style}
         dated = {entry: stamp for entry, stamp in alike.items() if stamp.date}
         if counts_up is not None:
-            dated |= {e: stamp for e, stamp in alike.items() if stamp.counter is not None}
+            # The others' numbers may have shifted since a deleted file had its own.
+            dated |= {e: each for e, each in alike.items() if e.paths and each.counter is not None}
         keys = {e: stamp.place(counts_up=counts_up is not False) for e, stamp in dated.items()}
         entries = _rearranged(entries, keys)
     entries = _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})

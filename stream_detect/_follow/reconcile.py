@@ -476,7 +476,7 @@ def _sign(one: Any, other: Any) -> int:
 
 
 def _stamps(entries: list[Entry], log: Log) -> list[Stamp]:
-    return [entry.rotation_of[log] for entry in entries if log in entry.rotation_of]
+    return [entry.rotation_of[log] for entry in entries if entry.paths and log in entry.rotation_of]
 
 
 def _unreadable(entry: Entry) -> str:

@@ -72,6 +72,18 @@ def test_the_files_that_were_there_at_the_start_do_not_make_up_for_an_unseen_one
     expect(shipper, "file 0", "file 2", gaps=1)
 
 
+@needs_events
+def test_a_new_log_that_rotates_before_its_first_listing_is_counted_too(start, log):
+    shipper = start()
+    for number in range(4):
+        write(log, f"file {number}", age=9 - number)
+        if number != 2:
+            shipper.notice()
+        if number < 3:
+            log.replace(f"{log}.1") if number < 2 else log.unlink()
+    expect(shipper, "file 0", "file 1", "file 3", gaps=1)
+
+
 def test_a_damaged_archive_is_unreadable_from_where_it_breaks_off(start, log):
     write(log, "first")
     expect(shipper := start(), "first")

@@ -74,6 +74,29 @@ def test_renames_that_were_seen_outrank_names_and_times(start, log):
     expect(shipper, "file 1", "file 2", "file 3")
 
 
+@needs_events
+def test_the_number_that_a_deleted_file_last_had_says_nothing(start, log):
+    def rotate_in(number):
+        """The file gets its number before it can be seen under the log's name."""
+        write("draft", f"file {number}", age=9 - number)
+        rotate(log)
+        os.rename("draft", log)
+
+    write(log, "file 0", age=9)
+    shipper = start()
+    for number in 1, 2:
+        rotate_in(number)
+        shipper.catch_up(1)
+    for number in 3, 4:
+        rotate_in(number)
+    shipper.notice()
+    for number in 5, 6, 7:
+        rotate_in(number)
+    os.unlink(f"{log}.4")
+    shipper.catch_up()
+    assert [line.text for line in shipper.lines] == [f"file {number}" for number in range(8)]
+
+
 @posix_only
 @pytest.mark.parametrize("name", ["app-2027010{}.log", "app.log.{}"])
 def test_a_file_waits_until_the_link_has_reached_it(start, name):
