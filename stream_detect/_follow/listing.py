@@ -349,7 +349,8 @@ class Comparison:
         if entry.content is Content.KNOWN and all(map(_is_copy, entry.matches)):
             self._inspect(entry)
         if entry.content is Content.TEXT and not file.is_empty:
-            if fingerprint.starts(entry.head):
+            # In a burst every pair is asked about, and a digest would take most of the time.
+            if entry.head.startswith(file.head) and fingerprint.starts(entry.head):
                 with self._reading(entry), self._open(entry) as candidate:
                     match = fingerprint.compare(candidate)
             elif file.head.startswith(entry.head):
