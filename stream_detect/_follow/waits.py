@@ -91,7 +91,8 @@ class Waits:
     def copied_for(self, copy: Stat, original: Stat, now: float) -> float:
         """For how long a look-alike has been as long as its original was, or has not grown."""
         wait = _current(self._copies, copy, now)
-        if not wait or wait.stat.path != copy.path:
+        # Under another name and with other content, it is a new file that got the same inode.
+        if not wait or (wait.stat.path != copy.path and wait.stat.version != copy.version):
             wait = self._copies[copy.identity] = _Wait(copy, now, now, now, goal=original.size)
         if wait.stat.size < min(copy.size, wait.goal):
             wait.changed_at = now

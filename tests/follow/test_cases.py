@@ -490,3 +490,19 @@ def test_an_archive_goes_to_the_likelier_of_two_files_that_start_alike(start, lo
     compress(f"{log}.1", keep_time=False)
     os.unlink(f"{log}.2")
     expect(shipper)
+
+
+def test_a_lookalike_that_is_renamed_again_and_again_does_not_wait_for_ever(start, log):
+    write(log, "banner", "first", age=9)
+    expect(shipper := start(), "banner", "first")
+    shipper.stop()
+    rotate(log)
+    write(log, "banner")
+    rotate(log)
+    write(log, "new")
+    shipper.start()
+    for _ in range(4):
+        shipper.catch_up(1)
+        rotate(log)
+        log.touch()
+    assert [line.text for line in shipper.lines[2:]] == ["banner", "new"]
