@@ -81,8 +81,12 @@ def look_up(path: str) -> Stat | None:
 
 def refuse_special(path: str) -> None:
     """Raise OSError unless `path` is a regular file, or is not there."""
-    if not stat_file(path) and os.path.exists(path):
-        code = errno.EISDIR if os.path.isdir(path) else errno.EINVAL
+    try:
+        mode = os.stat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    if not stat.S_ISREG(mode):
+        code = errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL
         raise OSError(code, "tail follows regular files; use lines() for a pipe", path)
 
 

@@ -150,3 +150,20 @@ def test_a_change_in_the_middle_of_a_listing(tmp_path, monkeypatch, race, patter
         expected = [f"file {number}" for number in range(RACES[race])]
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
     assert moment, "the change never struck"
+
+
+def test_a_log_that_appears_during_the_start_is_not_taken_for_a_pipe(tmp_path):
+    def make_it_at_the_moment():
+        if next(calls) == moment:
+            write(log, "first")
+
+    for moment in itertools.count():
+        os.mkdir(folder := tmp_path / str(moment))
+        log, calls = folder / "app.log", itertools.count()
+        with Shipper(folder, "app.log") as shipper:
+            with meddling(make_it_at_the_moment):
+                shipper.start()
+            if next(calls) <= moment:
+                break
+            assert (shipper.catch_up(3), shipper.gaps) == (["first"], []), moment
+    assert moment, "the change never struck"
