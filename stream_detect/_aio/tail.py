@@ -16,12 +16,12 @@ import anyio
 from stream_detect._aio.batched import BatchedLines, BatchedStream
 from stream_detect._aio.loops import threadsafe
 from stream_detect._errors import GapError
-from stream_detect._follow import position as stored
+from stream_detect._follow import storage
+from stream_detect._follow.decoding import Lines, Trouble
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Item, Lines, Progress, Trouble
 from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns, absolute
+from stream_detect._follow.paths import Patterns, absolute
 from stream_detect._follow.waits import logger
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements
@@ -78,13 +78,12 @@ class _LogStream(BatchedStream[T]):
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(self._feed.close)
 
-    async def _next_item(self, deadline: float = math.inf) -> Item | None:
+    async def _next_item(self, deadline: float = math.inf) -> Lines | Trouble | None:
         """None once it is closed, or when nothing has come by the deadline."""
         await self._start()
         feed = self._feed
         while not (self._closed or feed.is_closed):
-            if feed.items:
-                item = feed.items.popleft()
+            if item := feed.take():
                 self._result = item.result if type(item) is Lines else self._result
                 return item
             if feed.timeout() <= 0:
@@ -115,7 +114,7 @@ class TailStream(_LogStream[str], BatchedLines):
         self._log, self._is_resumed = log, is_resumed
         #: The lines that are being handed out, and their positions once one has been asked for.
         self._lines: Lines | None = None
-        self._series: stored.Series | None = None
+        self._series: storage.Series | None = None
         self._undelivered_at_close = 0
 
     @property
@@ -123,13 +122,13 @@ class TailStream(_LogStream[str], BatchedLines):
         """A JSON-ready value just past the last line delivered, to pass as `position=`."""
         if lines := self._lines:
             if not self._series:
-                position = stored.position_of(self._log, time(), lines.file)
-                self._series = stored.Series(position, lines.file)
+                position = storage.position_of(self._log, time(), lines.file)
+                self._series = storage.Series(position, lines.file)
             undelivered = len(self._ready) + self._undelivered_at_close
             return self._series.at(lines.batch.bounds()[-1 - undelivered])
         if not (self._feed.is_started or self._is_resumed):
             return None
-        return stored.dump(stored.position_of(self._log, time()))
+        return storage.dump(storage.position_of(self._log, time()))
 
     async def aclose(self) -> None:
         """Close the files. `position` keeps its value."""
@@ -138,17 +137,14 @@ class TailStream(_LogStream[str], BatchedLines):
         await self._close()
 
     async def _next_batch(self) -> list[str]:
-        # Each run of lines is followed by its Progress, with no wait in between.
-        while item := await self._next_item():
-            self._lines = self._series = None
-            if isinstance(item, Lines):
-                self._lines = item
-                return item.batch.lines
-            if progress := item if isinstance(item, Progress) else item.progress:
-                self._feed.ledger.advance(progress)
-            if isinstance(item, Trouble):
-                raise item.error
-        return []
+        # The feed passes these lines before anything can wait, so the log's own position is right.
+        self._lines = self._series = None
+        item = await self._next_item()
+        if isinstance(item, Trouble):
+            self._feed.ledger.finish(item)
+            raise item.error
+        self._lines = item
+        return item.batch.lines if item else []
 
     def _want_records(self) -> None:
         self._feed.options.waits_for_lf = True
@@ -166,6 +162,8 @@ class FollowStream(_LogStream[Line]):
     ) -> None:
         super().__init__(feed)
         self._ledger, self._auto_commit, self._on_gap = feed.ledger, auto_commit, on_gap
+        #: The line that was delivered last.
+        self._in_hand: Line | None = None
         #: Lines that have been gathered for a batch, and since when.
         self._gathered: list[Line] = []
         self._gathered_at = 0.0
@@ -175,8 +173,15 @@ class FollowStream(_LogStream[Line]):
     @property
     def unread(self) -> int:
         """The bytes in the logs that are still to be delivered."""
-        in_hand = sum(line.end - line.offset for line in self._ready + self._gathered)
-        return self._feed.unread() + in_hand
+        return sum(self.unread_by_path.values())
+
+    @property
+    def unread_by_path(self) -> dict[str, int]:
+        """`unread` for each log, which is 0 for one that has been read to its end."""
+        unread = self._feed.unread()
+        for line in self._ready + self._gathered:
+            unread[line.path or ""] += line.end - line.offset
+        return dict(unread)
 
     def batches(self, max_lines: int = 1000, max_wait: float = 1.0) -> "Batches":
         """Lists of up to `max_lines` lines. None is empty, and no line waits over `max_wait`."""
@@ -207,16 +212,23 @@ class FollowStream(_LogStream[Line]):
 
     async def _leave(self, *, is_clean: bool) -> None:
         if is_clean and not (self._closed or self._feed.is_closed):
-            self._ledger.take_back()
+            self._finish_with_lines_in_hand()
         await self._close()
 
-    async def _refill(self) -> None:
-        await super()._refill()
+    async def __anext__(self) -> Line:
         if self._auto_commit:
-            self._ledger.lend(self._ready[::-1], self._ready, in_hand=1)
+            self._ledger.acknowledge(self._in_hand)
+        if not self._ready:
+            await self._refill()
+        self._in_hand = line = self._ready.pop()
+        return line
+
+    def _finish_with_lines_in_hand(self) -> None:
+        if self._auto_commit and self._in_hand:
+            self._ledger.commit(self._in_hand)
 
     async def _next_batch(self) -> list[Line]:
-        self._ledger.take_back()
+        self._finish_with_lines_in_hand()
         if self._gathered:
             lines, self._gathered = self._gathered, []
             return lines
@@ -227,7 +239,7 @@ class FollowStream(_LogStream[Line]):
         self._check_open()
         if self._busy:
             raise anyio.BusyResourceError("reading from")
-        self._ledger.take_back()
+        self._finish_with_lines_in_hand()
         gathered = self._gathered
         gathered[:0], self._ready = reversed(self._ready), []
         self._busy = True
@@ -244,21 +256,16 @@ class FollowStream(_LogStream[Line]):
             self._busy = False
         self._check_open()
         batch, self._gathered = gathered[:max_lines], gathered[max_lines:]
-        if batch and self._auto_commit:
-            self._ledger.lend(batch[-1:], [], in_hand=1)
+        self._in_hand = batch[-1] if batch else self._in_hand
         return batch
 
     async def _next_lines(self, deadline: float) -> list[Line]:
         while item := await self._next_item(deadline):
             if isinstance(item, Lines):
-                self._ledger.deliver(item.file, lines := item.records())
-                return lines
-            if isinstance(item, Progress):
-                self._ledger.advance(item)
-            elif gap := item.as_gap():
-                await self._report(gap)
-                if item.progress:
-                    self._ledger.advance(item.progress)
+                return self._ledger.deliver(item)
+            if item.gap:
+                await self._report(item.gap)
+                self._ledger.finish(item)
             elif self._gathered:
                 # The lines before an error are delivered first.
                 self._feed.items.appendleft(item)
@@ -296,6 +303,7 @@ def tail(
     from_end: bool = False,
     position: Mapping[str, Any] | None = None,
     rotations: _Path | None = None,
+    partial_after: float | None = None,
     keepends: bool = False,
     delimiter: str | None = None,
     max_line: int = DEFAULT_MAX_LINE,
@@ -306,11 +314,13 @@ def tail(
 
     It starts at `position`, an earlier value of `stream.position`, if there is one; else at the
     end if `from_end`; else at the start. `rotations` is a glob, from the log's folder, for where
-    else its rotations go. The other options are those of `lines`, with `mixed=True` as the default.
+    else its rotations go. A last line with no ending comes after `partial_after` silent seconds.
+    The other options are those of `lines`, with `mixed=True` as the default.
     """
     checked = Options(
         last_lines=0 if from_end else None,
         rotations=_optional_path(rotations),
+        partial_after=partial_after,
         keepends=keepends,
         max_line=max_line,
         max_delay=max_delay,
@@ -318,7 +328,7 @@ def tail(
         **options,
     )
     name = os.fsdecode(path)
-    saved = None if position is None else stored.load(position)
+    saved = None if position is None else storage.load(position)
     feed = Feed(Patterns.literal(full_path := absolute(name, os.getcwd())), checked)
     return TailStream(feed, feed.keep_to(full_path, name, saved), is_resumed=saved is not None)
 
@@ -334,6 +344,7 @@ def follow(
     on_gap: Callable[[GapError], object] | None = None,
     multiline: str | re.Pattern[str] | None = None,
     rotations: _Path | None = None,
+    partial_after: float | None = None,
     keepends: bool = False,
     delimiter: str | None = None,
     max_line: int = DEFAULT_MAX_LINE,
@@ -352,6 +363,7 @@ def follow(
         last_lines=0 if from_end else None,
         ignore_older=ignore_older,
         rotations=_optional_path(rotations),
+        partial_after=partial_after,
         keepends=keepends,
         max_line=max_line,
         max_delay=max_delay,

@@ -14,13 +14,11 @@ from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._errors import PositionError
-from stream_detect._follow.descriptors import raise_soft_limit
+from stream_detect._follow.decoding import Lines, Trouble
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Lines, Progress
-from stream_detect._follow.files import refuse_special
-from stream_detect._follow.known import Checkpoint
+from stream_detect._follow.files import raise_soft_limit, refuse_special
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns
+from stream_detect._follow.paths import Patterns
 from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
 
@@ -43,11 +41,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SECONDS",
         help="pass over what is in files that have not changed for so long",
     )
+    add(
+        "--partial-after",
+        type=_seconds,
+        metavar="SECONDS",
+        help="show a last line that has no ending, after so much silence",
+    )
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these files")
     add("--rotations", metavar="GLOB", help="where else rotations go, from the log's folder")
     add("--state", metavar="FILE", help="keep the place in this file, and go on from it")
     add("--multiline", metavar="REGEX", help="matches the start of each event's first line")
-    add("--json", action="store_true", help="write one JSON record a line")
+    add("--json", action="store_true", help="write each line, and each gap, as JSON")
 
 
 def _count(text: str) -> int:
@@ -69,6 +73,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         options = Options(
             last_lines=arguments.lines,
             ignore_older=arguments.ignore_older,
+            partial_after=arguments.partial_after,
             rotations=arguments.rotations,
             multiline=arguments.multiline,
             **hints,
@@ -87,26 +92,23 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
             with _failing_as(arguments.state or "cannot start", reporter):
                 feed.start()
             if feed.is_started:
-                _follow(feed, printer, arguments, reporter)
+                _follow(feed, printer, arguments)
         finally:
             with _failing_as(arguments.state or "cannot stop", reporter):
                 feed.close()
 
 
-def _follow(feed: Feed, printer: "_Printer", arguments: Namespace, reporter: Reporter) -> None:
+def _follow(feed: Feed, printer: "_Printer", arguments: Namespace) -> None:
     for item in feed:
         if isinstance(item, Lines):
             printer.show(item)
-            if arguments.state:
-                feed.ledger.advance(Progress(item.file, Checkpoint(item.batch.bounds()[-1])))
-        elif isinstance(item, Progress):
-            feed.ledger.advance(item)
         elif item.path is None:
             raise item.error
         else:
-            reporter.warn(item.path, str(item.error))
-            if item.progress:
-                feed.ledger.advance(item.progress)
+            printer.report(item.path, item)
+        # Finding where lines end takes time, and only a state needs it.
+        if arguments.state or isinstance(item, Trouble):
+            feed.ledger.finish(item)
 
 
 @contextmanager
@@ -170,6 +172,20 @@ class _Printer:
         sys.stdout.buffer.flush()
         self._warn(lines)
 
+    def report(self, path: str, trouble: Trouble) -> None:
+        if self._as_json and (gap := trouble.gap):
+            record = {
+                "path": name_as_text(path),
+                "kind": gap.kind,
+                "file_id": gap.file_id,
+                "offset": gap.offset,
+                "is_certain": gap.is_certain,
+                "message": name_as_text(str(gap)),
+            }
+            self._reporter.note(json.dumps(record))
+        else:
+            self._reporter.warn(path, str(trouble.error))
+
     def _warn(self, lines: Lines) -> None:
         path, replacements = lines.path, lines.replacements
         # Reporting at each tenfold keeps a damaged log from flooding stderr.
@@ -182,17 +198,17 @@ class _Printer:
 
 
 def _as_json(lines: Lines) -> str:
-    """What `json.dumps` gives for each `Line`, with the fields that they share spelled once."""
-    records = lines.records()
-    origin = {"path": name_as_text(lines.path), "file_id": lines.file.id}
-    endings = {
-        answer: json.dumps({"encoding": answer[0], "confidence": answer[1], **origin})[1:]
-        for answer in {record[3:5] for record in records}
-    }
-    return "".join(
-        [
-            f'{{"text": {quoted(text)}, "offset": {offset}, "end": {end}, '
-            f"{endings[encoding, confidence]}\n"
-            for text, offset, end, encoding, confidence, _, _ in records
-        ]
-    )
+    """What `json.dumps` gives for each `Line`, put together a column at a time for speed."""
+
+    def last_fields(encoding: str | None, confidence: float) -> str:
+        origin = {"path": name_as_text(lines.path), "file_id": lines.file.id}
+        fields = {"encoding": encoding, "confidence": confidence, **origin}
+        return f", {json.dumps(fields)[1:]}\n"
+
+    batch, row = lines.batch, ['{"text": ', "", ', "offset": ', "", ', "end": ', "", ""]
+    texts, step = batch.lines, len(row)
+    parts = row * len(texts)
+    parts[1::step] = map(quoted, texts)
+    parts[3::step], parts[5::step] = batch.extents(repr)
+    parts[6::step] = batch.labels(last_fields)
+    return "".join(parts)

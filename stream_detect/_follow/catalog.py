@@ -5,19 +5,27 @@ so the values of its indexes are replaced whole.
 """
 
 import os
-from collections.abc import Hashable, Iterator
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import product, takewhile
 
-from stream_detect._follow.logs import Log
-from stream_detect._follow.names import (
-    ANY_NAME,
+from stream_detect._follow.logs import KnownFile, Log
+from stream_detect._follow.paths import (
     Certainty,
+    Glob,
+    Patterns,
     Stamp,
+    first_word,
     implied_logs,
     is_compressed,
+    list_folder,
     possible_stems,
+    stamp_of_any,
     uncompressed,
 )
-from stream_detect._follow.patterns import Glob, Patterns
 
 
 class _Index:
@@ -54,7 +62,7 @@ class Catalog:
 
     def add(self, path: str, name: str | None = None) -> Log:
         log = self.logs[path] = Log(path, name or self.patterns.spell(path), self._rotations)
-        self.retarget(log, None)
+        self.reindex_places(log)
         return log
 
     def remove(self, log: Log) -> None:
@@ -62,11 +70,13 @@ class Catalog:
         self._by_file.set(log, set())
         self._by_place.set(log, set())
 
-    def retarget(self, log: Log, target: str | None) -> None:
-        log.target = target
+    def reindex_places(self, log: Log) -> None:
+        """To be called when its target or its styles have changed."""
         globs = self._globs[log] = list(log.rotation_globs(log.rotations))
-        stems = {(home, naming.stem) for home in log.homes() for naming in log.namings()}
-        self._by_place.set(log, {*stems, *(glob.root for glob in globs)})
+        stems = {naming.stem for naming in log.namings()}
+        for rule in filter(None, [*log.styles, log.example]):
+            stems.update(map(first_word, rule.prefixes()))
+        self._by_place.set(log, {*product(log.homes(), stems), *(glob.root for glob in globs)})
         self.reindex(log)
 
     def reindex(self, log: Log) -> None:
@@ -81,6 +91,11 @@ class Catalog:
 
     def wants(self, path: str) -> bool:
         return self.patterns.matches(path) and not self._is_own(path)
+
+    def name_of(self, log: Log, file: KnownFile) -> str:
+        """A rotation goes by its log's name, unless a pattern asks for it by its own."""
+        path, patterns = file.stat.path, self.patterns
+        return patterns.spell(path) if path != log.path and patterns.matches(path) else log.name
 
     def with_file(self, path_or_inode: str | int) -> tuple[Log, ...]:
         """The logs that have this name, lead to it, or know a file by it."""
@@ -101,9 +116,7 @@ class Catalog:
             if self.wants(path) and not is_compressed(path):
                 self.add(path)
             elif not parents and (implied := self._implied_log(path)):
-                parents = {
-                    self.logs.get(implied) or self.add(implied): Stamp("", (), Certainty.SURE)
-                }
+                parents = {self.logs.get(implied) or self.add(implied): Stamp("", Certainty.SURE)}
             elif self.wants(path):
                 self.add(path)
         return [*self.with_file(path), *self.with_file(uncompressed(path)), *parents]
@@ -122,7 +135,7 @@ class Catalog:
             return stamps
         # `rotations=` may name files in any style, but its folder may be shared with other logs.
         is_log = self.wants(path) and not is_compressed(path)
-        stamp = Stamp(ANY_NAME, (), Certainty.DOUBTFUL if is_log else Certainty.SURE)
+        stamp = stamp_of_any(name, Certainty.DOUBTFUL if is_log else Certainty.SURE)
         others = implied_logs(name)
         return {
             log: stamp
@@ -146,3 +159,58 @@ class Catalog:
     def _is_own(self, path: str) -> bool:
         names = map(os.path.basename, self.own_files)
         return os.path.basename(path) in names and os.path.realpath(path) in self.own_files
+
+
+class Siblings:
+    """The files near a log that may be its rotations. For one listing, it lists a folder once."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.rotation_of: Callable[[str], dict[Log, Stamp]] = cache(catalog.rotation_of)
+        self._names = cache(_sorted_names)
+        self._inodes = cache(_paths_by_inode)
+        self._matches: dict[Glob, defaultdict[Log, list[str]]] = {}
+
+    def rotations(self, log: Log) -> Iterator[str]:
+        prefixes = {prefix for rule in log.rules() for prefix in rule.prefixes()}
+        for folder in log.homes():
+            names = self._names(folder)
+            for prefix in prefixes:
+                rest = map(names.__getitem__, range(bisect_left(names, prefix), len(names)))
+                for name in takewhile(lambda name: name.startswith(prefix), rest):  # noqa: B023
+                    if log.stamp(name):
+                        yield os.path.join(folder, name)
+        for glob in self._catalog.rotation_globs(log):
+            yield from self._matching(glob)[log]
+
+    def with_inode(self, log: Log, inode: int) -> Iterator[str]:
+        elsewhere = [each for glob in self._catalog.rotation_globs(log) for each in glob.folders()]
+        for folder in {*log.homes(), *elsewhere}:
+            if path := self._inodes(folder).get(inode):
+                yield path
+
+    def _matching(self, glob: Glob) -> defaultdict[Log, list[str]]:
+        if glob not in self._matches:
+            matches = defaultdict(list)
+            for folder in glob.folders():
+                paths = (os.path.join(folder, name) for name in self._names(folder))
+                for path in filter(glob.matches, paths):
+                    for log in self.rotation_of(path):
+                        matches[log].append(path)
+            self._matches[glob] = matches
+        return self._matches[glob]
+
+
+def _sorted_names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _paths_by_inode(folder: str) -> dict[int, str]:
+    paths = {}
+    for item in list_folder(folder):
+        with suppress(OSError):
+            paths[item.inode()] = item.path
+    return paths

@@ -1,21 +1,99 @@
-"""What has been announced since a follower last looked. New files are opened here, on sight.
+"""What has changed on disk since a follower last looked, whether or not it was announced.
 
-The watcher's thread calls `announce`, and waits for no other lock than the short one here, so that
-a file which lives for a few milliseconds is caught however busy the follower is.
+The watcher's thread calls `Inbox.announce`, which opens new files on sight. It does not wait for
+the follower's lock, so a file that lives for a few milliseconds is caught however busy that is.
 """
 
 import os
 from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from threading import Lock
+from typing import NamedTuple
 
-from stream_detect._follow.archives import open_file
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.descriptors import Descriptors
-from stream_detect._follow.files import Identity, LogFile, look_up
-from stream_detect._follow.folders import Folders
+from stream_detect._follow.files import Descriptors, Identity, LogFile, look_up, open_file
+from stream_detect._follow.paths import Glob, list_folder, names_below
+from stream_detect._follow.reading import ReadAhead
+
+#: Seconds. A folder's time may be this coarse, so it can change again without showing it.
+_CLOCK_STEP = 2.0
+
+
+class _Snapshot(NamedTuple):
+    #: The folder's inode and time, and when we first saw them so.
+    version: tuple[int, int] | None = None
+    since: float = 0.0
+    #: Whether it was listed late enough that any later change must show in its time.
+    is_final: bool = False
+    #: A hash of each name with its inode.
+    entries: frozenset[int] = frozenset()
+
+
+class Folders:
+    def __init__(self, watch: Callable[[str], None], unwatch: Callable[[str], None]) -> None:
+        self._watch, self._unwatch = watch, unwatch
+        self._globs: Counter[Glob] = Counter()
+        self._snapshots: dict[str, _Snapshot] = {}
+
+    def add(self, glob: Glob, now: float) -> list[str]:
+        """Watch where `glob` may match. Returns all that lies in the folders that are new."""
+        self._globs[glob] += 1
+        return self._enter(glob.folders(), now) if self._globs[glob] == 1 else []
+
+    def discard(self, glob: Glob) -> None:
+        self._globs[glob] -= 1
+        if not self._globs[glob]:
+            del self._globs[glob]
+
+    def may_include(self, path: str) -> bool:
+        """Whether `path` would have to be watched if it were a folder. Any thread may ask."""
+        return any(glob.may_lead_through(path) for glob in list(self._globs))
+
+    def is_affected_by(self, path: str) -> bool:
+        return path in self._snapshots or (self.may_include(path) and os.path.isdir(path))
+
+    def renew(self, folder: str, now: float) -> list[str]:
+        """The folder has come, gone or been replaced. Returns all that lies in it and below."""
+        if folder in self._snapshots:
+            for path in [p for p in self._snapshots if p == folder or names_below(folder, p)]:
+                del self._snapshots[path]
+                self._unwatch(path)
+        globs = [glob for glob in self._globs if glob.may_lead_through(folder)]
+        return [path for glob in globs for path in self._enter(glob.folders(folder), now)]
+
+    def changes(self, now: float) -> list[str]:
+        """The paths that have appeared since the last call, and the folders that are replaced."""
+        return [path for folder in self._snapshots for path in self._compare(folder, now)]
+
+    def _enter(self, folders: Iterable[str], now: float) -> list[str]:
+        paths = []
+        for folder in folders:
+            if folder not in self._snapshots:
+                self._watch(folder)
+                self._snapshots[folder] = _Snapshot()
+                paths += self._compare(folder, now)
+        return paths
+
+    def _compare(self, folder: str, now: float) -> list[str]:
+        old, version = self._snapshots[folder], None
+        with suppress(OSError):
+            status = os.stat(folder)
+            version = status.st_ino, status.st_mtime_ns
+        if not version or (old.version and version[0] != old.version[0]):
+            return [folder]
+        if version == old.version and old.is_final:
+            return []
+        since = old.since if version == old.version else now
+        entries = {}
+        for item in list_folder(folder):
+            with suppress(OSError):
+                entries[hash((item.name, item.inode()))] = item.path
+        is_final = now >= since + _CLOCK_STEP
+        self._snapshots[folder] = _Snapshot(version, since, is_final, frozenset(entries))
+        return [path for key, path in entries.items() if key not in old.entries]
 
 
 class Event(Enum):
@@ -37,12 +115,17 @@ class Changes:
     opened: dict[Identity, LogFile] = field(default_factory=dict)
     #: How many files were created under each log's name.
     created: Counter[str] = field(default_factory=Counter)
+    #: The name that the last renamed file had, unless that is a known log's.
+    renamed_newcomer: str = ""
     has_overflowed: bool = False
 
 
 class Inbox:
-    def __init__(self, catalog: Catalog, folders: Folders, descriptors: Descriptors) -> None:
+    def __init__(
+        self, catalog: Catalog, folders: Folders, descriptors: Descriptors, ahead: ReadAhead
+    ) -> None:
         self._catalog, self._folders, self._descriptors = catalog, folders, descriptors
+        self._ahead = ahead
         self._lock = Lock()
         self._changes: Changes | None = None
         self._is_closed = False
@@ -67,7 +150,10 @@ class Inbox:
         """Those of the files opened on sight that have been deleted already."""
         with self._lock:
             opened = self._changes.opened if self._changes else {}
-            return [opened.pop(key) for key, file in list(opened.items()) if file.is_deleted()]
+            files = list(opened.values())
+        deleted = list(filter(LogFile.is_deleted, files))
+        with self._lock:
+            return [opened.pop(file.identity) for file in deleted]
 
     def close(self) -> None:
         self._is_closed = True
@@ -87,12 +173,17 @@ class Inbox:
         elif event is Event.WRITTEN:
             if path not in changes.written and log and not (log.live and log.live.handle):
                 self._open(changes, path)
+            for each in self._catalog.with_file(path):
+                if path in (each.path, each.target) and (live := each.live):
+                    self._ahead.capture(live)
             changes.written[path] = None
         else:
             changes.moved[path] = None
-            if event is Event.RENAMED_AWAY and not log:
+            if event is Event.APPEARED and self._catalog.wants(path):
                 # A draft that was given its real name at once.
-                changes.created.pop(path, None)
+                changes.created.pop(changes.renamed_newcomer, None)
+            if event is Event.RENAMED_AWAY:
+                changes.renamed_newcomer = "" if log else path
             elif files and event in (Event.CREATED, Event.APPEARED):
                 handle = self._open(changes, path)
                 # A socket, or a link that leads nowhere yet, is no file to be missed.

@@ -5,34 +5,43 @@ The watcher's threads call `inbox.announce` and `update`. The consumer's thread 
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import nullcontext, suppress
 from threading import Lock
-from time import thread_time
+from time import thread_time, time
+from typing import TypeAlias
 
-from stream_detect._follow import descriptors, reading, reconcile
-from stream_detect._follow.applying import apply
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.changes import Changes, Inbox
-from stream_detect._follow.comparison import Comparison
-from stream_detect._follow.descriptors import Descriptors
-from stream_detect._follow.entries import Listing
-from stream_detect._follow.files import Displaced, Identity, LogFile, look_up, refuse_special
-from stream_detect._follow.folders import Folders
-from stream_detect._follow.known import KnownFile, State
-from stream_detect._follow.logs import Log
+from stream_detect._follow.changes import Changes, Folders, Inbox
+from stream_detect._follow.evidence import Content, Entry, Listing
+from stream_detect._follow.files import (
+    Descriptors,
+    Displaced,
+    Identity,
+    LogFile,
+    Match,
+    look_up,
+    open_file,
+    refuse_special,
+)
+from stream_detect._follow.listing import Comparison, Findings, Survey
+from stream_detect._follow.logs import (
+    FRESH,
+    NEVER_READ,
+    Checkpoint,
+    Gap,
+    KnownFile,
+    Log,
+    State,
+    Step,
+)
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Glob, Patterns
+from stream_detect._follow.paths import Glob, Patterns
 from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
-from stream_detect._follow.survey import Survey
-from stream_detect._follow.waits import Waits
+from stream_detect._follow.reconcile import Arrival, Plan, reconcile
+from stream_detect._follow.waits import TICK, Timings, Waits
 
-#: Seconds between turns for what has had to wait.
-TICK = 0.1
-#: Seconds between polls for changes that nothing announces: at least, and at most.
-POLL_INTERVAL, _LONGEST_POLL_INTERVAL = 0.5, 15.0
-#: The share of a core that polling may take. With many files it happens less often.
-POLL_SHARE = 0.001
 #: How often in a row to list logs whose files keep moving.
 _ATTEMPTS = 3
 _MOST_LOGS_A_READ = 64
@@ -46,6 +55,8 @@ class Follower:
         watch: Callable[[str], None],
         unwatch: Callable[[str], None],
         clock: Callable[[], float],
+        timings: Timings,
+        most_open: int,
     ) -> None:
         self.lock = Lock()
         self.catalog = Catalog(patterns, options.rotations)
@@ -54,13 +65,13 @@ class Follower:
         #: Whether the known files have changed. Whoever saves them clears it.
         self.has_changed = False
 
-        self._options, self.clock = options, clock
-        self._folders, self._waits = Folders(watch, unwatch), Waits()
-        self._descriptors = Descriptors(descriptors.limit())
-        self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
+        self._options, self.clock, self.timings = options, clock, timings
+        self._folders, self._waits = Folders(watch, unwatch), Waits(timings.file_patience)
+        self._descriptors = Descriptors(most_open)
         self._chunks = ChunkReader(
-            self._descriptors, self._waits, nuls_are_text=options.nuls_are_text
+            self._descriptors, self._waits, timings, nuls_are_text=options.nuls_are_text
         )
+        self.inbox = Inbox(self.catalog, self._folders, self._descriptors, self._chunks.ahead)
         self._failures: list[News] = []
         #: The globs for which each log has folders watched, besides those of the patterns.
         self._watched: dict[Log, list[Glob]] = {}
@@ -71,14 +82,16 @@ class Follower:
         self._unsettled: dict[Log, None] = {}
         self._lingering: dict[Log, None] = {}
         self._unlisted: list[LogFile] = []
-        self._tick_at = self._poll_at = 0.0
+        #: During the first listing: a file's time, in microseconds, just before watching began.
+        self._unwatched = 0
+        self._heard_at = self._tick_at = self._poll_at = 0.0
 
     # For the consumer
 
     def start(self, on_new_log: Callable[[Log], None]) -> None:
         """Find the logs that the catalog lacks, and list them all."""
         catalog, now = self.catalog, self.clock()
-        known = set(catalog.logs)
+        known, self._unwatched = set(catalog.logs), int((time() - TICK) * 1e6)
         if self.only:
             # A lack of permission may pass.
             with suppress(PermissionError):
@@ -89,7 +102,7 @@ class Follower:
         for path in catalog.logs.keys() - known:
             on_new_log(catalog.logs[path])
         self._reconcile(list(catalog.logs.values()), [])
-        self._poll_at = now + POLL_INTERVAL
+        self._poll_at, self._unwatched = now + self.timings.poll_interval, 0
 
     @property
     def has_work(self) -> bool:
@@ -105,7 +118,8 @@ class Follower:
         self._ready_again.clear()
         for _ in range(min(len(self._ready), _MOST_LOGS_A_READ)):
             self._read_log(next(iter(self._ready)), news)
-            if sum(len(item.data) for item in news if type(item) is Chunk) >= reading.READ_SIZE:
+            size = sum(len(item.data) for item in news if type(item) is Chunk)
+            if size >= self.timings.read_size:
                 break
         return news
 
@@ -154,10 +168,10 @@ class Follower:
         logs = self._logs_at(changes.moved)
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
-                log.tally = log.tally.add(count, now)
+                log.census = log.census.with_announced(count, now, self._heard_at)
         for log in self.catalog.logs.values() if changes.has_overflowed else ():
-            log.tally = log.tally._replace(announced_at=-math.inf)
-        listed = set(logs)
+            log.census = log.census._replace(announced_at=-math.inf)
+        listed, self._heard_at = set(logs), now
         for path in changes.written:
             logs += self._note_write(path, listed, changes.opened)
         return logs
@@ -208,12 +222,12 @@ class Follower:
 
     def _poll(self, now: float) -> list[Log]:
         """Look for the changes of which there was no notice."""
-        started = thread_time()
+        timings, started = self.timings, thread_time()
         paths = [*self._folders.changes(now), *self._waits.failures]
         changed = [log for log in self.catalog.logs.values() if self._has_changed(log, now)]
         self._waits.forget_old(now)
-        interval = max(POLL_INTERVAL, (thread_time() - started) / POLL_SHARE)
-        self._poll_at = now + min(interval, _LONGEST_POLL_INTERVAL)
+        interval = max(timings.poll_interval, (thread_time() - started) / timings.poll_share)
+        self._poll_at = now + min(interval, timings.longest_poll_interval)
         return changed + self._logs_at(paths)
 
     def _has_changed(self, log: Log, now: float) -> bool:
@@ -234,32 +248,38 @@ class Follower:
         for log in dict.fromkeys(logs):
             self._follow_link(log)
         for retries in reversed(range(_ATTEMPTS)):
-            listing = Listing(self.clock(), self._options.too_old())
             try:
-                self._list_and_apply(listing, logs, may_retry=retries > 0)
+                self._list_and_apply(logs, may_retry=retries > 0)
             except Displaced:
                 continue
             return
         self._unsettled.update(dict.fromkeys(logs))
 
-    def _list_and_apply(self, listing: Listing, logs: list[Log], *, may_retry: bool) -> None:
+    def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
+        found = Findings(self.clock())
         handles: list[LogFile] = []
         try:
-            survey = Survey(self.catalog, listing)
+            survey = Survey(self.catalog, found)
             survey.run(logs, list(self._unlisted), self._take_deleted)
-            handles += _handles(listing.logs)
-            Comparison(listing, self._descriptors, self._waits).run()
-            if may_retry and (listing.is_unsteady or survey.has_moved_on()):
+            handles += _handles(found.logs)
+            Comparison(found, self._descriptors, self._waits).run()
+            if may_retry and (found.is_unsteady or survey.has_moved_on()):
                 raise Displaced
-            known = {f: log for log in listing.logs for f in log.files if f.state is not State.GAP}
-            plan = reconcile.reconcile(known, listing)
-            apply(plan, listing, self._options.find_start)
+            listing = found.freeze(self.catalog, self._options.too_old(), self._unwatched)
+            plan = reconcile(listing, self.timings)
+            for log, example in plan.examples.items():
+                log.example = example
+                self.catalog.reindex_places(log)
+            if plan.examples:
+                raise Displaced
+            opened = {identity: each.handle for identity, each in found.entries.items()}
+            apply(plan, listing, opened, self._options.find_start)
             handles += self._unlisted
             self._unlisted = []
         finally:
-            for handle in {*handles, *listing.opened}.difference(_handles(listing.logs)):
+            for handle in {*handles, *found.opened}.difference(_handles(found.logs)):
                 handle.close()
-        self._note_failures(listing)
+        self._note_failures(found)
         for entry in set(listing.entries.values()).difference(plan.waiting):
             self._waits.forget_copy(entry.stat.identity)
         waiting = {
@@ -271,7 +291,7 @@ class Follower:
         for log in listing.logs.keys() - logs:
             self._follow_link(log)
         for log in sorted(listing.logs, key=_age):
-            self._settle(log, listing, is_waiting=log in waiting or listing.is_unsteady)
+            self._settle(log, listing, is_waiting=log in waiting or found.is_unsteady)
         self.has_changed = True
 
     def _take_deleted(self) -> list[LogFile]:
@@ -282,7 +302,7 @@ class Follower:
     def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
         """After a listing, decide what is next for the log."""
         self._unsettled.pop(log, None)
-        is_waiting |= log.tally.in_doubt_since is not None
+        is_waiting |= log.census.in_doubt_since is not None
         is_present = log.files or log.occupant or is_waiting or log in listing.incomplete
         if not (is_present or log is self.only or os.path.islink(log.path)):
             self._forget(log)
@@ -291,13 +311,14 @@ class Follower:
             self._unsettled[log] = None
         self.catalog.reindex(log)
         for file in log.files:
+            self._chunks.hold(file)
             self._chunks.release(file)
         self._ready[log] = None
 
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
             return file.is_suspect and not self._waits.has_reported(file.stat.path)
-        return not file.is_gone and now <= file.missing_since + reconcile.GAP_PATIENCE
+        return not file.is_gone and now <= file.missing_since + self.timings.gap_patience
 
     def _forget(self, log: Log) -> None:
         self.catalog.remove(log)
@@ -309,7 +330,8 @@ class Follower:
     def _follow_link(self, log: Log) -> None:
         """Watch the folders in which its rotations may appear, and where it leads if a link."""
         if os.path.islink(log.path) and (target := os.path.realpath(log.path)) != log.target:
-            self.catalog.retarget(log, target)
+            log.target = target
+            self.catalog.reindex_places(log)
         globs = self.catalog.rotation_globs(log) + (
             [Glob.literal(log.target)] if log.target else []
         )
@@ -320,15 +342,16 @@ class Follower:
             for each in old:
                 self._folders.discard(each)
 
-    def _note_failures(self, listing: Listing) -> None:
+    def _note_failures(self, found: Findings) -> None:
         failures = self._waits.failures
-        for path in failures.keys() - {error.filename for _, error in listing.failures}:
+        for path in failures.keys() - {error.filename for _, error in found.failures}:
             logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
-            if all(log in listing.logs for log in logs):
+            if all(log in found.logs for log in logs):
                 del failures[path]
-        for log, error in listing.failures:
-            if self._waits.must_report(error.filename, listing.now):
-                self._failures.append(Failed(log, error))
+        for log, error in found.failures:
+            if self._waits.must_report(error.filename, found.now):
+                file = next((f for f in log.files if f.stat.path == error.filename), None)
+                self._failures.append(Failed(log, error, file))
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:
@@ -351,3 +374,124 @@ def _is_out_of_date(file: KnownFile) -> bool:
         is_abandoned = file.state is State.ROTATED and handle.is_deleted()
         return is_abandoned or handle.stat().version != file.stat.version
     return look_up(file.stat.path) != file.stat
+
+
+#: The descriptor, if any, that is open for each entry.
+Handles: TypeAlias = Mapping[Identity, LogFile | None]
+#: Finds where to start in a log's live file, if what it holds is not all wanted.
+FindStart: TypeAlias = Callable[[Log, LogFile], int]
+
+
+def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart) -> None:
+    """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
+    newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
+    for file, (entry, place) in plan.moves.items():
+        _move(file, entry, handles[entry.stat.identity], listing, is_live=place.is_live)
+        newcomers[place.log].append(file)
+    for log in listing.logs:
+        files: list[KnownFile] = []
+        for file in log.files:
+            if file not in plan.moves:
+                files += _without_entry(file, plan, listing)
+            elif plan.moves[file][1].log is log:
+                files.append(file)
+        staying = set(files)
+        files += [file for file in newcomers[log] if file not in staying]
+        files += [KnownFile.for_gap(Gap("unseen")) for _ in range(plan.unseen.get(log, 0))]
+        for arrival in plan.arrivals.get(log, ()):
+            files += _admit(
+                arrival, handles[arrival.entry.stat.identity], log, listing.now, find_start
+            )
+        log.files = _with_live_file_last(files, listing.now)
+
+        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
+        log.counts_up = plan.directions.get(log, log.counts_up)
+        log.census = plan.censuses.get(log, log.census)
+        log.occupant = occupant.stat.identity if (occupant := listing.occupant(log)) else None
+        log.declined, log.waiting = frozenset(), []
+        if log not in listing.incomplete:
+            log.watermark, log.rotations_before = 0, log.rotations
+            if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
+                log.adopt_example()
+        log.starts_at_end &= log.live is None and log.occupant is not None
+    for entry in plan.declined:
+        for log in entry.rotation_of:
+            log.declined |= {entry.stat.identity}
+    for entry in plan.waiting:
+        if (handle := handles[entry.stat.identity]) and (logs := entry.logs()):
+            logs[0].waiting.append(handle)
+
+
+def _move(
+    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
+) -> None:
+    match, is_deleted = entry.matches[file], file in listing.deleted
+    if file.stat.path != entry.stat.path:
+        # After a restart its last name is not known, and it may well have been this one.
+        was_rotated = not file.stat.path and file.state is not State.LIVE
+        file.has_own_name = was_rotated and entry.is_wanted
+    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, listing.now)
+    # A deleted file is read from its own descriptor, unless its copy has more or is live.
+    if not is_deleted or match is Match.LONGER or is_live:
+        file.handle, is_deleted = handle, False
+    if entry.content is Content.TEXT and not is_deleted:
+        if match < Match.LONGER:
+            file.fingerprint, file.head = entry.fingerprint, entry.head
+        file.learn(entry.fingerprint, entry.head)
+        file.may_be_longer = entry.is_archive and match is Match.LONGER
+    elif match is Match.UNCHANGED and is_live:
+        file.may_be_longer = False
+    file.is_suspect = entry.content in (Content.PENDING, Content.UNREADABLE)
+    file.stat, file.missing_since, file.is_gone, file.was_quiet = entry.stat, None, False, False
+    if file.state in NEVER_READ:
+        file.handle, file.length, file.may_be_longer = None, 0, False
+    elif file.has_unread:
+        file.take_step(Step.GREW, listing.now)
+
+
+def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownFile]:
+    """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
+    file.stat = file.stat._replace(path="")
+    if file in listing.deleted or file in plan.given_up:
+        file.take_step(Step.LOST_NAME, listing.now)
+    if file in listing.deleted and file.has_unread:
+        file.take_step(Step.GREW, listing.now)
+    if file in plan.missing:
+        file.handle = None
+        file.missing_since = listing.now if file.missing_since is None else file.missing_since
+    if file in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
+    gap = plan.given_up.get(file)
+    is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
+    return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
+
+
+def _admit(
+    arrival: Arrival, handle: LogFile | None, log: Log, now: float, find_start: FindStart
+) -> list[KnownFile]:
+    entry, state, is_old, gap = arrival
+    file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
+    if state in NEVER_READ:
+        return [KnownFile.for_gap(gap._replace(file_id=file.id, offset=0)), file] if gap else [file]
+    file.handle, file.has_own_name = handle, entry.is_wanted and not entry.first_log
+    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
+    if is_old and state is State.LIVE and entry.head:
+        file.start_at(Checkpoint(entry.stat.size))
+        with (
+            suppress(OSError),
+            nullcontext(handle) if handle else open_file(entry.name) as opened,
+        ):
+            file.start_at(Checkpoint(find_start(log, opened)))
+    elif is_old and state is State.ROTATED:
+        file.start_at(Checkpoint(entry.stat.size))
+        file.handle = None
+        file.take_step(Step.READ_TO_END, now)
+    return [file]
+
+
+def _with_live_file_last(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
+    live = [file for file in files if file.state is State.LIVE]
+    for file in live:
+        if len(live) > 1 and file.missing_since is not None:
+            file.take_step(Step.LOST_NAME, now)
+    return tuple(sorted(files, key=lambda file: file.state is State.LIVE))

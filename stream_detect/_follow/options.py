@@ -1,17 +1,37 @@
 """What `tail`, `follow` and the command are told, checked once."""
 
+import math
 import re
 from functools import partial
 from time import time
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from stream_detect._follow.files import LogFile
 from stream_detect._follow.joining import LastLines
 from stream_detect._follow.logs import Log
-from stream_detect._follow.multiline import Multiline
 from stream_detect._hints import DecoderOptions
 from stream_detect._streams.lines import DEFAULT_MAX_LINE
 from stream_detect._streams.pipeline import LINE_DELAY, LinePipeline, checked_delay, reusable
+
+#: Characters. A line that would make an event longer begins another.
+LONGEST_EVENT = 1024 * 1024
+
+
+class Multiline(NamedTuple):
+    first_line: re.Pattern[str]
+    #: What goes between an event's lines, and how many characters it may have.
+    separator: str
+    longest: int
+
+    @classmethod
+    def of(cls, first_line: str | re.Pattern[str], separator: str, max_line: int) -> "Multiline":
+        try:
+            pattern = re.compile(first_line)
+        except re.error as error:
+            raise ValueError(f"multiline is not a regular expression: {error}") from None
+        if not isinstance(pattern.pattern, str):
+            raise TypeError("multiline is matched against text, so it cannot be bytes")
+        return cls(pattern, separator, min(max_line, LONGEST_EVENT))
 
 
 class Options:
@@ -20,6 +40,7 @@ class Options:
         *,
         last_lines: int | None = None,
         ignore_older: float | None = None,
+        partial_after: float | None = None,
         rotations: str | None = None,
         keepends: bool = False,
         max_line: int = DEFAULT_MAX_LINE,
@@ -29,8 +50,10 @@ class Options:
         **options: Unpack[DecoderOptions],
     ) -> None:
         """With `last_lines`, the files that are there at the first start begin with so many."""
-        if ignore_older is not None and not ignore_older >= 0:
-            raise ValueError(f"ignore_older must be zero or more seconds, not {ignore_older!r}")
+        for name, seconds in ("ignore_older", ignore_older), ("partial_after", partial_after):
+            if seconds is not None and not seconds >= 0:
+                raise ValueError(f"{name} must be zero or more seconds, not {seconds!r}")
+        self.partial_after = math.inf if partial_after is None else partial_after
         self.last_lines, self._ignore_older = last_lines, ignore_older
         self.rotations, self.delimiter = rotations, delimiter
         options.setdefault("mixed", True)

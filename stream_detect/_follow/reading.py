@@ -1,26 +1,27 @@
 """Reading one log's files in their order, and deciding when each is over. Every call blocks."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum, auto
+from threading import Lock
 from typing import NamedTuple, TypeAlias
+from zlib import crc32
 
-from stream_detect._follow.archives import Archive, Incomplete, open_file
-from stream_detect._follow.descriptors import Descriptors
-from stream_detect._follow.files import Displaced, LogFile
-from stream_detect._follow.holes import text_start
+from stream_detect._follow.files import (
+    HOLE,
+    Archive,
+    Descriptors,
+    Displaced,
+    Incomplete,
+    LogFile,
+    open_file,
+)
 from stream_detect._follow.joining import Sample
-from stream_detect._follow.known import ACTIVE, KnownFile, State
-from stream_detect._follow.logs import Log
-from stream_detect._follow.waits import Waits
+from stream_detect._follow.logs import ACTIVE, NEVER_READ, Gap, KnownFile, Log, State, Step
+from stream_detect._follow.waits import Timings, Waits, text_start
 
-#: Bytes read from one log before the next has its turn.
-READ_SIZE = 512 * 1024
-#: Seconds of silence after which a rotated file's unfinished last line is delivered.
-LINGER = 5.0
-#: That also happens as soon as the log has so many later files.
+#: A rotated file lingers for late writes only until the log has so many later files.
 _MOST_LINGERING = 4
-#: Seconds of silence after which a deleted file is closed.
-DELETED_LINGER = 60.0
 
 
 class Chunk(NamedTuple):
@@ -39,7 +40,9 @@ class Ended(NamedTuple):
 
 class Lost(NamedTuple):
     log: Log
-    gap: KnownFile
+    #: The entry among the log's files that marks the place.
+    marker: KnownFile
+    gap: Gap
 
 
 class Failed(NamedTuple):
@@ -47,6 +50,7 @@ class Failed(NamedTuple):
 
     log: Log | None
     error: Exception
+    file: KnownFile | None = None
 
 
 News: TypeAlias = Chunk | Ended | Lost | Failed
@@ -61,25 +65,29 @@ class Outcome(Enum):
 
 
 class ChunkReader:
-    def __init__(self, descriptors: Descriptors, waits: Waits, *, nuls_are_text: bool) -> None:
+    def __init__(
+        self, descriptors: Descriptors, waits: Waits, timings: Timings, *, nuls_are_text: bool
+    ) -> None:
         self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
+        self._timings, self.ahead = timings, ReadAhead()
         #: The files for which a first chunk has been given, and no end yet.
         self._begun: set[KnownFile] = set()
 
     def read(self, log: Log, now: float, news: list[News]) -> Outcome:
-        """Add about READ_SIZE bytes at most. Raises Displaced or OSError if it takes a listing."""
+        """Add one turn's worth of bytes. Raises Displaced or OSError if it takes a listing."""
         outcome, size = Outcome.WHEN_CHANGED, 0
         # Oldest first: a writer finishes with the old file before it starts on the new one.
         for file, later in _with_successors(log.files):
-            if file.state is State.GAP and not file.is_gone:
+            if file.gap and not file.is_gone:
                 file.is_gone = True
-                news.append(Lost(log, file))
+                news.append(Lost(log, file, file.gap))
             if file.state not in ACTIVE:
                 continue
             if file.missing_since is not None:
+                self._rescue(log, file, news)
                 if file.state is State.LIVE or file.has_unread:
                     return Outcome.WHEN_CHANGED
-                self._finish(log, file, news)
+                self._finish(log, file, now, news)
                 continue
             if file.is_suspect and self._waits.has_reported(file.stat.path):
                 continue
@@ -89,14 +97,16 @@ class ChunkReader:
                 while chunk := self._read_chunk(log, file, now):
                     news.append(chunk)
                     size += len(chunk.data)
-                    if size >= READ_SIZE:
+                    if size >= self._timings.read_size:
                         return Outcome.MORE
                     if not file.has_unread:
                         break
                 if file.holes.is_waiting:
                     return Outcome.SOON
-                if file.state is State.ROTATED and self._linger(log, file, later, now, news):
-                    outcome = Outcome.SOON
+                if file.state is State.ROTATED:
+                    self._rescue(log, file, news)
+                    if self._linger(log, file, later, now, news):
+                        outcome = Outcome.SOON
             except Incomplete:
                 return Outcome.SOON
             except (Displaced, OSError):
@@ -114,6 +124,14 @@ class ChunkReader:
                 raise Displaced
         finally:
             self.release(file)
+
+    def hold(self, file: KnownFile) -> None:
+        """Open it if it has lines to lose, as it may be deleted before its turn comes."""
+        is_at_risk = file.state in ACTIVE and file.has_unread and file.stat.path
+        if is_at_risk and not file.is_suspect and self._descriptors.has_room:
+            # Reading it will meet the same failure, and deal with it.
+            with suppress(Displaced, OSError):
+                self._open(file)
 
     def release(self, file: KnownFile) -> None:
         """Close the file if its descriptor is needed more elsewhere, and it can be opened again."""
@@ -133,7 +151,9 @@ class ChunkReader:
         is_latest = True
         for file in reversed(log.files):
             if file.state is State.FINISHED and (handle := file.handle):
-                is_abandoned = now >= file.active_at + DELETED_LINGER and handle.is_deleted()
+                is_abandoned = (
+                    now >= file.active_at + self._timings.deleted_linger and handle.is_deleted()
+                )
                 if handle.is_archive or is_abandoned or not is_latest:
                     file.close()
             if file.state in (State.ROTATED, State.FINISHED) and not file.is_empty:
@@ -152,18 +172,24 @@ class ChunkReader:
         if file.is_empty:
             # It may have been filled and copytruncated since, so only a listing gives it content.
             return None
-        handle, start = self._open(file), file.offset
+        handle, start, patience = self._open(file), file.offset, self._timings.hole_patience
         with self._waits.reading(handle, now):
             if not start and not self._nuls_are_text:
                 start = text_start(handle)
-                if start and not (handle.is_archive or file.holes.has_waited(handle, 0, now)):
+                if start and not (
+                    handle.is_archive or file.holes.has_waited(handle, 0, now, patience)
+                ):
                     return None
             sample = None
             if file not in self._begun and (handle.is_archive or handle.size() > start):
                 sample = Sample.of(handle, start, nuls_are_text=self._nuls_are_text)
-            data = handle.read_at(start, READ_SIZE) if sample or file in self._begun else b""
+            data = (
+                handle.read_at(start, self._timings.read_size)
+                if sample or file in self._begun
+                else b""
+            )
             if not (self._nuls_are_text or handle.is_archive):
-                data = file.holes.usable(handle, start, data, now)
+                data = file.holes.usable(handle, start, data, now, patience)
             self._verify(file, handle, start + len(data) if data else 0)
         if not data:
             file.may_be_longer = False
@@ -174,6 +200,15 @@ class ChunkReader:
         file.may_be_longer |= handle.is_archive
         self._begun.add(file)
         return Chunk(log, file, data, sample)
+
+    def _rescue(self, log: Log, file: KnownFile, news: list[News]) -> None:
+        """Pass on the last bytes of a file that has no more of them on the disk."""
+        if data := self.ahead.take(file):
+            sample = None if file in self._begun else Sample(file.offset, b"", b"", file.offset)
+            news.append(Chunk(log, file, data, sample))
+            file.offset += len(data)
+            file.length = max(file.length, file.offset)
+            self._begun.add(file)
 
     @staticmethod
     def _verify(file: KnownFile, handle: LogFile, end: int) -> None:
@@ -194,32 +229,80 @@ class ChunkReader:
             # Otherwise its writer may still be using it.
             if not (is_deleted or (later and not file.has_own_name)):
                 return False
-            if later <= _MOST_LINGERING and now < file.active_at + LINGER:
+            if later <= _MOST_LINGERING and now < file.active_at + self._timings.linger:
                 return True
-        self._finish(log, file, news)
+        self._finish(log, file, now, news)
         return False
 
-    def _finish(self, log: Log, file: KnownFile, news: list[News]) -> None:
+    def _finish(self, log: Log, file: KnownFile, now: float, news: list[News]) -> None:
         if file in self._begun:
             self._begun.remove(file)
             news.append(Ended(log, file, file.offset))
-        is_damaged = isinstance(file.handle, Archive) and file.handle.is_damaged
-        if is_damaged or file.length > file.offset:
-            cause = "is damaged" if is_damaged else "lacks the last lines that were written"
-            gap = KnownFile(State.GAP, reason=f"{file.stat.path or 'a rotation'} {cause}")
-            gap.is_gone = True
-            index = log.files.index(file) + 1
-            log.files = (*log.files[:index], gap, *log.files[index:])
-            news.append(Lost(log, gap))
-        file.state, file.length, file.may_be_longer = State.FINISHED, file.offset, False
+        if gap := _loss_at_end(file):
+            marker, index = KnownFile.for_gap(gap), log.files.index(file) + 1
+            marker.is_gone = True
+            log.files = (*log.files[:index], marker, *log.files[index:])
+            news.append(Lost(log, marker, gap))
+        file.length, file.may_be_longer = file.offset, False
+        file.take_step(Step.READ_TO_END, now)
+
+
+def _loss_at_end(file: KnownFile) -> Gap | None:
+    name = file.stat.path or "a rotation"
+    if isinstance(file.handle, Archive) and file.handle.is_damaged:
+        return file.loss("unreadable", f"{name} is damaged")._replace(is_certain=True)
+    if file.length > file.offset:
+        return file.loss("truncated", f"{name} lacks the last lines that were written")
+    return None
 
 
 def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, int]]:
     """Each file, and how many with lines of their own come after it."""
-    has_lines = [
-        not file.is_empty and file.state not in (State.IGNORED, State.COPY) for file in files
-    ]
+    has_lines = [not file.is_empty and file.state not in NEVER_READ for file in files]
     later = sum(has_lines)
     for file, counts in zip(files, has_lines, strict=True):
         later -= counts
         yield file, later
+
+
+#: The consumer keeps up while it is less than so many bytes behind, in so many files.
+_MOST_BYTES_AHEAD, _MOST_FILES_AHEAD = 256 * 1024, 64
+
+
+class ReadAhead:
+    """A live file's newest bytes, read as they are announced in case it is truncated next.
+
+    Copytruncate leaves the lines that are written in the millisecond after the copy in neither
+    file, and the consumer's turn comes too late for them. The watcher's thread calls `capture`,
+    which does not wait for the follower's lock.
+    """
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        #: For each file, an offset and the bytes from there on.
+        self._captured: dict[KnownFile, tuple[int, bytes]] = {}
+
+    def capture(self, file: KnownFile) -> None:
+        handle, (_, _, end, tail_size, tail) = file.handle, file.fingerprint
+        start = min(file.offset, end - tail_size)
+        if not (handle and tail_size) or end - start >= _MOST_BYTES_AHEAD:
+            return
+        # Another thread may close it meanwhile.
+        with suppress(OSError, ValueError):
+            data = handle.read_at(start, _MOST_BYTES_AHEAD)
+            # In one read with the fingerprint's bytes, so they cannot be from after a truncation.
+            if crc32(data[end - tail_size - start : end - start]) == tail:
+                self._keep(file, start, data)
+
+    def take(self, file: KnownFile) -> bytes:
+        """What it has beyond the file's offset."""
+        with self._lock:
+            start, data = self._captured.pop(file, (0, b""))
+        return data[file.offset - start :].partition(HOLE)[0] if start <= file.offset else b""
+
+    def _keep(self, file: KnownFile, start: int, data: bytes) -> None:
+        with self._lock:
+            self._captured.pop(file, None)
+            self._captured[file] = start, data
+            if len(self._captured) > _MOST_FILES_AHEAD:
+                del self._captured[next(iter(self._captured))]

@@ -11,25 +11,34 @@ restart and a running follower. It goes in three steps:
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from stream_detect._follow.entries import Content, Entry, Listing
-from stream_detect._follow.known import ACTIVE, KnownFile, State
-from stream_detect._follow.logs import FRESH, Log, Tally
-from stream_detect._follow.names import ANY_NAME, Certainty, uncompressed
-from stream_detect._follow.ranking import oldest_first, rank
-
-#: Seconds. Halfway through a rotation files seem to be missing too, so a loss must last this long.
-GAP_PATIENCE = 1.0
-#: Seconds for which a look-alike waits to see whether its original is truncated.
-COPY_PATIENCE = 2.0
-
-_NEVER_READ = State.IGNORED, State.COPY
+from stream_detect._follow.evidence import (
+    SITUATIONS,
+    Content,
+    Entry,
+    Listing,
+    Lookalike,
+    by_time,
+    counting_direction,
+    in_order,
+    rank,
+)
+from stream_detect._follow.logs import ACTIVE, FRESH, NEVER_READ, Census, Gap, KnownFile, Log, State
+from stream_detect._follow.paths import (
+    ANY_NAME,
+    Certainty,
+    Example,
+    Stamp,
+    Style,
+    implied_logs,
+)
+from stream_detect._follow.waits import Timings
 
 
 class Place(NamedTuple):
     log: Log
-    state: State
+    is_live: bool
 
 
 class Arrival(NamedTuple):
@@ -37,10 +46,8 @@ class Arrival(NamedTuple):
     state: State
     #: What it holds now is not wanted.
     is_old: bool = False
-
-
-class Gap(NamedTuple):
-    reason: str
+    #: For one that is ignored although its lines may be wanted.
+    gap: Gap | None = None
 
 
 @dataclass
@@ -48,7 +55,9 @@ class Plan:
     #: Where each known file is now. Many are where they were.
     moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
-    arrivals: dict[Log, list[Arrival | Gap]] = field(default_factory=lambda: defaultdict(list))
+    arrivals: dict[Log, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
+    #: How many files may have come and gone before those.
+    unseen: dict[Log, int] = field(default_factory=dict)
     #: Known files that were not found, those of them that are no longer waited for, with or
     #: without a gap, and those of these that are not expected ever to come back.
     missing: set[KnownFile] = field(default_factory=set)
@@ -59,17 +68,22 @@ class Plan:
     #: Entries that are not ours, as far as can be told yet.
     declined: list[Entry] = field(default_factory=list)
     rotated: set[Log] = field(default_factory=set)
-    tallies: dict[Log, Tally] = field(default_factory=dict)
+    #: Logs that were renamed in a new style. The plan is void: they have to be listed again.
+    examples: dict[Log, Example] = field(default_factory=dict)
+    #: Whether each log's counters go up.
+    directions: dict[Log, bool | None] = field(default_factory=dict)
+    censuses: dict[Log, Census] = field(default_factory=dict)
 
 
-def reconcile(known: dict[KnownFile, Log], listing: Listing) -> Plan:
-    return _Reconciliation(known, listing).plan
+def reconcile(listing: Listing, timings: Timings) -> Plan:
+    known = {file: log for log in listing.logs for file in log.files if not file.gap}
+    return _Reconciliation(known, listing, timings).plan
 
 
 class _Reconciliation:
-    def __init__(self, known: dict[KnownFile, Log], listing: Listing) -> None:
-        self._known, self._listing, self.plan = known, listing, Plan()
-        self._entries = oldest_first(list(listing.entries.values()))
+    def __init__(self, known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> None:
+        self._known, self._listing, self._timings, self.plan = known, listing, timings, Plan()
+        self._entries = by_time(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
         self._entry_of: dict[KnownFile, Entry] = {}
         self._file_of: dict[Entry, KnownFile] = {}
@@ -81,12 +95,14 @@ class _Reconciliation:
 
         self._pair()
         self._learn_styles()
+        self._find_examples()
         for file, entry in self._entry_of.items():
             self.plan.moves[file] = entry, self._place_known(file, entry)
         self._judge_new_entries()
         for file in known.keys() - self._entry_of.keys() - listing.deleted:
             self._judge_missing(file)
         for log in listing.logs:
+            self._put_in_order(log)
             self._check_succession(log)
 
     # Step 1: the known files that were found
@@ -96,7 +112,7 @@ class _Reconciliation:
             ((*evidence, -self._age[entry]), file, entry)
             for entry in self._entries
             for file in entry.matches
-            if (evidence := rank(file, self._known[file], entry))
+            if (evidence := rank(file, self._known[file], entry, self._listing))
         ]
         for _, file, entry in sorted(pairs, key=lambda pair: pair[0], reverse=True):
             if file not in self._entry_of and entry not in self._file_of:
@@ -105,22 +121,42 @@ class _Reconciliation:
     def _learn_styles(self) -> None:
         for entry in self._entries:
             file = self._file_of.get(entry)
-            is_ours = not file or file.state not in _NEVER_READ
+            is_ours = not file or file.state not in NEVER_READ
             log = self._known[file] if file else entry.first_log
             if is_ours and log and log in entry.rotation_of:
                 self._styles[log].add(entry.rotation_of[log].style)
 
+    def _find_examples(self) -> None:
+        for file, log in self._known.items():
+            entry = self._entry_of.get(file) or self._heir_of_empty(file, log)
+            if log.example or not (entry and entry.paths and file.state in ACTIVE):
+                continue
+            folder, name = os.path.split(entry.name)
+            if entry.log or log in entry.rotation_of or folder not in log.homes():
+                continue
+            own = os.path.basename(log.target or log.path)
+            style = Style.of(name, own)
+            # All that an empty file is known by is its inode, which a stranger may have been given.
+            is_plausible = name.startswith(own) or (style.has_stamp and not implied_logs(name))
+            if is_plausible or not file.is_empty:
+                self.plan.examples[log] = Example(style, name, file.stat.modified, own)
+
+    def _heir_of_empty(self, file: KnownFile, log: Log) -> Entry | None:
+        """What has the inode of a file that was empty when we last saw it."""
+        entries = self._listing.logs[log] if file.is_empty else ()
+        return next((entry for entry in entries if entry.stat.inode == file.stat.inode), None)
+
     def _place_known(self, file: KnownFile, entry: Entry) -> Place:
         log, has_plain_name = self._known[file], bool(entry.paths) and not entry.is_archive
         if has_plain_name and entry.log is log:
-            return Place(log, State.LIVE)
-        state = State.ROTATED if file.state is State.LIVE else file.state
+            return Place(log, is_live=True)
+        is_ignored = file.state is State.IGNORED
         is_still_ours = log in entry.rotation_of or file.stat.path == entry.name
-        if has_plain_name and entry.log and (state is State.IGNORED or not is_still_ours):
+        if has_plain_name and entry.log and (is_ignored or not is_still_ours):
             # It has another log's name.
-            parent = state is not State.IGNORED and self._parent(entry)
-            return Place(parent, state) if parent else Place(entry.log, State.LIVE)
-        return Place(log, state)
+            parent = not is_ignored and self._parent(entry)
+            return Place(parent, is_live=False) if parent else Place(entry.log, is_live=True)
+        return Place(log, is_live=False)
 
     def _owners(self, entry: Entry) -> list[Log]:
         """The logs whose rotation it most looks like: `a-2.log.1` is `a-2.log`'s, not `a.log`'s."""
@@ -156,8 +192,11 @@ class _Reconciliation:
         for entry in new:
             if entry.content is Content.PENDING:
                 self._held_up.update(log for log in entry.logs() if log.watermark != FRESH)
-        for entry in new:
-            log, arrival = self._judge_new(entry)
+        verdicts = {entry: self._judge_new(entry) for entry in new}
+        for log, arrival in verdicts.values():
+            if log and arrival and self._may_replace_its_original(arrival):
+                self._held_up.add(log)
+        for entry, (log, arrival) in verdicts.items():
             is_readable = entry.content not in (Content.PENDING, Content.UNREADABLE)
             if not (log and arrival):
                 is_waiting = log or entry.content is Content.PENDING
@@ -166,6 +205,17 @@ class _Reconciliation:
                 self.plan.waiting.append(entry)
             else:
                 self._admit(log, arrival)
+
+    def _may_replace_its_original(self, arrival: Arrival) -> bool:
+        """A look-alike is a file of its own only if its original is still there in a while.
+
+        A rotator that compresses or moves by copying removes the original next. It may have done
+        so already, and the listing hold the one from before and the other from after.
+        """
+        entry = arrival.entry
+        is_stranger = arrival.state is State.ROTATED and not (arrival.is_old or entry.first_log)
+        is_new = entry.copied_for < self._timings.copy_patience
+        return is_stranger and is_new and bool(entry.originals)
 
     def _shows_rotation(self, log: Log) -> bool:
         if self._has_just_rotated(log):
@@ -186,20 +236,26 @@ class _Reconciliation:
         """Its log and how it arrives there. With only a log, it waits. With neither, it is left."""
         is_plain_log = bool(entry.log and entry.paths and not entry.is_archive)
         # Of two new files with the same bytes, one must be read.
-        originals = (each for each in entry.originals if each not in self._copies)
+        found = filter(None, map(self._listing.entries.get, entry.originals))
+        originals = (each for each in found if each not in self._copies)
         if original := next((each for each in originals if self._is_copy_of(entry, each)), None):
             self._copies.add(entry)
             log = self._log_of(original)
             if not is_plain_log:
                 return log, Arrival(entry, State.COPY)
-            if log and log.watermark != FRESH and entry.copied_for < COPY_PATIENCE:
+            if log and log.watermark != FRESH and entry.copied_for < self._timings.copy_patience:
                 return log, None
         first = entry.first_log
         if first and first is not entry.log and (first in entry.rotation_of or not entry.log):
             return first, Arrival(entry, State.ROTATED)
+        for log in entry.rotation_of:
+            if log.example and (arrival := _beside_example(entry, log, log.example)):
+                return log, arrival
         if log := self._parent(entry) or entry.log or self._likely_parent(entry):
             state = State.LIVE if is_plain_log and log is entry.log else State.ROTATED
             is_old = self._was_there_before(entry, log)
+            if state is State.ROTATED and not is_old and self._is_ahead_of_link(entry, log):
+                return None, None
             if is_old and not self._may_get_late_writes(entry, log):
                 state = State.IGNORED
             return log, Arrival(entry, state, is_old)
@@ -207,6 +263,16 @@ class _Reconciliation:
             if self._was_there_before(entry, log) or (log.watermark and not self._has_rotated(log)):
                 return log, Arrival(entry, State.IGNORED)
         return None, None
+
+    def _is_ahead_of_link(self, entry: Entry, log: Log) -> bool:
+        """The next day's file is made before the link is moved to it."""
+        own, occupant = entry.rotation_of.get(log), log.target and self._listing.occupant(log)
+        if entry.log or not (own and occupant):
+            return False
+        return any(
+            own.style == target.style and own.place(counts_up=True) > target.place(counts_up=True)
+            for target in filter(None, map(log.stamp, map(os.path.basename, occupant.paths)))
+        )
 
     def _likely_parent(self, entry: Entry) -> Log | None:
         """For when nothing shows how the rotator names its files."""
@@ -223,34 +289,12 @@ class _Reconciliation:
         return self._known[file] if file else entry.first_log or next(iter(entry.logs()), None)
 
     def _is_copy_of(self, entry: Entry, original: Entry) -> bool:
-        """`entry` repeats the start of `original`, as a backup or half a copytruncate does.
-
-        So does a later file with the same lines, and that must be read.
-        """
-        file, log = self._file_of.get(original), original.log
-        is_live = bool(log and original.paths and log in entry.logs())
-        if is_live and file and file.state is State.LIVE:
-            return True
-        if entry.first_log:
-            # rsync has put a longer copy in its place, before we had looked into it.
-            is_replaced = not (entry.paths or original.was_created or original.is_archive)
-            return is_replaced and entry.stat.size < original.stat.size
-        if file and file.state in _NEVER_READ:
-            return False
-        if log and is_live:
-            was_truncated = log.live is not None and log.live.stat.inode == original.stat.inode
-            is_newer = entry.stat.modified > original.stat.modified
-            return is_newer or (was_truncated and not entry.is_archive)
-        has_its_name = os.path.basename(uncompressed(entry.name)) == os.path.basename(original.name)
-        if not original.paths:
-            return (entry.is_archive and not original.is_archive) or has_its_name
-        is_deleted_twin = original.is_archive and not entry.paths
-        is_older = entry.stat.modified < original.stat.modified
-        return file is not None and (has_its_name or is_deleted_twin or is_older)
+        pair = Lookalike(entry, original, self._file_of.get(original))
+        return any(situation(pair) for situation in SITUATIONS)
 
     def _was_there_before(self, entry: Entry, log: Log) -> bool:
         modified = entry.stat.modified
-        if modified < self._listing.too_old:
+        if modified < self._listing.too_old and not log.files:
             return True
         if entry.is_wanted:
             return log.starts_at_end
@@ -272,10 +316,34 @@ class _Reconciliation:
         if entry.content is Content.OPAQUE and arrival.state is not State.IGNORED:
             # It is presumably a plain file that has vanished, which is accounted for by itself.
             vanished = sum(self._has_vanished(file) for file in log.files)
-            if sum(_is_opaque(earlier) for earlier in arrivals) >= vanished:
-                arrivals.append(Gap(f"{entry.name} is damaged, or is in a format that is not read"))
-            arrival = Arrival(entry, State.IGNORED)
+            is_lost = (
+                sum(earlier.entry.content is Content.OPAQUE for earlier in arrivals) >= vanished
+            )
+            if not is_lost and any(map(self._is_awaited, log.files)):
+                # That file's gap is to name it.
+                self.plan.waiting.append(entry)
+                return
+            gap = Gap("unreadable", is_certain=True, reason=_unreadable(entry))
+            arrival = Arrival(entry, State.IGNORED, gap=gap if is_lost else None)
         arrivals.append(arrival)
+
+    def _put_in_order(self, log: Log) -> None:
+        arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
+        empty = [entry for entry in self._listing.logs[log] if not entry.fingerprint.head_size]
+        known = [self._entry_of.get(file) for file in log.files if file.state not in NEVER_READ]
+        new = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
+        counts_up = counting_direction(
+            _stamps([entry for entry in known if entry and entry.fingerprint.head_size], log),
+            _stamps([entry for entry in new if entry.fingerprint.head_size], log),
+            _stamps(empty, log),
+            log.counts_up,
+        )
+        self.plan.directions[log] = counts_up
+        self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
+
+    def _is_awaited(self, file: KnownFile) -> bool:
+        is_found = file in self._entry_of or file in self._listing.deleted
+        return file.has_unread and not (is_found or self._has_lasted(file.missing_since))
 
     def _has_vanished(self, file: KnownFile) -> bool:
         was_text = not (file.is_empty or file.is_gone or file.state is State.IGNORED)
@@ -284,28 +352,42 @@ class _Reconciliation:
     # Step 3: what is missing
 
     def _judge_missing(self, file: KnownFile) -> None:
-        log, now = self._known[file], self._listing.now
+        log = self._known[file]
         if file.is_gone:
             return
         self.plan.missing.add(file)
         arrivals = self.plan.arrivals[log]
         # An empty file cannot be known again. If it has got content, it is among the new ones.
         is_replaced = file.is_empty and (bool(arrivals) or not file.may_be_longer)
-        is_overdue = file.missing_since is not None and now >= file.missing_since + GAP_PATIENCE
+        is_overdue = self._has_lasted(file.missing_since)
         if log in self._held_up:
             return
         if file.state is State.COPY or (is_replaced and file.state is not State.IGNORED):
             self.plan.given_up[file] = None
             self.plan.gone.add(file)
         elif is_overdue:
-            is_lost = file.has_unread and (self._occupant(log) or not file.was_quiet)
-            reason = "a file was removed or overwritten before it had been read to its end"
-            self.plan.given_up[file] = Gap(reason) if is_lost else None
+            self.plan.given_up[file] = self._loss(file, log)
             if log not in self._listing.incomplete and log not in self._listing.unmounted:
                 self.plan.gone.add(file)
 
-    def _occupant(self, log: Log) -> Entry | None:
-        return next((entry for entry in self._listing.logs[log] if log.path in entry.paths), None)
+    def _loss(self, file: KnownFile, log: Log) -> Gap | None:
+        """What it means that the file cannot be found."""
+        occupant = self._listing.occupant(log)
+        if not file.has_unread or (file.was_quiet and not occupant):
+            return None
+        # After a stop there is no device to compare: the inode may have been given out again.
+        if occupant and occupant.stat.identity == file.stat.identity:
+            return file.loss("truncated")
+        for entry in self._listing.logs[log]:
+            if entry.content is Content.OPAQUE:
+                return file.loss("unreadable", _unreadable(entry))
+        return file.loss("missing")
+
+    def _is_lost(self, file: KnownFile, log: Log) -> bool:
+        return file in self.plan.missing and not file.is_empty and bool(self._loss(file, log))
+
+    def _has_lasted(self, since: float | None) -> bool:
+        return since is not None and self._listing.now >= since + self._timings.gap_patience
 
     def _check_succession(self, log: Log) -> None:
         """Look for whole files that have come and gone unseen.
@@ -317,27 +399,24 @@ class _Reconciliation:
             return
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
         are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
-        tally, now = log.tally, self._listing.now
-        if tally.is_counting(now):
-            tally = self._count(log, may_have_expired=not (ours and all(are_on_disk)))
-            is_gap = tally.in_doubt_since is not None and now >= tally.in_doubt_since + GAP_PATIENCE
-            tally = Tally(announced_at=tally.announced_at) if is_gap else tally
-        else:
-            is_gap = not any(are_on_disk) and self._has_strangers(log, ours)
-            tally = tally._replace(found_at=now) if self._count_new_inodes(log) else tally
-        self.plan.tallies[log] = tally
-        if is_gap:
-            self.plan.arrivals[log].insert(0, Gap("a file may have come and gone unseen"))
+        now, unseen = self._listing.now, 0
+        census = log.census.with_found(self._count_new_inodes(log), now)
+        if not census.is_counting(now):
+            # The gap for a missing file covers those that followed it.
+            is_covered = any(self._is_lost(file, log) for file in ours[-1:])
+            unseen = not (any(are_on_disk) or is_covered) and self._has_strangers(log, ours)
+        elif census.unseen <= self._has_unadmitted_occupant(log):
+            census = census._replace(in_doubt_since=None)
+        elif self._has_lasted(census.in_doubt_since):
+            unseen, census = census.unseen, Census(announced_at=census.announced_at)
+        elif census.in_doubt_since is None and not (ours and all(are_on_disk)):
+            census = census._replace(in_doubt_since=now)
+        self.plan.censuses[log] = census
+        self.plan.unseen[log] = unseen
 
-    def _count(self, log: Log, *, may_have_expired: bool) -> Tally:
-        unseen, since = log.tally.unseen - self._count_new_inodes(log), log.tally.in_doubt_since
-        # What has the name may not have been taken in, as a second link to a file is not.
-        is_explained = self._occupant(log) and not log.live and not self._arrivals(log)
-        if unseen <= bool(is_explained):
-            since = None
-        elif since is None and may_have_expired:
-            since = self._listing.now
-        return log.tally._replace(unseen=unseen, in_doubt_since=since)
+    def _has_unadmitted_occupant(self, log: Log) -> bool:
+        """What has the name may not have been taken in, as a second link to a file is not."""
+        return bool(self._listing.occupant(log)) and not log.live and not self._arrivals(log)
 
     def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
         """Whether it has rotations that we never saw under its name."""
@@ -345,28 +424,27 @@ class _Reconciliation:
             # With its files just gone, we cannot tell its rotations from other logs.
             entries = [entry for entry in self._listing.logs[log] if entry not in self._file_of]
         else:
-            entries = [entry for entry, _, is_old in self._arrivals(log) if ours and not is_old]
+            entries = [each.entry for each in self._arrivals(log) if ours and not each.is_old]
         return any(log in entry.rotation_of and entry.first_log is not log for entry in entries)
 
     def _count_new_inodes(self, log: Log) -> int:
-        held = {file.handle.identity for file in log.files if file.handle}
-        held.update(file.stat.identity for file in log.files if self._has_kept_its_inode(file))
-        empty = {file.stat.identity for file in log.files if file.is_empty}
+        kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
+        empty = {file.stat.identity for file in log.files if file.is_empty and file.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
         new.update(e for e in self._listing.logs[log] if e.was_created and e.first_log is log)
         return sum(
-            entry.stat.identity not in held
+            not (entry.stat.identity in kept or entry.stat.identity in self._listing.held)
             and (entry.was_created or entry.stat.identity not in empty)
             for entry in new
+            if entry.stat.modified >= self._listing.unwatched
         )
 
     def _has_kept_its_inode(self, file: KnownFile) -> bool:
         return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity
 
     def _arrivals(self, log: Log) -> list[Arrival]:
-        arrivals = (each for each in self.plan.arrivals[log] if isinstance(each, Arrival))
-        return [each for each in arrivals if each.state in ACTIVE]
+        return [each for each in self.plan.arrivals[log] if each.state in ACTIVE]
 
     def _marks_the_succession(self, file: KnownFile, log: Log) -> bool:
         entry = self._entry_of.get(file)
@@ -377,5 +455,29 @@ class _Reconciliation:
         return file.state not in (State.COPY, State.GAP)
 
 
-def _is_opaque(arrival: Arrival | Gap) -> bool:
-    return isinstance(arrival, Arrival) and arrival.entry.content is Content.OPAQUE
+def _beside_example(entry: Entry, log: Log, example: Example) -> Arrival | None:
+    """How a file arrives that only the example makes a rotation."""
+    name, stamp = os.path.basename(entry.name), entry.rotation_of[log]
+    if entry.log or stamp != example.stamp(name):
+        return None
+    known = example.style.stamp(example.name) or stamp
+    clues = {_sign(entry.stat.modified, example.modified), _sign(stamp.date, known.date)} - {0}
+    is_empty = entry.content is Content.EMPTY and stamp.certainty is Certainty.SURE
+    if name == example.name or is_empty or (clues == {1} and stamp.certainty is Certainty.SURE):
+        return Arrival(entry, State.ROTATED)
+    if clues == {-1} or entry.content is Content.EMPTY:
+        return Arrival(entry, State.IGNORED)
+    reason = f"{entry.name} may be an unread rotation; if it is, name such files with rotations="
+    return Arrival(entry, State.IGNORED, gap=Gap("unseen", reason=reason))
+
+
+def _sign(one: Any, other: Any) -> int:
+    return int(one > other) - int(one < other)
+
+
+def _stamps(entries: list[Entry], log: Log) -> list[Stamp]:
+    return [entry.rotation_of[log] for entry in entries if entry.paths and log in entry.rotation_of]
+
+
+def _unreadable(entry: Entry) -> str:
+    return f"{entry.name} is damaged, or is in a format that is not read"

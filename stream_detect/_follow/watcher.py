@@ -1,64 +1,231 @@
 """Two threads for the whole process, which tell every feed what has changed.
 
-One takes the system's notifications and has new files opened at once. The other does what takes
-time: listing, polling and saving. They end when the last feed is closed.
+One takes the system's notifications, and has new files opened and new bytes read at once. The other
+does what takes time: listing, polling and saving. They end when the last feed is closed.
 """
 
 import atexit
+import logging
 import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from threading import Event as Flag
-from threading import Lock, Thread
-from typing import TYPE_CHECKING, Protocol
+from threading import Lock, RLock, Thread
+from typing import Protocol
 
-from stream_detect._follow import notifications
 from stream_detect._follow.changes import Event
-from stream_detect._follow.follower import TICK
-from stream_detect._follow.notifications import THREAD_NAME, Notifications
-from stream_detect._follow.waits import logger
+from stream_detect._follow.waits import TICK, logger
 
-if TYPE_CHECKING:
-    from stream_detect._follow.feed import Feed
+#: Milliseconds that `read` waits for an event.
+_TIMEOUT = 100
+THREAD_NAME = "stream_detect watcher"
+
+
+class Notifications(Protocol):
+    def add(self, folder: str) -> None:
+        """Watch it, or whatever has its name now. Raises OSError."""
+
+    def remove(self, folder: str) -> None: ...
+
+    def read(self) -> list[tuple[Event, str]]:
+        """Some events with their paths, or none after a moment. Raises OSError."""
+
+    def close(self) -> None: ...
+
+
+class Inotify:
+    """It wakes us at once, keeps its events in order and takes one folder at a time."""
+
+    def __init__(self) -> None:
+        from inotify_simple import INotify, flags  # type: ignore[import-untyped]
+
+        self._events = {
+            flags.CREATE: Event.CREATED,
+            flags.CREATE | flags.ISDIR: Event.APPEARED,
+            flags.MOVED_TO: Event.APPEARED,
+            flags.MOVED_TO | flags.ISDIR: Event.APPEARED,
+            flags.MODIFY: Event.WRITTEN,
+            flags.MOVED_FROM: Event.RENAMED_AWAY,
+            flags.Q_OVERFLOW: Event.OVERFLOW,
+            flags.IGNORED: None,
+        }
+        self._mask = flags.CREATE | flags.MODIFY | flags.MOVED_TO | flags.MOVED_FROM
+        self._mask |= flags.DELETE | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR
+        self._inotify = INotify()
+        self._lock = RLock()
+        #: The system knows a folder by one watch, and we may know it under several names.
+        self._watches: dict[str, int] = {}
+        self._names: dict[int, set[str]] = {}
+
+    def add(self, folder: str) -> None:
+        with self._lock:
+            watch = self._inotify.add_watch(folder, self._mask)
+            if self._watches.get(folder) != watch:
+                self.remove(folder)
+                self._watches[folder] = watch
+                self._names.setdefault(watch, set()).add(folder)
+
+    def remove(self, folder: str) -> None:
+        with self._lock:
+            if (watch := self._watches.pop(folder, None)) is None:
+                return
+            self._names[watch].remove(folder)
+            if not self._names[watch]:
+                del self._names[watch]
+                # The system has removed it already if the folder is gone.
+                with suppress(OSError):
+                    self._inotify.rm_watch(watch)
+
+    def read(self, timeout: int = _TIMEOUT) -> list[tuple[Event, str]]:
+        raw_events = self._inotify.read(timeout)
+        events: list[tuple[Event, str]] = []
+        with self._lock:
+            for watch, mask, _, name in raw_events:
+                event = self._events.get(mask, Event.REMOVED)
+                if event is Event.OVERFLOW:
+                    events += [(event, folder) for folder in self._watches]
+                elif event:
+                    folders = self._names.get(watch, ())
+                    events += [(event, os.path.join(f, name) if name else f) for f in folders]
+        return events
+
+    def close(self) -> None:
+        self._inotify.close()
+
+
+class Watchfiles:
+    """For other systems. It gathers events for some milliseconds, and starts anew for each change
+    to its folders, which a burst of rotations would outrun.
+    """
+
+    def __init__(self) -> None:
+        self._folders: frozenset[str] = frozenset()
+        self._is_stale = False
+        self._batches: Generator[list[tuple[Event, str]], None, None] | None = None
+
+    def add(self, folder: str) -> None:
+        self._folders, self._is_stale = self._folders | {folder}, True
+
+    def remove(self, folder: str) -> None:
+        self._folders, self._is_stale = self._folders - {folder}, True
+
+    def read(self) -> list[tuple[Event, str]]:
+        if self._is_stale or not self._batches:
+            self.close()
+            self._is_stale, self._batches = False, self._watch(self._folders)
+        try:
+            return next(self._batches, [])
+        except (OSError, RuntimeError) as error:
+            self._batches = None
+            raise OSError(str(error)) from error
+
+    def close(self) -> None:
+        if self._batches:
+            self._batches.close()
+
+    @staticmethod
+    def _watch(folders: frozenset[str]) -> Generator[list[tuple[Event, str]], None, None]:
+        import watchfiles
+
+        logging.getLogger("watchfiles.main").addFilter(_is_not_ours)
+        names = defaultdict(list)
+        for folder in filter(os.path.isdir, folders):
+            names[os.path.realpath(folder)].append(folder)
+
+        def as_known(path: str) -> list[str]:
+            folder, name = os.path.split(path)
+            inside = [os.path.join(known, name) for known in names.get(folder, ())]
+            return inside + names.get(path, [])
+
+        kinds = {watchfiles.Change.added: Event.APPEARED, watchfiles.Change.deleted: Event.REMOVED}
+        batches = watchfiles.watch(
+            *names,
+            watch_filter=None,
+            debounce=18,
+            step=9,
+            rust_timeout=_TIMEOUT,
+            yield_on_timeout=True,
+            recursive=False,
+            force_polling=False,
+        )
+        with closing(batches):
+            # What changed while nothing was being watched has to be found by a poll.
+            yield [(Event.OVERFLOW, folder) for folder in folders] + [
+                (Event.APPEARED, known) for _, path in next(batches) for known in as_known(path)
+            ]
+            for changes in batches:
+                yield [
+                    (kinds.get(change, Event.WRITTEN), known)
+                    for change, path in changes
+                    for known in as_known(path)
+                ]
+
+
+def _is_not_ours(record: logging.LogRecord) -> bool:
+    """watchfiles logs each change. If that went to a followed file, there would be no end."""
+    return record.threadName != THREAD_NAME
+
+
+open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "linux" else Watchfiles
+
 
 #: Seconds of rest after a round of notifications, and of updates, so that changes can gather.
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
+#: So many rounds of notifications need no rest. A truncation follows its copy within one.
+_BURST = 1000
+#: Seconds. A listing would compete with the other thread while a rotator is at work, so it waits.
+_ROTATOR_HEAD_START = 0.02
 #: Seconds for which we only poll, after notifications have failed.
 _RETRY = 5.0
 
 
+class Subscriber(Protocol):
+    """What a watcher needs of a feed."""
+
+    def announce(self, events: list[tuple[Event, str]]) -> bool:
+        """Take note without delay. Returns whether an `update` is wanted."""
+
+    def update(self) -> None:
+        """Do what is due. It is also called at every tick."""
+
+    def shut_down(self) -> None:
+        """The process is ending."""
+
+    def disown(self) -> None:
+        """This is a forked child, and the feed is its parent's."""
+
+
 class Watcher(Protocol):
-    """It calls a feed's `follower.inbox.announce` with events, and its `update` after that."""
+    def add(self, feed: Subscriber) -> None: ...
 
-    def add(self, feed: "Feed") -> None: ...
+    def remove(self, feed: Subscriber) -> None: ...
 
-    def remove(self, feed: "Feed") -> None: ...
+    def watch(self, feed: Subscriber, folder: str) -> None: ...
 
-    def watch(self, feed: "Feed", folder: str) -> None: ...
-
-    def unwatch(self, feed: "Feed", folder: str) -> None: ...
+    def unwatch(self, feed: Subscriber, folder: str) -> None: ...
 
 
-class _SharedWatcher:
-    def __init__(self) -> None:
+class SharedWatcher:
+    def __init__(self, open_source: Callable[[], Notifications]) -> None:
+        self._open_source = open_source
         self._reset()
 
     def _reset(self) -> None:
         self._lock = Lock()
         #: Each feed's folders, and each folder's feeds.
-        self._feeds: dict[Feed, set[str]] = {}
-        self._interest: dict[str, tuple[Feed, ...]] = {}
+        self._feeds: dict[Subscriber, set[str]] = {}
+        self._interest: dict[str, tuple[Subscriber, ...]] = {}
         self._notifications: Notifications | None = None
         self._threads: list[Thread] = []
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
-        self._notified: dict[Feed, None] = {}
-        self._news = Flag()
+        self._notified: dict[Subscriber, None] = {}
+        self._news, self._has_moves = Flag(), False
 
-    def add(self, feed: "Feed") -> None:
+    def add(self, feed: Subscriber) -> None:
         with self._lock:
             self._feeds.setdefault(feed, set())
             if self._is_running:
@@ -66,19 +233,19 @@ class _SharedWatcher:
             self._is_running, self._has_warned, stop = True, False, Flag()
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             try:
-                self._notifications = source = notifications.open_notifications()
+                self._notifications = source = self._open_source()
             except OSError as error:
                 self._warn(error)
             else:
                 self._start(self._notify, source, stop)
             self._start(self._update, stop)
 
-    def remove(self, feed: "Feed") -> None:
+    def remove(self, feed: Subscriber) -> None:
         for folder in list(self._feeds.get(feed, ())):
             self.unwatch(feed, folder)
         self._feeds.pop(feed, None)
 
-    def watch(self, feed: "Feed", folder: str) -> None:
+    def watch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
             self._feeds[feed].add(folder)
             self._interest[folder] = (*self._interest.get(folder, ()), feed)
@@ -91,7 +258,7 @@ class _SharedWatcher:
             except OSError as error:
                 self._warn(OSError(error.errno, error.strerror, folder))
 
-    def unwatch(self, feed: "Feed", folder: str) -> None:
+    def unwatch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
             self._feeds[feed].discard(folder)
             self._interest[folder] = tuple(f for f in self._interest[folder] if f is not feed)
@@ -103,7 +270,7 @@ class _SharedWatcher:
     def stop(self) -> None:
         """A thread that is in watchfiles' own code would abort the interpreter's shutdown."""
         for feed in list(self._feeds):
-            _close(feed)
+            feed.shut_down()
         self._news.set()
         for thread in self._threads:
             thread.join()
@@ -112,7 +279,7 @@ class _SharedWatcher:
         """A forked child has none of the threads, and must leave its parent's state alone."""
         for feed in self._feeds:
             feed.disown()
-        if isinstance(self._notifications, notifications.Inotify):
+        if isinstance(self._notifications, Inotify):
             self._notifications.close()
         self._reset()
 
@@ -127,6 +294,7 @@ class _SharedWatcher:
             logger.warning("notifications have failed, so changes are found by polling: %s", error)
 
     def _notify(self, source: Notifications, stop: Flag) -> None:
+        rested_at = 0.0
         with closing(source):
             while not stop.is_set():
                 try:
@@ -137,7 +305,10 @@ class _SharedWatcher:
                     continue
                 if events:
                     self._dispatch(events)
-                    time.sleep(_NOTIFIER_REST)
+                    now = time.monotonic()
+                    rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
+                    if rested_at > now:
+                        time.sleep(rested_at - now)
 
     def _dispatch(self, events: list[tuple[Event, str]]) -> None:
         news, interest = defaultdict(list), self._interest
@@ -145,7 +316,8 @@ class _SharedWatcher:
             for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
                 news[feed].append((event, path))
         for feed, its_events in news.items():
-            if feed.follower.inbox.announce(its_events):
+            if feed.announce(its_events):
+                self._has_moves |= any(event is not Event.WRITTEN for event, _ in its_events)
                 self._notified[feed] = None
                 self._news.set()
 
@@ -153,6 +325,9 @@ class _SharedWatcher:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))
+            if self._has_moves:
+                time.sleep(_ROTATOR_HEAD_START)
+                self._has_moves = False
             self._news.clear()
             with self._lock:
                 if not self._feeds:
@@ -165,23 +340,13 @@ class _SharedWatcher:
             has_news, started = bool(self._notified), time.thread_time()
             for feed in {*self._notified.copy(), *(self._feeds.copy() if is_tick else ())}:
                 self._notified.pop(feed, None)
-                if feed.is_abandoned:
-                    _close(feed)
-                else:
-                    feed.update()
+                feed.update()
             if has_news:
                 # The more a round costs, the more is gained by making fewer.
                 time.sleep(min(max(_UPDATER_REST, time.thread_time() - started), TICK))
 
 
-def _close(feed: "Feed") -> None:
-    try:
-        feed.close()
-    except OSError as error:
-        logger.warning("the state cannot be saved: %s", error)
-
-
-shared_watcher = _SharedWatcher()
+shared_watcher = SharedWatcher(open_notifications)
 atexit.register(shared_watcher.stop)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=shared_watcher.forget_parent)

@@ -8,15 +8,17 @@ Lines are cut from a span's text in bulk. Their offsets are worked out only if s
 
 import re
 from collections import deque
-from functools import partial
+from collections.abc import Callable
 from io import StringIO
-from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from itertools import pairwise, repeat
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import DecodeError, LineTooLongError
 from stream_detect._result import Detection, Evidence
 from stream_detect._streams.replies import applies_to_ascii
+
+T = TypeVar("T")
 
 DEFAULT_MAX_LINE = 16 * 1024 * 1024
 
@@ -39,10 +41,6 @@ class Line(NamedTuple):
     #: These two are for the lines of a log.
     path: str | None = None
     file_id: str | None = None
-
-
-# Line's own constructor takes three times as long.
-_new_line = partial(tuple.__new__, Line)
 
 
 class _LineEnds:
@@ -109,32 +107,40 @@ class Batch:
                 self._bounds += ends.offsets()[last + 1 - max(count, 1) : last + 1]
         return self._bounds
 
-    def records(self, path: str | None = None, file_id: str | None = None) -> list[Line]:
-        lines, bounds = self.lines, self.bounds()
-        first = _new_line((lines[0], *bounds[:2], *self._first_detection[:2], path, file_id))
-        if isinstance(self.end, int) or len(lines) == 1:
+    def extents(self, spell: Callable[[int], T]) -> tuple[list[T], list[T]]:
+        """Where the lines start, and where they end."""
+        bounds = list(map(spell, self.bounds()))
+        return bounds[:-1], bounds[1:]
+
+    def labels(self, label: Callable[[str | None, float], T]) -> list[T]:
+        """What `label` makes of each line's encoding and confidence. It is called once for many."""
+        first = label(*self._first_detection[:2])
+        if isinstance(self.end, int) or len(self.lines) == 1:
             return [first]
         ends = self.end[0]
         detection = ends.span.detection
-        encoding, confidence = detection[:2]
+        usual = label(*detection[:2])
         may_be_ascii = (ends.delimiter or "").isascii() and not applies_to_ascii(detection)
-        records = [
-            _new_line(
-                (text, start, end, "ascii", 1.0, path, file_id)
-                if may_be_ascii and text.isascii()
-                else (text, start, end, encoding, confidence, path, file_id)
-            )
-            for text, start, end in zip(lines, bounds, bounds[1:], strict=False)
-        ]
-        records[0] = first
-        return records
+        plain = label(*_ASCII[:2]) if may_be_ascii else usual
+        labels = [plain if line.isascii() else usual for line in self.lines]
+        labels[0] = first
+        return labels
+
+    def records(self, path: str | None = None, file_id: str | None = None) -> list[Line]:
+        bounds = self.bounds()
+        encodings = self.labels(lambda encoding, _: encoding)
+        confidences = self.labels(lambda _, confidence: confidence)
+        origin = repeat(path), repeat(file_id)
+        fields = zip(self.lines, bounds, bounds[1:], encodings, confidences, *origin, strict=False)
+        # Line's own constructor takes three times as long.
+        return list(map(tuple.__new__, repeat(Line), fields))
 
 
 class LineSplitter:
     """`feed` it a span, then `take` lines until there are none.
 
-    To join a stream at `offset`, say whether the text before it ended in CR, and whether the line
-    that starts there is to be skipped.
+    To join a stream at `offset`, say whether the text before it ended in CR or in mid-line, and
+    whether the line that starts there is to be skipped.
     """
 
     def __init__(
@@ -145,6 +151,7 @@ class LineSplitter:
         delimiter: str | None = None,
         offset: int = 0,
         after_cr: bool = False,
+        after_cut: bool = False,
         skipping: bool = False,
     ) -> None:
         if max_line < 1:
@@ -170,6 +177,8 @@ class LineSplitter:
         self._end = offset
         self._detection = _ASCII
         self._dropping = skipping
+        #: After a `cut`, how many characters of `_carried` have been delivered with it.
+        self._cut: int | None = 0 if after_cut else None
 
         #: The batch that was taken last.
         self.batch = Batch([], offset, offset)
@@ -217,8 +226,8 @@ class LineSplitter:
     def abandon(self) -> str:
         """Give up the unfinished line, and return its text."""
         self._after_cr = self.awaits_lf = False
-        text = "" if self._dropping else self._take_unfinished() + self._carried
-        self._carried, self._detection = "", _ASCII
+        text = "" if self._dropping else (self._take_unfinished() + self._carried)[self._cut :]
+        self._carried, self._detection, self._cut = "", _ASCII, None
         return text
 
     def close(self) -> None:
@@ -229,6 +238,18 @@ class LineSplitter:
                 self._queue.append(self._too_long())
             else:
                 self._queue.append(Batch([text], self._start, self._end, detection))
+
+    @property
+    def has_unfinished(self) -> bool:
+        return not self._dropping and self._length + len(self._carried) > (self._cut or 0)
+
+    def cut(self) -> None:
+        """Deliver the unfinished line now. Its rest is another line, unless that is empty."""
+        if self.has_unfinished:
+            # What may be the start of a delimiter is still needed to recognise that.
+            carried = self._carried
+            self.close()
+            self._start, self._carried, self._cut = self._end, carried, len(carried)
 
     def _split(self, text: str) -> list[str]:
         """The complete lines, and last whatever follows them."""
@@ -254,16 +275,22 @@ class LineSplitter:
             first, self._start = 1, (ends, 0)
             if was_awaiting:
                 self._extend_last_line(ends)
+        delivered = 0
+        if self._cut is not None and first < count:
+            delivered, self._cut = self._cut, None
+            if self._length + len(self._without_ending(lines[first])) <= delivered:
+                self._take_unfinished()
+                self._dropping = True
         if self._dropping and first < count:
-            self._dropping = False
+            self._dropping, delivered = False, 0
             self._queue_batch([], ends, first)
             first += 1
         if first == count:
             return
         self._note_encoding(span, lines[first][len(self._carried) :])
         may_overflow = self._length + len(self._carried) + len(span.text) > self._max_line
-        if self._length:
-            lines[first] = self._take_unfinished() + lines[first]
+        if self._length or delivered:
+            lines[first] = (self._take_unfinished() + lines[first])[delivered:]
         may_overflow = may_overflow and max(map(len, lines)) > self._max_line
         if first or may_overflow or last_must_wait or count > _LARGEST_BATCH:
             too_long = self._find_too_long(lines, first) if may_overflow else set()
@@ -271,6 +298,11 @@ class LineSplitter:
         else:
             self._queue_batch(lines, ends, count - 1)
         self.awaits_lf = last_must_wait
+
+    def _without_ending(self, line: str) -> str:
+        if not self._keepends:
+            return line
+        return line.removesuffix(self._delimiter) if self._delimiter else line.rstrip("\r\n")
 
     def _extend_last_line(self, ends: _LineEnds) -> None:
         batch = self._queue[-1]
@@ -280,13 +312,10 @@ class LineSplitter:
             batch.lines[0] += "\n"
 
     def _find_too_long(self, lines: list[str], first: int) -> set[int]:
-        def without_ending(line: str) -> str:
-            if not self._keepends:
-                return line
-            return line.removesuffix(self._delimiter) if self._delimiter else line.rstrip("\r\n")
-
         numbered = enumerate(lines[first:], first)
-        return {index for index, line in numbered if len(without_ending(line)) > self._max_line}
+        return {
+            index for index, line in numbered if len(self._without_ending(line)) > self._max_line
+        }
 
     def _queue_in_parts(
         self, lines: list[str], first: int, ends: _LineEnds, too_long: set[int], last_alone: bool

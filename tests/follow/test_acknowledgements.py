@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import runpy
 import shutil
 import sqlite3
 import subprocess
@@ -17,7 +18,6 @@ from aio_support import PATIENCE, RUSSIAN, append, assert_silent, eventually, ro
 from log_support import assert_all, compress, one_backend, posix_only, texts
 
 import stream_detect as sd
-from stream_detect._follow import saving
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("short_patience", "in_folder")]
 
@@ -87,8 +87,8 @@ async def test_a_batch_is_done_when_the_next_is_asked_for_or_on_a_clean_exit(log
 
 
 @one_backend
-async def test_lines_that_wait_for_their_batch_are_not_done(log, monkeypatch):
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", 0)
+async def test_lines_that_wait_for_their_batch_are_not_done(log, timings):
+    timings(save_interval=0)
     write(log, 0, 5)
     async with sd.follow("*.log", state="state") as stream:
         batches = stream.batches(max_lines=3, max_wait=PATIENCE * 2)
@@ -177,8 +177,8 @@ async def test_a_copy_keeps_the_id_and_truncation_starts_a_new_one(log):
 
 
 @one_backend
-async def test_an_id_is_saved_before_the_first_line_of_its_file(log, monkeypatch):
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", PATIENCE * 2)
+async def test_an_id_is_saved_before_the_first_line_of_its_file(log, timings):
+    timings(save_interval=PATIENCE * 2)
     async with sd.follow("*.log", state="state") as stream:
         for number in range(3):
             rotate(log)
@@ -241,6 +241,19 @@ async def test_unread_counts_the_bytes_that_are_still_to_come(log):
         assert stream.unread == 0
 
 
+async def test_unread_by_path_says_which_log_is_behind():
+    write("a.log", 0, 3)
+    async with sd.follow("*.log") as stream:
+        await take(stream, 1)
+        write("b.log", 10, 13)
+        await eventually(lambda: stream.unread_by_path == {"a.log": 4, "b.log": 9})
+        rotate(Path("b.log"))
+        write("b.log", 13, 14)
+        await take(stream, 2)
+        await eventually(lambda: stream.unread_by_path == {"a.log": 0, "b.log": 12})
+        assert stream.unread == 12
+
+
 @one_backend
 async def test_the_sqlite_example_has_each_line_once_after_being_killed_again_and_again(log):
     def rows(query):
@@ -274,6 +287,38 @@ async def test_the_sqlite_example_has_each_line_once_after_being_killed_again_an
                 process.kill()
             assert process.stderr.read() == b""
     assert sorted(rows("SELECT text FROM lines")) == sorted(written)
+
+
+@one_backend
+@pytest.mark.parametrize("was_rest_stored", [False, True])
+async def test_the_sqlite_example_replaces_an_event_that_comes_again_in_full(
+    log, timings, was_rest_stored
+):
+    def rows():
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect("logs.db")) as connection:
+            return [
+                text for (text,) in connection.execute("SELECT text FROM lines ORDER BY offset")
+            ]
+
+    async def ship_until(expected):
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(ship, "*.log", "logs.db", "2027")
+            await eventually(lambda: rows() == expected)
+            tasks.cancel_scope.cancel()
+
+    ship = runpy.run_path(ROOT / "examples" / "ship_to_sqlite.py")["ship"]
+    timings(event_timeout=0.01)
+    start, rest = "2027 ERROR\n  at one", "Caused by: two"
+    append(log, f"{start}\n".encode())
+    async with sd.follow("*.log", state="logs.db.state"):
+        pass
+    last_save = Path("logs.db.state").read_bytes()
+    await ship_until([start])
+    append(log, f"{rest}\n".encode())
+    if was_rest_stored:
+        await ship_until([start, rest])
+    Path("logs.db.state").write_bytes(last_save)
+    await ship_until([f"{start}\n{rest}"])
 
 
 def test_the_manual_shows_the_example_as_it_is():

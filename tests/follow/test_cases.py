@@ -3,41 +3,15 @@
 import gzip
 import os
 import shutil
-import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from aio_support import append, rotate
-from log_shipper import CAN_BE_NOTIFIED, Shipper
-from log_support import COMPRESSORS, compress
+from log_shipper import expect, needs_events
+from log_support import COMPRESSORS, compress, write, zstd
 
 pytestmark = pytest.mark.usefixtures("in_folder")
-needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
 both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
-
-
-@pytest.fixture
-def start(tmp_path):
-    def start(pattern="*.log", **options):
-        shipper = stack.enter_context(Shipper(tmp_path, pattern, **options))
-        shipper.start()
-        return shipper
-
-    with ExitStack() as stack:
-        yield start
-
-
-def write(path, *lines, age=0):
-    append(path, "".join(f"{line}\n" for line in lines).encode())
-    if age:
-        os.utime(path, (time.time() - age,) * 2)
-
-
-def expect(shipper, *lines, gaps=0, seconds=8):
-    if not shipper.feed:
-        shipper.start()
-    assert (shipper.catch_up(seconds), len(shipper.gaps)) == (list(lines), gaps)
 
 
 @pytest.mark.parametrize("alertness", range(5))
@@ -204,7 +178,7 @@ def test_what_a_changed_pattern_first_matches_was_there_before(start, log):
     rotate(log)
     write(log, "unseen", age=30)
     rotate(log)
-    shipper.pattern, shipper.rotations = "*.[lt][ox][gt]", "old/*"
+    shipper.pattern, shipper.options = "*.[lt][ox][gt]", {"rotations": "old/*"}
     shipper.start()
     assert sorted(shipper.catch_up()) == ["b.txt", "unseen"]
 
@@ -270,7 +244,7 @@ def test_files_are_opened_on_sight_and_read_after_they_are_gone(start, log, patt
 
 @needs_events
 @both
-@pytest.mark.parametrize(("kept", "gaps"), [(3, 0), (1, 1)])
+@pytest.mark.parametrize(("kept", "gaps"), [(3, 0), (1, 2)])
 def test_a_file_that_comes_and_goes_before_it_can_be_opened(start, log, pattern, kept, gaps):
     write(log, "file 0", age=10)
     shipper = start(pattern)
@@ -397,18 +371,138 @@ def test_a_log_that_is_deleted_and_made_anew_with_the_same_lines(start, log, pat
     expect(shipper, "same", "more")
 
 
-@needs_events
-def test_a_file_is_opened_rotated_and_compressed_while_a_listing_is_taken(start, log):
-    def take_and_rotate():
-        changes, inbox.take = take(), take
-        write(log, "file 1")
-        shipper.notice()
-        compress(log.rename(f"{log}.1"))
-        return changes
+@pytest.mark.parametrize("pattern", ["*.log", "*.log*"])
+@pytest.mark.parametrize("suffix", [None, ".gz"])
+def test_ignore_older_spares_a_known_log_after_a_long_stop(start, log, pattern, suffix):
+    write(log, "file 0")
+    expect(shipper := start(pattern, ignore_older=3600), "file 0")
+    shipper.stop()
+    for number in 1, 2, 3:
+        rotated = log.rename(f"{log}-2027010{number}")
+        if suffix:
+            compress(rotated, suffix)
+        write(log, f"file {number}", age=9000 - number)
+    write("unknown.log", "passed over", age=9000)
+    expect(shipper, "file 1", "file 2", "file 3")
 
-    write(log, "file 0", age=9)
+
+@needs_events
+@pytest.mark.parametrize("period", [0.5, 0.999, 1.001, 2])
+def test_a_listing_finds_each_new_file_just_before_it_is_announced(start, log, period):
+    """As happens to `TimedRotatingFileHandler`, rotating each second and keeping two."""
+    write(log, "file 0")
     expect(shipper := start(), "file 0")
+    for number in range(1, 9):
+        shipper.now += period - 0.002
+        log.rename(f"{log}.2027010{number}")
+        Path(f"{log}.2027010{number - 2}").unlink(missing_ok=True)
+        shipper.notice()
+        write(log, f"file {number}")
+        if number % 2 == 0:
+            shipper.feed.update()
+        shipper.watch(0.002)
+        Path(f"{log}.2027010{number - 1}").unlink(missing_ok=True)
+        shipper.watch(0)
+    expect(shipper, *[f"file {number}" for number in range(1, 9)])
+
+
+def with_a_long_window(data):
+    """As `zstd --long=31` writes from a pipe, whose size it does not know."""
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 10})
+    frame = packer.compress(data) + packer.flush()
+    # The sixth byte names the window. Packing with a real one would take its 2 GiB.
+    return frame[:5] + bytes([(31 - 10) << 3]) + frame[6:]
+
+
+def after_a_skippable_frame(data):
+    return b"\x5e\x2a\x4d\x18\x02\0\0\0hi" + zstd.compress(data)
+
+
+@pytest.mark.parametrize("pack", [with_a_long_window, after_a_skippable_frame])
+def test_every_kind_of_zstd_archive_is_read(start, log, pack):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    shipper.stop()
+    Path(f"{log}.1.zst").write_bytes(pack(b"first\nsecond\n"))
+    log.write_bytes(b"new\n")
+    expect(shipper, "second", "new")
+
+
+@needs_events
+@both
+def test_unread_rotations_are_held_open_after_a_restart(start, log, pattern):
+    write(log, "file 0")
+    shipper = start(pattern)
+    rotate(log)
+    write(log, "file 1")
+    shipper.watch()
+    shipper.stop()
+    shipper.start()
+    os.unlink(f"{log}.1")
+    expect(shipper, "file 0", "file 1")
+
+
+@needs_events
+@both
+@pytest.mark.parametrize("is_copied", [False, True])
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_lines_that_are_announced_just_before_a_truncation(start, log, pattern, is_copied, is_seen):
+    write(log, "first")
+    expect(shipper := start(pattern), "first")
+    write(log, "in the copy")
+    if is_copied:
+        shutil.copy(log, f"{log}.1")
+    write(log, "in neither file")
+    shipper.watch() if is_seen else shipper.notice()
+    log.write_bytes(b"new\n")
+    expect(shipper, "in the copy", "in neither file", "new")
+    shipper.stop()
+    expect(shipper)
+
+
+def test_a_whole_copy_outranks_an_earlier_one_that_is_cut(start, log):
+    write(log, "first")
+    shutil.copy2(log, "early")
+    write(log, "second")
+    expect(shipper := start(), "first", "second")
+    write(log, "third")
+    os.rename("early", f"{log}.2")
+    shutil.copy(log, f"{log}.1")
+    log.write_bytes(b"new\n")
+    expect(shipper, "third", "new")
+
+
+@pytest.mark.parametrize("is_longer", [False, True])
+def test_an_archive_goes_to_the_likelier_of_two_files_that_start_alike(start, log, is_longer):
+    """The earlier one has expired, but was read to its end and so is no loss."""
+    write(log, "same", age=9)
+    expect(shipper := start(), "same")
     log.rename(f"{log}.2")
-    inbox = shipper.feed.follower.inbox
-    take, inbox.take = inbox.take, take_and_rotate
-    expect(shipper, "file 1")
+    write(log, "same", *["more"] * is_longer, age=8)
+    expect(shipper, "same", *["more"] * is_longer)
+    if is_longer:
+        log.rename(f"{log}.1")
+        write(log, "later")
+        expect(shipper, "later")
+    shipper.stop()
+    if not is_longer:
+        log.rename(f"{log}.1")
+    compress(f"{log}.1", keep_time=False)
+    os.unlink(f"{log}.2")
+    expect(shipper)
+
+
+def test_a_lookalike_that_is_renamed_again_and_again_does_not_wait_for_ever(start, log):
+    write(log, "banner", "first", age=9)
+    expect(shipper := start(), "banner", "first")
+    shipper.stop()
+    rotate(log)
+    write(log, "banner")
+    rotate(log)
+    write(log, "new")
+    shipper.start()
+    for _ in range(4):
+        shipper.catch_up(1)
+        rotate(log)
+        log.touch()
+    assert [line.text for line in shipper.lines[2:]] == ["banner", "new"]

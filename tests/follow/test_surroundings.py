@@ -3,32 +3,33 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from aio_support import PATIENCE, append, eventually, rotate, take
-from log_support import assert_all, one_backend, texts
+from log_support import assert_all, one_backend, posix_only, texts
 
 import stream_detect as sd
-from stream_detect._follow import notifications, saving, state, watcher
+from stream_detect._follow import watcher
 
 pytestmark = [pytest.mark.anyio, one_backend, pytest.mark.usefixtures("in_folder")]
 
 
 @pytest.fixture
-def full_disk(monkeypatch):
+def full_disk(monkeypatch, timings):
     """The disk is full while this list is not empty."""
-    is_full, real = [], state.write_atomically
+    is_full, real = [], os.fsync
 
-    def write(*arguments, **options):
+    def fsync(descriptor):
         if is_full:
             raise OSError(errno.ENOSPC, "No space left on device")
-        real(*arguments, **options)
+        real(descriptor)
 
-    monkeypatch.setattr(state, "write_atomically", write)
-    monkeypatch.setattr(saving, "SAVE_INTERVAL", 0)
+    monkeypatch.setattr(os, "fsync", fsync)
+    timings(save_interval=0)
     return is_full
 
 
@@ -112,7 +113,7 @@ async def test_a_python_without_lzma_or_bz2_follows_and_reports_what_it_cannot_r
     assert (done.stdout, "app.log.1.xz" in done.stderr) == ("['first', 'new'] 1\n", True)
 
 
-class NoMoreWatches(notifications.open_notifications):
+class NoMoreWatches(watcher.open_notifications):
     def add(self, folder):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -121,10 +122,9 @@ def no_more_instances():
     raise OSError(errno.EMFILE, "Too many open files")
 
 
-@pytest.mark.parametrize("source", [NoMoreWatches, no_more_instances, notifications.Watchfiles])
-async def test_other_notifications_or_none(log, monkeypatch, caplog, source):
-    watcher.shared_watcher.stop()
-    monkeypatch.setattr(notifications, "open_notifications", source)
+@pytest.mark.parametrize("source", [NoMoreWatches, no_more_instances, watcher.Watchfiles])
+async def test_other_notifications_or_none(log, host, caplog, source):
+    host(watcher=(own := watcher.SharedWatcher(source)))
     try:
         async with sd.follow("**/*.log") as stream:
             os.mkdir("new")
@@ -133,6 +133,20 @@ async def test_other_notifications_or_none(log, monkeypatch, caplog, source):
                 append(path, b"line %d\n" % number)
                 assert await texts(stream, 1) == [f"line {number}"]
     finally:
-        watcher.shared_watcher.stop()
+        own.stop()
     warnings = [message for message in caplog.messages if "found by polling" in message]
-    assert len(warnings) == (source is not notifications.Watchfiles)
+    assert len(warnings) == (source is not watcher.Watchfiles)
+
+
+@posix_only
+async def test_a_crash_leaves_no_lock_where_the_file_system_has_no_flock(log, monkeypatch, caplog):
+    def flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    append(log, b"line\n")
+    os.mkdir("kept")
+    async with sd.follow("*.log", state="kept/state"):
+        shutil.copytree("kept", "crashed")
+    await assert_all(["line"], state="crashed/state")
+    assert ["cannot be locked" in message for message in caplog.messages] == [True, True]

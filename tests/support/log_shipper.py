@@ -1,4 +1,4 @@
-"""The model test's one seam: a consumer of the `Feed`, with no threads and a clock of its own.
+"""A consumer of the `Feed`, with no threads and a clock of its own.
 
 It plays the watcher's part itself, so a history decides when each change is noticed.
 """
@@ -6,17 +6,25 @@ It plays the watcher's part itself, so a history decides when each change is not
 import json
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
-from stream_detect._follow import descriptors, follower, position
-from stream_detect._follow.feed import Feed
-from stream_detect._follow.file_lines import Lines, Progress
-from stream_detect._follow.notifications import Inotify
+import pytest
+
+from stream_detect._follow import storage
+from stream_detect._follow.decoding import Lines
+from stream_detect._follow.feed import Feed, Host
+from stream_detect._follow.files import Fingerprint, descriptor_budget
 from stream_detect._follow.options import Options
-from stream_detect._follow.patterns import Patterns
+from stream_detect._follow.paths import Patterns
+from stream_detect._follow.waits import Timings
+from stream_detect._follow.watcher import Inotify
 
 CAN_BE_NOTIFIED = sys.platform == "linux"
+needs_events = pytest.mark.skipif(not CAN_BE_NOTIFIED, reason="it takes inotify, and open files")
+#: The cost of a poll or a save must not decide when the next one is.
+TIMINGS = Timings(poll_share=float("inf"), save_share=float("inf"))
 
 
 class Watcher:
@@ -50,14 +58,16 @@ class Watcher:
 class Shipper:
     """Follows `pattern` in `folder`: with a state file if it is a glob, or else as `tail` does."""
 
-    def __init__(self, folder, pattern, *, rotations=None, is_notified=True, most_open=None):
-        self.folder, self.pattern, self.rotations = Path(folder), pattern, rotations
+    def __init__(self, folder, pattern, *, is_notified=True, most_open=None, **options):
+        self.folder, self.pattern, self.options = Path(folder), pattern, options
         self.is_tail = "*" not in pattern
-        self.most_open = min(descriptors.limit(), 1000 if most_open is None else most_open)
+        self.most_open = min(descriptor_budget(), 1000 if most_open is None else most_open)
         self.watcher, self.now, self.feed = Watcher(is_notified), 1000.0, None
-        #: What has been delivered, and what has been reported as a gap.
-        self.lines, self.gaps = [], []
-        self.position, self.saved_lines = None, 0
+        #: What has been delivered. Each gap notes how many lines and crashes came before it, and
+        #: the fingerprint of its file.
+        self.lines, self.gaps, self.crashes = [], [], 0
+        self.fingerprints = defaultdict(Fingerprint)
+        self.position, self.saved, self.is_noticing = None, (0, 0), False
 
     def __enter__(self):
         return self
@@ -68,18 +78,21 @@ class Shipper:
         self.watcher.close()
 
     def start(self):
-        path, options = str(self.folder / self.pattern), Options(encoding="utf-8")
-        options.rotations, options.waits_for_lf = self.rotations, True
+        path, options = (
+            str(self.folder / self.pattern),
+            Options(**{"encoding": "utf-8"} | self.options),
+        )
+        options.waits_for_lf = True
         patterns = Patterns.literal(path) if self.is_tail else Patterns([path], [], "/")
         state = None if self.is_tail else str(self.folder / "state")
-        with mock.patch.object(descriptors, "limit", lambda: self.most_open):
-            self.feed = Feed(
-                patterns, options, state=state, watcher=self.watcher, clock=lambda: self.now
-            )
+        host = Host(self.watcher, lambda: self.now, lambda: self.most_open, TIMINGS)
+        with mock.patch.object(Feed, "host", host):
+            self.feed = Feed(patterns, options, state=state)
         if self.is_tail:
-            saved = self.position and position.load(json.loads(self.position))
+            saved = self.position and storage.load(json.loads(self.position))
             self.log = self.feed.keep_to(path, self.pattern, saved)
         self.feed.start()
+        self._note_fingerprints()
         self.waiting = []
         self.save_position()
 
@@ -91,19 +104,25 @@ class Shipper:
 
     def kill(self):
         """Only what had been saved is left. A `tail` forgets its lines since, and `follow` not."""
-        state = self.folder / "state"
+        state, self.crashes = self.folder / "state", self.crashes + 1
         saved = None if self.is_tail else state.read_bytes()
         self.feed.close()
         self.feed = None
         if self.is_tail:
-            del self.lines[self.saved_lines :]
+            del self.lines[self.saved[0] :], self.gaps[self.saved[1] :]
         else:
             state.write_bytes(saved)
 
     def save_position(self):
         if self.is_tail:
-            self.position = json.dumps(position.dump(position.position_of(self.log, time.time())))
-            self.saved_lines = len(self.lines)
+            self.position = json.dumps(storage.dump(storage.position_of(self.log, time.time())))
+            self.saved = len(self.lines), len(self.gaps)
+
+    def stored_position(self, path):
+        """What a crash would leave."""
+        if self.is_tail:
+            return json.loads(self.position)
+        return json.loads((self.folder / "state").read_bytes())["logs"].get(str(path), {})
 
     def commit(self):
         if self.lines:
@@ -111,16 +130,17 @@ class Shipper:
 
     def notice(self):
         """Only what the watcher's first thread does: new files are opened."""
-        if self.feed:
-            self.feed.follower.inbox.announce(self.watcher.events())
+        if self.feed and not self.is_noticing:
+            self.is_noticing = True
+            self.feed.announce(self.watcher.events())
+            self.is_noticing = False
 
     def watch(self, seconds=0.01):
         self.now += seconds
         self.notice()
         if self.feed:
-            # The cost of a poll must not decide when the next one is.
-            with mock.patch.object(follower, "POLL_SHARE", float("inf")):
-                self.feed.update()
+            self.feed.update()
+            self._note_fingerprints()
 
     def take(self, count):
         while count and (self.waiting or self._refill()):
@@ -135,21 +155,29 @@ class Shipper:
             self.take(10**9)
         return [line.text for line in self.lines[start:]]
 
+    def _note_fingerprints(self):
+        for log in self.feed.follower.catalog.logs.values():
+            self.fingerprints.update((file.id, file.fingerprint) for file in log.files)
+
     def _refill(self):
         feed = self.feed
-        while feed.items or feed.timeout() <= 0:
-            if not feed.items:
+        while (item := feed.take()) or feed.timeout() <= 0:
+            if not item:
                 feed.fill()
-            elif isinstance(item := feed.items.popleft(), Lines):
-                feed.ledger.deliver(item.file, lines := item.records())
-                self.waiting = lines[::-1]
+            elif isinstance(item, Lines):
+                self.waiting = feed.ledger.deliver(item)[::-1]
                 return True
-            elif isinstance(item, Progress):
-                feed.ledger.advance(item)
-            elif gap := item.as_gap():
-                self.gaps.append(gap)
-                if item.progress:
-                    feed.ledger.advance(item.progress)
             else:
-                raise item.error
+                self.gaps.append(item.gap or pytest.fail(repr(item.error)))
+                item.gap.before, item.gap.crashes = len(self.lines), self.crashes
+                item.gap.fingerprint = self.fingerprints[item.gap.file_id]
+                feed.ledger.finish(item)
         return False
+
+
+def expect(shipper, *lines, gaps=0, seconds=8):
+    """These lines come next, and there have been so many gaps in all."""
+    if not shipper.feed:
+        shipper.start()
+    found = shipper.catch_up(seconds), len(shipper.gaps)
+    assert found == (list(lines), gaps), f"got {found}"

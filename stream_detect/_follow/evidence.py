@@ -1,0 +1,291 @@
+"""What a listing says of the disk, frozen, and how it is weighed. No I/O.
+
+It answers three questions for `reconcile`: which entry a known file is, in what order new files
+come, and why a new file repeats the start of another.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
+from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
+from stream_detect._follow.paths import Stamp, uncompressed
+
+#: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
+HEIR = -1
+
+
+class Content(Enum):
+    #: It is plainly a known file, so it has not been read.
+    KNOWN = auto()
+    TEXT = auto()
+    EMPTY = auto()
+    #: It is compressed in a way that we cannot undo.
+    OPAQUE = auto()
+    #: It is incomplete or cannot be opened, and that may be over in a moment.
+    PENDING = auto()
+    #: The same, but it has lasted.
+    UNREADABLE = auto()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Entry:
+    """A file on disk. If we hold it open, it need not have a name that we can see."""
+
+    stat: Stat
+    #: Its path, or else the last that it had, and all the paths that lead to it.
+    name: str
+    paths: tuple[str, ...]
+    #: The log whose name it has, and those whose rotation it is named like.
+    log: Log | None
+    rotation_of: Mapping[Log, Stamp]
+    #: Whether a glob asks for it, and whether one would if it were not compressed.
+    is_wanted: bool
+    is_wanted_when_plain: bool
+
+    #: The log whose name it had when we opened it, and a number that rises with that time.
+    first_log: Log | None
+    sighting: int | None
+    #: Whether it was made under that name, rather than renamed to it.
+    was_created: bool
+
+    content: Content
+    is_archive: bool
+    head: bytes
+    fingerprint: Fingerprint
+    matches: Mapping[KnownFile, Match]
+    #: The entries that start with all of its bytes, and for how many seconds that has been so.
+    originals: tuple[Identity, ...]
+    copied_for: float
+
+    def logs(self) -> list[Log]:
+        """All that it may belong to."""
+        return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
+
+
+class Listing(NamedTuple):
+    now: float
+    #: Files modified before this time, in microseconds, are too old to be read.
+    too_old: int
+    #: Files modified before this one were made before we watched, and so were never announced.
+    unwatched: int
+    entries: Mapping[Identity, Entry]
+    #: The logs that were looked at, each with the entries that may belong to it.
+    logs: Mapping[Log, tuple[Entry, ...]]
+    #: The inodes that we hold open for known files.
+    held: frozenset[Identity]
+    #: Known files that have been deleted, but that we hold open with their content whole.
+    deleted: frozenset[KnownFile]
+    #: Logs of which some files could not be looked for.
+    incomplete: frozenset[Log]
+    #: Logs for which the very folder that a glob starts from is missing. It may come back.
+    unmounted: frozenset[Log]
+
+    def occupant(self, log: Log) -> Entry | None:
+        return next((entry for entry in self.logs[log] if log.path in entry.paths), None)
+
+
+class Rank(NamedTuple):
+    """The evidence that an entry is a known file, strongest first."""
+
+    #: A copy gives way to its original, once that has been truncated or deleted.
+    is_original: bool
+    match: Match
+    #: A compressor may keep the time. That outranks the inode, which can be given out again.
+    is_its_archive: bool
+    has_inode: bool
+    #: Of known files that start alike, the one of which more is known, and then the unfinished one.
+    known_size: int
+    is_unfinished: bool
+
+
+def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | None:
+    """None if `entry` cannot be `file`."""
+    match = entry.matches[file]
+    if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
+        return None
+    if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
+        return None
+    return Rank(
+        is_original=file.state is not State.COPY,
+        # A file may well have grown.
+        match=Match.LONGER if match is Match.SAME else match,
+        is_its_archive=entry.is_archive and entry.stat.modified == file.stat.modified,
+        has_inode=entry.stat.inode == file.stat.inode,
+        known_size=file.fingerprint.end,
+        is_unfinished=not file.is_done,
+    )
+
+
+def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:
+    """Copytruncate may have made it before the file's last lines were written."""
+    occupant = log in entry.rotation_of and listing.occupant(log)
+    was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
+    # A later file with the same banner was written after those lines.
+    return bool(was_truncated) and entry.stat.modified <= file.stat.modified
+
+
+def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
+    """Content that starts alike is not enough, as logs often start with the same banner."""
+    match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
+    if entry.stat.path == log.path:
+        # rsync renames a longer copy to the live file's place. A link may move to any file.
+        is_replaced = file.state is State.LIVE and (has_inode or not entry.was_created)
+        is_back = has_inode and (file.stat.path in entry.paths or not log.live)
+        return (is_replaced or is_back) and match not in (Match.SHORTER, Match.PREFIX)
+    if file.state is State.COPY:
+        return match is Match.SAME
+    if has_inode:
+        return match not in (Match.SHORTER, Match.PREFIX)
+    if entry.first_log and file.state is not State.LIVE:
+        return False
+    if file.state is State.IGNORED:
+        is_well_known = file.fingerprint.end > ARCHIVE_SAMPLE - len(HOLE)
+        return match is Match.SAME or (match is Match.LONGER and is_well_known)
+    return True
+
+
+def by_time(entries: list[Entry]) -> list[Entry]:
+    """Oldest first. Where the file system's clock cannot tell them apart, names do."""
+    stamps = {entry: stamp for entry in entries for stamp in entry.rotation_of.values()}
+    counted = [(s.counter, e.stat.modified) for e, s in stamps.items() if s.counter is not None]
+    times = [modified for _, modified in sorted(counted)]
+    counts_up = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) > 0
+
+    def age(entry: Entry) -> tuple[object, ...]:
+        # Of files that were open under the log's name, those that are deleted are the oldest.
+        stamp = stamps.get(entry)
+        name = stamp.place(counts_up=counts_up or bool(stamp.date)) if stamp else ()
+        return entry.stat.modified, bool(entry.paths), not stamp, name, entry.name
+
+    return sorted(entries, key=age)
+
+
+def counting_direction(
+    known: list[Stamp], new: list[Stamp], empty: list[Stamp], before: bool | None
+) -> bool | None:
+    """Whether counters go up, or None if in doubt. `known` is in order, and `new` is later.
+
+    Empty files cannot be told from each other, so they only show which numbers are in use.
+    """
+    counted = [stamp for stamp in known if stamp.counter is not None]
+    if not counted:
+        return before
+    latest = counted[-1]
+    for stamps, is_later in (new, True), (counted, False):
+        steps = _steps(latest, stamps) - {0}
+        sides = {1 if step > 0 else -1 for step in steps}
+        # It takes a neighbour to tell, since the hour 00 comes after 23.
+        if sides & (steps | _steps(latest, empty)):
+            return None if len(sides) > 1 else (sides == {1}) is is_later
+    return before
+
+
+def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
+    """From its counter to the others of the same style and date."""
+    alike = (
+        each.counter for each in stamps if (each.style, each.date) == (start.style, start.date)
+    )
+    return {counter - (start.counter or 0) for counter in alike if counter is not None}
+
+
+def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Entry]:
+    """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
+
+    Each stronger kind rearranges the files that have it, among the places that they hold.
+    """
+    stamps = {entry: stamp for entry in entries if (stamp := entry.rotation_of.get(log))}
+    for style in {stamp.style for stamp in stamps.values()}:
+        alike = {entry: stamp for entry, stamp in stamps.items() if stamp.style == style}
+        dated = {entry: stamp for entry, stamp in alike.items() if stamp.date}
+        if counts_up is not None:
+            # The others' numbers may have shifted since a deleted file had its own.
+            dated |= {e: each for e, each in alike.items() if e.paths and each.counter is not None}
+        keys = {e: stamp.place(counts_up=counts_up is not False) for e, stamp in dated.items()}
+        entries = _rearranged(entries, keys)
+    entries = _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})
+    return sorted(entries, key=lambda entry: entry.sighting != HEIR)
+
+
+def _rearranged(entries: list[Entry], keys: dict[Entry, tuple[int, ...]]) -> list[Entry]:
+    ordered = iter(sorted((entry for entry in entries if entry in keys), key=keys.__getitem__))
+    return [next(ordered) if entry in keys else entry for entry in entries]
+
+
+class Lookalike(NamedTuple):
+    """In each of the `SITUATIONS` it is a copy, and is not read. In none, it is a later file that
+    has the same lines, as happens after a banner.
+    """
+
+    entry: Entry
+    #: It starts with all the bytes of `entry`. `file` is the known file that it is, if any.
+    original: Entry
+    file: KnownFile | None
+
+    @property
+    def is_beside_live_file(self) -> bool:
+        log = self.original.log
+        return bool(log and self.original.paths and log in self.entry.logs())
+
+    @property
+    def is_among_rotations(self) -> bool:
+        """Neither was seen under the log's name, and the original's lines do get read."""
+        is_unread = self.file is not None and self.file.state in NEVER_READ
+        return not (self.entry.first_log or self.is_beside_live_file or is_unread)
+
+
+def _is_copytruncate(pair: Lookalike) -> bool:
+    """Its first half. Until the log is truncated, a backup of the live file looks the same."""
+    entry, original, file = pair
+    if not (pair.is_beside_live_file and original.log):
+        return False
+    if file and file.state is State.LIVE:
+        return True
+    if entry.first_log or (file and file.state in NEVER_READ):
+        return False
+    live = original.log.live
+    was_truncated = live is not None and live.stat.inode == original.stat.inode
+    return entry.stat.modified > original.stat.modified or (was_truncated and not entry.is_archive)
+
+
+def _is_replaced_by_longer_copy(pair: Lookalike) -> bool:
+    """rsync has put the original in its place before we had looked into it."""
+    entry, original, _ = pair
+    is_replaced = not (entry.paths or original.was_created or original.is_archive)
+    return bool(entry.first_log) and is_replaced and entry.stat.size < original.stat.size
+
+
+def _is_compression(pair: Lookalike) -> bool:
+    """It has been deleted while we held it open, and the original is its archive."""
+    entry, original, file = pair
+    if not (file and original.is_archive) or entry.paths:
+        return False
+    # A file that was made under the log's name is no known one, however it starts.
+    return not (file.state in NEVER_READ or (entry.first_log and entry.was_created))
+
+
+def _is_moved_by_copying(pair: Lookalike) -> bool:
+    """The original has gone while we held it open, or has the same name but for the archive's."""
+    entry, original, file = pair
+    has_its_name = os.path.basename(uncompressed(entry.name)) == os.path.basename(original.name)
+    return pair.is_among_rotations and (not original.paths or (has_its_name and bool(file)))
+
+
+def _is_backup(pair: Lookalike) -> bool:
+    """It was copied from a known file before that file's last write."""
+    entry, original, file = pair
+    is_older = entry.stat.modified < original.stat.modified
+    return pair.is_among_rotations and bool(file and original.paths) and is_older
+
+
+SITUATIONS = (
+    _is_copytruncate,
+    _is_replaced_by_longer_copy,
+    _is_compression,
+    _is_moved_by_copying,
+    _is_backup,
+)
