@@ -48,10 +48,10 @@ _THINNING, _UNTHINNED = 4, ("real", "translated files")
 #: Text in one encoding is ordinary, and outranks all the rest.
 _SUITES = {
     "one encoding": 1.5,
-    "in a row": 0.2,
-    "interleaved": 0.2,
-    "mixed, at once": 0.1,
-    "two Windows pages": 0.1,
+    "in a row": 0.05,
+    "interleaved": 0.05,
+    "mixed, at once": 0.05,
+    "two Windows pages": 0.05,
     "beside UTF-8": 0.3,
     "cut UTF-8": 0.1,
     "stray bytes": 0.03,

@@ -38,6 +38,7 @@ cdef class Scales:
     @cython.locals(pairs=SequenceModel)
     cdef int _as_cut_utf8(self, bytes word, Py_ssize_t end)
     @cython.locals(pairs=SequenceModel)
+    cdef bint _is_utf8_up_to(self, Py_ssize_t index)
     cdef int _as_legacy(self, bytes word)
     cdef int _as_native(self, str text)
     @cython.locals(pairs=WordModel)

@@ -127,8 +127,10 @@ class Scales:
         """Its cost if a length limit has cut its last character."""
         stop = len(word) - 1
         whole = valid_end(word, 0, stop)
-        may_be_cut = (self.expects_utf8 or whole > 1) and is_cut(word, whole, stop)
-        if not may_be_cut or compiled(_MORE_TEXT).match(self._data, end):
+        if not is_cut(word, whole, stop):
+            return NEVER
+        has_shown_utf8 = self.expects_utf8 or whole > 1 or self._is_utf8_up_to(end - (stop - whole))
+        if not has_shown_utf8 or compiled(_MORE_TEXT).match(self._data, end):
             return NEVER
         cost = _CUT_CHARACTER + distribution_of(UTF8).unicode_cost(word[:whole].decode("utf-8"))
         # A character is likely to start as others beside it do. The pairs know no emoji.
@@ -137,6 +139,10 @@ class Scales:
             return cost
         pairs = sequence_model()
         return cost + pairs.cost(UTF8, word[whole - 1 : stop])
+
+    def _is_utf8_up_to(self, index: int) -> bool:
+        data, start = self._data, self._start
+        return first_high(data, start, index) < index == valid_end(data, start, index)
 
     def _as_legacy(self, word: bytes) -> int:
         if self._hypothesis >= self._model.multi_byte_hypotheses:

@@ -101,7 +101,7 @@ class Belief:
         return rivals
 
     def best_of(self, hypotheses: range) -> int:
-        return min([(self._costs.values[hypothesis], hypothesis) for hypothesis in hypotheses])[1]
+        return self._costs.cheapest(hypotheses)
 
     def _count_against_noise(self, evidence: int) -> None:
         """Odd lines of a known encoding are far commoner than an encoding that we lack."""

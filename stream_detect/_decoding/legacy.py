@@ -219,7 +219,7 @@ class LegacyLines:
         favourite = 0 if self.latest is None else self.latest.favourite()
         if not favourite and priors.declared:
             hypotheses = model.hypotheses(priors.declared[0])
-            favourite = min([(priors.costs.values[h], h) for h in hypotheses])[1]
+            favourite = priors.costs.cheapest(hypotheses)
         encoding = model.encoding_of[favourite]
         if not favourite or model.encoding_of[leader] == encoding:
             return leader

@@ -35,7 +35,7 @@ CLOSE_CALL = 12
 # The filter
 
 #: An encoding that the stream has not shown, on top of its prior. This grows with the lines read.
-NEW_ENCODING = 1
+NEW_ENCODING = 1.5
 #: And this too for a stream's second, if the lines around can be seen and no mixture is expected.
 SECOND_ENCODING = 8
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.

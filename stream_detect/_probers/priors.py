@@ -35,6 +35,9 @@ class Costs:
     def copy(self) -> "Costs":
         return Costs(self._array[:])
 
+    def cheapest(self, hypotheses: range) -> int:
+        return min(hypotheses, key=self._array.__getitem__)
+
 
 class Priors:
     def __init__(

@@ -37,3 +37,4 @@ cdef unsigned int _hashed(unsigned int key, unsigned int byte) noexcept
 cdef bint _is_row(bytearray memory, unsigned int shape)
 @cython.locals(mark=cython.uchar)
 cdef bint _recall(bytearray memory, unsigned int key)
+cdef bint _repeats_pair(bytes line, Py_ssize_t start, Py_ssize_t at) noexcept

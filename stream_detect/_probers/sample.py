@@ -115,7 +115,10 @@ class Sample:
                 break
             elif 48 <= byte <= 57:
                 byte = 48
-            key, shape = _hashed(key, byte), _hashed(shape, min(byte, 128))
+            # A rule or a bar is the same word, however long it is.
+            if byte < 128 or not _repeats_pair(line, start, end):
+                key = _hashed(key, byte)
+            shape = _hashed(shape, min(byte, 128))
             end += 1
         self.is_cut = self.is_cut or (end == stop and high_count > 0)
         # Words that differ only in the last of one or two high bytes are an alphabet or a row of
@@ -169,6 +172,10 @@ def _echo_period(line: bytes, start: int, at: int, end: int) -> int:
             return period
         period += 2
     return 0
+
+
+def _repeats_pair(line: bytes, start: int, at: int) -> bool:
+    return at - start >= 3 and line[at] == line[at - 2] and line[at - 1] == line[at - 3]
 
 
 def _skip_break(line: bytes, at: int, stop: int) -> int:

@@ -8,6 +8,7 @@ from samples import LOG_LINE, TEXTS, decoded
 
 import stream_detect as sd
 from stream_detect._encodings.records import ENCODINGS, Kind
+from stream_detect._probers.sample import MEMORY_SIZE, Sample
 
 #: Each language's text, with each encoding that was made for it and can hold it.
 SAVED = [
@@ -125,3 +126,15 @@ def test_a_list_of_rare_kanji_is_one_encoding_and_no_sure_one():
     document = sd.read(b"\n".join(map(bytes.__add__, codes[::2], codes[1::2])))
     assert len(document.encodings) == 1
     assert document.result.confidence < 0.99
+
+
+def test_a_longer_bar_of_the_same_block_is_no_new_evidence():
+    sample, memory = Sample(), bytearray(MEMORY_SIZE)
+
+    def novelty(text):
+        line = text.encode("cp949")
+        sample.take(line, 0, len(line))
+        return sample.novelty(memory)
+
+    assert [novelty("▤" * length) for length in (3, 7, 4, 12)] == [1, 0, 0, 0]
+    assert novelty("▦▦▦") == 1

@@ -193,3 +193,11 @@ def test_a_clear_line_from_the_console_does_not_wait_as_one_in_a_strange_encodin
     decoder = sd.Decoder()
     decoder.feed(f"{TEXTS['fr']}\n".encode("cp1252"))
     assert decoder.feed(line.encode("cp850")) == line
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+@pytest.mark.parametrize(
+    "text", ["Faktura została wysłana, dzię", "Balík už čeká, dě", "Grüße aus Kö", "Café fermé à"]
+)
+def test_a_first_line_of_utf8_that_is_cut_ends_in_no_legacy_letter(text, end):
+    assert sd.read(text.encode()[:-1] + end.encode()).text == f"{text[:-1]}\ufffd{end}"
