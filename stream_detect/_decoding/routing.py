@@ -24,9 +24,10 @@ class Router:
     def _take_part(self, kind: Kind, part: Line) -> int:
         stream, text, legacy = self._stream, self._utf8, self._judge.legacy
         if kind is UTF8 or kind is JUNK:
-            text.add(part.offset, part.data[part.start :], kind is JUNK)
-            if kind is UTF8 and legacy is not None:
+            # Where UTF-8 flows, the chunks decide which of its lines come here.
+            if kind is UTF8 and legacy is not None and (legacy.writers or not text.is_expected()):
                 legacy.filter.count_utf8(1)
+            text.add(part.offset, part.data[part.start :], kind is JUNK)
             return len(part.data)
         if kind is DOUBTFUL:
             text.doubtful_lines += 1

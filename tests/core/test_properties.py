@@ -249,3 +249,10 @@ def test_a_rare_character_waits_alike_however_far_off_the_next_ones_are(gap, max
     for stream in data, "Żółć gęślą jaźń\n".encode() + data:
         options = {"max_hold": max_hold}
         assert run_decoder(cut(stream, 1), options) == run_decoder([stream], options)
+
+
+def test_the_count_of_utf8_lines_before_legacy_text_ignores_chunking():
+    garbled = "prépre déj sesgâauxà côt de l'église où no".encode("cp500")
+    data = "%éè tô la bo\n".encode() + garbled + b"%\xe2\x82"
+    options = {"max_hold": 0, "content_type": "text/html; charset=cp500"}
+    assert run_decoder(cut(data, 1), options) == run_decoder([data], options)
