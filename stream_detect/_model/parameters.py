@@ -55,7 +55,7 @@ ROW_BYTES = 4
 
 #: What text costs in its own encoding, at most: two high bytes, one beside ASCII, a CJK character.
 USUAL_PAIR = 4
-USUAL_MIXED_PAIR = 4
+USUAL_MIXED_PAIR = 6
 USUAL_CHARACTER = 9
 #: A line fits an encoding if it exceeds the usual cost by no more than this.
 FIT_SLACK = 8
