@@ -13,7 +13,7 @@ FILES = {
     "docs/greeting.txt": (f"{LINE}\n", "cp1251"),
     "index.html": (f'<!doctype html>\n<meta charset="windows-1251">\n<p>{LINE}</p>\n', "cp1251"),
     "notes.tex": (f"\\usepackage[cp1251]{{inputenc}}\n{LINE}\n", "cp1251"),
-    "units.txt": ("size: 5 m³\n", "cp1252"),
+    "units.txt": ("grade: 5 ¾\n", "cp1252"),
     "README": (f"{LINE}\n", "utf-8"),
 }
 

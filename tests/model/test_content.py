@@ -37,6 +37,7 @@ KINDS = {
         ("cp1252", "well,dose (µL),count"),
         ("cp1252", "Oven [ºC];Fan"),
         ("cp1252", "tighten to 12 N·m"),
+        ("cp1252", "size: 5 m³"),
         ("cp1252", "leakage\t3 µA"),
         ("mac-roman", "all of the players’ names"),
         ("mac-roman", "Warm to 37°C, turn by 90° and wait."),
