@@ -303,7 +303,6 @@ class Engine:
         if not isinstance(item, bytes):
             buffer.is_forced, buffer.is_final = True, item is _BOUNDARY
             self._input.popleft()
-            self._stream.has_ended = self._has_ended and not self._input
             return True
         if self._items and (end := self._last_line_end(0)):
             self._held_line_end = buffer.base + end
@@ -319,6 +318,8 @@ class Engine:
 
     def _finish_request(self) -> None:
         buffer = self._buffer
+        # No sooner, since the steps before may or may not know of the end.
+        self._stream.has_ended = self._has_ended and not self._input
         self._mode.flush()
         if buffer.is_final:
             buffer.floor = buffer.position

@@ -73,7 +73,7 @@ class Stream:
         self.held_from: int | None = None
         #: If a flush made the opening a guess, the offsets at which it is to be judged once more.
         self.second_opening = _NOWHERE
-        #: Whether the buffer has the last bytes that will ever come.
+        #: Whether the flush that is under way is the stream's last.
         self.has_ended = False
 
     def use(self, settings: Settings) -> None:

@@ -256,3 +256,11 @@ def test_the_count_of_utf8_lines_before_legacy_text_ignores_chunking():
     data = "%éè tô la bo\n".encode() + garbled + b"%\xe2\x82"
     options = {"max_hold": 0, "content_type": "text/html; charset=cp500"}
     assert run_decoder(cut(data, 1), options) == run_decoder([data], options)
+
+
+def test_it_makes_no_difference_whether_the_end_comes_with_the_last_bytes():
+    data = b"\xe8\xe8\xe8\xe8\xff\xfe\n\xe8\x81\x99y\x95@\xa2\x81\x82\x81\x88@\x85\x99\x92"
+    for stream in data, *(messy_log(seed)[:600] for seed in range(40)):
+        for max_hold in 0, 64:
+            document = sd.read(stream, max_hold=max_hold)
+            assert document.text == decoded(stream, max_hold=max_hold)
