@@ -194,11 +194,9 @@ class ChunkReader:
         if not data:
             file.may_be_longer = False
             return None
-        file.offset = start + len(data)
-        file.length = max(file.length, file.offset)
+        self._note_read(file, start + len(data))
         file.active_at = now
         file.may_be_longer |= handle.is_archive
-        self._begun.add(file)
         return Chunk(log, file, data, sample)
 
     def _rescue(self, log: Log, file: KnownFile, news: list[News]) -> None:
@@ -206,9 +204,11 @@ class ChunkReader:
         if data := self.ahead.take(file):
             sample = None if file in self._begun else Sample(file.offset, b"", b"", file.offset)
             news.append(Chunk(log, file, data, sample))
-            file.offset += len(data)
-            file.length = max(file.length, file.offset)
-            self._begun.add(file)
+            self._note_read(file, file.offset + len(data))
+
+    def _note_read(self, file: KnownFile, end: int) -> None:
+        file.offset, file.length = end, max(file.length, end)
+        self._begun.add(file)
 
     @staticmethod
     def _verify(file: KnownFile, handle: LogFile, end: int) -> None:
