@@ -7,7 +7,7 @@ from stream_detect._decoding.modes cimport Stream
 from stream_detect._decoding.utf8_text cimport Utf8Text
 from stream_detect._decoding.writer cimport Writer
 from stream_detect._layout.scanning cimport count_high, next_sign
-from stream_detect._probers.utf8 cimport is_convincing, is_cut, is_one_accident, valid_end, words
+from stream_detect._probers.utf8 cimport cut_start, is_convincing, is_cut, is_one_accident, valid_end, words
 
 cdef int NEVER, PATIENCE, SAFE_LEAD, _SWITCH_AT_FIELD, _STRAY_BYTE
 
@@ -30,5 +30,4 @@ cdef class LineJudge:
 
 @cython.locals(start=Py_ssize_t, end=Py_ssize_t)
 cdef bint _are_much_of(list found, Line line)
-@cython.locals(start=Py_ssize_t)
 cdef Py_ssize_t _whole_characters(Line line)

@@ -13,7 +13,14 @@ from stream_detect._layout import binary
 from stream_detect._layout.scanning import count_high, next_sign
 from stream_detect._model import load, parameters
 from stream_detect._model.format import NEVER, UNIT
-from stream_detect._probers.utf8 import is_convincing, is_cut, is_one_accident, valid_end, words
+from stream_detect._probers.utf8 import (
+    cut_start,
+    is_convincing,
+    is_cut,
+    is_one_accident,
+    valid_end,
+    words,
+)
 
 _SWITCH_AT_FIELD = round(parameters.SWITCH_AT_FIELD * UNIT)
 _STRAY_BYTE = round(parameters.STRAY_BYTE * UNIT)
@@ -176,7 +183,4 @@ def _are_much_of(found: list[tuple[int, int]], line: Line) -> bool:
 def _whole_characters(line: Line) -> int:
     """Where the line ends, without a character of UTF-8 that more bytes may finish."""
     end = len(line.data)
-    for start in range(max(end - 3, line.start), end * line.is_open):
-        if is_cut(line.data, start, end):
-            return start
-    return end
+    return cut_start(line.data, line.start, end) if line.is_open else end

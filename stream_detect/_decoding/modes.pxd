@@ -20,6 +20,7 @@ cdef class Stream:
     cdef public object held_from
 
     cpdef void use(self, settings)
+    cdef void note_held(self, long long offset)
     cpdef bint has_held_too_long(self)
     cpdef bint emit(self, Py_ssize_t end, str text, detection)
     cdef bint emit_ascii(self, Py_ssize_t end)

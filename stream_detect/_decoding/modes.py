@@ -80,6 +80,10 @@ class Stream:
         self.settings, self.expects_utf8 = settings, settings.expects_utf8
         self.utf8_answer, self.plain_answer = settings.utf8_answer, settings.plain_answer
 
+    def note_held(self, offset: int) -> None:
+        if self.held_from is None:
+            self.held_from = offset
+
     def has_held_too_long(self) -> bool:
         assert self.held_from is not None
         return self.buffer.offset() - self.held_from >= self.hold_limit

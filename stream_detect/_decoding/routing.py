@@ -32,8 +32,7 @@ class Router:
         if kind is DOUBTFUL:
             text.doubtful_lines += 1
             stream.queue.items.append(Line(part.data, part.start, part.base, False))
-            if stream.held_from is None:
-                stream.held_from = part.offset
+            stream.note_held(part.offset)
             return len(part.data)
         if kind is INTRUSION:
             text.watched_lines = PATIENCE

@@ -2,7 +2,7 @@ cimport cython
 
 from stream_detect._decoding.modes cimport Stream
 from stream_detect._layout.scanning cimport count_high, find, first_high, next_line
-from stream_detect._probers.utf8 cimport is_convincing, is_cut, valid_end
+from stream_detect._probers.utf8 cimport cut_start, is_convincing, valid_end
 
 cdef Py_ssize_t _ENOUGH_ON_A_LINE
 

@@ -10,7 +10,7 @@ from stream_detect._encodings.readers import reader_for
 from stream_detect._layout.scanning import count_high, find, first_high, next_line
 from stream_detect._model.format import UNIT
 from stream_detect._probers.distribution import distribution
-from stream_detect._probers.utf8 import is_convincing, is_cut, valid_end
+from stream_detect._probers.utf8 import cut_start, is_convincing, valid_end
 from stream_detect._result import Detection
 
 #: High bytes that show a line to be UTF-8, in a stream that is.
@@ -140,7 +140,7 @@ def _end_of_sure(valid: bytes, start: int, stop: int, needed: int, window: int) 
 
 def _owed(data: bytes) -> int:
     end = len(data.removesuffix(b"\n").removesuffix(b"\r"))
-    for start in range(max(end - 3, 0), end):
-        if is_cut(data, start, end):
-            return 2 + (data[start] >= 0xE0) + (data[start] >= 0xF0) - (end - start)
-    return 0
+    start = cut_start(data, 0, end)
+    if start == end:
+        return 0
+    return 2 + (data[start] >= 0xE0) + (data[start] >= 0xF0) - (end - start)

@@ -93,8 +93,9 @@ class Writer:
             for rival in range(len(belief.lags)):
                 if rivals.has(rival):
                     group = held.alike(rival)
-                    if belief.share(group) > agreement:
-                        alike, agreement = group, belief.share(group)
+                    share = belief.share(group)
+                    if share > agreement:
+                        alike, agreement = group, share
                     rivals = rivals.difference(group)
         self._held_alike, is_new = alike, not alike.overlaps(self._alike)
         belief.alike, belief.is_sure = alike if is_new else alike.intersection(self._alike), False
@@ -108,8 +109,7 @@ class Writer:
         self._held_size += size
         if stream.wants_text:
             stream.queue.hold(offset, data, self._held)
-        if stream.held_from is None:
-            stream.held_from = offset
+        stream.note_held(offset)
 
     def add_fitting(self, base: int, data: bytes, start: int, end: int, size: int) -> None:
         """For `data[start:end]`, which took the fast path, and so has nothing that is in doubt."""

@@ -91,8 +91,10 @@ def is_eight_bit_line(
 
 def _lead(line: bytes, after: bytes, form: str, settings: Settings) -> float:
     """By how much 8-bit text, and then whatever is likelier, beats UTF-16 throughout."""
-    going_back = _ENTERING + costs.as_utf16(after, form)
-    rest = min(going_back, costs.as_eight_bit(after, settings)) if after else 0
+    rest = 0.0
+    if after:
+        going_back = _ENTERING + costs.as_utf16(after, form)
+        rest = min(going_back, costs.as_eight_bit(after, settings))
     return costs.as_utf16(line + after, form) - costs.as_eight_bit(line, settings) - rest
 
 

@@ -17,3 +17,5 @@ cdef Py_ssize_t _character_length(bytes data, Py_ssize_t at, Py_ssize_t stop)
 @cython.locals(errors=cython.uchar, byte=cython.uchar, before=cython.uchar, must_continue=cython.uchar)
 cdef bint _has_error(bytes data, Py_ssize_t start)
 cdef unsigned char _is_out_of_range(unsigned char lead, unsigned char second) noexcept
+@cython.locals(at=Py_ssize_t)
+cpdef Py_ssize_t cut_start(bytes data, Py_ssize_t start, Py_ssize_t stop)

@@ -67,6 +67,14 @@ def words(data: bytes, at: int, stop: int) -> list[tuple[int, int]]:
     return found
 
 
+def cut_start(data: bytes, start: int, stop: int) -> int:
+    """Where the range's last character starts, if it is unfinished; or else `stop`."""
+    for at in range(max(stop - 3, start), stop):
+        if is_cut(data, at, stop):
+            return at
+    return stop
+
+
 def is_convincing(valid: bytes, start: int, stop: int) -> bool:
     """Whether valid UTF-8 has too many different characters to be legacy text."""
     if count_high(valid, start, stop) < 2 * _CONVINCING:
