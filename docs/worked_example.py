@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import stream_detect as sd
 from stream_detect._decoding.filter import Filter
-from stream_detect._hints import NO_HINTS
 from stream_detect._model import load, parameters
 from stream_detect._model.encoding_set import EncodingSet
 from stream_detect._model.format import UNIT
@@ -17,6 +16,7 @@ from stream_detect._probers.distribution import distribution
 from stream_detect._probers.emission import scorer
 from stream_detect._probers.priors import priors_for
 from stream_detect._probers.sequences import sequence_model
+from stream_detect._settings import NO_HINTS
 
 SINGLE_BYTE = "cp866", "cp1251", "koi8-r", "cp1252"
 MULTI_BYTE = "cp932", "gb18030", "cp949", "euc_jp"

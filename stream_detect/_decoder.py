@@ -3,12 +3,11 @@
 from copy import deepcopy
 from typing import Unpack
 
-from stream_detect._decoding.engine import BUSY, DEFAULT_MAX_HOLD, Engine
-from stream_detect._decoding.spans import Span
+from stream_detect._decoding.engine import DEFAULT_MAX_HOLD, Engine
 from stream_detect._errors import ClosedError, DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view, lists_options
 from stream_detect._result import Detection, Replacements
-from stream_detect._streams.replies import PeerEncoding
+from stream_detect._streams.replies import encode_reply
 
 
 @lists_options(DecoderOptions)
@@ -28,7 +27,6 @@ class Decoder:
         **hints: Unpack[Hints],
     ) -> None:
         self._engine = Engine(errors=errors, max_hold=max_hold, mixed=mixed, **hints)
-        self._peer_encoding = PeerEncoding()
         #: A strict error waits for the call after the one that returns the text before it.
         self._error: DecodeError | None = None
         self._closed = False
@@ -50,7 +48,7 @@ class Decoder:
             raise error
         texts: list[str] = []
         try:
-            _drain(self._engine, texts, self._peer_encoding)
+            self._engine.read_into(texts)
         except DecodeError as error:
             if not any(texts):
                 raise
@@ -75,7 +73,7 @@ class Decoder:
 
     def encode(self, text: str, errors: str = "strict") -> bytes:
         """A reply in the peer's encoding, with no BOM; UTF-8 if it has sent only ASCII."""
-        return self._peer_encoding.encode(text, errors, self._engine)
+        return encode_reply(text, errors, self._engine)
 
     @property
     def result(self) -> Detection:
@@ -108,10 +106,3 @@ class Decoder:
 
     def __copy__(self) -> "Decoder":
         return deepcopy(self)
-
-
-def _drain(engine: Engine, texts: list[str], peer_encoding: PeerEncoding) -> None:
-    while (event := engine.next_event()) is BUSY or type(event) is Span:
-        if type(event) is Span:
-            texts.append(event.text)
-            peer_encoding.note(event)

@@ -6,18 +6,11 @@ from typing import Unpack
 from stream_detect._decoding.engine import Engine, answer_for, finished_engine
 from stream_detect._decoding.explanations import candidates, explanations
 from stream_detect._encodings.readers import reader_for
-from stream_detect._hints import (
-    NO_HINTS,
-    BytesLike,
-    Hints,
-    Settings,
-    as_view,
-    check_hints,
-    lists_options,
-)
+from stream_detect._hints import BytesLike, Hints, as_view, check_hints, lists_options
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.language import language_of
 from stream_detect._result import Detection, Explanation
+from stream_detect._settings import NO_HINTS, Settings
 
 #: Bytes that are copied out of a buffer at once, and that tell the language.
 _SLICE = 1 << 16

@@ -1,14 +1,14 @@
 """What the caller tells us, checked once and put in canonical form."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache
 from os import PathLike
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict, TypeVar, cast
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, TypeVar, cast
 
 from stream_detect._encodings.labels import parse_content_type, resolve_name, superset
-from stream_detect._encodings.records import INDEX, keeps_ascii
+from stream_detect._encodings.records import INDEX
 from stream_detect._errors import UnknownEncodingError
-from stream_detect._result import BINARY, SURE, Detection, Evidence
+from stream_detect._settings import NO_HINTS, REMEMBERED_SETTINGS, Settings, settings_for
 
 if TYPE_CHECKING:
     from mmap import mmap
@@ -19,9 +19,6 @@ IN_MEMORY_OR_PATH = str, bytes, bytearray, memoryview, PathLike
 #: The default `max_hold` where nobody waits for the bytes as they come.
 FILE_MAX_HOLD = 16 * 1024 * 1024
 
-_REMEMBERED_SETTINGS = 128
-#: Takes a tuple of all the fields, in a quarter of the time of the constructor.
-_new_detection = partial(tuple.__new__, Detection)
 _LANGUAGE_ALIASES = {"no": "nb", "nn": "nb", "iw": "he", "bs": "hr"}
 _TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
@@ -73,75 +70,6 @@ def hints_among(options: DecoderOptions) -> Hints:
     return cast(Hints, {name: value for name, value in options.items() if name in names})
 
 
-class _SettingsFields(NamedTuple):
-    order: str | None = None
-    media_type: str | None = None
-    header: str | None = None
-    #: What the stream says of itself, once it has done so.
-    declaration: str | None = None
-    language: str | None = None
-    candidates: tuple[str, ...] | None = None
-    fallback: str | None = None
-
-
-class Settings(_SettingsFields):
-    """Most streams share a few of these, so what follows from the fields is worked out once."""
-
-    def claims(self) -> list[tuple[str, Evidence]]:
-        """The encodings that are claimed for the stream, in order of precedence."""
-        claims = (self.header, Evidence.HEADER), (self.declaration, Evidence.DECLARATION)
-        return [(name, source) for name, source in claims if name and self.allows(name)]
-
-    def allows(self, name: str) -> bool:
-        return self.candidates is None or _family(name) in map(_family, self.candidates)
-
-    @cached_property
-    def expects_utf8(self) -> bool:
-        return "utf-8" in (self.header, self.declaration) and self.allows("utf-8")
-
-    def allows_ascii_layout(self) -> bool:
-        return self.candidates is None or any(map(keeps_ascii, self.candidates))
-
-    @cached_property
-    def doubts_ascii_layout(self) -> bool:
-        is_declared_otherwise = self.header is not None and not keeps_ascii(self.header)
-        return is_declared_otherwise or not self.allows_ascii_layout()
-
-    @cached_property
-    def ordered(self) -> Detection | None:
-        return Detection(self.order, 1.0, None, Evidence.CALLER) if self.order else None
-
-    @cached_property
-    def utf8_answer(self) -> Detection | None:
-        """The answer for UTF-8 without errors, unless the candidates rule it out."""
-        return self.answer("utf-8", SURE, Evidence.CODING_SCHEME) if self.allows("utf-8") else None
-
-    @cached_property
-    def plain_answer(self) -> Detection:
-        """The answer for ASCII, which any encoding that keeps ASCII as it is reads rightly."""
-        names = [name for name, _ in self.claims()]
-        names += [name for name in ("ascii", "utf-8") if self.allows(name)]
-        names += self.candidates or ()
-        name = next(filter(keeps_ascii, names), None)
-        return self.answer(name, 1.0, Evidence.CODING_SCHEME) if name else BINARY
-
-    def answer(
-        self, name: str, confidence: float, evidence: Evidence, language: str | None = None
-    ) -> Detection:
-        """Credit an answer to the claim that it bears out, and note one that it contradicts."""
-        overruled = None
-        if self.header or self.declaration:
-            for claimed, source in self.claims():
-                if _family(claimed) == _family(name):
-                    evidence = evidence if evidence is Evidence.BOM else source
-                    break
-                overruled = overruled or claimed
-        return _new_detection((name, confidence, language, evidence, overruled))
-
-
-NO_HINTS = Settings()
-
-
 def check_hints(
     *,
     encoding: str | None = None,
@@ -165,11 +93,10 @@ def check_hints(
     allowed = None if candidates is None else _check_candidates(candidates)
     if allowed and len(allowed) == 1 and not _can_detect(allowed[0]):
         order = order or allowed[0]
-    return Settings(
+    return settings_for(
         order,
         declared.media_type,
         declared.header,
-        None,
         language and _language_tag(language),
         allowed,
         None if fallback is None else resolve_name(fallback),
@@ -188,13 +115,13 @@ def _unknown_option(name: str) -> TypeError:
     return TypeError(f"unexpected keyword argument {name!r}; {advice}")
 
 
-@lru_cache(maxsize=_REMEMBERED_SETTINGS)
+@lru_cache(maxsize=REMEMBERED_SETTINGS)
 def _header_settings(content_type: str) -> Settings:
     """Every HTTP response comes here, and a program meets few different headers."""
     media_type, header = parse_content_type(content_type)
     if media_type == "text/event-stream" or (not header and media_type.endswith("json")):
         header = "utf-8"
-    return Settings(media_type=media_type or None, header=header)
+    return settings_for(None, media_type or None, header)
 
 
 def as_view(data: BytesLike) -> memoryview:
@@ -210,14 +137,6 @@ def as_view(data: BytesLike) -> memoryview:
             f"expected bytes, bytearray or memoryview, not {type(data).__name__}{advice}"
         ) from None
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
-
-
-@lru_cache(maxsize=_REMEMBERED_SETTINGS)
-def _family(name: str) -> str:
-    """One name for all the encodings that a caller who names any of them would accept."""
-    if name.startswith(("utf-", "iso2022_jp")):
-        return "iso2022_jp" if name[0] == "i" else "-".join(name.split("-")[:2])
-    return {"big5hkscs": "cp950", "cp51932": "euc_jp"}.get(name) or superset(name)
 
 
 def _can_detect(name: str) -> bool:

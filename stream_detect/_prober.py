@@ -6,9 +6,10 @@ from typing import Self, Unpack
 from stream_detect._decoding.engine import Engine
 from stream_detect._decoding.explanations import candidates, explanations
 from stream_detect._errors import ClosedError
-from stream_detect._hints import NO_HINTS, BytesLike, Hints, as_view, check_hints, lists_options
+from stream_detect._hints import BytesLike, Hints, as_view, check_hints, lists_options
 from stream_detect._layout.scanning import first_high, next_sign
 from stream_detect._result import BINARY, Detection, Explanation, ProbingState
+from stream_detect._settings import NO_HINTS
 
 #: The engine is asked whether it has settled after each LF and at every so many bytes, not after
 #: each chunk, so that chunks make no difference. It is also asked as soon as a BOM could be whole.

@@ -21,9 +21,9 @@ import numpy as np
 
 import stream_detect as sd
 from stream_detect._encodings.records import ENCODINGS, INDEX
-from stream_detect._hints import NO_HINTS
 from stream_detect._model import format, load, parameters
 from stream_detect._model.format import UNIT
+from stream_detect._settings import NO_HINTS
 from training import development, priors, real_files, streams
 from training.development import Case
 from training.priors import Hypothesis

@@ -2,6 +2,8 @@ cimport cython
 
 from stream_detect._layout.scanning cimport last_line, next_line
 
+cdef Py_ssize_t CONTEXT, _SLICE
+
 @cython.final
 cdef class Buffer:
     cdef public bytes data
@@ -11,10 +13,11 @@ cdef class Buffer:
     cdef bytes line_ends
 
     cpdef long long offset(self)
-    @cython.locals(dropped=Py_ssize_t)
-    cdef void refill(self, bytes data)
+    @cython.locals(dropped=Py_ssize_t, end=Py_ssize_t)
+    cdef Py_ssize_t refill(self, bytes chunk, Py_ssize_t start)
     cdef Py_ssize_t end_of_line(self, Py_ssize_t start, Py_ssize_t window)
     cpdef Py_ssize_t last_line(self, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(start=Py_ssize_t)
     cdef Py_ssize_t line_start(self, Py_ssize_t index)
+    cdef start_after_lf(self, Py_ssize_t index)
     cdef bint is_open(self, Py_ssize_t end)

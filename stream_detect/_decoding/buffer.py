@@ -4,6 +4,8 @@ from stream_detect._layout.scanning import last_line, next_line
 
 #: Bytes before the position that are kept.
 CONTEXT = 32
+#: The most new bytes that one step sees, so that every step is short.
+_SLICE = 1 << 16
 
 
 class Buffer:
@@ -24,13 +26,14 @@ class Buffer:
     def offset(self) -> int:
         return self.base + self.position
 
-    def refill(self, data: bytes) -> None:
-        """Let go of what is decided, and add more."""
-        dropped = max(self.position - CONTEXT, 0)
-        self.data = self.data[dropped:] + data
+    def refill(self, chunk: bytes, start: int) -> int:
+        """Let go of what is decided, and add a slice of the chunk. Return where that ends."""
+        dropped, end = max(self.position - CONTEXT, 0), min(start + _SLICE, len(chunk))
+        self.data = self.data[dropped:] + (chunk if end - start == len(chunk) else chunk[start:end])
         self.base += dropped
         self.position -= dropped
         self.floor = max(self.floor - dropped, 0)
+        return end
 
     def end_of_line(self, start: int, window: int) -> int:
         """Where the bytes to be judged together end, or 0 if they have not all come."""
@@ -52,6 +55,13 @@ class Buffer:
         """Where the line of `index` starts, or else where its context does."""
         start = max(index - CONTEXT, self.floor)
         return self.last_line(start, index) or start
+
+    def start_after_lf(self, index: int) -> int | None:
+        """Where the line starts, if that is near. A CR does not end it: UTF-16 has a NUL next."""
+        earliest = max(index - CONTEXT, self.floor)
+        if start := last_line(self.data, earliest, index, b"\n"):
+            return start
+        return earliest if index - earliest < CONTEXT else None
 
     def is_open(self, end: int) -> bool:
         """Whether the line goes on after `end`."""

@@ -1,12 +1,12 @@
 cimport cython
 
 from stream_detect._decoding.hold_queue cimport Line
-from stream_detect._layout.scanning cimport find, first_high
+from stream_detect._layout.scanning cimport first_high
 from stream_detect._model.model cimport Model
 from stream_detect._probers.coding_scheme cimport scheme_of
 from stream_detect._probers.distribution cimport distribution_of
 from stream_detect._probers.sequences cimport SequenceModel
-from stream_detect._probers.utf8 cimport is_convincing, is_cut, valid_end, words
+from stream_detect._probers.utf8 cimport is_convincing, is_cut, may_have_surrogates, valid_end, words
 from stream_detect._probers.words cimport WordModel
 
 cdef int UTF8, NEVER, _FIRST_MIXTURE, _FOREIGN_WORD, _CUT_CHARACTER, _STRAY_BYTE

@@ -7,14 +7,14 @@ legacy word that is valid UTF-8 by luck stays with its neighbours, as does a sho
 
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._encodings.patterns import compiled
-from stream_detect._layout.scanning import find, first_high
+from stream_detect._layout.scanning import first_high
 from stream_detect._model import parameters
 from stream_detect._model.format import NEVER, UNIT
 from stream_detect._model.model import UTF8, load
 from stream_detect._probers.coding_scheme import scheme_of
 from stream_detect._probers.distribution import distribution_of
 from stream_detect._probers.sequences import sequence_model
-from stream_detect._probers.utf8 import is_convincing, is_cut, valid_end, words
+from stream_detect._probers.utf8 import is_convincing, is_cut, may_have_surrogates, valid_end, words
 from stream_detect._probers.words import word_model
 
 #: A character that is spelled as two surrogates, as Java and MySQL do (CESU-8).
@@ -204,8 +204,7 @@ class Scales:
 
 def without_surrogates(data: bytes) -> bytes:
     """The data as evidence, of the same length: a pair of surrogates is two sure characters."""
-    may_have_pair = find(data, 0xED, 0, len(data)) < len(data)
-    return compiled(SURROGATE_PAIR).sub(_STAND_IN, data) if may_have_pair else data
+    return compiled(SURROGATE_PAIR).sub(_STAND_IN, data) if may_have_surrogates(data) else data
 
 
 def without_utf8(line: Line) -> Line:
@@ -216,6 +215,8 @@ def without_utf8(line: Line) -> Line:
         if valid_end(data, cluster.start, cluster.end) == cluster.end:
             for index in range(cluster.start, cluster.end):
                 blanked[index] = 32
+    if blanked == line.data:
+        return line
     return Line(bytes(blanked), line.start, line.base, line.is_open)
 
 

@@ -30,5 +30,5 @@ class Declarations:
         stream = self._stream
         if not self._ahead or self._ahead[0][0] > stream.buffer.base + index:
             return False
-        stream.use(stream.settings._replace(declaration=self._ahead.pop(0)[1]))
+        stream.settings = stream.settings.with_declaration(self._ahead.pop(0)[1])
         return True

@@ -8,6 +8,7 @@ from stream_detect._decoding.routing cimport Router
 from stream_detect._decoding.signs cimport Signs
 from stream_detect._decoding.utf8_text cimport Utf8Text
 from stream_detect._layout.scanning cimport find, first_high, next_sign
+from stream_detect._probers.declarations cimport may_declare
 from stream_detect._probers.utf8 cimport valid_end
 
 cdef int _CR

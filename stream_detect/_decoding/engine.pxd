@@ -5,18 +5,21 @@ from stream_detect._decoding.eight_bit cimport EightBitMode
 from stream_detect._decoding.hold_queue cimport Held, Line
 from stream_detect._decoding.legacy cimport LegacyLines
 from stream_detect._decoding.modes cimport Mode, Stream
-from stream_detect._decoding.opening cimport OpeningMode
+from stream_detect._decoding.opening cimport BinaryMode, OpeningMode
+from stream_detect._decoding.spans cimport Span
+from stream_detect._settings cimport Settings
 
-cdef Py_ssize_t _SLICE
+cdef object _FLUSH, _BOUNDARY
 
 @cython.final
 cdef class Engine:
-    cdef readonly object replacements
+    cdef readonly object replacements, delivered, delivered_beyond_ascii
     cdef Stream _stream
     cdef Buffer _buffer
     cdef Mode _mode
     cdef dict _modes
-    cdef object _items, _input
+    cdef object _items
+    cdef list _input
     cdef Py_ssize_t _read, _last_size
     cdef bint _has_ended, _was_interrupted, _is_stalled
     cdef long long _received, _flushed_at, _held_line_end, _skipped
@@ -26,6 +29,8 @@ cdef class Engine:
     cpdef void boundary(self)
     cpdef void end(self)
     cpdef next_event(self)
+    cpdef Span next_span(self)
+    cpdef void read_into(self, list texts)
     cpdef void run(self)
     cpdef void finish(self)
     @cython.locals(legacy=LegacyLines)
@@ -38,8 +43,8 @@ cdef class Engine:
     cdef void _switch(self, switch)
     cdef bint _take_input(self)
     cdef void _finish_request(self)
-    cdef _deliver(self, item)
+    cdef Span _deliver(self, Span span)
     cdef Py_ssize_t _last_line_end(self, Py_ssize_t start)
 
-cpdef answer_for(bytes data, settings)
-cpdef Engine finished_engine(bytes data, settings)
+cpdef answer_for(bytes data, Settings settings)
+cpdef Engine finished_engine(bytes data, Settings settings)

@@ -1,6 +1,5 @@
 """`Engine`: takes bytes and hands out events. `detect`, `Prober` and `Decoder` are views of it."""
 
-from collections import deque
 from collections.abc import Callable
 from enum import Enum
 from typing import Unpack
@@ -15,17 +14,16 @@ from stream_detect._decoding.hold_queue import Held, Line
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
-from stream_detect._decoding.spans import Span, new_span
+from stream_detect._decoding.spans import Span
 from stream_detect._decoding.utf16 import Utf16Mode
 from stream_detect._errors import DecodeError
-from stream_detect._hints import NO_HINTS, Hints, Settings, check_hints
-from stream_detect._result import BINARY, Detection, Replacement, Replacements, as_partial
+from stream_detect._hints import Hints, check_hints
+from stream_detect._result import BINARY, Detection, Replacements, as_partial
+from stream_detect._settings import NO_HINTS, Settings
 
 DEFAULT_MAX_HOLD = 1 << 16
 #: For an engine that wants no text, and so keeps none.
 UNLIMITED = 1 << 60
-#: The most new bytes that one step sees, so that every step is short.
-_SLICE = 1 << 16
 #: High bytes that must have gone out in one encoding before the stream counts as settled on it.
 _SETTLING_BYTES = 64
 #: After so many, a letter that rivals would read otherwise is not worth waiting for.
@@ -90,10 +88,13 @@ class Engine:
         )
         self._buffer, self._items = self._stream.buffer, self._stream.queue.items
         self.replacements = Replacements()
+        #: Of the latest span that was handed out, and of the latest with more than ASCII.
+        self.delivered: Detection | None = None
+        self.delivered_beyond_ascii: Detection | None = None
         #: Each mode keeps what it has learnt, in case the stream comes back to it.
         self._modes: dict[ModeName, Mode] = {}
         #: What has been received and asked for, in order, and how much of the first has been read.
-        self._input: deque[bytes | _Request] = deque()
+        self._input: list[bytes | _Request] = []
         self._read = 0
         self._has_ended = self._was_interrupted = False
         #: Whether it is known that the buffer cannot be decided without more bytes.
@@ -143,12 +144,12 @@ class Engine:
         while True:
             if items:
                 item = items[0]
-                if type(item) is Span and not (item[4] or self._skipped):
-                    items.popleft()
-                    return item
-                if isinstance(item, (Span, DecodeError)):
+                if type(item) is Span:
                     items.popleft()
                     return self._deliver(item)
+                if isinstance(item, DecodeError):
+                    items.popleft()
+                    raise self._interrupt(item)
                 if type(item) is Held and item.reading:
                     self._stream.queue.decode_first(item)
                     continue
@@ -160,6 +161,18 @@ class Engine:
                 self._finish_request()
             elif not self._take_input():
                 return END if self._has_ended else NEED_DATA
+
+    def next_span(self) -> Span | None:
+        """However many steps that takes. None once the bytes so far have no more to give."""
+        event = self.next_event()
+        while event is BUSY:
+            event = self.next_event()
+        return event if isinstance(event, Span) else None
+
+    def read_into(self, texts: list[str]) -> None:
+        """Append all the text that is ready. What came before a DecodeError is then not lost."""
+        while (span := self.next_span()) is not None:
+            texts.append(span.text)
 
     def run(self) -> None:
         """Take all the steps that there are, in an engine that wants no text."""
@@ -219,9 +232,7 @@ class Engine:
 
     def is_binary(self) -> bool:
         """Whether the stream opened with binary data, or has had so much that it is no text."""
-        tally = self._stream.tally
-        is_mostly_junk = tally.junk > _SLICE and tally.is_binary(self._buffer.offset())
-        return is_mostly_junk or type(self._mode) is BinaryMode
+        return self._stream.tally.is_swamped or type(self._mode) is BinaryMode
 
     def is_settled(self) -> bool:
         """Whether the latest encoding is sure, and is likely to hold for the text to come."""
@@ -302,15 +313,14 @@ class Engine:
         buffer, item, self._is_stalled = self._buffer, self._input[0], False
         if not isinstance(item, bytes):
             buffer.is_forced, buffer.is_final = True, item is _BOUNDARY
-            self._input.popleft()
+            self._input.pop(0)
             return True
         if self._items and (end := self._last_line_end(0)):
             self._held_line_end = buffer.base + end
-        buffer.refill(item[self._read : self._read + _SLICE])
-        self._read += _SLICE
-        if self._read >= len(item):
+        self._read = buffer.refill(item, self._read)
+        if self._read == len(item):
             self._read = 0
-            self._input.popleft()
+            self._input.pop(0)
             if self._input and self._input[0] is _BOUNDARY:
                 # The steps need not first find that they have to wait.
                 return self._take_input()
@@ -325,19 +335,20 @@ class Engine:
             buffer.floor = buffer.position
         buffer.is_forced = buffer.is_final = self._stream.has_ended = False
 
-    def _deliver(self, item: Span | DecodeError) -> Span:
-        skipped = self._skipped
-        if isinstance(item, DecodeError):
-            item.offset += skipped
-            buffer = self._buffer
-            self._was_interrupted = bool(self._input) or buffer.position < len(buffer.data)
-            raise item
-        offset, data, text, detection, faults = item
-        if faults:
-            if skipped:
-                faults = tuple([Replacement(at + skipped, value) for at, value in faults])
-            self.replacements.record(faults)
-        return new_span((offset + skipped, data, text, detection, faults))
+    def _deliver(self, span: Span) -> Span:
+        self.delivered = span.detection
+        if not span.text.isascii():
+            self.delivered_beyond_ascii = span.detection
+        if self._skipped:
+            span = span.moved(self._skipped)
+        if span.faults:
+            self.replacements.record(span.faults)
+        return span
+
+    def _interrupt(self, error: DecodeError) -> DecodeError:
+        error.offset += self._skipped
+        self._was_interrupted = bool(self._input) or self._buffer.position < len(self._buffer.data)
+        return error
 
     def _guess(self) -> Detection:
         """Nothing beyond ASCII has gone out: what the bytes that wait would be, on their own."""

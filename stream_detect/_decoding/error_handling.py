@@ -25,7 +25,7 @@ def check_errors(errors: str) -> None:
 
 def spans_with_faults(span: Span, faults: list[Fault], errors: str) -> Iterator[Span | DecodeError]:
     """`span` has a U+FFFD for each fault. Any other handling cuts it there."""
-    offset, data, text, detection, _ = span
+    offset, data, text, detection = span.offset, span.data, span.text, span.detection
     if errors == "replace":
         found = (Replacement(offset + at, data[at : at + size]) for _, at, size in faults)
         yield Span(offset, data, text, detection, tuple(found))
@@ -41,7 +41,7 @@ def spans_with_faults(span: Span, faults: list[Fault], errors: str) -> Iterator[
 
 
 def _handled(span: Span, errors: str) -> Span | DecodeError:
-    offset, data, text, detection, _ = span
+    offset, data, text, detection = span.offset, span.data, span.text, span.detection
     encoding, handler = detection.encoding or "ascii", codecs.lookup_error(errors)
     position = 0
     try:

@@ -186,8 +186,8 @@ class FastPath:
         With `is_one_line`, `stop` ends a line, whether or not a line end is there. `utf8_prior`
         is NEVER in a stream that has shown no UTF-8.
         """
-        end, self.lines = start, 0
-        while is_enabled and (high := first_high(data, end, stop)) < stop:
+        end, self.lines, stop = start, 0, stop if is_enabled else start
+        while (high := first_high(data, end, stop)) < stop:
             limit = min(stop, high + self._window)
             line_end = self._judge(data, high, limit, is_one_line and limit == stop, utf8_prior)
             if not line_end or (self.lines and self._found is not self.fit):

@@ -5,7 +5,7 @@ from stream_detect._probers.priors cimport Costs
 
 cdef int RULED_OUT, UNIT, _FAR, _NEW_LANGUAGE, _NEW_ENCODING, _SECOND_ENCODING, _PARTNER_ENCODING
 cdef int _RARITY_OF_NEW, _REPEAT_ALLOWANCE, _RIVALRY, _NOISE_REFUTED, _NOISE_LEAD
-cdef double _SCALE, _ASSUMED_SWITCHES, _ASSUMED_UTF8_LINES, _MEMORY, _MIXED_RATE
+cdef double _SCALE, _BIT, _ASSUMED_SWITCHES, _ASSUMED_UTF8_LINES, _MEMORY, _MIXED_RATE
 cdef double[::1] _WEIGHTS
 
 @cython.final
@@ -67,5 +67,5 @@ cdef class Filter:
     cdef void _rank(self, Belief belief)
 
 cdef int _discounted(int lag, int allowance, int repeated) noexcept
-@cython.locals(cost=double)
+@cython.locals(bits=double, cost=double)
 cdef int _cost(double probability)

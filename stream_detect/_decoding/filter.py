@@ -22,7 +22,7 @@ the cheaper counts, which in the logarithm is close to their sum.
 """
 
 from array import array
-from math import exp, log
+from math import exp, log, log2
 
 from stream_detect._model import parameters
 from stream_detect._model.encoding_set import EncodingSet
@@ -33,6 +33,8 @@ from stream_detect._probers.priors import RULED_OUT, Costs
 _FAR = 2000
 #: The cost of being e times less likely.
 _SCALE = parameters.TEMPERATURE * UNIT
+#: The cost of being half as likely. `log2` is quicker to call than `log`.
+_BIT = log(2) * _SCALE
 _NEW_LANGUAGE = round(parameters.NEW_LANGUAGE * UNIT)
 _NEW_ENCODING = round(parameters.NEW_ENCODING * UNIT)
 _SECOND_ENCODING = round(parameters.SECOND_ENCODING * UNIT)
@@ -337,5 +339,6 @@ def _discounted(lag: int, allowance: int, repeated: int) -> int:
 
 
 def _cost(probability: float) -> int:
-    cost = -_SCALE * log(probability)
+    bits = log2(probability)
+    cost = -_BIT * bits
     return int(cost + 0.5) if cost > 0 else -int(0.5 - cost)

@@ -1,5 +1,7 @@
 cimport cython
 
+from stream_detect._decoding.spans cimport Span
+
 @cython.final
 cdef class Line:
     cdef readonly bytes data

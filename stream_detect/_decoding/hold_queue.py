@@ -6,7 +6,7 @@ from collections import deque
 from typing import TypeAlias
 
 from stream_detect._decoding.error_handling import spans_with_faults
-from stream_detect._decoding.spans import Span, new_span
+from stream_detect._decoding.spans import Span
 from stream_detect._encodings.reading import Fault, Reader
 from stream_detect._errors import DecodeError
 from stream_detect._result import Detection
@@ -53,7 +53,7 @@ class HoldQueue:
         self.items: deque[Item] = deque()
 
     def add_text(self, offset: int, data: bytes, text: str, detection: Detection) -> None:
-        self.items.append(new_span((offset, data, text, detection, ())))
+        self.items.append(Span(offset, data, text, detection))
 
     def add_ascii(self, offset: int, data: bytes, detection: Detection) -> None:
         last = self.items[-1] if self.items else None

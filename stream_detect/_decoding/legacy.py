@@ -24,7 +24,6 @@ _FREE_SAMPLES, _BYTES_PER_SAMPLE = 512, 32
 _FIRST_MIXTURE = round(parameters.FIRST_MIXTURE * UNIT)
 _ODD_DECLARED_LINE = round(parameters.ODD_DECLARED_LINE * UNIT)
 _ODD_LINE, _ODD_BYTE = round(parameters.ODD_LINE * UNIT), round(parameters.ODD_BYTE * UNIT)
-_UTF8_READER = reader_for("utf-8")
 
 
 class LegacyLines:
@@ -56,10 +55,12 @@ class LegacyLines:
             return False
         stream.buffer.position = end
         if path.fit is None:
-            assert stream.utf8_answer is not None
+            detection, lines = stream.settings.utf8_answer, data[start:end]
+            assert detection is not None
             self.filter.count_utf8(path.lines)
-            stream.tally.add(stream.utf8_answer, path.high_bytes)
-            stream.add_bytes(base + start, data[start:end], _UTF8_READER, stream.utf8_answer)
+            stream.tally.add(detection, path.high_bytes)
+            if stream.wants_text:
+                stream.queue.add_text(base + start, lines, lines.decode(), detection)
         else:
             self._check_narrower_names(data, start, end)
             self._count_fitting(path).add_fitting(base, data, start, end, path.high_bytes)

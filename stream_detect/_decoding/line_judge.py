@@ -63,7 +63,7 @@ class LineJudge:
     def _valid_end(self, line: Line) -> int:
         """Where it ends, without an unfinished last character, if it may be UTF-8; or else -1."""
         data, start, legacy = line.data, line.start, self.legacy
-        if data[start] < 0xC2 or self._stream.utf8_answer is None:
+        if data[start] < 0xC2 or self._stream.settings.utf8_answer is None:
             return -1
         end = valid_end(without_surrogates(data), start, len(data))
         if end < len(data) and not (line.is_open and is_cut(data, end, len(data))):
@@ -104,7 +104,7 @@ class LineJudge:
         may_be_junk = self._stream.tally.junk > 0 or next_sign(data, 0, len(data)) < len(data)
         if may_be_junk and (parts := self._up_to_junk(line)):
             return parts
-        if self._stream.utf8_answer is None or not self._may_have_utf8(line):
+        if self._stream.settings.utf8_answer is None or not self._may_have_utf8(line):
             return [(LEGACY, len(data))]
         rest = without_utf8(line)
         found = self._scales(line, legacy.likeliest(rest), rest).legacy_parts()

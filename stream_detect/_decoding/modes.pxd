@@ -3,15 +3,16 @@ cimport cython
 from stream_detect._decoding.buffer cimport Buffer
 from stream_detect._decoding.hold_queue cimport HoldQueue
 from stream_detect._decoding.tally cimport Tally
+from stream_detect._settings cimport Settings
 
 cdef Py_ssize_t _LINE_WINDOW, _LOOKAHEAD, _SMALLEST_WINDOW
 
 @cython.final
 cdef class Stream:
-    cdef readonly object settings
-    cdef object utf8_answer, plain_answer, delimiter, second_opening
+    cdef public Settings settings
+    cdef object delimiter, second_opening
     cdef readonly bint mixed
-    cdef bint expects_utf8, refuses_binary, wants_text, has_ended
+    cdef bint refuses_binary, wants_text, has_ended
     cdef readonly Buffer buffer
     cdef HoldQueue queue
     cdef readonly Tally tally
@@ -19,7 +20,6 @@ cdef class Stream:
     cdef readonly Py_ssize_t lookahead, window
     cdef public object held_from
 
-    cpdef void use(self, settings)
     cdef void note_held(self, long long offset)
     cpdef bint has_held_too_long(self)
     cpdef bint emit(self, Py_ssize_t end, str text, detection)

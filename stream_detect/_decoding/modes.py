@@ -8,8 +8,8 @@ from stream_detect._decoding.hold_queue import HoldQueue
 from stream_detect._decoding.spans import Span
 from stream_detect._decoding.tally import Tally
 from stream_detect._encodings.readers import Reader
-from stream_detect._hints import Settings
 from stream_detect._result import Detection
+from stream_detect._settings import Settings
 
 #: A longer line is judged a window at a time.
 _LINE_WINDOW = 1024
@@ -58,7 +58,7 @@ class Stream:
         refuses_binary: bool,
         wants_text: bool,
     ) -> None:
-        self.use(settings)
+        self.settings = settings
         self.mixed, self.delimiter, self.refuses_binary = mixed, delimiter, refuses_binary
         #: `detect` and `Prober` want no text, and so nothing is decoded or kept for them.
         self.wants_text = wants_text
@@ -75,10 +75,6 @@ class Stream:
         self.second_opening = _NOWHERE
         #: Whether the flush that is under way is the stream's last.
         self.has_ended = False
-
-    def use(self, settings: Settings) -> None:
-        self.settings, self.expects_utf8 = settings, settings.expects_utf8
-        self.utf8_answer, self.plain_answer = settings.utf8_answer, settings.plain_answer
 
     def note_held(self, offset: int) -> None:
         if self.held_from is None:
@@ -101,7 +97,9 @@ class Stream:
         buffer = self.buffer
         start, buffer.position = buffer.position, end
         if self.wants_text:
-            self.queue.add_ascii(buffer.base + start, buffer.data[start:end], self.plain_answer)
+            self.queue.add_ascii(
+                buffer.base + start, buffer.data[start:end], self.settings.plain_answer
+            )
         return True
 
     def decode(self, end: int, reader: Reader, detection: Detection, final: bool) -> bool:

@@ -1,5 +1,6 @@
 cimport cython
 
+from stream_detect._decoding.buffer cimport Buffer
 from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._layout.opening cimport judge_opening
 
@@ -14,3 +15,8 @@ cdef class OpeningMode(Mode):
     cpdef void flush(self)
     cdef bint _release_nuls(self, Py_ssize_t count)
     cdef _leave(self, opening)
+
+cdef class BinaryMode(Mode):
+    cdef Buffer _buffer
+
+    cpdef step(self)

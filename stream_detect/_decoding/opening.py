@@ -70,7 +70,7 @@ class OpeningMode(Mode):
             self._release_nuls(self._padding)
         if noise:
             data = buffer.data[buffer.position : buffer.position + noise]
-            span = Span(buffer.offset(), data, "\ufffd" * noise, stream.plain_answer)
+            span = Span(buffer.offset(), data, "\ufffd" * noise, stream.settings.plain_answer)
             stream.add_damaged(span, [(index, index, 1) for index in range(noise)])
             buffer.position = buffer.floor = buffer.position + noise
         if not (detection and form):

@@ -43,7 +43,7 @@ class Router:
 
     def _refuse(self, part: Line) -> int:
         """Under `strict`, a second encoding in a line is an error."""
-        end, detection = len(part.data.rstrip(bytes(range(128)))), self._stream.utf8_answer
+        end, detection = len(part.data.rstrip(bytes(range(128)))), self._stream.settings.utf8_answer
         assert detection is not None
         text = "\ufffd" + part.data[end:].decode()
         span = Span(part.offset, part.data[part.start :], text, detection)

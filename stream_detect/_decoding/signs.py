@@ -1,6 +1,5 @@
 """The bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
 
-from stream_detect._decoding.buffer import CONTEXT
 from stream_detect._decoding.escaped import DESIGNATING_ONCE
 from stream_detect._decoding.modes import ModeName, Stream, Switch
 from stream_detect._layout.escapes import UNDECIDED, escape_at
@@ -74,7 +73,7 @@ class Signs:
             return outcome
         stop = min(sign + stream.lookahead, len(data))
         is_all = buffer.is_forced or stop == sign + stream.lookahead
-        start = utf16_line_start(data, sign, stop, is_all, self._line_start(sign), settings)
+        start = utf16_line_start(data, sign, stop, is_all, buffer.start_after_lf(sign), settings)
         if start is None:
             return False
         if start < 0:
@@ -126,7 +125,7 @@ class Signs:
     def _judge_control(self, byte: int) -> bool | Switch:
         buffer = self._buffer
         if byte:
-            line_start = self._line_start(buffer.position)
+            line_start = buffer.start_after_lf(buffer.position)
             if line_start is None or buffer.position - line_start > 1:
                 return True
             second = buffer.data[line_start + 1 : line_start + 2]
@@ -135,11 +134,3 @@ class Signs:
             if second not in _ALPHABETS:
                 return True
         return self.look_for_utf16()
-
-    def _line_start(self, index: int) -> int | None:
-        """Where the line starts, if that is near. A CR does not end it: UTF-16 has a NUL next."""
-        buffer = self._buffer
-        earliest = max(index - CONTEXT, buffer.floor)
-        if start := buffer.data.rfind(_LF, earliest, index) + 1:
-            return start
-        return earliest if index - earliest < CONTEXT else None

@@ -1,10 +1,10 @@
 """`Span`: what the core emits."""
 
 import re
-from functools import partial
+from collections.abc import Iterator
 from io import BytesIO
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any
 
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import EBCDIC, INDEX
@@ -15,15 +15,28 @@ from stream_detect._result import Detection, Replacement
 _WITH_PLAIN_LF = {"ascii", *INDEX.keys() - EBCDIC}
 
 
-class Span(NamedTuple):
+class Span:
     """Contiguous bytes in one encoding, and their text. It may hold many lines, or part of one."""
 
-    offset: int
-    data: bytes
-    text: str
-    #: Its encoding states the byte order.
-    detection: Detection
-    faults: tuple[Replacement, ...] = ()
+    def __init__(
+        self,
+        offset: int,
+        data: bytes,
+        text: str,
+        detection: Detection,
+        faults: tuple[Replacement, ...] = (),
+    ) -> None:
+        self.offset, self.data, self.text = offset, data, text
+        #: Its encoding states the byte order.
+        self.detection = detection
+        self.faults = faults
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.offset, self.data, self.text, self.detection, self.faults))
+
+    def _replace(self, **changes: Any) -> "Span":
+        names = "offset", "data", "text", "detection", "faults"
+        return Span(**dict(zip(names, self, strict=True)) | changes)
 
     @property
     def end(self) -> int:
@@ -33,9 +46,13 @@ class Span(NamedTuple):
     def is_bom(self) -> bool:
         return not self.text and self.data in MARKS
 
+    def moved(self, distance: int) -> "Span":
+        faults = tuple([Replacement(offset + distance, value) for offset, value in self.faults])
+        return Span(self.offset + distance, self.data, self.text, self.detection, faults)
+
     def ends(self, characters: str) -> list[int]:
         """The stream offsets just past each of these characters in the text."""
-        offset, data, text = self[:3]
+        offset, data, text = self.offset, self.data, self.text
         present = [character for character in characters if character in text]
         if not present:
             return []
@@ -66,7 +83,3 @@ class Span(NamedTuple):
             if position == end and text.endswith(tuple(characters)):
                 ends.append(end)
         return ends
-
-
-#: Takes a tuple of all five fields. Span's own constructor costs as much as decoding a line.
-new_span = partial(tuple.__new__, Span)

@@ -1,6 +1,7 @@
 cimport cython
 
 from stream_detect._layout.scanning cimport find
+from stream_detect._settings cimport Settings
 
 cdef bytes _CHANGED_BYTES, _CHANGED_TEXT
 
@@ -13,7 +14,7 @@ cdef class Tally:
     cdef long long junk, junk_end, _control_count
     cdef dict _sizes, _detections
     cdef bytes _controls, _ascii
-    cdef bint _has_nuls, _is_swamped
+    cdef bint _has_nuls, is_swamped
 
     cpdef void add(self, detection, size)
     cpdef void revise(self, before, after, size)
@@ -23,5 +24,5 @@ cdef class Tally:
     cdef void add_junk(self, long long offset, Py_ssize_t size)
     cpdef size_of(self, name)
     cdef bint is_binary(self, long long total)
-    cdef answer(self, long long total, settings)
+    cdef answer(self, long long total, Settings settings)
     cdef bint _fails(self, name)

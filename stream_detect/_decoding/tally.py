@@ -1,14 +1,14 @@
 """How much of a stream was read in each encoding, and the one answer that this makes for it."""
 
 from stream_detect._encodings.records import CHANGED_ASCII, keeps_ascii
-from stream_detect._hints import Settings
 from stream_detect._layout import binary
 from stream_detect._layout.scanning import find
 from stream_detect._result import BINARY, Detection, as_partial
+from stream_detect._settings import Settings
 
 #: Binary data has so many different odd controls besides the separators, and one in so many bytes.
 _VARIED_CONTROLS, _BYTES_PER_CONTROL = 6, 32
-#: Bytes. Once there is more junk than this, and more than all else, no later text makes up for it.
+#: Bytes. More junk than this, and more than all else, swamps a stream.
 _PLENTY_OF_JUNK = 1 << 16
 #: The bytes of ASCII that an encoding takes for a shift, or for other characters.
 _CHANGED_ASCII = {"hz": b"~", "iso2022": b"\x0e\x0f\x1b", **CHANGED_ASCII}
@@ -31,12 +31,14 @@ class Tally:
         self.failing_names: set[str] = set()
         #: How many bytes were binary data, and the offset at which the latest ended.
         self.junk = self.junk_end = 0
+        #: Whether that was ever so much that no later text makes up for it.
+        self.is_swamped = False
 
         self._sizes: dict[str, int] = {}
         self._detections: dict[str, Detection] = {}
         #: The odd controls in 8-bit text: which, other than separators, and how many.
         self._controls, self._control_count = b"", 0
-        self._has_nuls = self._is_swamped = False
+        self._has_nuls = False
         #: The bytes of `_CHANGED_ASCII` that have gone out as themselves.
         self._ascii = b""
 
@@ -71,7 +73,7 @@ class Tally:
 
     def add_junk(self, offset: int, size: int) -> None:
         self.junk, self.junk_end = self.junk + size, offset + size
-        self._is_swamped |= self.junk > _PLENTY_OF_JUNK and 2 * self.junk > self.junk_end
+        self.is_swamped |= self.junk > _PLENTY_OF_JUNK and 2 * self.junk > self.junk_end
 
     def size_of(self, name: str | None) -> int:
         return self._sizes.get(name or "ascii", 0)
@@ -88,7 +90,7 @@ class Tally:
     def is_binary(self, total: int) -> bool:
         if self.junk > _PLENTY_OF_JUNK:
             # `detect` may stop here, so this must not depend on where a chunk ends.
-            return self._is_swamped
+            return self.is_swamped
         is_varied = len(self._controls) >= _VARIED_CONTROLS
         is_dense = _BYTES_PER_CONTROL * self._control_count > total
         return 2 * self.junk > total or (is_varied and is_dense and not self._is_mostly_text())

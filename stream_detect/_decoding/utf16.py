@@ -149,6 +149,6 @@ def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:
     buffer, settings = stream.buffer, stream.settings
     stop = min(start + stream.lookahead, len(buffer.data))
     is_all = buffer.is_forced or stop == start + stream.lookahead
-    return settings.allows_ascii_layout() and is_eight_bit_line(
+    return settings.allows_ascii_layout and is_eight_bit_line(
         buffer.data, start, stop, is_all, form, settings
     )

@@ -33,7 +33,7 @@ class Utf8Text:
         self.doubtful_lines = 0
 
     def is_expected(self) -> bool:
-        return self.has_shown or self._stream.expects_utf8
+        return self.has_shown or self._stream.settings.expects_utf8
 
     def may_share_line(self) -> bool:
         """If so, a line is judged in full: on the fast path, a word of UTF-8 could pass unseen."""
@@ -55,7 +55,7 @@ class Utf8Text:
         if end == start:
             return False
         high_bytes = count_high(data, start, end)
-        detection = self._detection() if high_bytes else stream.plain_answer
+        detection = self._detection() if high_bytes else stream.settings.plain_answer
         if high_bytes:
             self.has_shown, self.owed = True, 0
             stream.tally.add(detection, high_bytes)
@@ -72,7 +72,7 @@ class Utf8Text:
         if is_junk:
             stream.tally.add_junk(offset, len(data))
         elif high_bytes:
-            self.has_shown, self.owed = stream.utf8_answer is not None, _owed(data)
+            self.has_shown, self.owed = stream.settings.utf8_answer is not None, _owed(data)
             stream.tally.add(detection, high_bytes)
         pieces = compiled(b"(%b)" % SURROGATE_PAIR).split(data) if 0xED in data else [data]
         for index, piece in enumerate(pieces):
@@ -86,7 +86,7 @@ class Utf8Text:
         """Whether the stream's first high bytes show it to be UTF-8 before their line has ended."""
         stream = self._stream
         data = stream.buffer.data
-        if data[start] < 0xC2 or not stream.utf8_answer:
+        if data[start] < 0xC2 or not stream.settings.utf8_answer:
             return False
         end = valid_end(data, start, min(stop, start + stream.window))
         return end > start and is_convincing(
@@ -122,7 +122,9 @@ class Utf8Text:
 
     def _detection(self) -> Detection:
         """Where the candidates allow no high bytes at all, they are damage in ASCII."""
-        return self._stream.utf8_answer or self._stream.plain_answer._replace(confidence=0.0)
+        return self._stream.settings.utf8_answer or self._stream.settings.plain_answer._replace(
+            confidence=0.0
+        )
 
 
 def _end_of_sure(valid: bytes, start: int, stop: int, needed: int, window: int) -> int:

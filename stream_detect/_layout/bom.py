@@ -3,7 +3,7 @@
 import codecs
 from typing import NamedTuple
 
-from stream_detect._hints import Settings
+from stream_detect._settings import Settings
 
 
 class Bom(NamedTuple):

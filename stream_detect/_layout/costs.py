@@ -5,7 +5,6 @@ from math import inf
 
 from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.readers import reader_for
-from stream_detect._hints import Settings
 from stream_detect._layout import binary
 from stream_detect._model import load
 from stream_detect._model.format import UNIT
@@ -14,6 +13,7 @@ from stream_detect._probers.distribution import distribution
 from stream_detect._probers.emission import scorer
 from stream_detect._probers.priors import priors_for
 from stream_detect._probers.sequences import sequence_model
+from stream_detect._settings import Settings
 
 #: A byte that is one of 256, and one that is one of the 95 printable ones.
 RANDOM_BYTE, _PRINTABLE_BYTE = 5.5, 4.6

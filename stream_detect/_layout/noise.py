@@ -5,8 +5,8 @@ and seldom a long run of it so near their start.
 """
 
 from stream_detect._encodings.patterns import compiled
-from stream_detect._hints import Settings
 from stream_detect._layout import costs
+from stream_detect._settings import Settings
 
 #: Bytes. Data with no text starting by here is binary.
 LONGEST_NOISE = 512

@@ -11,14 +11,23 @@ from typing import NamedTuple
 from stream_detect._encodings.labels import superset
 from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.records import EBCDIC
-from stream_detect._hints import Settings
-from stream_detect._layout import binary, costs, noise
+from stream_detect._layout import costs, noise
+from stream_detect._layout.binary import (
+    has_signature,
+    is_framed,
+    is_junk,
+    is_tar,
+    non_text,
+    odd_controls,
+)
 from stream_detect._layout.bom import HALF_MARKS, MARKS, find_bom
-from stream_detect._layout.scanning import next_sign, without_runs
+from stream_detect._layout.scanning import find, next_sign, without_runs
 from stream_detect._model.format import UNIT
-from stream_detect._probers.distribution import distribution
+from stream_detect._model.model import UTF8
+from stream_detect._probers.distribution import distribution_of
 from stream_detect._probers.utf8 import is_valid, valid_end
 from stream_detect._result import SURE, Detection, Evidence
+from stream_detect._settings import Settings
 
 #: `judge_opening` answers by this many bytes.
 LONGEST_OPENING = 2048
@@ -41,8 +50,8 @@ _EBCDIC_AS_UTF8 = 30
 _NOISE_PRIORS = 120, 16, 8, 0
 #: Of 64 random bytes, some 56 differ. With more than this, a separator may be there by chance.
 _DISTINCT_IN_ROWS = 42
-#: Nats for each byte. Text in UTF-16 costs less than this.
-_UNLIKELY_UTF16 = 4.8
+#: For each byte. Text in UTF-16 costs less than this.
+_UNLIKELY_UTF16 = round(4.8 * UNIT)
 #: Nats in favour of a BOM that is also a telnet command.
 _BOM_OVER_TELNET = 12
 
@@ -105,16 +114,16 @@ def judge_opening(
     """
     if delimiter == "\0" and 0 in head and not head.startswith(_MARKED):
         record = head[: head.index(0) + 1]
-        if binary.has_signature(record):
+        if has_signature(record):
             return _BINARY
         head, final = record[:-1] + b"\n", True
     if len(head) >= LONGEST_OPENING:
         head, final = head[:LONGEST_OPENING], True
     force = force or final
-    has_signature = binary.has_signature(head)
-    if has_signature:
+    is_signed = has_signature(head)
+    if is_signed:
         return _BINARY
-    if has_signature is None and not force:
+    if is_signed is None and not force:
         return None
     if head.startswith(_MARKED):
         return _judge_marked(head, settings, force, final, delimiter)
@@ -155,7 +164,7 @@ def _is_telnet_dont(head: bytes, settings: Settings, force: bool) -> bool | None
     if line and _may_be_cut_utf16(head[2 : noise.OPTION_LENGTH] + line[0], settings):
         line = None
     text = line[0] if line else rest
-    if binary.non_text(text) or head[2] not in noise.COMMON_OPTIONS:
+    if non_text(text) or head[2] not in noise.COMMON_OPTIONS:
         return False
     if not (line or force or len(text) == _WINDOW):
         return None
@@ -180,7 +189,7 @@ def _judge_unmarked(
     if not (is_full or force):
         return None
     window = _before_any_switch(window, settings)
-    if binary.is_tar(window):
+    if is_tar(window):
         return _BINARY
     return _judge_window(window, settings) or _judge_noise(head, settings, force, final)
 
@@ -189,16 +198,15 @@ def _opens_with_utf8_line(window: bytes, settings: Settings, delimiter: str | No
     """Whether the first line is plainly ASCII or UTF-8, so that it need not wait for more."""
     if delimiter and delimiter != "\0":
         window = window.replace(delimiter.encode(errors="replace"), b"\r\n")
-    match = 10 in window[: valid_end(window, 0, len(window))] and compiled(_FIRST_LINE).match(
-        window
-    )
-    if not (match and is_valid(line := match[0]) and settings.allows_ascii_layout()):
+    valid = valid_end(window, 0, len(window))
+    match = find(window, 10, 0, valid) < valid and compiled(_FIRST_LINE).match(window)
+    if not (match and is_valid(line := match[0]) and settings.allows_ascii_layout):
         return False
     if _may_be_cut_utf16(line, settings):
         return False
     if line.endswith(b"\r\n"):
-        return not binary.is_junk(line)
-    return binary.is_framed(line) and _judge_window(line, settings) is PLAIN
+        return not is_junk(line)
+    return is_framed(line) and _judge_window(line, settings) is PLAIN
 
 
 def _may_be_cut_utf16(line: bytes, settings: Settings) -> bool:
@@ -218,7 +226,7 @@ def _may_be_cut_utf16(line: bytes, settings: Settings) -> bool:
 def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
     """Whether the first line is good text, whatever the controls after it are."""
     match = compiled(_FIRST_LINE).match(window)
-    if not match or binary.non_text(line := match[0]) or window.startswith(b"\0", len(line)):
+    if not match or non_text(line := match[0]) or window.startswith(b"\0", len(line)):
         return False
     return noise.is_text(line, settings) and _judge_window(line, settings) is PLAIN
 
@@ -237,7 +245,7 @@ def _before_any_switch(window: bytes, settings: Settings) -> bytes:
 
 def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     """The layout of a window, or None if it has noise."""
-    has_controls = next_sign(window, 0, len(window)) < len(window) and bool(binary.non_text(window))
+    has_controls = next_sign(window, 0, len(window)) < len(window) and bool(non_text(window))
     is_doubted = settings.doubts_ascii_layout
     # A full window may end inside a character.
     is_utf8 = valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
@@ -260,7 +268,7 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         readings[_EBCDIC] = against + costs.as_ebcdic(window, settings)
     if not (readings or has_controls or is_doubted):
         return PLAIN
-    if settings.allows_ascii_layout():
+    if settings.allows_ascii_layout:
         readings[PLAIN] = costs.as_eight_bit(window, settings)
     readings[None] = costs.as_random(window) + _noise_prior(window)
 
@@ -273,14 +281,14 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
 
 
 def _may_be_utf16(window: bytes) -> bool:
-    return distribution().least_utf16_cost(window) < _UNLIKELY_UTF16 * UNIT * len(window)
+    return distribution_of(UTF8).least_utf16_cost(window) < _UNLIKELY_UTF16 * len(window)
 
 
 def _may_be_ebcdic(window: bytes, settings: Settings) -> bool:
     looks_like_it = _has_ebcdic_spaces(window) or (
         32 not in window and len(window.translate(None, _EBCDIC_TEXT)) <= len(window) // 8
     )
-    return (looks_like_it or settings.doubts_ascii_layout) and any(map(settings.allows, EBCDIC))
+    return (looks_like_it or settings.doubts_ascii_layout) and settings.allows_any(EBCDIC)
 
 
 def _has_ebcdic_spaces(window: bytes) -> bool:
@@ -295,15 +303,15 @@ def _ebcdic_prior(window: bytes, settings: Settings) -> float:
 
 
 def _noise_prior(data: bytes) -> float:
-    is_rows = binary.is_framed(data) and len(set(data)) <= _DISTINCT_IN_ROWS
-    controls = binary.odd_controls(data) if data.isascii() else binary.non_text(data)
+    is_rows = is_framed(data) and len(set(data)) <= _DISTINCT_IN_ROWS
+    controls = odd_controls(data) if data.isascii() else non_text(data)
     kinds = 0 if is_rows else len(set(controls))
     return _NOISE_PRIORS[min(kinds, len(_NOISE_PRIORS) - 1)]
 
 
 def _starts_with_noise(window: bytes, settings: Settings) -> bool:
     """Good text after the last odd control must not make up for what comes before it."""
-    controls = binary.odd_controls(window)
+    controls = odd_controls(window)
     lead = window[: window.rindex(controls[-1]) + 1] if controls else b""
     if lead.isascii():
         return False
@@ -315,7 +323,7 @@ def _wide(form: str, confidence: float, evidence: Evidence, settings: Settings) 
 
 
 def _judge_noise(head: bytes, settings: Settings, force: bool, final: bool) -> Opening | None:
-    if not settings.allows_ascii_layout():
+    if not settings.allows_ascii_layout:
         return _BINARY
     start = noise.text_start(head, force, settings)
     if start is not None:

@@ -5,8 +5,8 @@ decisively better text in the other layout. Each test looks at `data[:stop]`, an
 it needs more. With `is_all`, no more is to be had.
 """
 
-from stream_detect._hints import Settings
 from stream_detect._layout import binary, costs
+from stream_detect._settings import Settings
 
 LITTLE, BIG = "utf-16-le", "utf-16-be"
 #: Nats by which a line must be better as UTF-16 than as 8-bit text, and the other way round.
@@ -105,7 +105,7 @@ def is_eight_bit_text(data: bytes, form: str, settings: Settings) -> bool:
 
 def has_left_ebcdic(line: bytes, settings: Settings) -> bool:
     sample = line[:_SAMPLE]
-    if binary.non_text(sample) or not settings.allows_ascii_layout():
+    if binary.non_text(sample) or not settings.allows_ascii_layout:
         return False
     lead = costs.as_ebcdic(sample, settings) - costs.as_eight_bit(sample, settings)
     return lead > _PLAINLY_BETTER

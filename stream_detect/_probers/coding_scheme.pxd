@@ -3,6 +3,7 @@ cimport cython
 from stream_detect._model.model cimport Model
 
 cdef int LEAD_BYTE, LONG_SEQUENCE, MALFORMED, _UNFINISHED
+cdef list _schemes
 
 @cython.final
 cdef class CodingScheme:

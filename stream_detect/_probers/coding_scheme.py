@@ -10,13 +10,14 @@ at ERROR, since real text has damage: it gives U+FFFD, which is dear, and starts
 """
 
 from enum import Enum
-from functools import cache
 
 from stream_detect._model.format import LEAD_BYTE, LONG_SEQUENCE, MALFORMED
 from stream_detect._model.model import Model, load
 
 #: Stands for a character of which the data has only the start.
 _UNFINISHED = 0x10000
+#: By encoding. They are made on first use.
+_schemes: list["CodingScheme"] = []
 
 
 class MachineState(Enum):
@@ -70,8 +71,12 @@ class CodingScheme:
         """A bit for each encoding that reads the bytes otherwise. Its own bit means ERROR."""
         found = 0
         while start < stop and found != self._everyone:
-            step = self._step(data, start, stop)
             code = data[start]
+            if code < 128:
+                found |= self._disputes[code]
+                start += 1
+                continue
+            step = self._step(data, start, stop)
             if _unit(step) != _UNFINISHED:
                 if self._characters[code] == LEAD_BYTE:
                     code = code << 8 | data[start + 1]
@@ -122,10 +127,7 @@ def _length(step: int) -> int:
 
 def scheme_of(encoding: int) -> CodingScheme:
     """The first stands in for UTF-8, which `utf8` reads, and accepts only ASCII."""
-    return _schemes()[encoding]
-
-
-@cache
-def _schemes() -> list[CodingScheme]:
-    model = load()
-    return [CodingScheme(model, encoding) for encoding in range(model.multi_byte_encodings)]
+    if not _schemes:
+        model = load()
+        _schemes[:] = [CodingScheme(model, one) for one in range(model.multi_byte_encodings)]
+    return _schemes[encoding]

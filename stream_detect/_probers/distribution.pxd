@@ -1,6 +1,7 @@
 cimport cython
 
 cdef int _NEIGHBOUR, _ANY_CHARACTER, _FIRST_IDEOGRAPH
+cdef list _by_hypothesis
 
 @cython.final
 cdef class CharacterDistribution:

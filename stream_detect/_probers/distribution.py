@@ -15,6 +15,8 @@ _NEIGHBOUR = round(4.6 * UNIT)
 _ANY_CHARACTER = 16 * UNIT
 #: From here on, neighbouring codes have nothing to do with each other.
 _FIRST_IDEOGRAPH = 0x3100
+#: They are made on first use.
+_by_hypothesis: list["CharacterDistribution"] = []
 
 
 class CharacterDistribution:
@@ -83,9 +85,8 @@ def distribution(language: str = ANY_LANGUAGE) -> CharacterDistribution:
 
 def distribution_of(hypothesis: int) -> CharacterDistribution:
     """For a multi-byte hypothesis. That of UTF-8 is the one for any language."""
-    return _by_hypothesis()[hypothesis]
-
-
-@cache
-def _by_hypothesis() -> list[CharacterDistribution]:
-    return list(map(distribution, load().languages[: load().multi_byte_hypotheses]))
+    if not _by_hypothesis:
+        _by_hypothesis[:] = list(
+            map(distribution, load().languages[: load().multi_byte_hypotheses])
+        )
+    return _by_hypothesis[hypothesis]

@@ -46,11 +46,11 @@ cdef class Scorer:
     @cython.locals(count=Py_ssize_t, hypothesis=Py_ssize_t, loss=int)
     cdef void _score_words(self, Py_ssize_t leader, bytes words, bytes context)
     @cython.locals(hypothesis=Py_ssize_t, column=Py_ssize_t, least=int, borrowed=int)
-    cdef void _correct_context(self, int[::1] close, bytes context)
+    cdef void _correct_context(self, Py_ssize_t count, bytes context)
     cdef void _add(self, Py_ssize_t hypothesis, int cost)
     @cython.locals(least=int)
     cdef int _least_total(self, Py_ssize_t start, Py_ssize_t stop)
     cdef Py_ssize_t _leader(self)
 
-cdef int _damped_lag(Py_ssize_t lag)
+cdef int _damped_lag(Py_ssize_t lag) noexcept
 cpdef Scorer scorer()

@@ -199,37 +199,38 @@ class Scorer:
 
     def _score_words(self, leader: int, words: bytes, context: bytes) -> None:
         bound = self._totals[leader] + _BEAM
-        count = 0
+        close, count = self._close, 0
         for hypothesis in range(1, self._noise):
-            self._close[count] = hypothesis
+            close[count] = hypothesis
             count += self._totals[hypothesis] <= bound
-        close = self._close[:count]
-        for hypothesis in close:
+        for index in range(count):
+            hypothesis = close[index]
             if hypothesis >= self._multi_byte:
                 self._corrections[hypothesis] = self._words.correction(hypothesis, words)
             else:
                 text = self._texts[hypothesis] or ""
                 self._corrections[hypothesis] = self._words.cjk_correction(hypothesis, text)
         if len(context) > 1:
-            self._correct_context(close, context)
+            self._correct_context(count, context)
         least = NEVER
         loss = 0
-        for hypothesis in close:
+        for index in range(count):
+            hypothesis = close[index]
             if self._totals[hypothesis] + self._corrections[hypothesis] < least:
                 least = self._totals[hypothesis] + self._corrections[hypothesis]
                 loss = max(self._corrections[hypothesis], 0)
         # The hypotheses that were not looked at again must not gain by that.
-        for hypothesis in close:
-            self._add(hypothesis, self._corrections[hypothesis] - loss)
+        for index in range(count):
+            self._add(close[index], self._corrections[close[index]] - loss)
 
-    def _correct_context(self, close: "array[int]", context: bytes) -> None:
-        by_words = self._context_by_words
+    def _correct_context(self, count: int, context: bytes) -> None:
+        close, by_words = self._close, self._context_by_words
         least = NEVER
         for column in range(len(by_words)):
             by_words[column] = NEVER
         # The multi-byte hypotheses have no lexicon, and take ASCII for English, as noise does.
         english = self._english
-        for index in range(-1, len(close)):
+        for index in range(-1, count):
             hypothesis = close[index] if index >= 0 else english
             column = self._ascii_columns[hypothesis]
             if by_words[column] == NEVER:
@@ -240,7 +241,8 @@ class Scorer:
                 least = min(least, by_words[column])
         borrowed = by_words[self._ascii_columns[english]]
         borrowed += _BORROWED_WORD * (context.count(32) - 1)
-        for hypothesis in close:
+        for index in range(count):
+            hypothesis = close[index]
             column = self._ascii_columns[hypothesis]
             lag = _damped_lag(min(by_words[column], borrowed) - least)
             self._corrections[hypothesis] += lag - self._context_lags[column]

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from stream_detect._encodings.labels import superset
 from stream_detect._encodings.records import BROWSER_CODECS, EBCDIC, ENCODINGS, INDEX, keeps_ascii
-from stream_detect._hints import Settings
 from stream_detect._model import UTF8, Model, load, parameters
 from stream_detect._model.format import UNIT
+from stream_detect._settings import Settings
 
 #: The prior of a hypothesis that can never be chosen.
 RULED_OUT = 20_000
@@ -58,7 +58,7 @@ def priors_for(settings: Settings, is_ebcdic: bool) -> Priors:
     model = load()
     leads: dict[int, float] = {}
     names: dict[int, str] = {}
-    for name, _ in settings.claims():
+    for name, _ in settings.claims:
         encoding = model.numbers.get(superset(name), UTF8)
         if encoding != UTF8 and encoding not in names:
             leads[encoding] = _SECOND_DECLARED if names else _declared_lead(name)

@@ -1,6 +1,6 @@
 cimport cython
 
-from stream_detect._layout.scanning cimport count_high
+from stream_detect._layout.scanning cimport count_high, find
 
 cdef Py_ssize_t _BLOCK, _CONVINCING, _ONE_ACCIDENT
 
@@ -9,6 +9,7 @@ cpdef bint is_valid(bytes data)
 cpdef bint is_one_accident(bytes data, Py_ssize_t start)
 @cython.locals(length=Py_ssize_t)
 cpdef bint is_cut(bytes data, Py_ssize_t start, Py_ssize_t stop)
+cpdef bint may_have_surrogates(bytes data)
 cpdef list words(bytes data, Py_ssize_t at, Py_ssize_t stop)
 cpdef bint is_convincing(bytes valid, Py_ssize_t start, Py_ssize_t stop)
 cdef Py_ssize_t _valid_end_bytewise(bytes data, Py_ssize_t at, Py_ssize_t stop)

@@ -1,6 +1,6 @@
 """The coding scheme of UTF-8, which needs no table."""
 
-from stream_detect._layout.scanning import count_high
+from stream_detect._layout.scanning import count_high, find
 
 #: Bytes that are checked without a branch, so that the compiler can check many at once.
 _BLOCK = 64
@@ -42,6 +42,14 @@ def is_cut(data: bytes, start: int, stop: int) -> bool:
     while end < stop and data[end] >> 6 == 2:
         end += 1
     return end == stop < start + length
+
+
+def may_have_surrogates(data: bytes) -> bool:
+    """Whether two characters in a row start as surrogates do."""
+    at = find(data, 0xED, 0, len(data))
+    while at + 3 < len(data) and not (data[at + 1] >> 4 == 0xA and data[at + 3] == 0xED):
+        at = find(data, 0xED, at + 1, len(data))
+    return at + 3 < len(data)
 
 
 def words(data: bytes, at: int, stop: int) -> list[tuple[int, int]]:

@@ -12,7 +12,6 @@ from stream_detect._errors import DecodeError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._result import Detection
 from stream_detect._streams.pipeline import reusable
-from stream_detect._streams.replies import PeerEncoding
 
 DEFAULT_MAX_PEERS = 1024
 #: A host's encoding is passed on to its next port if it is more likely right than wrong.
@@ -34,10 +33,9 @@ class MessagePipeline:
         self._max_peers = max_peers
         #: The sender of the latest message, and what is known of it.
         self.peer: Hashable = None
-        self.engine, self.peer_encoding = self._new_engine(), PeerEncoding()
+        self.engine = self._new_engine()
         #: The least recently heard comes first.
-        self._peers: OrderedDict[Hashable, tuple[Engine, PeerEncoding]] = OrderedDict()
-        self._peers[None] = self.engine, self.peer_encoding
+        self._peers: OrderedDict[Hashable, Engine] = OrderedDict({None: self.engine})
         #: The text of the message in hand, if there is one.
         self._pieces: list[str] | None = None
         self._error: DecodeError | None = None
@@ -66,7 +64,6 @@ class MessagePipeline:
         try:
             while isinstance(event := self.engine.next_event(), Span):
                 pieces.append(event.text)
-                self.peer_encoding.note(event)
         except DecodeError as error:
             self._error = self._error or error
             pieces.append("\ufffd")
@@ -87,14 +84,14 @@ class MessagePipeline:
         if peer in peers:
             peers.move_to_end(peer)
         else:
-            peers[peer] = self._new_engine(**self._hints_from_host(peer)), PeerEncoding()
+            peers[peer] = self._new_engine(**self._hints_from_host(peer))
             if len(peers) > self._max_peers:
                 peers.popitem(last=False)
         self.peer = peer
-        self.engine, self.peer_encoding = peers[peer]
+        self.engine = peers[peer]
 
     def _remember_host(self) -> None:
-        host, sent = _host_of(self.peer), self.peer_encoding.latest_beyond_ascii
+        host, sent = _host_of(self.peer), self.engine.delivered_beyond_ascii
         if host is None or sent is None or sent.confidence < _SURE_ENOUGH:
             return
         if sent.encoding not in (None, "utf-8") and keeps_ascii(sent.encoding or ""):

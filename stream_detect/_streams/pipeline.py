@@ -17,7 +17,7 @@ from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.lines import DEFAULT_MAX_LINE, Batch, LineSplitter
-from stream_detect._streams.replies import PeerEncoding
+from stream_detect._streams.replies import encode_reply
 
 #: Default `max_delay`s, in seconds. A network stall should not force a guess; a line is awaited.
 TEXT_DELAY = 2.0
@@ -45,7 +45,6 @@ def reusable(options: DecoderOptions) -> DecoderOptions:
 
 class _Decoding(Protocol):
     engine: Engine
-    peer_encoding: PeerEncoding
 
 
 class Reporting:
@@ -70,13 +69,12 @@ class Reporting:
 
     def encode(self, text: str, errors: str = "strict") -> bytes:
         """A reply in the peer's encoding, with no BOM; UTF-8 if it has sent only ASCII."""
-        return self._pipeline.peer_encoding.encode(text, errors, self._pipeline.engine)
+        return encode_reply(text, errors, self._pipeline.engine)
 
 
 class Pipeline(ABC):
     def __init__(self, engine: Engine, max_delay: float) -> None:
         self.engine = engine
-        self.peer_encoding = PeerEncoding()
         self._max_delay = max_delay
         self._held_since: float | None = None
         self._last_look_until: float | None = None
@@ -134,7 +132,6 @@ class Pipeline(ABC):
             raise
         if isinstance(event, Span):
             self._held_since = None
-            self.peer_encoding.note(event)
         elif event is NEED_DATA:
             if self._failure:
                 self._ended = True

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import product
 
 from stream_detect._decoding.engine import Engine
-from stream_detect._decoding.spans import Span
 from stream_detect._encodings.records import keeps_ascii
 from stream_detect._result import Detection, Evidence
 
@@ -57,26 +56,13 @@ def _ibm_extensions() -> dict[bytes, bytes]:
     return {copy: code for copy, code in copies.items() if copy.startswith((b"\xed", b"\xee"))}
 
 
-class PeerEncoding:
-    """Follows a stream's spans. ASCII lines do not make it forget what came before them."""
-
-    __slots__ = ("_latest", "latest_beyond_ascii")
-
-    def __init__(self) -> None:
-        self._latest: Detection | None = None
-        self.latest_beyond_ascii: Detection | None = None
-
-    def note(self, span: Span) -> None:
-        self._latest = span.detection
-        if not span.text.isascii():
-            self.latest_beyond_ascii = span.detection
-
-    def encode(self, text: str, errors: str, engine: Engine) -> bytes:
-        latest, earlier = self._latest or engine.result, self.latest_beyond_ascii
-        if applies_to_ascii(latest):
-            name = name_for_writing(latest)
-        elif earlier and keeps_ascii(earlier.encoding or ""):
-            name = name_for_writing(earlier)
-        else:
-            name = "utf-8"
-        return _encode(text, name, errors)
+def encode_reply(text: str, errors: str, engine: Engine) -> bytes:
+    """In the encoding of the latest text. ASCII lines do not hide what came before them."""
+    latest, earlier = engine.delivered or engine.result, engine.delivered_beyond_ascii
+    if applies_to_ascii(latest):
+        name = name_for_writing(latest)
+    elif earlier and keeps_ascii(earlier.encoding or ""):
+        name = name_for_writing(earlier)
+    else:
+        name = "utf-8"
+    return _encode(text, name, errors)

@@ -69,7 +69,8 @@ def test_skipping_drops_what_is_undelivered_and_keeps_the_evidence():
     drain(engine)
     engine.skip_to(5000)
     engine.receive("да\n".encode("cp1251"))
-    assert [span[:3] for span in drain(engine)] == [(5000, b"\xe4\xe0\n", "да\n")]
+    (span,) = drain(engine)
+    assert (span.offset, span.data, span.text) == (5000, b"\xe4\xe0\n", "да\n")
 
 
 def test_a_prompt_ends_as_one_or_is_in_a_known_encoding():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from samples import JAPANESE, LOG_LINE, RUSSIAN, TEXTS, assert_reads, cut, decoded, probed
 
 import stream_detect as sd
-from stream_detect._hints import NO_HINTS
 from stream_detect._layout.opening import LONGEST_OPENING, Layout, judge_opening
 from stream_detect._model import load
+from stream_detect._settings import NO_HINTS
 
 TELNET = [
     b"\xff\xfd\x18\xff\xfd\x20\xff\xfd\x23\xff\xfd\x27",

@@ -8,10 +8,10 @@ from logs import ODDITIES
 from samples import LOG_LINE, TEXTS
 
 from stream_detect._decoding.engine import answer_for
-from stream_detect._hints import NO_HINTS
 from stream_detect._layout import scanning
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.utf8 import valid_end
+from stream_detect._settings import NO_HINTS
 
 MALFORMED = [
     *(b"\x80", b"\xbf", b"\xc0\x80", b"\xc1\xbf", b"\xc3", b"\xe2\x82", b"\xe0\x9f\xbf"),

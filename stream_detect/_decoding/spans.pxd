@@ -1,0 +1,9 @@
+cimport cython
+
+@cython.final
+cdef class Span:
+    cdef readonly long long offset
+    cdef readonly bytes data
+    cdef readonly str text
+    cdef readonly object detection
+    cdef readonly tuple faults

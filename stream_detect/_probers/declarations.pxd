@@ -1,0 +1,1 @@
+cpdef bint may_declare(bytes head, media_type)
