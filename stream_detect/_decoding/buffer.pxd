@@ -1,6 +1,6 @@
 cimport cython
 
-from stream_detect._layout.scanning cimport last_line, next_line
+from stream_detect._layout.scanning cimport last_line, next_line, piece
 
 cdef Py_ssize_t CONTEXT, _SLICE
 

@@ -1,6 +1,6 @@
 """The bytes that have arrived and are not yet decided, with a little of their line before them."""
 
-from stream_detect._layout.scanning import last_line, next_line
+from stream_detect._layout.scanning import last_line, next_line, piece
 
 #: Bytes before the position that are kept.
 CONTEXT = 32
@@ -29,7 +29,7 @@ class Buffer:
     def refill(self, chunk: bytes, start: int) -> int:
         """Let go of what is decided, and add a slice of the chunk. Return where that ends."""
         dropped, end = max(self.position - CONTEXT, 0), min(start + _SLICE, len(chunk))
-        self.data = self.data[dropped:] + (chunk if end - start == len(chunk) else chunk[start:end])
+        self.data = piece(self.data, dropped, len(self.data)) + piece(chunk, start, end)
         self.base += dropped
         self.position -= dropped
         self.floor = max(self.floor - dropped, 0)

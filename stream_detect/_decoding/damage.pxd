@@ -1,7 +1,7 @@
 cimport cython
 
 from stream_detect._decoding.hold_queue cimport Line
-from stream_detect._layout.scanning cimport first_high
+from stream_detect._layout.scanning cimport first_high, piece
 from stream_detect._model.model cimport Model
 from stream_detect._probers.coding_scheme cimport scheme_of
 from stream_detect._probers.distribution cimport distribution_of
@@ -34,7 +34,7 @@ cdef class Scales:
     @cython.locals(cluster=_Cluster)
     cdef list _weighed_clusters(self)
     @cython.locals(cost=int, text=str)
-    cdef void _weigh(self, _Cluster cluster, bint is_cjk_text)
+    cdef _weigh(self, _Cluster cluster, bint is_cjk_text)
     @cython.locals(pairs=SequenceModel)
     cdef int _as_cut_utf8(self, bytes word, Py_ssize_t end)
     @cython.locals(pairs=SequenceModel)

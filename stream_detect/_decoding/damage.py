@@ -7,7 +7,7 @@ legacy word that is valid UTF-8 by luck stays with its neighbours, as does a sho
 
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._encodings.patterns import compiled
-from stream_detect._layout.scanning import first_high
+from stream_detect._layout.scanning import first_high, piece
 from stream_detect._model import parameters
 from stream_detect._model.format import NEVER, UNIT
 from stream_detect._model.model import UTF8, load
@@ -260,11 +260,11 @@ def _word(data: bytes, start: int, end: int) -> bytes:
         ):
             word, start = word + data[start:at], at + 2
         at = max(at + 1, start)
-    return word + data[start:end] + _neighbour(data, end)
+    return word + piece(data, start, end) + _neighbour(data, end)
 
 
 def _neighbour(data: bytes, at: int) -> bytes:
-    return data[at : at + 1] if 0 <= at < len(data) and 32 <= data[at] <= 126 else b" "
+    return piece(data, at, at + 1) if 0 <= at < len(data) and 32 <= data[at] <= 126 else b" "
 
 
 def _has_other_script(text: str) -> bool:

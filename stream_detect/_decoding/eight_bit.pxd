@@ -7,7 +7,7 @@ from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._decoding.routing cimport Router
 from stream_detect._decoding.signs cimport Signs
 from stream_detect._decoding.utf8_text cimport Utf8Text
-from stream_detect._layout.scanning cimport find, first_high, next_sign
+from stream_detect._layout.scanning cimport find, first_high, next_sign, piece
 from stream_detect._probers.declarations cimport may_declare
 from stream_detect._probers.utf8 cimport valid_end
 
@@ -22,12 +22,12 @@ cdef class EightBitMode(Mode):
     cdef Router _router
     cdef object _declarations
 
-    cpdef void enter(self, switch)
+    cpdef enter(self, switch)
     @cython.locals(stop=cython.longlong)
     cpdef step(self)
-    cpdef void flush(self)
-    cdef void _account_for(self, Py_ssize_t start, Py_ssize_t end)
+    cpdef flush(self)
+    cdef _account_for(self, Py_ssize_t start, Py_ssize_t end)
     cdef _take_next(self, Py_ssize_t start, Py_ssize_t stop)
     cdef _take_bom(self, Py_ssize_t start)
     cdef _take_line(self, Py_ssize_t start)
-    cdef void _apply_declarations(self, Py_ssize_t index)
+    cdef _apply_declarations(self, Py_ssize_t index)

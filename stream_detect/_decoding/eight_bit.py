@@ -16,7 +16,7 @@ from stream_detect._decoding.signs import Signs
 from stream_detect._decoding.utf8_text import Utf8Text
 from stream_detect._decoding.utf16 import BOMS, starts_eight_bit_line
 from stream_detect._layout.bom import MARKS
-from stream_detect._layout.scanning import find, first_high, next_sign
+from stream_detect._layout.scanning import find, first_high, next_sign, piece
 from stream_detect._probers.declarations import may_declare
 from stream_detect._probers.utf8 import valid_end
 from stream_detect._result import Evidence
@@ -31,7 +31,7 @@ class EightBitMode(Mode):
         self._utf8 = Utf8Text(stream)
         self._judge = LineJudge(stream, self._utf8)
         self._router = Router(stream, self._utf8, self._judge)
-        head = self._buffer.data[self._buffer.position : self._buffer.position + 1]
+        head = piece(self._buffer.data, self._buffer.position, self._buffer.position + 1)
         is_start = stream.tally.latest is None and may_declare(head, stream.settings.media_type)
         #: None once the document can declare nothing more.
         self._declarations = Declarations(stream) if is_start else None
@@ -140,7 +140,9 @@ class EightBitMode(Mode):
             if outcome is not True:
                 return outcome
         first = buffer.line_start(start)
-        line = Line(data[first:end], start - first, buffer.base + first, buffer.is_open(end))
+        line = Line(
+            piece(data, first, end), start - first, buffer.base + first, buffer.is_open(end)
+        )
         buffer.position = first + self._router.take(line, True)
         if not line.is_open:
             text.on_line = 0

@@ -34,10 +34,11 @@ cdef class Fit:
     cdef bytearray _marks
     cdef int _rivals
 
+    cdef _mark_line_ends(self, bytes line_ends)
     @cython.locals(rival=Py_ssize_t)
-    cdef void _mark_characters(self, EncodingSet rivals)
-    @cython.locals(model=Model, disputed=cython.ulonglong)
-    cdef void _mark_bytes(self, EncodingSet rivals)
+    cdef _mark_characters(self, EncodingSet rivals)
+    @cython.locals(model=Model, lower=cython.ulonglong, upper=cython.ulonglong, marks=cython.p_uchar)
+    cdef _mark_bytes(self, EncodingSet rivals)
     cdef int measure(self, bytes data, Py_ssize_t start, Py_ssize_t stop, int limit)
     @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, before=size_t, byte=size_t)
     @cython.locals(entry=int, excess=int, peak=int, seen=int)
@@ -54,7 +55,7 @@ cdef class FastPath:
     cdef bytes line_ends
     cdef int _easing
 
-    cdef void note_scored(self, bint was_false_alarm)
+    cdef note_scored(self, bint was_false_alarm)
     @cython.locals(high=Py_ssize_t, limit=Py_ssize_t)
     cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, int utf8_prior)
     @cython.locals(first=int, second=int, best=Fit, fit=Fit, least=int, runner_up=int, may_pass=bint)

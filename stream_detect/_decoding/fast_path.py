@@ -98,6 +98,9 @@ class Fit:
             self._mark_characters(rivals)
         else:
             self._mark_bytes(rivals)
+        self._mark_line_ends(line_ends)
+
+    def _mark_line_ends(self, line_ends: bytes) -> None:
         for byte in line_ends:
             self._marks[byte] = _LINE_END
 
@@ -109,12 +112,15 @@ class Fit:
 
     def _mark_bytes(self, rivals: EncodingSet) -> None:
         model, encoding = load(), self._excesses.encoding
-        for half in range(2):
-            disputed = model.disputed_bytes[encoding, encoding, half]
-            for rival in range(model.multi_byte_encodings, len(model.names)):
-                disputed |= model.disputed_bytes[encoding, rival, half] * rivals.has(rival)
-            for bit in range(64):
-                self._marks[128 + 64 * half + bit] = _DISPUTED * (disputed >> bit & 1)
+        lower = upper = 0
+        for rival in range(model.multi_byte_encodings, len(model.names)):
+            if rival == encoding or rivals.has(rival):
+                lower |= model.disputed_bytes[encoding, rival, 0]
+                upper |= model.disputed_bytes[encoding, rival, 1]
+        marks = self._marks
+        for bit in range(64):
+            marks[0x80 + bit] = _DISPUTED * (lower >> bit & 1)
+            marks[0xC0 + bit] = _DISPUTED * (upper >> bit & 1)
 
     def measure(self, data: bytes, start: int, stop: int, limit: int) -> int:
         """The most by which a stretch of a line exceeds the usual cost, from its first high byte.

@@ -23,9 +23,9 @@ cdef class Held:
 cdef class HoldQueue:
     cdef object errors, items
 
-    cdef void add_text(self, long long offset, bytes data, str text, detection)
-    cdef void add_ascii(self, long long offset, bytes data, detection)
-    cdef void add_damaged(self, span, list faults)
-    cpdef void add_bytes(self, long long offset, bytes data, reader, detection)
-    cdef void hold(self, long long offset, bytes data, list earlier)
-    cdef void decode_first(self, Held held)
+    cdef add_text(self, long long offset, bytes data, str text, detection)
+    cdef add_ascii(self, long long offset, bytes data, detection)
+    cdef add_damaged(self, span, list faults)
+    cpdef add_bytes(self, long long offset, bytes data, reader, detection)
+    cdef hold(self, long long offset, bytes data, list earlier)
+    cdef decode_first(self, Held held)

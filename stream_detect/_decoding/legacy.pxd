@@ -4,8 +4,8 @@ from stream_detect._decoding.fast_path cimport FastPath
 from stream_detect._decoding.filter cimport Belief, Filter
 from stream_detect._decoding.hold_queue cimport Line
 from stream_detect._decoding.modes cimport Stream
-from stream_detect._decoding.writer cimport Writer, reader_of
-from stream_detect._layout.scanning cimport count_high, first_high
+from stream_detect._decoding.writer cimport Writer
+from stream_detect._layout.scanning cimport count_high, first_high, piece
 from stream_detect._model.model cimport Model
 from stream_detect._probers.coding_scheme cimport scheme_of
 from stream_detect._probers.emission cimport Scorer, scorer
@@ -25,6 +25,7 @@ cdef class LegacyLines:
     cdef Model _model
     cdef bytearray _known_words
     cdef FastPath _path
+    cdef Line _looked_at
     cdef long long _samples
     cdef Py_ssize_t _latest_leader
     cdef bint _is_ebcdic, _is_path_outdated
@@ -40,9 +41,9 @@ cdef class LegacyLines:
     @cython.locals(writer=Writer, found=bint)
     cpdef bint is_holding(self)
     @cython.locals(writer=Writer)
-    cpdef void release(self)
+    cpdef release(self)
     @cython.locals(writer=Writer)
-    cdef void declare(self)
+    cdef declare(self)
     cdef guess(self)
     cdef Py_ssize_t _take_rest(self, Line line, bytes view, Py_ssize_t start)
     @cython.locals(writer=Writer)
@@ -53,14 +54,14 @@ cdef class LegacyLines:
     cdef Belief _filtered(self, bytes data, Py_ssize_t start, Scorer emission)
     cdef bint _may_score(self, Line line)
     cdef bint _can_read(self, Writer writer, bytes view, Py_ssize_t start)
-    cdef void _check_narrower_names(self, bytes data, Py_ssize_t start, Py_ssize_t end)
+    cdef _check_narrower_names(self, bytes data, Py_ssize_t start, Py_ssize_t end)
     @cython.locals(favourite=Py_ssize_t)
     cdef Py_ssize_t _excuse_odd_line(self, bytes data, Py_ssize_t start, Scorer emission, Py_ssize_t leader)
     @cython.locals(writer=Writer)
     cdef Writer _writer_of(self, Belief belief)
     @cython.locals(rarest=Writer)
-    cdef void _forget_rarest(self, Writer spared)
-    cdef void _release(self, Writer writer)
+    cdef _forget_rarest(self, Writer spared)
+    cdef _release(self, Writer writer)
     @cython.locals(writer=Writer)
     cdef FastPath _fast_path(self)
     cdef Py_ssize_t _size(self, bytes data, Py_ssize_t start, Py_ssize_t end)

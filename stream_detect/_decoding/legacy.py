@@ -4,9 +4,9 @@ from stream_detect._decoding.fast_path import FastPath
 from stream_detect._decoding.filter import Belief, Filter
 from stream_detect._decoding.hold_queue import Line
 from stream_detect._decoding.modes import Stream
-from stream_detect._decoding.writer import DECISIVE_LEAD, Writer, reader_of
+from stream_detect._decoding.writer import DECISIVE_LEAD, Writer
 from stream_detect._encodings.readers import reader_for
-from stream_detect._layout.scanning import count_high, first_high
+from stream_detect._layout.scanning import count_high, first_high, piece
 from stream_detect._model import parameters
 from stream_detect._model.format import NEVER, UNIT
 from stream_detect._model.model import UTF8, load
@@ -44,6 +44,8 @@ class LegacyLines:
         self._is_path_outdated = True
         #: How many samples have been scored, and the likeliest hypothesis of the latest.
         self._samples = self._latest_leader = 0
+        #: The line whose first sample that was, if it has only been looked at.
+        self._looked_at: Line | None = None
 
     def take_fitting(self, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> bool:
         """Take the buffer's lines from `start` on, for as long as they fit one encoding."""
@@ -55,7 +57,7 @@ class LegacyLines:
             return False
         stream.buffer.position = end
         if path.fit is None:
-            detection, lines = stream.settings.utf8_answer, data[start:end]
+            detection, lines = stream.settings.utf8_answer, piece(data, start, end)
             assert detection is not None
             self.filter.count_utf8(path.lines)
             stream.tally.add(detection, path.high_bytes)
@@ -101,6 +103,7 @@ class LegacyLines:
         """Only look: a line's likeliest hypothesis."""
         if self._may_score(line):
             self._score(line, line.data, line.start, self.filter.predict())
+            self._looked_at = line
         return self._latest_leader
 
     def lead_over_noise(self, line: Line) -> int:
@@ -169,7 +172,9 @@ class LegacyLines:
     def _take_sample(self, line: Line, view: bytes, start: int) -> int:
         data, writer, end = line.data, self.latest, len(view)
         if writer is None or self._may_score(line) or not self._can_read(writer, view, start):
-            emission = self._score(line, view, start, self.filter.predict(start > line.start))
+            emission = scorer()
+            if line is not self._looked_at or start > line.start:
+                self._score(line, view, start, self.filter.predict(start > line.start))
             writer = self.latest = self._writer_of(self._filtered(data, start, emission))
             writer.sample, end = emission.sample.words, emission.sample.end
         belief, self._is_path_outdated = writer.belief, True
@@ -178,10 +183,12 @@ class LegacyLines:
             if end < len(data):
                 end = scheme_of(belief.encoding).last_boundary(data, start, end)
             elif line.is_open:
-                end = start + reader_of(belief.encoding, self.priors).decode(data[start:], False)[1]
+                end = start + self.priors.reader(belief.encoding).decode(data[start:], False)[1]
         if end > start:
-            writer.hold(line.base + start, data[start:end], self._size(data, start, end))
-        if writer.weigh(Inventory(self._model, view[start:end]), self.filter.expects_one_writer()):
+            writer.hold(line.base + start, piece(data, start, end), self._size(data, start, end))
+        if writer.weigh(
+            Inventory(self._model, piece(view, start, end)), self.filter.expects_one_writer()
+        ):
             self._release(writer)
         if self._path is not None:
             is_same = sure_of and writer.detection and sure_of.encoding == writer.detection.encoding
@@ -191,7 +198,7 @@ class LegacyLines:
     def _score(self, line: Line, view: bytes, start: int, prior: Costs) -> Scorer:
         emission = scorer()
         self._latest_leader = emission.score(view, start, len(view), prior, not line.is_open)
-        self._samples += 1
+        self._samples, self._looked_at = self._samples + 1, None
         return emission
 
     def _filtered(self, data: bytes, start: int, emission: Scorer) -> Belief:
@@ -224,7 +231,7 @@ class LegacyLines:
         encoding = model.encoding_of[favourite]
         if not favourite or model.encoding_of[leader] == encoding:
             return leader
-        if reader_of(encoding, priors).read(data[start : sample.end], False)[2]:
+        if priors.reader(encoding).read(data[start : sample.end], False)[2]:
             return leader
         if encoding in priors.declared:
             return emission.excuse(favourite, _ODD_DECLARED_LINE)

@@ -3,6 +3,7 @@ cimport cython
 from stream_detect._decoding.buffer cimport Buffer
 from stream_detect._decoding.hold_queue cimport HoldQueue
 from stream_detect._decoding.tally cimport Tally
+from stream_detect._layout.scanning cimport piece
 from stream_detect._settings cimport Settings
 
 cdef Py_ssize_t _LINE_WINDOW, _LOOKAHEAD, _SMALLEST_WINDOW
@@ -20,16 +21,16 @@ cdef class Stream:
     cdef readonly Py_ssize_t lookahead, window
     cdef public object held_from
 
-    cdef void note_held(self, long long offset)
+    cdef note_held(self, long long offset)
     cpdef bint has_held_too_long(self)
     cpdef bint emit(self, Py_ssize_t end, str text, detection)
     cdef bint emit_ascii(self, Py_ssize_t end)
     cpdef bint decode(self, Py_ssize_t end, reader, detection, bint final)
-    cdef void add_bytes(self, long long offset, bytes data, reader, detection)
-    cpdef void add_damaged(self, span, list faults)
+    cdef add_bytes(self, long long offset, bytes data, reader, detection)
+    cpdef add_damaged(self, span, list faults)
     cpdef bint drop_bom(self, Py_ssize_t length, detection)
 
 cdef class Mode:
-    cpdef void enter(self, switch)
+    cpdef enter(self, switch)
     cpdef step(self)
-    cpdef void flush(self)
+    cpdef flush(self)

@@ -8,6 +8,7 @@ from stream_detect._decoding.hold_queue import HoldQueue
 from stream_detect._decoding.spans import Span
 from stream_detect._decoding.tally import Tally
 from stream_detect._encodings.readers import Reader
+from stream_detect._layout.scanning import piece
 from stream_detect._result import Detection
 from stream_detect._settings import Settings
 
@@ -89,7 +90,9 @@ class Stream:
         buffer = self.buffer
         start, buffer.position = buffer.position, end
         if self.wants_text:
-            self.queue.add_text(buffer.base + start, buffer.data[start:end], text, detection)
+            self.queue.add_text(
+                buffer.base + start, piece(buffer.data, start, end), text, detection
+            )
         self.tally.add(detection, end - start)
         return True
 
@@ -98,7 +101,7 @@ class Stream:
         start, buffer.position = buffer.position, end
         if self.wants_text:
             self.queue.add_ascii(
-                buffer.base + start, buffer.data[start:end], self.settings.plain_answer
+                buffer.base + start, piece(buffer.data, start, end), self.settings.plain_answer
             )
         return True
 

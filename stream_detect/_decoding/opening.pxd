@@ -3,6 +3,7 @@ cimport cython
 from stream_detect._decoding.buffer cimport Buffer
 from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._layout.opening cimport judge_opening
+from stream_detect._layout.scanning cimport piece
 
 cdef Py_ssize_t LONGEST_OPENING, _LONGEST_BOM
 
@@ -12,7 +13,7 @@ cdef class OpeningMode(Mode):
 
     @cython.locals(limit=cython.longlong)
     cpdef step(self)
-    cpdef void flush(self)
+    cpdef flush(self)
     cdef bint _release_nuls(self, Py_ssize_t count)
     cdef _leave(self, opening)
 

@@ -13,6 +13,7 @@ from stream_detect._layout.opening import (
     Opening,
     judge_opening,
 )
+from stream_detect._layout.scanning import piece
 
 _LONGEST_BOM = 4
 
@@ -34,7 +35,9 @@ class OpeningMode(Mode):
             and data.startswith(PADDING, start + self._padding)
         ):
             self._padding += len(PADDING)
-        head = data[start + self._padding : start + min(self._padding + LONGEST_OPENING, limit)]
+        head = piece(
+            data, start + self._padding, start + min(self._padding + LONGEST_OPENING, limit)
+        )
         is_full = self._padding + len(head) == limit
         must_decide = buffer.is_forced or is_full
         if may_pad and must_decide and not head.strip(b"\0") and (is_full or not buffer.is_final):

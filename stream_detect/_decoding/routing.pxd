@@ -17,5 +17,5 @@ cdef class Router:
     cdef Py_ssize_t take(self, Line line, bint may_wait)
     cdef Py_ssize_t _take_part(self, kind, Line part)
     cdef Py_ssize_t _refuse(self, Line part)
-    cdef void review(self)
-    cdef void release(self)
+    cdef review(self)
+    cdef release(self)

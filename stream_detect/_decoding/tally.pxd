@@ -16,12 +16,12 @@ cdef class Tally:
     cdef bytes _controls, _ascii
     cdef bint _has_nuls, is_swamped
 
-    cpdef void add(self, detection, size)
-    cpdef void revise(self, before, after, size)
-    cdef void add_controls(self, bytes data)
+    cpdef add(self, detection, size)
+    cpdef revise(self, before, after, size)
+    cdef add_controls(self, bytes data)
     @cython.locals(byte=cython.uchar)
-    cdef void add_ascii(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint has_controls)
-    cdef void add_junk(self, long long offset, Py_ssize_t size)
+    cdef add_ascii(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint has_controls)
+    cdef add_junk(self, long long offset, Py_ssize_t size)
     cpdef size_of(self, name)
     cdef bint is_binary(self, long long total)
     cdef answer(self, long long total, Settings settings)

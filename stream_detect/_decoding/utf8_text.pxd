@@ -1,7 +1,7 @@
 cimport cython
 
 from stream_detect._decoding.modes cimport Stream
-from stream_detect._layout.scanning cimport count_high, find, first_high, next_line
+from stream_detect._layout.scanning cimport count_high, find, first_high, next_line, piece
 from stream_detect._probers.utf8 cimport cut_start, is_convincing, valid_end
 
 cdef Py_ssize_t _ENOUGH_ON_A_LINE
@@ -16,11 +16,11 @@ cdef class Utf8Text:
     cdef bint may_share_line(self)
     @cython.locals(tail=Py_ssize_t, on_line=Py_ssize_t)
     cdef bint flow(self, Py_ssize_t start, Py_ssize_t stop)
-    cdef void add(self, long long offset, bytes data, bint is_junk)
+    cdef add(self, long long offset, bytes data, bint is_junk)
     cdef bint _opens_convincingly(self, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(index=Py_ssize_t)
     cdef Py_ssize_t _first_signature(self, Py_ssize_t start, Py_ssize_t end)
-    cdef void _add_piece(self, long long offset, bytes data, detection)
+    cdef _add_part(self, long long offset, bytes data, detection)
     cdef _detection(self)
 
 cdef Py_ssize_t _end_of_sure(bytes valid, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t needed, Py_ssize_t window)

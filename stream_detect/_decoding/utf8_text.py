@@ -7,7 +7,7 @@ from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span
 from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.readers import reader_for
-from stream_detect._layout.scanning import count_high, find, first_high, next_line
+from stream_detect._layout.scanning import count_high, find, first_high, next_line, piece
 from stream_detect._model.format import UNIT
 from stream_detect._probers.distribution import distribution
 from stream_detect._probers.utf8 import cut_start, is_convincing, valid_end
@@ -60,8 +60,8 @@ class Utf8Text:
             self.has_shown, self.owed = True, 0
             stream.tally.add(detection, high_bytes)
         if stream.wants_text:
-            piece = data[start:end]
-            stream.queue.add_text(buffer.base + start, piece, piece.decode(), detection)
+            valid = piece(data, start, end)
+            stream.queue.add_text(buffer.base + start, valid, valid.decode(), detection)
         buffer.position, self.on_line = end, on_line + count_high(data, tail, end)
         return True
 
@@ -74,13 +74,13 @@ class Utf8Text:
         elif high_bytes:
             self.has_shown, self.owed = stream.settings.utf8_answer is not None, _owed(data)
             stream.tally.add(detection, high_bytes)
-        pieces = compiled(b"(%b)" % SURROGATE_PAIR).split(data) if 0xED in data else [data]
-        for index, piece in enumerate(pieces):
+        parts = compiled(b"(%b)" % SURROGATE_PAIR).split(data) if 0xED in data else [data]
+        for index, part in enumerate(parts):
             if index % 2:
-                self._add_surrogates(offset, piece, detection)
-            elif piece:
-                self._add_piece(offset, piece, detection)
-            offset += len(piece)
+                self._add_surrogates(offset, part, detection)
+            elif part:
+                self._add_part(offset, part, detection)
+            offset += len(part)
 
     def _opens_convincingly(self, start: int, stop: int) -> bool:
         """Whether the stream's first high bytes show it to be UTF-8 before their line has ended."""
@@ -103,7 +103,7 @@ class Utf8Text:
             index += 1
         return end
 
-    def _add_piece(self, offset: int, data: bytes, detection: Detection) -> None:
+    def _add_part(self, offset: int, data: bytes, detection: Detection) -> None:
         stream = self._stream
         reader = _READER if detection.encoding == "utf-8" else reader_for("ascii")
         if not stream.tally.is_damaged:

@@ -4,6 +4,7 @@ from stream_detect._decoding.fast_path cimport Fit
 from stream_detect._decoding.filter cimport Belief
 from stream_detect._decoding.hold_queue cimport Held
 from stream_detect._decoding.modes cimport Stream
+from stream_detect._layout.scanning cimport piece
 from stream_detect._model.encoding_set cimport EncodingSet
 from stream_detect._model.model cimport Model
 from stream_detect._probers.inventory cimport Inventory
@@ -32,14 +33,14 @@ cdef class Writer:
     cdef bint holds_little(self)
     cdef Py_ssize_t favourite(self)
     cdef bint weigh(self, Inventory text, bint is_alone)
-    cdef void hold(self, long long offset, bytes data, Py_ssize_t size)
-    cdef void add_fitting(self, long long base, bytes data, Py_ssize_t start, Py_ssize_t end, Py_ssize_t size)
+    cdef hold(self, long long offset, bytes data, Py_ssize_t size)
+    cdef add_fitting(self, long long base, bytes data, Py_ssize_t start, Py_ssize_t end, Py_ssize_t size)
     cdef Py_ssize_t former_leader(self)
     cdef EncodingSet own_encodings(self)
-    cdef void hand_over(self, Writer former)
+    cdef hand_over(self, Writer former)
     @cython.locals(held=Held)
-    cdef void release(self, Priors priors)
-    cdef void describe(self, Priors priors)
+    cdef release(self, Priors priors)
+    cdef describe(self, Priors priors)
     cdef guess(self, Priors priors)
     @cython.locals(text=Inventory)
     cpdef list readings(self, Priors priors)
@@ -54,5 +55,3 @@ cdef class Writer:
     cdef Py_ssize_t _likeliest(self, EncodingSet encodings, bytes order)
     @cython.locals(confidence=double)
     cdef _answer(self, Py_ssize_t encoding, Py_ssize_t hypothesis, double agreement, Priors priors)
-
-cpdef reader_of(Py_ssize_t encoding, Priors priors)

@@ -8,8 +8,9 @@ from stream_detect._decoding.fast_path import Fit
 from stream_detect._decoding.filter import Belief
 from stream_detect._decoding.hold_queue import Held
 from stream_detect._decoding.modes import Stream
-from stream_detect._encodings.readers import Reader, reader_for
-from stream_detect._encodings.records import BROWSER_CODECS, CHANGED_ASCII
+from stream_detect._encodings.readers import Reader
+from stream_detect._encodings.records import CHANGED_ASCII
+from stream_detect._layout.scanning import piece
 from stream_detect._model import parameters
 from stream_detect._model.encoding_set import EncodingSet
 from stream_detect._model.format import EVERYDAY, UNIT
@@ -114,7 +115,7 @@ class Writer:
     def add_fitting(self, base: int, data: bytes, start: int, end: int, size: int) -> None:
         """For `data[start:end]`, which took the fast path, and so has nothing that is in doubt."""
         stream = self._stream
-        lines = data[start:end] if stream.wants_text else b""
+        lines = piece(data, start, end) if stream.wants_text else b""
         if self.is_holding():
             self.hold(base + start, lines, size)
             return
@@ -164,7 +165,7 @@ class Writer:
         self._delivered_size += self._held_size
         self.changes_ascii = priors.names[self._encoding] in CHANGED_ASCII
         if self._stream.wants_text:
-            self._reader = reader_of(self._encoding, priors)
+            self._reader = priors.reader(self._encoding)
             for held in self._held:
                 held.reading = self._reader, self.detection
         self._held, self._held_size, self._held_text = [], 0, None
@@ -282,10 +283,3 @@ class Writer:
             _FALLBACK if is_fallback else _STATISTICS,
             self._model.languages[hypothesis] or None,
         )
-
-
-def reader_of(encoding: int, priors: Priors) -> Reader:
-    """A declared encoding is read as browsers read it, unless that reading has its own name."""
-    name = priors.names[encoding]
-    browser = encoding in priors.declared and name not in BROWSER_CODECS.values()
-    return reader_for(name, browser=browser)

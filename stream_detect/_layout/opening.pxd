@@ -1,5 +1,5 @@
 from stream_detect._layout.binary cimport has_signature, is_framed, is_junk, is_tar, non_text, odd_controls
-from stream_detect._layout.scanning cimport find, next_sign, without_runs
+from stream_detect._layout.scanning cimport find, next_sign, piece, without_runs
 from stream_detect._probers.distribution cimport distribution_of
 from stream_detect._probers.utf8 cimport is_valid, valid_end
 from stream_detect._settings cimport Settings

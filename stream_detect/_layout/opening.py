@@ -21,7 +21,7 @@ from stream_detect._layout.binary import (
     odd_controls,
 )
 from stream_detect._layout.bom import HALF_MARKS, MARKS, find_bom
-from stream_detect._layout.scanning import find, next_sign, without_runs
+from stream_detect._layout.scanning import find, next_sign, piece, without_runs
 from stream_detect._model.format import UNIT
 from stream_detect._model.model import UTF8
 from stream_detect._probers.distribution import distribution_of
@@ -177,9 +177,9 @@ def _judge_unmarked(
 ) -> Opening | None:
     if not final and (head in HALF_MARKS or (not head[0] and not head.strip(b"\0"))):
         return None
-    if _opens_with_utf8_line(head[:_WINDOW], settings, delimiter):
+    window, is_full = piece(head, 0, _WINDOW), len(head) >= _WINDOW
+    if _opens_with_utf8_line(window, settings, delimiter):
         return PLAIN
-    window, is_full = head[:_WINDOW], len(head) >= _WINDOW
     # Padding, an indent or a rule says nothing. Cutting it in fours keeps wide units aligned.
     if len(without_runs(window, _WINDOW)) < len(window):
         shortened = without_runs(head, _WINDOW + _UNFINISHED_RUN)

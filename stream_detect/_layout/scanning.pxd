@@ -3,6 +3,8 @@ cimport cython
 cdef Py_ssize_t _BLOCK
 cdef unsigned char _ESC
 
+@cython.locals(pointer=cython.p_char)
+cpdef bytes piece(bytes data, Py_ssize_t start, Py_ssize_t stop)
 @cython.locals(bits=cython.uchar)
 cpdef Py_ssize_t first_high(bytes data, Py_ssize_t at, Py_ssize_t stop)
 @cython.locals(found=cython.uchar)

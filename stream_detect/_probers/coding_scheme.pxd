@@ -15,7 +15,8 @@ cdef class CodingScheme:
 
     cpdef str characters(self, bytes data, Py_ssize_t stop)
     cpdef Py_ssize_t last_boundary(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
-    cpdef int disputes(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
+    @cython.locals(start=Py_ssize_t)
+    cpdef int disputes(self, bytes data, int found)
     cdef int _step(self, bytes data, Py_ssize_t at, Py_ssize_t stop)
     cdef int _long_sequence(self, bytes sequence)
 

@@ -67,9 +67,9 @@ class CodingScheme:
             start += _length(step)
         return start
 
-    def disputes(self, data: bytes, start: int, stop: int) -> int:
-        """A bit for each encoding that reads the bytes otherwise. Its own bit means ERROR."""
-        found = 0
+    def disputes(self, data: bytes, found: int) -> int:
+        """Add a bit for each encoding that reads the bytes otherwise. Its own bit means ERROR."""
+        start, stop = 0, len(data)
         while start < stop and found != self._everyone:
             code = data[start]
             if code < 128:

@@ -63,7 +63,7 @@ class Scorer:
         #: Those that are close, from the start of the array on.
         self._close = array("i", [0] * count)
         #: By multi-byte hypothesis: the sample's text, if it has been decoded.
-        self._texts: list[str | None] = []
+        self._texts: list[str | None] = [None] * model.multi_byte_hypotheses
 
         self._model, self._words = model, word_model()
         self._pairs, self._ascii_pairs = pair_table(), ascii_pair_table()
@@ -157,7 +157,8 @@ class Scorer:
         best = self._least_total(self._multi_byte, self._noise)
         # If one estimate proves too high, the others may be too high by as much.
         error = 0
-        self._texts = [None] * self._multi_byte
+        for hypothesis in range(self._multi_byte):
+            self._texts[hypothesis] = None
         stop, text, decoded = len(words) - is_cut, "", 0
         while hypothesis := self._next_to_decode(min(best, NEVER // 2) + _BEAM + error, prior):
             scheme = scheme_of(self._encoding_of[hypothesis])

@@ -13,8 +13,10 @@ cdef class Inventory:
     cdef list _multi_byte_disputes
     cdef unsigned long long _lower, _upper
 
+    @cython.locals(lower=cython.ulonglong, upper=cython.ulonglong, byte=cython.uchar)
+    cdef _mark_bytes(self, bytes data)
     cdef Inventory joined(self, Inventory other)
     cdef EncodingSet alike(self, Py_ssize_t encoding)
     cdef bint is_valid(self, Py_ssize_t encoding)
-    cdef int _disputers(self, Py_ssize_t encoding)
+    cdef int _disputers(self, Py_ssize_t encoding, int known)
     cdef bint _has_disputed_byte(self, Py_ssize_t one, Py_ssize_t other)

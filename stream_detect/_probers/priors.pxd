@@ -15,3 +15,6 @@ cdef class Priors:
     cdef readonly tuple declared
     cdef readonly Py_ssize_t fallback
     cdef list narrower_names
+    cdef dict _readers
+
+    cdef reader(self, encoding)

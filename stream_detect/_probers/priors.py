@@ -4,6 +4,7 @@ from array import array
 from functools import lru_cache
 
 from stream_detect._encodings.labels import superset
+from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._encodings.records import BROWSER_CODECS, EBCDIC, ENCODINGS, INDEX, keeps_ascii
 from stream_detect._model import UTF8, Model, load, parameters
 from stream_detect._model.format import UNIT
@@ -51,6 +52,15 @@ class Priors:
         self.declared, self.fallback = declared, fallback
         #: The caller's names for encodings that lack some characters of the model's.
         self.narrower_names = [name for one, name in names.items() if name != load().names[one]]
+        self._readers: dict[int, Reader] = {}
+
+    def reader(self, encoding: int) -> Reader:
+        """A declared encoding is read as browsers read it, unless that reading has its own name."""
+        if encoding not in self._readers:
+            name = self.names[encoding]
+            browser = encoding in self.declared and name not in BROWSER_CODECS.values()
+            self._readers[encoding] = reader_for(name, browser=browser)
+        return self._readers[encoding]
 
 
 @lru_cache(maxsize=128)

@@ -24,7 +24,7 @@ cdef class Sample:
     cdef unsigned int _shape
 
     @cython.locals(words=cython.p_char, context=cython.p_char)
-    cpdef void take(self, bytes line, Py_ssize_t start, Py_ssize_t stop)
+    cpdef take(self, bytes line, Py_ssize_t start, Py_ssize_t stop)
     cpdef double novelty(self, bytearray memory)
     cdef bint _is_full(self) noexcept
     @cython.locals(key=cython.uint, shape=cython.uint, lead=cython.uchar, series=cython.uint, byte=cython.uchar, entries=int)

@@ -73,8 +73,8 @@ class Sample:
                     break
         self.end = at if high < stop else stop
         words, context = self._words, self._context
-        self.words = bytes(words[: self._words_size])
-        self.context = bytes(context[: self._context_size])
+        self.words = b" " + words[1 : self._words_size]
+        self.context = b" " + context[1 : self._context_size]
 
     def novelty(self, memory: bytearray) -> float:
         """The share of the high bytes that are in words new to a stream. It now remembers them."""

@@ -23,10 +23,10 @@ cdef class SequenceModel:
 cdef class PairTable:
     cdef SequenceModel _model
     cdef const unsigned short[::1] _hypotheses
-    cdef Py_ssize_t _width
+    cdef Py_ssize_t _width, _stride
     cdef unsigned char[::1] _rows
-    cdef unsigned char[::1] _is_filled
 
     @cython.locals(one_half=cython.uchar, other_half=cython.uchar, at=Py_ssize_t)
-    cpdef void add_up(self, bytes data, unsigned short[::1] sums)
+    cpdef add_up(self, bytes data, unsigned short[::1] sums)
     cdef Py_ssize_t _row(self, bytes data, Py_ssize_t at)
+    cdef _fill(self, bytes data, Py_ssize_t at)

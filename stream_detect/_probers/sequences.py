@@ -11,6 +11,8 @@ from functools import cache
 from stream_detect._model.format import MAX_COST
 from stream_detect._model.model import Model, load
 
+_CACHE_LINE = 64
+
 
 class SequenceModel:
     """The cost of a pair, from the classes of its bytes, their case, and their share of a class."""
@@ -51,14 +53,19 @@ class PairTable:
 
     def __init__(self, model: SequenceModel, hypotheses: list[int]) -> None:
         self._model, self._hypotheses, self._width = model, array("H", hypotheses), len(hypotheses)
+        #: A row ends in a byte that says whether it has been filled.
+        self._stride = (self._width // _CACHE_LINE + 1) * _CACHE_LINE
         # Only the pages of the rows that are met take up memory.
-        self._rows = mmap.mmap(-1, 0x10000 * self._width, access=mmap.ACCESS_COPY)
-        self._is_filled = bytearray(0x10000)
+        self._rows = mmap.mmap(-1, 0x10000 * self._stride, access=mmap.ACCESS_COPY)
 
     def add_up(self, data: bytes, sums: "array[int]") -> None:
         """Set `sums` to each column's cost for all but the first byte. At most 512 bytes fit."""
         rows = self._rows
         width = self._width
+        # Most of the time goes on waiting for memory, and this pass asks for all the rows at once.
+        for at in range(1, len(data)):
+            if not rows[self._row(data, at) + width]:
+                self._fill(data, at)
         for column in range(width):
             sums[column] = 0
         # Two costs still fit in a byte, and four rows at a time take fewer trips through `sums`.
@@ -78,16 +85,15 @@ class PairTable:
 
     def _row(self, data: bytes, at: int) -> int:
         """Where the row starts for a byte and the one before it."""
-        first, second = data[at - 1], data[at]
-        pair = first << 8 | second
-        start = pair * self._width
-        if not self._is_filled[pair]:
-            for column in range(self._width):
-                hypothesis = self._hypotheses[column]
-                self._rows[start + column] = self._model.pair_cost(hypothesis, first, second)
-            # This comes last, so threads that race here only write the same numbers twice.
-            self._is_filled[pair] = True
-        return start
+        return (data[at - 1] << 8 | data[at]) * self._stride
+
+    def _fill(self, data: bytes, at: int) -> None:
+        first, second, start = data[at - 1], data[at], self._row(data, at)
+        for column in range(self._width):
+            hypothesis = self._hypotheses[column]
+            self._rows[start + column] = self._model.pair_cost(hypothesis, first, second)
+        # This comes last, so threads that race here only write the same numbers twice.
+        self._rows[start + self._width] = True
 
 
 @cache

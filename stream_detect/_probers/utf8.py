@@ -54,15 +54,17 @@ def may_have_surrogates(data: bytes) -> bool:
 
 def words(data: bytes, at: int, stop: int) -> list[tuple[int, int]]:
     """Where runs of high bytes are UTF-8, but for one accident. In legacy text few are."""
-    found = []
-    while at < stop:
+    found, first = [], at
+    while (at := _next_lead_and_trail(data, at, stop)) < stop:
+        while at > first and data[at - 1] >= 128:
+            at -= 1
         start = at
         valid = 0
         malformed = 0
         # A script without spaces may go on in a legacy encoding, within the same run.
         opening = 0
         while at < stop and data[at] >= 128:
-            length = _character_length(data, at, stop)
+            length = _character_length(data, at, stop) if malformed <= _ONE_ACCIDENT else 0
             valid += length
             malformed += not length
             opening = opening if malformed else valid
@@ -94,6 +96,13 @@ def is_convincing(valid: bytes, start: int, stop: int) -> bool:
             found.add(valid[start : start + length])
         start += max(length, 1)
     return len(found) == _CONVINCING
+
+
+def _next_lead_and_trail(data: bytes, at: int, stop: int) -> int:
+    """The first two bytes that could start a character, or `stop`."""
+    while at + 1 < stop and not (data[at] >= 0xC2) & (data[at + 1] >> 6 == 2):
+        at += 1
+    return at if at + 1 < stop else stop
 
 
 def _valid_end_bytewise(data: bytes, at: int, stop: int) -> int:
