@@ -81,7 +81,7 @@ class Belief:
         """The probability that the writer uses one of these, given that it writes text."""
         weight, lags = 0.0, self.lags
         for encoding in range(len(self.lags)):
-            if encodings.has(encoding):
+            if lags[encoding] < 255 and encodings.has(encoding):
                 weight += _WEIGHTS[lags[encoding]]
         return weight / self._total_weight
 
@@ -319,14 +319,15 @@ class Filter:
 
     def _rank(self, belief: Belief) -> None:
         costs, lags, encoding_of = belief._costs.values, belief.lags, self._encoding_of
-        for encoding in range(len(belief.lags)):
-            lags[encoding] = 255
-        for hypothesis in range(len(costs) - 2, 0, -1):
-            cost = costs[hypothesis]
-            if cost <= lags[encoding_of[hypothesis]]:
-                lags[encoding_of[hypothesis]] = cost
-                if not cost:
-                    belief.leader = hypothesis
+        lags[0], least, before = 255, 255, 0
+        for hypothesis in range(1, len(costs) - 1):
+            encoding = encoding_of[hypothesis]
+            least = min(costs[hypothesis], least if encoding == before else 255)
+            lags[encoding], before = least, encoding
+        for hypothesis in range(1, len(costs) - 1):
+            if not costs[hypothesis]:
+                belief.leader = hypothesis
+                break
         total_weight = 0.0
         for encoding in range(len(belief.lags)):
             total_weight += _WEIGHTS[lags[encoding]]

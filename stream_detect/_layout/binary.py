@@ -1,6 +1,9 @@
 """Signs that bytes are not text: file signatures, and controls that text does not have."""
 
+import re
+
 from stream_detect._encodings.patterns import compiled
+from stream_detect._layout.scanning import piece
 
 #: Text has bells, backspaces, tabs, line ends, form feeds, shift-in, DOS's end of file and escapes.
 #: Shift-out is left out, because it is every other byte of Thai in UTF-16.
@@ -14,21 +17,33 @@ _JUNK_CONTROLS = 3
 #: Bytes within which binary data must follow a signature that could also be a line of text.
 SIGNATURE_REACH = 256
 
-SIGNATURE = (
+#: Each starts with two plain bytes, so that most streams need not run the pattern.
+_SIGNATURES = (
     # Images, sound and video
-    rb"\x89PNG\r?\n|\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]|II\*\0|MM\0\*|OggS\0|fLaC\0|ID3[\2-\4]\0"
-    rb"|\0\0..ftyp|RIFF....(?:WEBP|WAVE|AVI )"
+    b"\x89PNG\r?\n", b"\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]", b"II[*]\0", b"MM\0[*]", b"OggS\0",
+    b"fLaC\0", b"ID3[\2-\4]\0", b"\0\0..ftyp", b"RIFF....(?:WEBP|WAVE|AVI )",
     # Archives
-    rb"|PK\x03\x04|PK\x05\x06|\x1f\x8b\x08|\xfd7zXZ|7z\xbc\xaf'|\(\xb5/\xfd|Rar!\x1a|BZh.1AY&"
+    b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b\x08", b"\xfd7zXZ", b"7z\xbc\xaf'", b"(\xb5/\xfd",
+    b"Rar!\x1a", b"BZh.1AY&",
     # Programs, fonts and data; the last are message catalogues and terminfo
-    rb"|\x7fELF|MZ\x90\0|\xca\xfe\xba\xbe\0|\xcf\xfa\xed\xfe.\0|\0asm\x01|wOF[F2]\0"
-    rb"|\xd0\xcf\x11\xe0|SQLite format 3\0|\x93NUMPY|PAR1\x15|TZif[\x00234]\0"
-    rb"|\xde\x12\x04\x95|\x95\x04\x12\xde|(?:\x1a\x01|\x1e\x02).\0[\0-,]\0[\0-']\0"
-    # PDF, GIF, ar, some RIFF and Python's bytecode, which start with what could be a line of text
-    rb"|(?P<printable>%PDF-\d\.\d *[\r\n%]|GIF8[79]a(?:.?\n|.{0,6}[\0-\6\x80-\xff])|!<arch>\n"
-    rb"|RIFF.{0,3}\n|[^\r\n]\r\r\n)"
+    b"\x7fELF", b"MZ\x90\0", b"\xca\xfe\xba\xbe\0", b"\xcf\xfa\xed\xfe.\0", b"\0asm\x01",
+    b"wOF[F2]\0", b"\xd0\xcf\x11\xe0", b"SQLite format 3\0", b"\x93NUMPY", b"PAR1\x15",
+    b"TZif[\x00234]\0", b"\xde\x12\x04\x95", b"\x95\x04\x12\xde",
+    b"\x1a\x01.\0[\0-,]\0[\0-']\0", b"\x1e\x02.\0[\0-,]\0[\0-']\0",
+)  # fmt: skip
+#: PDF, GIF, ar and some RIFF start with what could be a line of text.
+_PRINTABLE_SIGNATURES = (
+    b"%PDF-[0-9][.][0-9] *[\r\n%]", b"GIF8[79]a(?:.?\n|.{0,6}[\0-\6\x80-\xff])", b"!<arch>\n",
+    b"RIFF.{0,3}\n",
+)  # fmt: skip
+#: So does Python's bytecode, after a first byte that changes with each version.
+_BYTECODE = b"[^\r\n]\r\r\n"
+_FIRST_BYTES = frozenset(signature[:2] for signature in _SIGNATURES + _PRINTABLE_SIGNATURES)
+_AT_START = b"(?s)%b|(?P<printable>%b|%b)" % (
+    b"|".join(re.escape(signature[:2]) + signature[2:] for signature in _SIGNATURES),
+    b"|".join(_PRINTABLE_SIGNATURES),
+    _BYTECODE,
 )
-_AT_START = rb"(?s)" + SIGNATURE
 #: What follows those last signatures in place of controls: PDF's comment of high bytes or its first
 #: object, and the header of an archive's first member.
 _STRUCTURE = (
@@ -60,8 +75,14 @@ def has_integers(data: bytes) -> bool:
     return 0 in data and bool(odd_controls(data))
 
 
+def may_have_signature(head: bytes) -> bool:
+    return piece(head, 0, 2) in _FIRST_BYTES or head.startswith(b"\r\r\n", 1)
+
+
 def has_signature(head: bytes) -> bool | None:
     """Whether a binary format's signature starts `head`; None if the bytes to come may tell."""
+    if not may_have_signature(head):
+        return False
     match = compiled(_AT_START).match(head)
     if not match or not match["printable"]:
         return bool(match)

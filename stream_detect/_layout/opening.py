@@ -177,15 +177,18 @@ def _judge_unmarked(
 ) -> Opening | None:
     if not final and (head in HALF_MARKS or (not head[0] and not head.strip(b"\0"))):
         return None
-    window, is_full = piece(head, 0, _WINDOW), len(head) >= _WINDOW
-    if _opens_with_utf8_line(window, settings, delimiter):
-        return PLAIN
+    first = window = piece(head, 0, _WINDOW)
+    is_full = len(head) >= _WINDOW
     # Padding, an indent or a rule says nothing. Cutting it in fours keeps wide units aligned.
-    if len(without_runs(window, _WINDOW)) < len(window):
+    if has_runs := len(without_runs(window, _WINDOW)) < len(window):
         shortened = without_runs(head, _WINDOW + _UNFINISHED_RUN)
         window, is_full = shortened[:_WINDOW], len(shortened) >= _WINDOW + _UNFINISHED_RUN
-        if len(head) > _WINDOW and _opens_with_utf8_line(window, settings, delimiter):
-            return PLAIN
+    if (is_full or force) and _is_plain(window, settings):
+        return PLAIN
+    if _opens_with_utf8_line(first, settings, delimiter):
+        return PLAIN
+    if has_runs and len(head) > _WINDOW and _opens_with_utf8_line(window, settings, delimiter):
+        return PLAIN
     if not (is_full or force):
         return None
     window = _before_any_switch(window, settings)
@@ -245,13 +248,10 @@ def _before_any_switch(window: bytes, settings: Settings) -> bytes:
 
 def _judge_window(window: bytes, settings: Settings) -> Opening | None:
     """The layout of a window, or None if it has noise."""
-    has_controls = next_sign(window, 0, len(window)) < len(window) and bool(non_text(window))
-    is_doubted = settings.doubts_ascii_layout
-    # A full window may end inside a character.
-    is_utf8 = valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
-    is_plain = is_utf8 and not has_controls
-    if is_plain and not (is_doubted or _has_ebcdic_spaces(window)):
+    if _is_plain(window, settings):
         return PLAIN
+    has_controls, is_utf8 = _has_controls(window), _is_utf8(window)
+    is_doubted = settings.doubts_ascii_layout
     if has_controls and not is_doubted and _opens_with_legacy_line(window, settings):
         return PLAIN
     for form in ("utf-32-le", "utf-32-be") if 0 in window else ():
@@ -264,7 +264,9 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         prior = _UTF16_PRIOR - _DECLARED * (settings.header in (form, "utf-16"))
         readings[form] = prior + costs.as_new_utf16(window, form)
     if _may_be_ebcdic(window, settings):
-        against = _ebcdic_prior(window, settings) + _EBCDIC_AS_UTF8 * (is_plain and not is_doubted)
+        against = _ebcdic_prior(window, settings) + _EBCDIC_AS_UTF8 * (
+            is_utf8 and not (has_controls or is_doubted)
+        )
         readings[_EBCDIC] = against + costs.as_ebcdic(window, settings)
     if not (readings or has_controls or is_doubted):
         return PLAIN
@@ -278,6 +280,22 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
         evidence = Evidence.CODING_SCHEME if 0 in window else Evidence.STATISTICS
         return _wide(best, min(confidence, SURE), evidence, settings)
     return None if best is PLAIN and _starts_with_noise(window, settings) else best
+
+
+def _is_plain(window: bytes, settings: Settings) -> bool:
+    """Whether it is ASCII or UTF-8, and nothing speaks for another layout."""
+    if not _is_utf8(window) or _has_controls(window):
+        return False
+    return not (settings.doubts_ascii_layout or _has_ebcdic_spaces(window))
+
+
+def _is_utf8(window: bytes) -> bool:
+    """A full window may end inside a character."""
+    return valid_end(window, 0, len(window)) >= min(len(window), _WINDOW - 3)
+
+
+def _has_controls(window: bytes) -> bool:
+    return next_sign(window, 0, len(window)) < len(window) and bool(non_text(window))
 
 
 def _may_be_utf16(window: bytes) -> bool:

@@ -1,3 +1,4 @@
+from stream_detect._layout.binary cimport may_have_signature
 from stream_detect._layout.scanning cimport find, first_high, next_sign
 from stream_detect._probers.utf8 cimport valid_end
 
