@@ -1,6 +1,7 @@
 """Compiles each module that has a .pxd file. With no compiler, the same files run as they are."""
 
 import os
+import sys
 from pathlib import Path
 from threading import Lock
 
@@ -30,9 +31,12 @@ def is_kernel(name: str) -> bool:
 
 def extension(types: Path) -> Extension:
     name = ".".join(types.with_suffix("").parts)
-    optimisation = "-O0" if IS_CHECKED else "-O3" if is_kernel(name) else "-O2"
+    optimisation = "-O0" if IS_CHECKED else "-O3"
     # Fused multiplication would make a few floats round differently from one machine to the next.
     flags = [] if os.name == "nt" else [optimisation, "-g0", "-ffp-contract=off"]
+    if sys.platform == "linux":
+        # Calls into Python's library then take one jump less.
+        flags.append("-fno-plt")
     return Extension(name, [types.with_suffix(".py").as_posix()], extra_compile_args=flags)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from stream_detect._encodings.labels import superset
@@ -12,8 +12,6 @@ from stream_detect._result import BINARY, SURE, Detection, Evidence
 
 #: How many different settings are kept, with all that has been worked out from them.
 REMEMBERED_SETTINGS = 128
-#: Takes a tuple of all the fields, in a quarter of the time of the constructor.
-_new_detection = partial(tuple.__new__, Detection)
 # Looking up a member of an Enum is slow.
 _BOM = Evidence.BOM
 
@@ -73,7 +71,8 @@ class Settings:
                 evidence = evidence if evidence is _BOM else source
                 break
             overruled = overruled or claimed
-        return _new_detection((name, confidence, language, evidence, overruled))
+        # This takes a quarter of the time of the constructor.
+        return tuple.__new__(Detection, (name, confidence, language, evidence, overruled))
 
     def _answer_for_ascii(self) -> Detection:
         """Any encoding that keeps ASCII as it is reads it rightly."""

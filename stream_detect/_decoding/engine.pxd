@@ -13,12 +13,12 @@ cdef object _FLUSH, _BOUNDARY
 
 @cython.final
 cdef class Engine:
-    cdef readonly object replacements, delivered, delivered_beyond_ascii
+    cdef readonly object delivered, delivered_beyond_ascii
     cdef Stream _stream
     cdef Buffer _buffer
     cdef Mode _mode
     cdef dict _modes
-    cdef object _items
+    cdef object _items, _replacements
     cdef list _input
     cdef Py_ssize_t _read, _last_size
     cdef bint _has_ended, _was_interrupted, _is_stalled

@@ -87,7 +87,7 @@ class Engine:
             settings, errors, max_hold, mixed, delimiter, refuse_binary, wants_text
         )
         self._buffer, self._items = self._stream.buffer, self._stream.queue.items
-        self.replacements = Replacements()
+        self._replacements: Replacements | None = None
         #: Of the latest span that was handed out, and of the latest with more than ASCII.
         self.delivered: Detection | None = None
         self.delivered_beyond_ascii: Detection | None = None
@@ -211,7 +211,7 @@ class Engine:
         latest = (legacy.guess() if legacy else None) or tally.latest or self._guess()
         if tally.bom and latest.encoding == tally.bom[0]:
             return tally.bom[1]
-        return as_partial(latest) if self.replacements else latest
+        return as_partial(latest) if self._replacements else latest
 
     def answer(self) -> Detection:
         """For all that has been decided."""
@@ -223,6 +223,12 @@ class Engine:
         stream = self._stream
         decided = self._buffer.offset() if stream.held_from is None else stream.held_from
         return stream.tally.encodings(decided, stream.settings)
+
+    @property
+    def replacements(self) -> Replacements:
+        if self._replacements is None:
+            self._replacements = Replacements()
+        return self._replacements
 
     @property
     def legacy(self) -> LegacyLines | None:

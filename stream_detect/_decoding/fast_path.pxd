@@ -8,7 +8,7 @@ from stream_detect._probers.sequences cimport SequenceModel
 from stream_detect._probers.utf8 cimport valid_end
 
 cdef int LEAD_BYTE, MALFORMED, MAX_COST
-cdef int _SLACK, _MARGIN, _EASING, _RARE_WORD, NEVER
+cdef int _ROW_BYTES, _LEAD_OVER_OTHERS, _SLACK, _MARGIN, _EASING, _RARE_WORD, NEVER
 cdef int _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER
 cdef int _USUAL_PAIR, _USUAL_MIXED_PAIR, _USUAL_CHARACTER
 
@@ -28,11 +28,11 @@ cdef class _Excesses:
 @cython.final
 cdef class Fit:
     cdef str name
-    cdef Py_ssize_t end
-    cdef bint has_ended, is_disputed
+    cdef Py_ssize_t passes, end
+    cdef bint is_for_rows, has_ended, is_disputed
     cdef _Excesses _excesses
     cdef bytearray _marks
-    cdef int _rivals
+    cdef int _rivals, total
 
     cdef _mark_line_ends(self, bytes line_ends)
     @cython.locals(rival=Py_ssize_t)
@@ -41,7 +41,7 @@ cdef class Fit:
     cdef _mark_bytes(self, EncodingSet rivals)
     cdef int measure(self, bytes data, Py_ssize_t start, Py_ssize_t stop, int limit)
     @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, before=size_t, byte=size_t)
-    @cython.locals(entry=int, excess=int, peak=int, seen=int)
+    @cython.locals(entry=int, excess=int, total=int, peak=int, seen=int)
     cdef int _measure_pairs(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
     @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, code=size_t)
     @cython.locals(entry=int, excess=int, cost=int, total=int, peak=int, disputes=int, mark=int)
@@ -53,10 +53,14 @@ cdef class FastPath:
     cdef Fit fit, _found
     cdef Py_ssize_t lines, high_bytes, _window
     cdef bytes line_ends
-    cdef int _easing
+    cdef int _easing, _least_peak
 
     cdef note_scored(self, bint was_false_alarm)
     @cython.locals(high=Py_ssize_t, limit=Py_ssize_t)
     cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, int utf8_prior)
-    @cython.locals(first=int, second=int, best=Fit, fit=Fit, least=int, runner_up=int, may_pass=bint)
+    cdef bint fits_rest(self, bytes line, Py_ssize_t start)
+    cdef _take_found(self)
+    @cython.locals(first=int, second=int, is_misfit=bint)
     cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, int utf8_prior)
+    @cython.locals(best=Fit, fit=Fit, slack=int, best_peak=int, least=int, runner_up=int, may_pass=bint)
+    cdef Py_ssize_t _fitting_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole)

@@ -1,7 +1,8 @@
 """The shortcut: a line that an encoding already shown fits well is not scored under the others.
 
-A line fits if no stretch of it costs much more than that encoding's own text usually does, and it
-has no byte that a rival would read otherwise.
+A line fits if no stretch of it costs much more than that encoding's own text usually does, all of
+it costs clearly less than in the stream's other encodings, and it has no byte that a rival would
+read otherwise.
 """
 
 from functools import cache
@@ -19,6 +20,8 @@ is_enabled = True
 
 _SLACK = round(parameters.FIT_SLACK * UNIT)
 _MARGIN = round(parameters.FIT_MARGIN * UNIT)
+_LEAD_OVER_OTHERS = round(parameters.FIT_LEAD * UNIT)
+_ROW_BYTES = parameters.ROW_BYTES
 _EASING = round(parameters.FIT_EASING * UNIT)
 _RARE_WORD = round(parameters.FIT_RARE_WORD * UNIT)
 _USUAL_PAIR = round(parameters.USUAL_PAIR * UNIT)
@@ -87,8 +90,14 @@ class Fit:
     def __init__(self, hypothesis: int, rivals: EncodingSet, line_ends: bytes) -> None:
         #: The name that lines which pass are read under, or None if none may pass yet.
         self.name: str | None = None
+        #: How many more lines may pass before one must be scored, or -1 if there is no limit.
+        self.passes = -1
+        #: Whether only lines with a few high bytes may pass, such as the rows of a table.
+        self.is_for_rows = False
         #: Where the latest line ended, whether with a line end, and whether a rival disputes it.
         self.end, self.has_ended, self.is_disputed = 0, False, False
+        #: By how much all of it exceeded the usual cost. That of good text is below 0.
+        self.total = 0
         self._excesses: _Excesses = _excesses(hypothesis)
         #: By byte: whether it ends a line, is disputed, or starts a character of two.
         self._marks = bytearray(256)
@@ -134,15 +143,15 @@ class Fit:
     def _measure_pairs(self, data: bytes, at: int, stop: int, limit: int) -> int:
         excesses, known, marks = self._excesses, self._excesses.known, self._marks
         before = data[at - 1] if at and data[at - 1] >= 32 else 32
-        excess = peak = seen = 0
+        excess = total = peak = seen = 0
         while at < stop and peak < limit and not seen & _LINE_END:
             byte = data[at]
             entry = known[before << 8 | byte] or excesses.learn(before << 8 | byte)
-            excess = max(excess + (entry - _BIAS), 0)
+            excess, total = max(excess + (entry - _BIAS), 0), total + (entry - _BIAS)
             peak = max(peak, excess)
             seen |= marks[byte]
             before, at = byte, at + 1
-        self.end, self.has_ended = at, seen & _LINE_END != 0
+        self.total, self.end, self.has_ended = total, at, seen & _LINE_END != 0
         self.is_disputed = seen & _DISPUTED != 0
         return peak
 
@@ -161,7 +170,7 @@ class Fit:
             excess, total = max(excess + cost, 0), total + cost
             peak = max(peak, excess)
             disputes |= excesses.disputes[code]
-        self.end, self.has_ended = at, mark == _LINE_END
+        self.total, self.end, self.has_ended = total, at, mark == _LINE_END
         self.is_disputed = disputes & self._rivals != 0
         # The rest of a line may make up for a rare name.
         return max(total, peak - _RARE_WORD, 0)
@@ -179,8 +188,9 @@ class FastPath:
         self.line_ends, self._window = line_ends, window
         #: Extra slack, for a stream whose lines often fail. Each line that passes takes a little.
         self._easing = 0
-        #: The fit of the line that was judged last.
+        #: Of the line that was judged last: its fit, and its least peak in any.
         self._found: Fit | None = None
+        self._least_peak = 0
 
     def note_scored(self, was_false_alarm: bool) -> None:
         """A false alarm is a line that failed, and then only confirmed what was sure."""
@@ -198,11 +208,25 @@ class FastPath:
             line_end = self._judge(data, high, limit, is_one_line and limit == stop, utf8_prior)
             if not line_end or (self.lines and self._found is not self.fit):
                 break
-            self.fit, end = self._found, line_end
-            self._easing = max(self._easing - 1, 0)
-            self.lines += 1
+            self._take_found()
+            end = line_end
         self.high_bytes = count_high(data, start, end)
         return end
+
+    def fits_rest(self, line: bytes, start: int) -> bool:
+        """For the rest of a line that is known to be legacy text, and has a high byte."""
+        end = len(line)
+        if not is_enabled or self._fitting_end(line, first_high(line, start, end), end, True) < end:
+            return False
+        self.lines, self.high_bytes = 0, count_high(line, start, end)
+        self._take_found()
+        return True
+
+    def _take_found(self) -> None:
+        self.fit, self.lines = self._found, self.lines + 1
+        self._easing = max(self._easing - 1, 0)
+        if self.fit is not None and self.fit.passes > 0:
+            self.fit.passes -= 1
 
     def _judge(self, data: bytes, start: int, stop: int, is_whole: bool, utf8_prior: int) -> int:
         """Where a line ends, from its first high byte, if it has a fit or is UTF-8; or else 0."""
@@ -210,21 +234,31 @@ class FastPath:
         if first & second == 0xFE or (first == 0xEF and second == 0xBB):
             # It may be a BOM.
             return 0
-        best, least, runner_up = self.fits[0], 2 * NEVER, NEVER
-        for fit in self.fits:
-            peak = fit.measure(data, start, stop, _SLACK + self._easing + _MARGIN)
-            if fit.name != best.name:
-                runner_up = min(runner_up, max(peak, least))
-            if peak < least:
-                best, least = fit, peak
+        fitting_end = self._fitting_end(data, start, stop, is_whole)
         if first >= 0xC2 and second >> 6 == 2:
             end = next_line(data, start, stop, self.line_ends)
             if valid_end(data, start, end or stop) == (end or stop):
                 self._found = None
-                is_utf8 = utf8_prior < NEVER and least >= min(utf8_prior, _SLACK) + _MARGIN
-                return (end or stop * is_whole) if is_utf8 else 0
+                is_misfit = self._least_peak >= min(utf8_prior, _SLACK) + _MARGIN
+                return (end or stop * is_whole) if utf8_prior < NEVER and is_misfit else 0
+        return fitting_end
+
+    def _fitting_end(self, data: bytes, start: int, stop: int, is_whole: bool) -> int:
+        """The same, with no thought of UTF-8."""
+        slack, self._least_peak = _SLACK + self._easing, NEVER
+        best, best_peak, least, runner_up = self.fits[0], NEVER, NEVER, NEVER
+        for fit in self.fits:
+            peak = fit.measure(data, start, stop, slack + _MARGIN)
+            self._least_peak = min(self._least_peak, peak)
+            if peak < slack + _MARGIN:
+                if fit.name != best.name:
+                    runner_up = min(runner_up, max(fit.total, least))
+                if fit.total < least:
+                    best, best_peak, least = fit, peak, fit.total
         self._found = best
-        if least > _SLACK + self._easing or runner_up < least + _MARGIN:
+        if best_peak > slack or runner_up < least + _LEAD_OVER_OTHERS:
             return 0
-        may_pass = best.name is not None and not best.is_disputed
+        if best.is_for_rows and count_high(data, start, best.end) > _ROW_BYTES:
+            return 0
+        may_pass = best.name is not None and best.passes != 0 and not best.is_disputed
         return best.end if may_pass and (best.has_ended or is_whole) else 0

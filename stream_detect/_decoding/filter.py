@@ -336,7 +336,7 @@ class Filter:
 
 def _discounted(lag: int, allowance: int, repeated: int) -> int:
     """`repeated` is a share, in 256ths."""
-    return lag - (max(-allowance, min(lag, allowance)) * repeated >> 8)
+    return lag - (max(-allowance, min(lag, allowance)) * repeated >> 8) if repeated else lag
 
 
 def _cost(probability: float) -> int:

@@ -87,8 +87,7 @@ class LegacyLines:
         """Take a line, a sample at a time. Return where that ends: before any cut character."""
         data, start = line.data, line.start
         view = data.translate(self._model.ebcdic_to_ascii) if self._is_ebcdic else data
-        # The buffer's lines have been tried on the fast path already.
-        may_fit = self._is_ebcdic and len(self.writers) > 0
+        may_fit = len(self.writers) > 0
         while start < len(data):
             end = self._take_rest(line, view, start) if may_fit else start
             if end == start:
@@ -153,7 +152,7 @@ class LegacyLines:
         writer, end = self.latest, len(view)
         if first_high(view, start, end) < end:
             path = self._fast_path()
-            if path.run(view, start, end, True, NEVER) < end:
+            if not path.fits_rest(view, start):
                 return start
             writer = self._count_fitting(path)
         assert writer is not None
@@ -172,9 +171,10 @@ class LegacyLines:
     def _take_sample(self, line: Line, view: bytes, start: int) -> int:
         data, writer, end = line.data, self.latest, len(view)
         if writer is None or self._may_score(line) or not self._can_read(writer, view, start):
-            emission = scorer()
-            if line is not self._looked_at or start > line.start:
-                self._score(line, view, start, self.filter.predict(start > line.start))
+            if line is self._looked_at and start == line.start:
+                emission = scorer()
+            else:
+                emission = self._score(line, view, start, self.filter.predict(start > line.start))
             writer = self.latest = self._writer_of(self._filtered(data, start, emission))
             writer.sample, end = emission.sample.words, emission.sample.end
         belief, self._is_path_outdated = writer.belief, True
@@ -219,7 +219,7 @@ class LegacyLines:
         """The model reads GB18030 for a caller's GBK, and so does not see what that lacks."""
         for name in self.priors.narrower_names:
             if reader_for(name).read(data[start:end], False)[2]:
-                self._stream.tally.failing_names.add(name)
+                self._stream.tally.failing_names |= {name}
 
     def _excuse_odd_line(self, data: bytes, start: int, emission: Scorer, leader: int) -> int:
         """A sure or declared encoding that can read a line yields only to one that beats noise."""

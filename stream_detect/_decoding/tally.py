@@ -17,6 +17,13 @@ _CHANGED_BYTES = bytes(set(b"".join(_CHANGED_ASCII.values())))
 _CHANGED_TEXT = b"%\\~\x1b"
 
 
+class _Share:
+    """How many bytes were read in one encoding, and the latest answer for them."""
+
+    def __init__(self, detection: Detection) -> None:
+        self.detection, self.size = detection, 0
+
+
 class Tally:
     """An encoding that keeps ASCII is credited with its other bytes only, until the very end."""
 
@@ -28,14 +35,14 @@ class Tally:
         #: Whether Python's codec would fail on some of the bytes, or read them otherwise.
         self.is_damaged = False
         #: Names under which that is so, although the encoding that was scored has the bytes.
-        self.failing_names: set[str] = set()
+        self.failing_names: frozenset[str] = frozenset()
         #: How many bytes were binary data, and the offset at which the latest ended.
         self.junk = self.junk_end = 0
         #: Whether that was ever so much that no later text makes up for it.
         self.is_swamped = False
 
-        self._sizes: dict[str, int] = {}
-        self._detections: dict[str, Detection] = {}
+        self._shares: dict[str, _Share] = {}
+        self._latest_share: _Share | None = None
         #: The odd controls in 8-bit text: which, other than separators, and how many.
         self._controls, self._control_count = b"", 0
         self._has_nuls = False
@@ -43,19 +50,27 @@ class Tally:
         self._ascii = b""
 
     def add(self, detection: Detection, size: int) -> None:
-        name = detection.encoding or "ascii"
-        self._sizes[name] = self._sizes.get(name, 0) + size
-        self.latest = self._detections[name] = detection
+        share = self._latest_share
+        if share is None or share.detection is not detection:
+            share = self._latest_share = self._share_of(detection)
+        share.size += size
+        self.latest = detection
 
     def revise(self, before: Detection, after: Detection, size: int) -> None:
         """So many bytes have a new description, under which their text is the same."""
-        old, new = before.encoding or "ascii", after.encoding or "ascii"
-        self._sizes[old] -= size
-        if not self._sizes[old]:
-            del self._sizes[old]
-        self._sizes[new] = self._sizes.get(new, 0) + size
-        self._detections[new] = after
+        name, self._latest_share = before.encoding or "ascii", None
+        share = self._shares[name]
+        share.size -= size
+        if not share.size:
+            del self._shares[name]
+        share = self._share_of(after)
+        share.size += size
         self.latest = after if self.latest is before else self.latest
+
+    def _share_of(self, detection: Detection) -> _Share:
+        share = self._shares.setdefault(detection.encoding or "ascii", _Share(detection))
+        share.detection = detection
+        return share
 
     def add_controls(self, data: bytes) -> None:
         """For 8-bit text that has odd controls."""
@@ -76,11 +91,13 @@ class Tally:
         self.is_swamped |= self.junk > _PLENTY_OF_JUNK and 2 * self.junk > self.junk_end
 
     def size_of(self, name: str | None) -> int:
-        return self._sizes.get(name or "ascii", 0)
+        share = self._shares.get(name or "ascii")
+        return 0 if share is None else share.size
 
     def encodings(self, total: int, settings: Settings) -> dict[str, int]:
         """Most first. ASCII counts for the commonest encoding that keeps it as it is."""
-        sizes = dict(sorted(self._sizes.items(), key=_by_size))
+        sizes = {name: self.size_of(name) for name in self._shares}
+        sizes = dict(sorted(sizes.items(), key=_by_size))
         if rest := total - sum(sizes.values()):
             plain = settings.plain_answer.encoding or "ascii"
             name = next(filter(keeps_ascii, sizes), plain)
@@ -97,18 +114,18 @@ class Tally:
 
     def _is_mostly_text(self) -> bool:
         """A drawing may use the controls' glyphs, and a log may have a burst of junk."""
-        text = sum(self._sizes.values())
+        text = sum(map(self.size_of, self._shares))
         return 4 * self._control_count < text or (text > 0 and not (self.junk or self._has_nuls))
 
     def answer(self, total: int, settings: Settings) -> Detection:
         """For all the `total` bytes: the encoding with most, in which few may be partly wrong."""
         if (self.junk or self._controls) and self.is_binary(total):
             return BINARY
-        if len(self._sizes) == 1 and self.latest and keeps_ascii(self.latest.encoding or ""):
-            names = list(self._sizes)
-        else:
+        names = list(self._shares)
+        if len(names) != 1 or not keeps_ascii(names[0]):
             names = list(self.encodings(total, settings))
-        answer = (names and self._detections.get(names[0])) or settings.plain_answer
+        share = self._shares.get(names[0]) if names else None
+        answer = settings.plain_answer if share is None else share.detection
         if self.bom:
             form, marked = self.bom
             answer = marked if names[0] == form else answer._replace(overruled=marked.encoding)

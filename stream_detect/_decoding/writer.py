@@ -30,7 +30,8 @@ SAFE_LEAD = round(log(_SAFE / (1 - _SAFE)) * parameters.TEMPERATURE * UNIT)
 _FEW_BYTES = 32
 DECISIVE_LEAD = SAFE_LEAD + round(parameters.SECOND_ENCODING * UNIT)
 _DECISIVE = 1 - exp(-DECISIVE_LEAD / parameters.TEMPERATURE / UNIT)
-#: After so many scored lines in doubt, more of the same will not settle it, and may go unscored.
+#: After so many scored lines in doubt, more of the same will hardly settle it, and ever fewer are
+#: scored.
 PATIENCE = 32
 #: Below this confidence, an answer that is the fallback is credited to the fallback.
 _WEAK = 0.6
@@ -217,12 +218,14 @@ class Writer:
             wider = self._wider_forms(belief.encoding).difference(self._held_alike)
             is_sure = belief.share(self._held_alike.union(wider)) >= _SAFE
             rivals = rivals.difference(wider)
-        # Any text fits a table well enough, so what could settle the doubt would go unscored.
-        has_language = self._model.language_of[belief.leader] != 0
-        has_given_up = not is_sure and has_language and self._doubtful_lines > PATIENCE
+        has_given_up = not is_sure and self._doubtful_lines > PATIENCE
         fit = Fit(
             belief.leader, belief.alike if has_given_up else belief.alike.union(rivals), line_ends
         )
+        if has_given_up:
+            fit.passes = self._doubtful_lines - PATIENCE
+            # Any text fits a table well enough, so what could settle the doubt would go unscored.
+            fit.is_for_rows = not self._model.language_of[belief.leader]
         if is_sure or has_given_up:
             fit.name = (
                 "held" if self.is_holding() or not self.detection else self.detection.encoding

@@ -63,8 +63,10 @@ FIT_SLACK = 8
 FIT_RARE_WORD = 12
 #: The slack grows by this much whenever a line fails and then proves to be in that encoding.
 FIT_EASING = 6
-#: A line must fit every other encoding that the stream has shown worse by this much.
+#: An encoding that a line fits worse by this much is out of the running.
 FIT_MARGIN = 4.8
+#: In any other that the stream has shown, all of the line must cost this much more.
+FIT_LEAD = 6
 
 # UTF-8 beside legacy text
 

@@ -12,6 +12,7 @@ from stream_detect._probers.sequences cimport PairTable
 from stream_detect._probers.words cimport WordModel
 
 cdef int RULED_OUT, _BEAM, _CLOSE_CALL, _BORROWED_WORD, _CUT_OFF, _MALFORMED, _LETTER_SAVING, NEVER
+cdef int _LONGEST_LAG
 cdef bytes _DAMPED
 
 @cython.final
@@ -35,7 +36,7 @@ cdef class Scorer:
     cpdef allow_for_alphabets(self, Py_ssize_t leader)
     @cython.locals(least=int)
     cpdef int least_cost(self, bytes data, Costs prior)
-    @cython.locals(least=int, start=int)
+    @cython.locals(least=int, start=int, damped=cython.p_uchar)
     cdef _score_sequences(self, bytes words, bytes context, Costs prior)
     @cython.locals(best=int, error=int, hypothesis=Py_ssize_t, text=str, decoded=int, cost=int)
     cdef _score_characters(self, bytes words, bint is_cut, bint is_last, Costs prior)
@@ -52,5 +53,4 @@ cdef class Scorer:
     cdef int _least_total(self, Py_ssize_t start, Py_ssize_t stop)
     cdef Py_ssize_t _leader(self)
 
-cdef int _damped_lag(Py_ssize_t lag) noexcept
 cpdef Scorer scorer()

@@ -39,7 +39,8 @@ def _damped(lag: int) -> int:
     return lag if lag <= full else int(full * (1 + log(lag / full) / 2))
 
 
-_DAMPED = bytes([min(_damped(lag), 255) for lag in range(1024)])
+_LONGEST_LAG = 1023
+_DAMPED = bytes([min(_damped(lag), 255) for lag in range(_LONGEST_LAG + 1)])
 
 
 class Scorer:
@@ -126,21 +127,20 @@ class Scorer:
         return least
 
     def _score_sequences(self, words: bytes, context: bytes, prior: Costs) -> None:
-        costs = self.costs
-        totals = self._totals
-        sums = self._pair_sums
+        costs, totals, sums, lags = self.costs, self._totals, self._pair_sums, self._context_lags
         self._pairs.add_up(words, sums)
         for hypothesis in range(len(costs)):
             costs[hypothesis] = sums[hypothesis]
         if len(context) > 1:
-            self._ascii_pairs.add_up(context, self._context_sums)
+            sums, columns, damped = self._context_sums, self._ascii_columns, _DAMPED
+            self._ascii_pairs.add_up(context, sums)
             least = NEVER
-            for column in range(len(self._context_sums)):
-                least = min(least, self._context_sums[column])
-            for column in range(len(self._context_sums)):
-                self._context_lags[column] = _damped_lag(self._context_sums[column] - least)
+            for column in range(len(sums)):
+                least = min(least, sums[column])
+            for column in range(len(sums)):
+                lags[column] = damped[min(sums[column] - least, _LONGEST_LAG)]
             for hypothesis in range(len(costs)):
-                costs[hypothesis] += self._context_lags[self._ascii_columns[hypothesis]]
+                costs[hypothesis] += lags[columns[hypothesis]]
         priors, ruled_out, never = prior.values, RULED_OUT, NEVER
         for hypothesis in range(len(costs)):
             start = priors[hypothesis]
@@ -245,7 +245,7 @@ class Scorer:
         for index in range(count):
             hypothesis = close[index]
             column = self._ascii_columns[hypothesis]
-            lag = _damped_lag(min(by_words[column], borrowed) - least)
+            lag = _DAMPED[min(min(by_words[column], borrowed) - least, _LONGEST_LAG)]
             self._corrections[hypothesis] += lag - self._context_lags[column]
 
     def _add(self, hypothesis: int, cost: int) -> None:
@@ -265,10 +265,6 @@ class Scorer:
         while self._totals[leader] != least:
             leader += 1
         return leader
-
-
-def _damped_lag(lag: int) -> int:
-    return _DAMPED[min(lag, len(_DAMPED) - 1)]
 
 
 _local = threading.local()
