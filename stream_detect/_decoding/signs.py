@@ -1,11 +1,10 @@
 """The bytes at which an 8-bit stream may stop being one: escapes, and signs of UTF-16."""
 
-from stream_detect._decoding.escaped import DESIGNATING_ONCE
+from stream_detect._decoding.escaped import DESIGNATING_ONCE, UNDECIDED, escape_at
 from stream_detect._decoding.modes import ModeName, Stream, Switch
-from stream_detect._layout.escapes import UNDECIDED, escape_at
+from stream_detect._decoding.utf16 import BIG, LITTLE, utf16_line_start
 from stream_detect._layout.opening import judge_opening
 from stream_detect._layout.scanning import next_marker, next_sign
-from stream_detect._layout.switches import BIG, LITTLE, utf16_line_start
 from stream_detect._result import SURE, Evidence
 
 _LF, _SHIFT_OUT, _ESC, _TILDE = 0x0A, 0x0E, 0x1B, 0x7E

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stream_detect as sd
-from stream_detect._layout.escapes import iso2022_jp_variant
+from stream_detect._decoding.escaped import iso2022_jp_variant
 
 
 def decode(chunks):

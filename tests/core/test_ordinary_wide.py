@@ -165,3 +165,18 @@ def test_a_list_of_rare_ideographs_is_no_8_bit_line(form):
             f"{random.choice(['rare: ', 'first' + chr(10)])}{''.join(map(chr, codes))} and so on\n"
         )
         assert_unchanged(("\ufeff" + text).encode(form), text)
+
+
+@pytest.mark.parametrize("text", ["@@db@@admin", "@@git@@mail", "@db@mail@@db{mail}"])
+def test_ascii_with_at_signs_for_spaces_is_not_ebcdic(text):
+    assert sd.detect(text.encode()).encoding == "ascii"
+
+
+@pytest.mark.parametrize("text", ["0\r-\x001\0", "0\t-\0a\tx\t0\1Y\1", "-\n-\x1f0\x1f1\0"])
+def test_a_tab_or_a_line_end_among_fields_is_no_indic_letter(text):
+    assert sd.detect(text.encode()).encoding == "ascii"
+
+
+@pytest.mark.parametrize("text", ["、で", "、「", "、現"])
+def test_a_bom_that_also_spells_a_telnet_command(text):
+    assert sd.read(text.encode("utf-16")).text == text
