@@ -4,7 +4,7 @@ from copy import deepcopy
 from typing import Unpack
 
 from stream_detect._decoding.engine import DEFAULT_MAX_HOLD, Engine
-from stream_detect._errors import ClosedError, DecodeError
+from stream_detect._errors import BinaryDataError, ClosedError, DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, Hints, as_view, lists_options
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.replies import encode_reply
@@ -27,8 +27,8 @@ class Decoder:
         **hints: Unpack[Hints],
     ) -> None:
         self._engine = Engine(errors=errors, max_hold=max_hold, mixed=mixed, **hints)
-        #: A strict error waits for the call after the one that returns the text before it.
-        self._error: DecodeError | None = None
+        #: An error waits for the call after the one that returns the text before it.
+        self._error: DecodeError | BinaryDataError | None = None
         self._closed = False
 
     def feed(self, chunk: BytesLike) -> str:
@@ -49,7 +49,7 @@ class Decoder:
         texts: list[str] = []
         try:
             self._engine.read_into(texts)
-        except DecodeError as error:
+        except (DecodeError, BinaryDataError) as error:
             if not any(texts):
                 raise
             self._error = error
@@ -66,8 +66,10 @@ class Decoder:
         self._engine.end()
         text = self.resume()
         if error := self._error:
-            # There may be no next call, so the error carries the text.
-            self._error, error.text = None, text
+            self._error = None
+            if isinstance(error, DecodeError):
+                # There may be no next call, so the error carries the text.
+                error.text = text
             raise error
         return text
 

@@ -42,6 +42,7 @@ class EightBitMode(Mode):
 
     def enter(self, switch: Switch) -> None:
         self._utf8.has_shown |= switch.form == "utf-8"
+        self._signs.start_line()
 
     def step(self) -> bool | Switch:
         stream, buffer = self._stream, self._buffer

@@ -12,6 +12,7 @@ cdef class Signs:
     cdef long long _clear_until, _utf16_from
     cdef object _designated
 
+    cdef start_line(self)
     @cython.locals(nuls_from=Py_ssize_t)
     cdef Py_ssize_t next_to_judge(self, Py_ssize_t start)
     cdef judge(self)

@@ -26,6 +26,11 @@ class Signs:
         #: The encoding that the stream has designated, for a later shift to return to.
         self._designated: str | None = None
 
+    def start_line(self) -> None:
+        """Another mode has ended a line, where the search for signs knew of none."""
+        if self._buffer.floor == self._buffer.position:
+            self._clear_until = min(self._clear_until, self._buffer.offset())
+
     def next_to_judge(self, start: int) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
         data = self._buffer.data

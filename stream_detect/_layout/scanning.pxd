@@ -24,6 +24,7 @@ cdef unsigned char _may_be_sign(unsigned char byte) noexcept
 cdef bint _is_sign(bytes data, Py_ssize_t at, Py_ssize_t stop)
 @cython.locals(byte=cython.uchar, opens_line=bint)
 cpdef Py_ssize_t next_marker(bytes data, Py_ssize_t at, Py_ssize_t stop, Py_ssize_t line_start, Py_ssize_t nuls_from)
+cdef bint _ends_line(unsigned char byte) noexcept
 @cython.locals(line_feed=cython.ushort, found=cython.uchar)
 cpdef Py_ssize_t next_doubtful_unit(bytes data, Py_ssize_t at, Py_ssize_t stop, bint is_big_endian)
 @cython.locals(is_line_feed=cython.uchar, is_bom=cython.uchar)

@@ -123,7 +123,8 @@ def _is_sign(data: bytes, at: int, stop: int) -> bool:
 def next_marker(data: bytes, at: int, stop: int, line_start: int, nuls_from: int) -> int:
     """`next_sign`, without the controls in mid-line, and without any before `nuls_from`.
 
-    Escapes and shifts always count. `line_start` starts a line, as any byte after LF does.
+    Escapes and shifts always count. `line_start` starts a line, as any byte after LF does, and as
+    one may that follows a BOM.
     """
     while True:
         at = next_sign(data, at, stop)
@@ -132,10 +133,15 @@ def next_marker(data: bytes, at: int, stop: int, line_start: int, nuls_from: int
         byte = data[at]
         if byte == 0x0E or byte == _ESC or byte == 126:
             return at
-        opens_line = at - line_start < 2 or data[at - 1] == 10 or data[at - 2] == 10
+        opens_line = at - line_start < 2 or _ends_line(data[at - 1]) or _ends_line(data[at - 2])
         if at >= nuls_from and (byte == 0 or opens_line):
             return at
         at += 1
+
+
+def _ends_line(byte: int) -> bool:
+    """Whether it is LF, or the last byte of UTF-8's BOM."""
+    return byte == 10 or byte == 0xBF
 
 
 def next_doubtful_unit(data: bytes, at: int, stop: int, is_big_endian: bool) -> int:

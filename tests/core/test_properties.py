@@ -116,6 +116,21 @@ def test_the_decoder_ignores_chunking_and_pickling(data, hints, options, seed):
     assert run_decoder(random_chunks(data, seed), options, move=True) == whole
 
 
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (b"ab\n\xef\xbb\xbf5\x04\n\0", {}),
+        (bytes(9) + b"\xef\xbb\xbf\0\0\0\1", {"candidates": ["utf-16"], "max_hold": 0}),
+    ],
+    ids=["a sign of UTF-16 just after a BOM", "padding before binary data"],
+)
+def test_no_cut_changes_the_text(data, options):
+    whole = run_decoder([data], options)
+    assert run_decoder(cut(data, 1), options) == whole
+    for index in range(len(data)):
+        assert run_decoder([data[:index], data[index:]], options) == whole, index
+
+
 def test_logs_with_switches_and_damage_ignore_chunking_and_pickling():
     switching = 0
     for seed in range(120):
