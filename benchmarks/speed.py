@@ -148,6 +148,7 @@ def kinds():
     for kind in *KINDS, "binary":
         make = chance.randbytes if kind == "binary" else partial(content, kind)
         row = [kind]
+        time_detectors([make(4 * KB) for _ in range(10)])
         for size, count in (256, 100), (4 * KB, 30), (64 * KB, 10), (MB, 3):
             row.append(beside_fastest(time_detectors([make(size) for _ in range(count)])))
         rows.append(row)

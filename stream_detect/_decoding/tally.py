@@ -68,7 +68,10 @@ class Tally:
         self.latest = after if self.latest is before else self.latest
 
     def _share_of(self, detection: Detection) -> _Share:
-        share = self._shares.setdefault(detection.encoding or "ascii", _Share(detection))
+        name = detection.encoding or "ascii"
+        share = self._shares.get(name)
+        if share is None:
+            share = self._shares[name] = _Share(detection)
         share.detection = detection
         return share
 
