@@ -20,9 +20,11 @@ test: $(VENV)/.test kernel checked
 	STREAM_DETECT_CHECKED=1 $(BIN)/pytest -q -o pythonpath="build/checked . tests/support" \
 		tests/test_checked_build.py tests/core
 
-# Compiles the modules that have changed, and puts each beside its source.
+# Compiles the modules that have changed, and puts each beside its source. The rest get their
+# bytecode, as in an installed package.
 kernel: $(VENV)/.base
 	$(BIN)/python setup.py -q build_ext --inplace
+	$(BIN)/python -m compileall -q stream_detect
 
 # A copy of the package in build/checked, in which every index is checked.
 checked: $(VENV)/.base

@@ -43,7 +43,6 @@ cdef class Scales:
     cdef int _as_native(self, str text)
     @cython.locals(pairs=WordModel)
     cdef int _as_characters(self, str text)
-    @cython.locals(before=Py_UCS4, lower=Py_UCS4, upper=Py_UCS4)
     cdef bint _is_cjk_text(self)
     @cython.locals(cluster=_Cluster)
     cdef int _switch_cost(self, list clusters, Py_ssize_t index)

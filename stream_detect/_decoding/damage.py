@@ -167,14 +167,7 @@ class Scales:
         if self.expects_utf8 or not (self.has_legacy and is_multi_byte):
             return False
         start = max(first_high(self._data, self._start, len(self._data)) - 1, 0)
-        data, before = self._data[start:] + b" ", " "
-        for character in scheme_of(self._encoding).characters(data, len(data)):
-            lower, upper = (before, character) if before < character else (character, before)
-            is_half_width = "\uff61" <= character <= "\uff9f"
-            if (lower < "\x80" <= upper and lower.isalpha()) or is_half_width or upper == "\ufffd":
-                return False
-            before = character
-        return True
+        return scheme_of(self._encoding).has_only_whole_words(self._data, start)
 
     def _switch_cost(self, clusters: list[_Cluster], index: int) -> int:
         """Of a change of encoding before a cluster. Writers join fields, more than words."""

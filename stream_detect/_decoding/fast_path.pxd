@@ -9,7 +9,7 @@ from stream_detect._probers.utf8 cimport valid_end
 
 cdef int LEAD_BYTE, MALFORMED, MAX_COST
 cdef int _ROW_BYTES, _LEAD_OVER_OTHERS, _SLACK, _MARGIN, _EASING, _RARE_WORD, NEVER
-cdef int _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER
+cdef int _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER, _UTF8_LINES
 cdef int _USUAL_PAIR, _USUAL_MIXED_PAIR, _USUAL_CHARACTER
 
 @cython.final
@@ -50,17 +50,20 @@ cdef class Fit:
 @cython.final
 cdef class FastPath:
     cdef list fits
-    cdef Fit fit, _found
-    cdef Py_ssize_t lines, high_bytes, _window
+    cdef Py_ssize_t index, lines, high_bytes, _found, _window
     cdef bytes line_ends
     cdef int _easing, _least_peak
 
+    cdef bint has_found_utf8(self)
     cdef note_scored(self, bint was_false_alarm)
     @cython.locals(high=Py_ssize_t, limit=Py_ssize_t)
     cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, int utf8_prior)
     cdef bint fits_rest(self, bytes line, Py_ssize_t start)
+    @cython.locals(fit=Fit)
     cdef _take_found(self)
-    @cython.locals(first=int, second=int, is_misfit=bint)
+    @cython.locals(first=int, second=int, end=Py_ssize_t)
     cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, int utf8_prior)
+    @cython.locals(end=Py_ssize_t)
+    cdef Py_ssize_t _utf8_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(best=Fit, fit=Fit, slack=int, best_peak=int, least=int, runner_up=int, may_pass=bint)
     cdef Py_ssize_t _fitting_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole)

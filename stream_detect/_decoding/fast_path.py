@@ -32,6 +32,8 @@ _LINE_END, _DISPUTED, _LEAD = 1, 2, 4
 #: In a table of excesses: what is added to each, so that 0 can stand for one that is not yet
 #: known; and what stands for a code that is no character.
 _BIAS, _NO_CHARACTER = 100, 255
+#: In place of the index of a fit.
+_UTF8_LINES = -1
 
 
 class _Excesses:
@@ -182,15 +184,16 @@ class FastPath:
     def __init__(self, line_ends: bytes, window: int) -> None:
         #: By writer.
         self.fits: list[Fit] = []
-        #: The fit that the lines have, or None for UTF-8; how many they are, and their high bytes.
-        self.fit: Fit | None = None
-        self.lines = self.high_bytes = 0
+        #: Of the lines that were taken: the index of their fit, their count, and their high bytes.
+        self.index = self.lines = self.high_bytes = 0
         self.line_ends, self._window = line_ends, window
         #: Extra slack, for a stream whose lines often fail. Each line that passes takes a little.
         self._easing = 0
-        #: Of the line that was judged last: its fit, and its least peak in any.
-        self._found: Fit | None = None
-        self._least_peak = 0
+        #: Of the line that was judged last: the index of its fit, and its least peak in any.
+        self._found = self._least_peak = 0
+
+    def has_found_utf8(self) -> bool:
+        return self.index == _UTF8_LINES
 
     def note_scored(self, was_false_alarm: bool) -> None:
         """A false alarm is a line that failed, and then only confirmed what was sure."""
@@ -206,7 +209,7 @@ class FastPath:
         while (high := first_high(data, end, stop)) < stop:
             limit = min(stop, high + self._window)
             line_end = self._judge(data, high, limit, is_one_line and limit == stop, utf8_prior)
-            if not line_end or (self.lines and self._found is not self.fit):
+            if not line_end or (self.lines and self._found != self.index):
                 break
             self._take_found()
             end = line_end
@@ -223,10 +226,11 @@ class FastPath:
         return True
 
     def _take_found(self) -> None:
-        self.fit, self.lines = self._found, self.lines + 1
+        self.index, self.lines = self._found, self.lines + 1
         self._easing = max(self._easing - 1, 0)
-        if self.fit is not None and self.fit.passes > 0:
-            self.fit.passes -= 1
+        if self.index != _UTF8_LINES:
+            fit = self.fits[self.index]
+            fit.passes -= fit.passes > 0
 
     def _judge(self, data: bytes, start: int, stop: int, is_whole: bool, utf8_prior: int) -> int:
         """Where a line ends, from its first high byte, if it has a fit or is UTF-8; or else 0."""
@@ -234,28 +238,33 @@ class FastPath:
         if first & second == 0xFE or (first == 0xEF and second == 0xBB):
             # It may be a BOM.
             return 0
-        fitting_end = self._fitting_end(data, start, stop, is_whole)
-        if first >= 0xC2 and second >> 6 == 2:
-            end = next_line(data, start, stop, self.line_ends)
-            if valid_end(data, start, end or stop) == (end or stop):
-                self._found = None
-                is_misfit = self._least_peak >= min(utf8_prior, _SLACK) + _MARGIN
-                return (end or stop * is_whole) if utf8_prior < NEVER and is_misfit else 0
-        return fitting_end
+        end = self._utf8_end(data, start, stop) if first >= 0xC2 and second >> 6 == 2 else 0
+        if not end:
+            return self._fitting_end(data, start, stop, is_whole)
+        if utf8_prior >= NEVER or not (is_whole or data[end - 1] in self.line_ends):
+            return 0
+        self._fitting_end(data, start, stop, is_whole)
+        self._found = _UTF8_LINES
+        return end if self._least_peak >= min(utf8_prior, _SLACK) + _MARGIN else 0
+
+    def _utf8_end(self, data: bytes, start: int, stop: int) -> int:
+        """Where a line ends, or `stop`, if it is valid UTF-8; or else 0."""
+        end = next_line(data, start, stop, self.line_ends) or stop
+        return end if valid_end(data, start, end) == end else 0
 
     def _fitting_end(self, data: bytes, start: int, stop: int, is_whole: bool) -> int:
         """The same, with no thought of UTF-8."""
         slack, self._least_peak = _SLACK + self._easing, NEVER
         best, best_peak, least, runner_up = self.fits[0], NEVER, NEVER, NEVER
-        for fit in self.fits:
+        for index in range(len(self.fits)):
+            fit = self.fits[index]
             peak = fit.measure(data, start, stop, slack + _MARGIN)
             self._least_peak = min(self._least_peak, peak)
             if peak < slack + _MARGIN:
                 if fit.name != best.name:
                     runner_up = min(runner_up, max(fit.total, least))
                 if fit.total < least:
-                    best, best_peak, least = fit, peak, fit.total
-        self._found = best
+                    self._found, best, best_peak, least = index, fit, peak, fit.total
         if best_peak > slack or runner_up < least + _LEAD_OVER_OTHERS:
             return 0
         if best.is_for_rows and count_high(data, start, best.end) > _ROW_BYTES:

@@ -56,7 +56,7 @@ class LegacyLines:
         if end == start:
             return False
         stream.buffer.position = end
-        if path.fit is None:
+        if path.has_found_utf8():
             detection, lines = stream.settings.utf8_answer, piece(data, start, end)
             assert detection is not None
             self.filter.count_utf8(path.lines)
@@ -160,8 +160,7 @@ class LegacyLines:
         return end
 
     def _count_fitting(self, path: FastPath) -> Writer:
-        assert path.fit is not None
-        writer = self.writers[path.fits.index(path.fit)]
+        writer = self.writers[path.index]
         was_in_doubt = writer.belief.may_be_noise()
         self.filter.count_fitting(writer.belief, path.lines, path.high_bytes)
         if was_in_doubt and not writer.is_holding():

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from stream_detect._encodings import tables
+from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.reading import Reader, Reading
 from stream_detect._encodings.records import BROWSER_CODECS
 
@@ -83,7 +84,7 @@ class _MultiByteReader(Reader):
         self._codec = codec
         self._decode = codecs.getdecoder(codec)
         self._decoder = codecs.getincrementaldecoder(codec)
-        self._partial, self._damaged = map(re.compile, _SHAPES[codec])
+        self._partial, self._damaged = _SHAPES[codec]
 
     def __reduce__(self) -> tuple[object, ...]:
         browser = self._errors == _BROWSER_ERRORS
@@ -106,9 +107,9 @@ class _MultiByteReader(Reader):
             except UnicodeDecodeError:
                 pass
         text, end = self._read_valid(data)
-        if end == len(data) or (not final and self._partial.fullmatch(data, end)):
+        if end == len(data) or (not final and compiled(self._partial).fullmatch(data, end)):
             return text, end, 0
-        damaged = self._damaged.match(data, end)
+        damaged = compiled(self._damaged).match(data, end)
         return text, end, len(damaged[0]) if damaged else 1
 
 

@@ -14,12 +14,15 @@ cdef class CodingScheme:
     cdef const unsigned short[::1] _disputes
 
     cpdef str characters(self, bytes data, Py_ssize_t stop)
+    @cython.locals(before=int, unit=int, is_glued=bint)
+    cdef bint has_only_whole_words(self, bytes data, Py_ssize_t at)
     cpdef Py_ssize_t last_boundary(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
     @cython.locals(start=Py_ssize_t)
     cpdef int disputes(self, bytes data, int found)
     cdef int _step(self, bytes data, Py_ssize_t at, Py_ssize_t stop)
     cdef int _long_sequence(self, bytes sequence)
 
+cdef bint _is_latin(int unit) noexcept
 cdef int _read(int unit, int length) noexcept
 cdef int _unit(int step) noexcept
 cdef int _length(int step) noexcept

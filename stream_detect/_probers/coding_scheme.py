@@ -58,6 +58,18 @@ class CodingScheme:
             at += _length(step)
         return units[:size].decode("utf-16-le", "surrogatepass")
 
+    def has_only_whole_words(self, data: bytes, at: int) -> bool:
+        """Whether it is well formed: no half-width kana and no character beside a Latin letter."""
+        before = 32
+        while at < len(data):
+            step = self._step(data, at, len(data))
+            unit, at = _unit(step), at + _length(step)
+            is_glued = max(before, unit) >= 128 and _is_latin(min(before, unit))
+            if is_glued or unit >= MALFORMED or 0xFF61 <= unit <= 0xFF9F:
+                return False
+            before = unit
+        return True
+
     def last_boundary(self, data: bytes, start: int, stop: int) -> int:
         """`stop`, or the start of the character that it cuts."""
         while start < stop:
@@ -111,6 +123,10 @@ class CodingScheme:
             return _read(MALFORMED, 1)
         # The model knows all that lies beyond the first plane as one surrogate.
         return _read(min(ord(text[0]), 0xD840) if text[0] > "\uffff" else ord(text[0]), length)
+
+
+def _is_latin(unit: int) -> bool:
+    return ord("a") <= unit | 0x20 <= ord("z")
 
 
 def _read(unit: int, length: int) -> int:

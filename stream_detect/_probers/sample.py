@@ -5,7 +5,6 @@ counts once in a sample, and a stream remembers which words it has had.
 """
 
 from array import array
-from string import punctuation
 
 from stream_detect._layout.scanning import first_high
 from stream_detect._model import parameters
@@ -22,7 +21,7 @@ _ROW_BYTES = parameters.ROW_BYTES
 #: These end a word, and are no part of any multi-byte character.
 _BREAKS = bytes(byte <= 32 or byte in b',"/' for byte in range(256))
 #: A word also ends after one of these if ASCII follows, so that markup is no part of it.
-_MARKS = bytes(chr(byte) in punctuation and byte != 39 for byte in range(256))
+_MARKS = bytes(32 < byte < 127 and not chr(byte).isalnum() and byte != 39 for byte in range(256))
 _BITS_32 = 0xFFFFFFFF
 
 
