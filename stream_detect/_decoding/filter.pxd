@@ -14,8 +14,8 @@ cdef class Belief:
     cdef readonly Py_ssize_t leader, encoding
     cdef readonly bytearray lags
     cdef readonly double lines
-    cdef public EncodingSet alike
-    cdef public bint is_sure
+    cdef readonly EncodingSet alike
+    cdef readonly bint is_sure
     cdef bytearray _is_reached_anew
     cdef double _total_weight
     cdef int _noise_lag
@@ -23,6 +23,7 @@ cdef class Belief:
 
     @cython.locals(lags=cython.p_uchar)
     cpdef double share(self, EncodingSet encodings)
+    cpdef note_decision(self, EncodingSet alike, bint is_sure)
     cdef bint may_be_noise(self)
     cpdef double chance_of_text(self)
     cdef EncodingSet rivals(self)

@@ -85,6 +85,10 @@ class Belief:
                 weight += _WEIGHTS[lags[encoding]]
         return weight / self._total_weight
 
+    def note_decision(self, alike: EncodingSet, is_sure: bool) -> None:
+        """All that the filter hears back, since the ways to the next line start from there."""
+        self.alike, self.is_sure = alike, is_sure
+
     def may_be_noise(self) -> bool:
         return self._noise_lag < _NOISE_REFUTED
 

@@ -100,7 +100,7 @@ class Writer:
                         alike, agreement = group, share
                     rivals = rivals.difference(group)
         self._held_alike, is_new = alike, not alike.overlaps(self._alike)
-        belief.alike, belief.is_sure = alike if is_new else alike.intersection(self._alike), False
+        belief.note_decision(alike if is_new else alike.intersection(self._alike), False)
         self._doubtful_lines += 1
         is_stranger = is_alone and self.holds_little() and not alike.overlaps(self.own_encodings())
         return agreement >= (_DECISIVE if is_stranger else _SAFE)
@@ -140,8 +140,8 @@ class Writer:
         former._encoding, former._hypothesis = self._encoding, self._hypothesis
         former._agreement, former.changes_ascii = self._agreement, self.changes_ascii
         former._delivered_size, former.sure_leader = self._delivered_size, self.sure_leader
-        former._alike = former.belief.alike = self._alike
-        former.belief.is_sure = True
+        former._alike = self._alike
+        former.belief.note_decision(self._alike, True)
 
     def release(self, priors: Priors) -> None:
         """Let the held lines go, in the likeliest text."""
@@ -153,7 +153,7 @@ class Writer:
         self._alike = belief.alike
         self._encoding = self._preferred(self._alike, priors)
         self._hypothesis, self._agreement = self._best_hypothesis(), self._chance(self._encoding)
-        belief.is_sure = self._agreement >= _SAFE
+        belief.note_decision(self._alike, self._agreement >= _SAFE)
         if belief.is_sure:
             self._guessed, self.sure_leader, self._doubtful_lines = None, belief.leader, 0
         else:

@@ -68,7 +68,7 @@ def test_a_clear_line_starts_a_new_writer_and_leaves_the_old_one():
 def test_a_sure_writer_takes_a_strange_line_until_it_is_told_to_branch():
     filter_ = shown([A] * 20)
     [belief] = filter_.beliefs
-    belief.is_sure = True
+    belief.note_decision(belief.alike, True)
     assert observe(filter_, B) is belief
     former = filter_.branch(belief, A)
     assert [(one.leader, one.lines) for one in filter_.beliefs] == [(B, 1), (A, 20)]
@@ -108,7 +108,7 @@ def test_a_repeat_is_no_new_evidence():
 
 def test_a_glaring_repeat_still_counts():
     filter_ = shown([A] * 20)
-    filter_.beliefs[0].is_sure = True
+    filter_.beliefs[0].note_decision(filter_.beliefs[0].alike, True)
     assert observe(filter_, B, novelty=0).leader == B
 
 
