@@ -1,8 +1,11 @@
-"""The codec behind `open(path, encoding="detect")`: a Decoder, for reading from start to end."""
+"""The codec behind `open(path, encoding="detect")`: it reads with a Decoder, and writes UTF-8."""
 
 import codecs
-from io import UnsupportedOperation
-from typing import TYPE_CHECKING, NoReturn
+import gc
+import os
+from encodings import utf_8
+from io import BufferedRandom, BufferedWriter, TextIOWrapper, UnsupportedOperation
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from stream_detect._errors import DecodeError
 from stream_detect._hints import FILE_MAX_HOLD
@@ -53,20 +56,51 @@ def _decode(input: "ReadableBuffer", errors: str = "strict") -> tuple[str, int]:
     return _IncrementalDecoder(errors).decode(input, final=True), memoryview(input).nbytes
 
 
-def _refuse_to_write(*_: object, **__: object) -> NoReturn:
-    raise UnsupportedOperation('encoding="detect" only reads; write with a real one, like "utf-8"')
+def _check_is_empty(file: Any) -> None:
+    """UTF-8 must not join bytes whose encoding is unknown, nor answer a peer that sent them."""
+    if not file.seekable():
+        may_have_bytes = file.readable()
+    else:
+        may_have_bytes = file.tell() or (file.readable() and file.seek(0, os.SEEK_END))
+    if may_have_bytes:
+        raise UnsupportedOperation(
+            'encoding="detect" writes UTF-8, and only into an empty file; to change a file and '
+            "keep its encoding, use stream_detect.read and Document.encode"
+        )
 
 
 class _IncrementalEncoder(codecs.IncrementalEncoder):
-    """Refuses only when used: TextIOWrapper makes one for any buffer that could be written to."""
+    """Writes UTF-8, since mode "w" has emptied the file before a codec could refuse."""
 
-    def encode(self, input: str, final: bool = False) -> NoReturn:
-        _refuse_to_write()
+    _is_checked = False
+
+    def encode(self, input: str, final: bool = False) -> bytes:
+        if not self._is_checked:
+            # A codec is not told its file, nor whether that has been read.
+            for owner in gc.get_referrers(self):
+                if isinstance(owner, TextIOWrapper):
+                    _check_is_empty(owner.buffer)
+            self._is_checked = True
+        return input.encode("utf-8", self.errors)
 
 
-def _refuse_stream_reader(*_: object, **__: object) -> NoReturn:
-    # codecs.StreamReader never says that the input has ended, so held text would be lost.
-    raise UnsupportedOperation('use open() or io.TextIOWrapper with encoding="detect"')
+class _StreamWriter(utf_8.StreamWriter):
+    def __init__(self, stream: Any, errors: str = "strict") -> None:
+        _check_is_empty(stream)
+        super().__init__(stream, errors)
+
+
+class _StreamReader(codecs.StreamReader):
+    """It is never told that the input has ended, so held text would be lost."""
+
+    def __init__(self, stream: Any, errors: str = "strict") -> None:
+        # `codecs.open` makes a reader even for a file that it has just emptied for writing.
+        if not isinstance(stream, BufferedWriter | BufferedRandom):
+            self.read()
+        super().__init__(stream, errors)
+
+    def read(self, *_: object, **__: object) -> NoReturn:
+        raise UnsupportedOperation('use open() or io.TextIOWrapper with encoding="detect"')
 
 
 def _find_codec(name: str) -> codecs.CodecInfo | None:
@@ -76,10 +110,10 @@ def _find_codec(name: str) -> codecs.CodecInfo | None:
         name=name,
         decode=_decode,
         incrementaldecoder=_IncrementalDecoder,
-        streamreader=_refuse_stream_reader,
-        encode=_refuse_to_write,
+        streamreader=_StreamReader,
+        encode=utf_8.encode,
         incrementalencoder=_IncrementalEncoder,
-        streamwriter=_refuse_to_write,
+        streamwriter=_StreamWriter,
     )
 
 
