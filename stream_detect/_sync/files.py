@@ -7,17 +7,17 @@ text in UTF-16, because writing that and reading it back takes a sixth of the ti
 import io
 import os
 import sys
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from stream_detect._detect import detect_chunks
-from stream_detect._hints import FILE_MAX_HOLD, DecoderOptions, hints_among, lists_options
+from stream_detect._decoding.engine import Engine
+from stream_detect._hints import FILE_MAX_HOLD, DecoderOptions, lists_options
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.pipeline import LINE_DELAY, FilePipeline, checked_delay, reusable
 from stream_detect._sync.driving import next_batch
 from stream_detect._sync.iterators import prepare
-from stream_detect._sync.sources import BinaryFile, open_source
+from stream_detect._sync.lookahead import FileDecoder, can_rewind, says_it_seeks
+from stream_detect._sync.sources import BinaryFile
 
 if TYPE_CHECKING:
     from _typeshed import StrOrBytesPath
@@ -36,48 +36,47 @@ class _FileText:
         self, file: Any, max_delay: float | None, options: DecoderOptions, *, is_ours: bool
     ) -> None:
         self.file, self._is_ours = file, is_ours
-        self._max_delay, self._options = max_delay, options
-        self._origin = _position_if_seekable(file)
-        self.can_rewind = self._origin is not None
-        if self.can_rewind:
+        self._source = prepare(file, max_delay, options)
+        delay = checked_delay(max_delay, LINE_DELAY)
+        self.can_rewind, self._has_read = can_rewind(file), False
+        if says_it_seeks(file) and not self.can_rewind:
             options.setdefault("max_hold", FILE_MAX_HOLD)
-        self._start_reading()
+        self._reader = (
+            FileDecoder(file, options)
+            if self.can_rewind
+            else FilePipeline(max_delay=delay, **options)
+        )
 
-    def _start_reading(self) -> None:
-        self._source = prepare(self.file, self._max_delay, self._options)
-        delay = checked_delay(self._max_delay, LINE_DELAY)
-        self.pipeline = FilePipeline(max_delay=delay, **self._options)
-        self.has_read = False
+    @property
+    def engine(self) -> Engine:
+        return self._reader.engine
 
     def next_piece(self) -> str:
         """Empty at the end."""
-        self.has_read = True
-        return "".join(next_batch(self.pipeline, self._source))
+        self._has_read = True
+        if not isinstance(self._reader, FileDecoder):
+            return "".join(next_batch(self._reader, self._source))
+        while span := self._reader.next_span():
+            if span.text:
+                return span.text
+        return ""
+
+    def result(self, *, is_closed: bool) -> Detection:
+        reader = self._reader
+        if self._has_read:
+            return (reader.judge if isinstance(reader, FileDecoder) else reader.engine).result
+        if isinstance(reader, FileDecoder) and not is_closed and (found := reader.result_for_all()):
+            return found
+        return reader.engine.result._replace(confidence=0.0)
 
     def rewind(self) -> None:
-        self.file.seek(self._origin)
-        self._start_reading()
+        assert isinstance(self._reader, FileDecoder)
+        self._reader.rewind()
+        self._has_read = False
 
     def close(self) -> None:
         if self._is_ours:
             self.file.close()
-
-    @cached_property
-    def result_for_all(self) -> Detection:
-        """To be asked before the first read."""
-        chunks = (bytes(chunk) for chunk in open_source(self.file).chunks)
-        try:
-            return detect_chunks(chunks, **hints_among(self._options))
-        finally:
-            self.file.seek(self._origin)
-
-
-def _position_if_seekable(file: Any) -> int | None:
-    # Responses have no `seekable`, and that of a member of a streamed tar file fails.
-    with suppress(AttributeError):
-        if file.seekable():
-            return int(file.tell())
-    return None
 
 
 class _CarriedText:
@@ -202,22 +201,17 @@ class TextFile(io.TextIOWrapper):
 
         Before the first read it is for the whole file, or at no confidence if that cannot seek.
         """
-        text = self._text
-        if text.has_read:
-            return text.pipeline.engine.result
-        if text.can_rewind and not self._carrier.closed:
-            return text.result_for_all
-        return text.pipeline.engine.result._replace(confidence=0.0)
+        return self._text.result(is_closed=self._carrier.closed)
 
     @property
     def encodings(self) -> dict[str, int]:
         """How many bytes were read in each encoding, most first."""
-        return self._text.pipeline.engine.encodings
+        return self._text.engine.encodings
 
     @property
     def replacements(self) -> Replacements:
         """The bytes that came out as U+FFFD."""
-        return self._text.pipeline.engine.replacements
+        return self._text.engine.replacements
 
 
 @lists_options(DecoderOptions)

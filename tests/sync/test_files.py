@@ -1,8 +1,11 @@
 import codecs
 import csv
+import gzip
 import io
 import os
 import tarfile
+import threading
+import tracemalloc
 
 import pandas
 import pytest
@@ -71,7 +74,7 @@ def test_pythons_error_handlers_work_everywhere(errors):
 def test_what_it_cannot_do_is_refused(table):
     with (
         open(table, "a", encoding="detect") as file,
-        pytest.raises(io.UnsupportedOperation, match="only reads"),
+        pytest.raises(io.UnsupportedOperation, match="only into an empty file"),
     ):
         file.write("more")
     with pytest.raises(io.UnsupportedOperation, match="TextIOWrapper"):
@@ -192,3 +195,128 @@ def test_a_member_of_a_streamed_tar_file(table):
     with tarfile.open(fileobj=packed, mode="r|gz") as archive:
         member = archive.extractfile(archive.next())
         assert sd.open(member, newline="").read() == TABLE
+
+
+@pytest.mark.parametrize("mode", ["w", "w+"])
+@pytest.mark.parametrize("opener", [open, codecs.open])
+@pytest.mark.filterwarnings("ignore:codecs.open:DeprecationWarning")
+def test_a_file_that_python_has_emptied_gets_utf8(table, opener, mode):
+    copy = table.with_name("copy")
+    with open(table, encoding="detect") as source, opener(copy, mode, encoding="detect") as file:
+        for line in source:
+            file.write(line.rstrip())
+    assert copy.read_bytes() == TABLE.replace("\r\n", "").encode()
+
+
+def test_every_way_to_write_all_of_a_file(table):
+    table.write_text(table.read_text("detect"), "detect")
+    assert table.read_text("utf-8") == TABLE.replace("\r\n", "\n")
+    pandas.read_csv(table, encoding="detect").to_csv(table, encoding="detect", index=False)
+    assert table.read_text("utf-8") == TABLE.replace("\r\n", "\n")
+    with open(table, "r+", encoding="detect") as file:
+        file.read()
+        file.seek(0)
+        file.truncate()
+        file.write("да")
+    with open(new := table.with_name("new"), "a", encoding="detect") as file:
+        file.write("да")
+    assert table.read_bytes() == new.read_bytes() == "да".encode("detect") == "да".encode()
+
+
+@pytest.mark.parametrize("mode", ["r+", "a+"])
+@pytest.mark.parametrize("steps", ["", "read", "readline", "read seek"])
+def test_utf8_is_never_written_among_the_old_bytes(table, mode, steps):
+    before = table.read_bytes()
+    with open(table, mode, encoding="detect") as file:
+        for step in steps.split():
+            file.seek(0) if step == "seek" else getattr(file, step)()
+        with pytest.raises(io.UnsupportedOperation, match="only into an empty file"):
+            file.write("ещё")
+    assert table.read_bytes() == before
+
+
+FILLER = LOG_LINE * ((4 << 20) // len(LOG_LINE))
+LATE_CZECH = f"č. 4\n{FILLER}{TEXTS['cs']}\n"
+
+
+def test_all_of_a_file_settles_a_doubt_and_none_of_it_is_kept(tmp_path):
+    (path := tmp_path / "late").write_bytes(LATE_CZECH.replace(FILLER, FILLER * 5).encode("cp1250"))
+    sd.preload()
+    with sd.open(path) as file:
+        tracemalloc.start()
+        first = file.readline()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert (first, peak < 4 << 20) == ("č. 4\n", True)
+        assert file.read().endswith(f"{TEXTS['cs']}\n")
+        assert file.result == sd.detect(path.read_bytes())
+        assert file.encodings == {"cp1250": path.stat().st_size}
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [(f"č. 4\n{FILLER}", "cp1250")],
+        [(f"{TEXTS['de']}\n", "utf-8"), (LATE_CZECH, "cp1250")],
+        [(LATE_CZECH, "cp1250"), (f"{TEXTS['ru']}\n" * 3, "cp1251")],
+        [(LATE_CZECH, "cp1250"), (f"\ufeff{TEXTS['ru']}\n", "utf-16-le")],
+        [(f"谢谢\n{FILLER}{TEXTS['zh-Hans']}\n", "gbk")],
+        [(f"{TEXTS['de']}\n" * 9 + LATE_CZECH, "cp1250")],
+    ],
+    ids=["no evidence", "after UTF-8", "two legacy", "before UTF-16", "like UTF-8", "in mid-file"],
+)
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_looking_ahead_gives_what_holding_it_all_does(parts, is_packed):
+    data = b"".join(text.encode(encoding) for text, encoding in parts)
+    document = sd.read(data)
+    binary = io.BytesIO(gzip.compress(data, 1) if is_packed else data)
+    with sd.open(gzip.open(binary) if is_packed else binary, newline="") as file:
+        assert file.result == document.result
+        for _ in range(2):
+            is_same = file.read() == document.text
+            assert (is_same, file.result) == (True, document.result)
+            file.seek(0)
+
+
+def test_what_is_added_after_looking_ahead_may_be_in_another_encoding(tmp_path):
+    (path := tmp_path / "log").write_bytes(LATE_CZECH.encode("cp1250"))
+    with sd.open(path) as file, open(path, "ab") as writer:
+        assert file.readline() == "č. 4\n"
+        writer.write(f"{TEXTS['ru']}\n".encode())
+        writer.flush()
+        is_same = file.read() == f"{FILLER}{TEXTS['cs']}\n{TEXTS['ru']}\n"
+        assert is_same
+
+
+def test_gzip_over_a_pipe_only_says_that_it_can_seek():
+    reading, writing = os.pipe()
+
+    def write():
+        with open(writing, "wb") as pipe:
+            pipe.write(gzip.compress(LATE_CZECH.encode("cp1250"), 1))
+
+    (writer := threading.Thread(target=write)).start()
+    with open(reading, "rb") as pipe, sd.open(gzip.open(pipe), max_delay=60) as file:
+        assert (file.result.confidence, file.seekable()) == (0, False)
+        is_same = file.read() == LATE_CZECH
+        assert is_same
+    writer.join()
+
+
+def test_a_file_whose_seek_fails_holds_its_bytes():
+    class Forward(io.BytesIO):
+        def seek(self, *_):
+            raise io.UnsupportedOperation
+
+    file = sd.open(Forward(LATE_CZECH.encode("cp1250")))
+    assert file.result.confidence == 0
+    is_same = file.read() == LATE_CZECH
+    assert is_same
+
+
+def test_the_text_of_a_cut_archive_comes_before_its_error():
+    packed = gzip.compress(LATE_CZECH.encode("cp1250"), 1)[:-4]
+    lines = []
+    with gzip.open(io.BytesIO(packed)) as archive, pytest.raises(EOFError):
+        lines.extend(sd.open(archive))
+    assert (lines[0], lines[-1]) == ("č. 4\n", f"{TEXTS['cs']}\n")
