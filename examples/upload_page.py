@@ -32,13 +32,17 @@ def page(body: str, status: int = 200) -> HTMLResponse:
     return HTMLResponse(f"<!doctype html><title>Upload a text file</title>{body}", status)
 
 
-def reading(data: bytes, encoding: str | None) -> HTMLResponse:
+def reading(data: bytes, chosen: str | None) -> HTMLResponse:
     try:
-        document = sd.read(data, encoding=encoding)
+        document = sd.read(data)
+        if chosen:
+            # The choice is for the legacy text. Any lines in Unicode stay as they are.
+            unicode = [name for name in document.encodings if name.startswith("utf-")]
+            document = sd.read(data, candidates=[chosen, *unicode])
     except sd.StreamDetectError as error:
         return page(f"<p>{escape(str(error))}</p>{UPLOAD_FORM}", 400)
     body = f"<h1>Read as {escape(document.result.encoding)}</h1>"
-    if document.result.confidence < SURE:
+    if not chosen and document.result.confidence < SURE:
         body += choices(data, document.alternatives())
     if count := document.replacements.total:
         body += f"<p>{count} damaged characters are shown as \ufffd.</p>"

@@ -1,25 +1,35 @@
 """`read` and `Document`: a whole file as text, its other readings, and saving an edit of it."""
 
 import os
+import re
 import sys
+from array import array
 from collections.abc import Iterator
-from io import StringIO
 from mmap import mmap
 from typing import NamedTuple, Unpack
 
 from stream_detect._decoding.engine import END, Engine
+from stream_detect._decoding.explanations import candidates
 from stream_detect._decoding.spans import Span
-from stream_detect._detect import rank
+from stream_detect._editing.matching import shared_start
 from stream_detect._editing.pieces import original_lines
 from stream_detect._editing.saving import save
 from stream_detect._editing.shifts import is_shifting
+from stream_detect._encodings.readers import reader_for
 from stream_detect._errors import DecodeError
-from stream_detect._hints import BytesLike, DecoderOptions, as_view, hints_among, lists_options
+from stream_detect._hints import BytesLike, DecoderOptions, as_view, lists_options
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.headers import add_content_type, has_headers
 from stream_detect._streams.pipeline import reusable
 from stream_detect._streams.replies import encode_exactly, name_for_writing
+from stream_detect._sync.lookahead import is_legacy
 from stream_detect._sync.sources import BinaryFile, open_source
+
+_LINE_END = re.compile(r"[\r\n]")
+#: Characters of a line that an alternative shows on each side of the difference, at most.
+_SHOWN = 1000
+#: A rival must also read so many bytes after the difference without more damage.
+_CHECKED = 1 << 18
 
 
 class Alternative(NamedTuple):
@@ -41,9 +51,14 @@ class Document:
         engine = Engine(**options)
         texts = []
         self._bom: Span | None = None
+        #: Four numbers for each stretch: its offset and size in the bytes, and then in the text.
+        self._legacy_spans, length = array("q"), 0
         try:
             for span in _spans(engine, data):
                 texts.append(span.text)
+                if is_legacy(span.detection.encoding) and not span.data.isascii():
+                    self._note_legacy(span, length)
+                length += len(span.text)
                 if span.offset == 0 and span.is_bom:
                     self._bom = span
         except DecodeError as error:
@@ -57,28 +72,71 @@ class Document:
         self.encodings: dict[str, int] = engine.encodings
         #: The bytes that came out as U+FFFD.
         self.replacements: Replacements = engine.replacements
+        self._legacy = engine.legacy
+
+    def _note_legacy(self, span: Span, start: int) -> None:
+        numbers = self._legacy_spans
+        if numbers and numbers[-4] + numbers[-3] == span.offset and numbers[-3] < _CHECKED:
+            numbers[-3] += len(span.data)
+            numbers[-1] += len(span.text)
+        else:
+            numbers.extend((span.offset, len(span.data), start, len(span.text)))
 
     def __repr__(self) -> str:
         encoding, confidence = self.result[:2]
         return f"<Document of {len(self.text):,} characters in {encoding}, at {confidence:.2%}>"
 
     def alternatives(self) -> list[Alternative]:
-        """The other likely readings, best first. `read(source, encoding=...)` takes one of them."""
-        alternatives, seen = [], {self.text}
-        for rival in rank(self._data, **hints_among(self._options)):
-            if rival.encoding is None:
-                continue
-            # A document that was read in several encodings may be all in its main one.
-            if rival.encoding == self.result.encoding and len(self.encodings) == 1:
-                continue
-            other = Document(self._data, {"encoding": rival.encoding})
-            if other.text in seen or other.replacements.total > self.replacements.total:
-                continue
-            seen.add(other.text)
-            pairs = zip(_lines(self.text), _lines(other.text), strict=False)
-            if difference := next((pair for pair in pairs if pair[0] != pair[1]), None):
-                alternatives.append(Alternative(rival, *difference))
-        return alternatives
+        """The other likely readings of the document's legacy text, best first.
+
+        To take one, read again with `candidates=` set to it and the Unicode forms in `encodings`.
+        """
+        legacy = list(filter(is_legacy, self.encodings))
+        if not legacy:
+            return []
+        ours, *rivals = candidates(self.result._replace(encoding=legacy[0]), self._legacy)
+        # A document that was read in several legacy encodings may be all in its main one.
+        if len(legacy) > 1:
+            rivals.insert(0, ours)
+        alternatives: dict[tuple[str, str], Alternative] = {}
+        for rival in rivals:
+            if lines := self._first_difference(str(rival.encoding)):
+                alternatives.setdefault(lines, Alternative(rival, *lines))
+        return list(alternatives.values())
+
+    def _first_difference(self, encoding: str) -> tuple[str, str] | None:
+        """None if there is none, or if the encoding finds more damage than ours, up to there."""
+        reader, numbers = reader_for(encoding), iter(self._legacy_spans)
+        lines, damage, bytes_left = None, 0, _CHECKED
+        for offset, size, start, length in zip(numbers, numbers, numbers, numbers, strict=True):
+            text, _, faults = reader.decode(self._data[offset : offset + size], True)
+            if (damage := damage + len(faults)) > self.replacements.total:
+                return None
+            if lines and (bytes_left := bytes_left - size) < 0:
+                break
+            if not lines and text != self.text[start : start + length]:
+                lines = self._line_both_ways(start, start + length, text)
+                if "utf-8" in self.encodings and lines[1] not in self._chosen(encoding, offset):
+                    # The reading is so odd that damaged UTF-8 would be preferred to it.
+                    return None
+        return lines
+
+    def _chosen(self, encoding: str, offset: int) -> str:
+        """The text around an offset, as one who chose this encoding would get it."""
+        start = self._data.rfind(b"\n", 0, max(offset - _CHECKED, 0)) + 1
+        data = self._data[max(start, offset - 2 * _CHECKED) : offset + 2 * _CHECKED]
+        names = [encoding, *(name for name in self.encodings if not is_legacy(name))]
+        engine = Engine(candidates=names, refuse_binary=False)
+        return "".join(span.text for span in _spans(engine, data))
+
+    def _line_both_ways(self, start: int, end: int, other: str) -> tuple[str, str]:
+        """The first line that would change if `other` stood for `text[start:end]`."""
+        shared = shared_start(other, self.text[start:end])
+        position = start + shared
+        before = _LINE_END.split(self.text[max(position - _SHOWN, 0) : position])[-1]
+        ours = self.text[position : position + _SHOWN]
+        theirs = (other[shared:] + self.text[end : end + _SHOWN])[:_SHOWN]
+        return before + _LINE_END.split(ours)[0], before + _LINE_END.split(theirs)[0]
 
     def encode(self, text: str) -> bytes:
         """The bytes to save for `text`, which is this document's text with any changes.
@@ -140,7 +198,3 @@ def _in_encoding_if_same(span: Span, encoding: str) -> Span:
     if span.data.decode(encoding, "replace") != span.text:
         return span
     return span._replace(detection=span.detection._replace(encoding=encoding))
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line.rstrip("\r\n") for line in StringIO(text, newline=""))

@@ -5,6 +5,7 @@ import io
 import lzma
 import pickle
 import random
+import tracemalloc
 import zipfile
 
 import pytest
@@ -101,6 +102,41 @@ def test_one_encoding_for_all_is_an_alternative_to_several():
     detection, current, other = sd.read(data).alternatives()[0]
     assert (detection.encoding, current) == ("cp1251", RUSSIAN)
     assert other == RUSSIAN.encode("koi8-r").decode("cp1251")
+
+
+@pytest.mark.parametrize("copies", [1, 50])
+def test_the_legacy_part_beside_utf8_has_alternatives_that_spare_the_utf8(copies):
+    utf8 = f"{JAPANESE}\n" * copies
+    data = utf8.encode() + b"name: Pawe\xb3\n" + utf8.encode()
+    alternatives = sd.read(data).alternatives()
+    assert alternatives
+    for detection, current, other in alternatives:
+        assert current != other == b"name: Pawe\xb3".decode(detection.encoding)
+        chosen = sd.read(data, candidates=[detection.encoding, "utf-8"])
+        assert chosen.text == f"{utf8}{other}\n{utf8}"
+
+
+@pytest.mark.parametrize("line_end", ["\n", " "])
+@pytest.mark.parametrize("is_late", [False, True])
+def test_alternatives_copy_little_of_a_large_document(line_end, is_late):
+    filler = f"{LOG_LINE.strip()}{line_end}".encode() * 150_000
+    data = filler + b"1;\xa6\n" if is_late else b"1;\xa6 " + filler
+    document = sd.read(data)
+    tracemalloc.start()
+    alternatives = document.alternatives()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(alternatives) > 1, peak < len(data) / 2) == (True, True)
+    for detection, _, other in alternatives:
+        assert b"1;\xa6".decode(detection.encoding) in other
+
+
+def test_an_alternative_that_could_not_be_chosen_is_not_offered():
+    data = "Größe ändern, schön\n".encode() + "  --format=FMT  Ausgabe für\n".encode("cp1252")
+    document = sd.read(data)
+    offered = {detection.encoding: other for detection, _, other in document.alternatives()}
+    chosen = {name: sd.read(data, candidates=[name, "utf-8"]).text for name in offered}
+    assert {name: text.splitlines()[1] for name, text in chosen.items()} == offered
 
 
 def test_alternatives_keep_to_the_hints():
