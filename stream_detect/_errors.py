@@ -3,21 +3,31 @@
 import re
 from typing import Literal, TypeAlias
 
+from stream_detect._compression import compression_of
+
 GapKind: TypeAlias = Literal["missing", "truncated", "unseen", "unreadable", "too long"]
 
 _MEMBER = rb"PK\x03\x04(?:.*?PK\x03\x04)?.{26}"
 _DOCUMENT = "extract its text with a library for that format"
-#: Formats that people mistake for text: how each starts, and what to do with it instead.
-_FORMATS = {
-    "gzip": (rb"\x1f\x8b\x08", "decompress it first, as with gzip.open"),
-    "bzip2": (rb"BZh.1AY&", "decompress it first, as with bz2.open"),
-    "xz": (rb"\xfd7zXZ", "decompress it first, as with lzma.open"),
-    "zstd": (rb"\(\xb5/\xfd", "decompress it first"),
-    "xlsx": (_MEMBER + b"xl/", "open it with a spreadsheet library, or export it as CSV"),
-    "docx": (_MEMBER + b"word/", _DOCUMENT),
-    "zip": (rb"PK\x03\x04|PK\x05\x06", "read one of its members, as with zipfile.ZipFile.open"),
-    "xls or doc": (rb"\xd0\xcf\x11\xe0", _DOCUMENT),
-    "PDF": (rb"%PDF-", _DOCUMENT),
+#: Formats that people mistake for text, and what to do with each instead.
+_ADVICE = {
+    "gzip": "decompress it first, as with gzip.open",
+    "bzip2": "decompress it first, as with bz2.open",
+    "xz": "decompress it first, as with lzma.open",
+    "zstd": "decompress it first",
+    "xlsx": "open it with a spreadsheet library, or export it as CSV",
+    "docx": _DOCUMENT,
+    "zip": "read one of its members, as with zipfile.ZipFile.open",
+    "xls or doc": _DOCUMENT,
+    "PDF": _DOCUMENT,
+}
+#: How they start, where `compression_of` cannot tell. This zip is an empty one.
+_SIGNATURES = {
+    "xlsx": _MEMBER + b"xl/",
+    "docx": _MEMBER + b"word/",
+    "zip": rb"PK\x05\x06",
+    "xls or doc": rb"\xd0\xcf\x11\xe0",
+    "PDF": rb"%PDF-",
 }
 _FORMAT_REACH = 64 * 1024
 _SHOWN_BYTES = 16
@@ -89,10 +99,10 @@ class DecodeError(StreamDetectError, UnicodeDecodeError):
 
 def binary_format(head: bytes) -> str | None:
     """The name of the format that starts with these bytes, if it is one that we know."""
-    for name, (signature, _) in _FORMATS.items():
+    for name, signature in _SIGNATURES.items():
         if re.match(signature, head[:_FORMAT_REACH], re.DOTALL):
             return name
-    return None
+    return compression_of(head)
 
 
 def binary_data_error(head: bytes) -> BinaryDataError:
@@ -102,6 +112,6 @@ def binary_data_error(head: bytes) -> BinaryDataError:
         return BinaryDataError(
             "the stream starts with binary data, not text; to decode it anyway, pass encoding="
         )
-    error = BinaryDataError(f"this is binary data in {name} format, not text; {_FORMATS[name][1]}")
+    error = BinaryDataError(f"this is binary data in {name} format, not text; {_ADVICE[name]}")
     error.format = name
     return error

@@ -1,5 +1,6 @@
 """Signs that bytes are not text: file signatures, and controls that text does not have."""
 
+from stream_detect._compression import compression_of
 from stream_detect._encodings.patterns import compiled
 
 #: Text has bells, backspaces, tabs, line ends, form feeds, shift-in, DOS's end of file and escapes.
@@ -18,8 +19,8 @@ SIGNATURE = (
     # Images, sound and video
     rb"\x89PNG\r?\n|\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]|II\*\0|MM\0\*|OggS\0|fLaC\0|ID3[\2-\4]\0"
     rb"|\0\0..ftyp|RIFF....(?:WEBP|WAVE|AVI )"
-    # Archives
-    rb"|PK\x03\x04|PK\x05\x06|\x1f\x8b\x08|\xfd7zXZ|7z\xbc\xaf'|\(\xb5/\xfd|Rar!\x1a|BZh.1AY&"
+    # Archives that `compression_of` does not know
+    rb"|PK\x05\x06|7z\xbc\xaf'|Rar!\x1a"
     # Programs, fonts and data; the last are message catalogues and terminfo
     rb"|\x7fELF|MZ\x90\0|\xca\xfe\xba\xbe\0|\xcf\xfa\xed\xfe.\0|\0asm\x01|wOF[F2]\0"
     rb"|\xd0\xcf\x11\xe0|SQLite format 3\0|\x93NUMPY|PAR1\x15|TZif[\x00234]\0"
@@ -35,6 +36,9 @@ _STRUCTURE = (
     rb"%PDF-...\s*(?:%[ -~]{0,8}[\x80-\xff]|(?:%[^\r\n]*+\s++)*+\d+ \d+ obj)|!<arch>\n.{58}`\n"
 )
 _TAR = rb"[^\0]+\0+(?:[0-7 ]{7}\0){2}"
+#: Netpbm's images and PDF can consist of printable bytes. Readers let lines come before a PDF.
+_PRINTABLE_FORMAT = rb"(?s)P[4-7]\s+(?:#|\d+\s+\d|WIDTH)|(?:.*?[\r\n])?[ \t]*+%PDF-\d"
+_PDF_REACH = 1024
 
 
 def odd_controls(data: bytes) -> bytes:
@@ -64,11 +68,19 @@ def has_signature(head: bytes) -> bool | None:
     """Whether a binary format's signature starts `head`; None if the bytes to come may tell."""
     match = compiled(_AT_START).match(head)
     if not match or not match["printable"]:
-        return bool(match)
+        return bool(match or compression_of(head))
     near = head[:SIGNATURE_REACH]
     if 0 in near or is_junk(near) or compiled(_STRUCTURE).match(near):
         return True
     return None if len(near) < SIGNATURE_REACH else False
+
+
+def is_structured(head: bytes) -> bool:
+    """Whether a file is in a binary format, though the text inside it may be worth reading."""
+    if 0 in head and b"\0\0" in head and has_integers(head):
+        return True
+    may_match = head.startswith(b"P") or head.find(b"%PDF-", 0, _PDF_REACH) >= 0
+    return may_match and compiled(_PRINTABLE_FORMAT).match(head) is not None
 
 
 def is_tar(window: bytes) -> bool:
