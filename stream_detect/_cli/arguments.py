@@ -1,9 +1,12 @@
 """The command line's grammar, and the hints that every subcommand takes."""
 
 import importlib
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import cast
 
 from stream_detect import __version__
 from stream_detect._hints import Hints, check_hints
@@ -57,17 +60,20 @@ def _parser(chosen: str | None) -> ArgumentParser:
     return parser
 
 
+def _files_marked(argv: Sequence[str]) -> Sequence[str]:
+    """pre-commit puts file names last, with no `--` before one such as `-h`."""
+    files = takewhile(os.path.isfile, reversed(argv))
+    count = max((n for n, name in enumerate(files, 1) if name.startswith("-")), default=0)
+    return [*argv[:-count], "--", *argv[-count:]] if count and "--" not in argv else argv
+
+
 def parse(argv: Sequence[str] | None) -> tuple[Namespace, Hints]:
     """The options, with the subcommand's `run` and `usage_error(message)`, and the hints."""
     argv = sys.argv[1:] if argv is None else argv
-    arguments = _parser(next((word for word in argv if word in _COMMANDS), None)).parse_args(argv)
-    hints = Hints(
-        encoding=arguments.encoding,
-        content_type=arguments.content_type,
-        language=arguments.language,
-        candidates=arguments.candidates,
-        fallback=arguments.fallback,
-    )
+    command = next((word for word in argv if word in _COMMANDS), None)
+    arguments = _parser(command).parse_args(_files_marked(argv) if command == "check" else argv)
+    given = {name: getattr(arguments, name) for name in Hints.__annotations__}
+    hints = cast(Hints, {name: value for name, value in given.items() if value is not None})
     try:
         check_hints(**hints)
     except ValueError as error:

@@ -5,26 +5,33 @@ import stat
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from io import BufferedReader
+from io import BufferedIOBase
 from typing import BinaryIO, cast
 
 from stream_detect._atomic import drafting
+from stream_detect._cli import git
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import WholeFile, add_decompress_option, chunks_of, open_input
-from stream_detect._cli.outcomes import Status
-from stream_detect._cli.replacing import PRIVATE, copy_attributes, have_same_bytes, replace
+from stream_detect._cli.conversion.outcomes import Status
+from stream_detect._cli.conversion.replacing import (
+    PRIVATE,
+    copy_attributes,
+    have_same_bytes,
+    replace,
+)
+from stream_detect._cli.conversion.verdicts import Rules, add_overwriting_options, judge
+from stream_detect._cli.inputs import WholeFile, add_decompress_option, open_input
+from stream_detect._cli.readings import PIECE_SIZE, Transcoder
 from stream_detect._cli.reports import Reporter
-from stream_detect._cli.rivals import advice, as_argument, kept_flags
+from stream_detect._cli.rivals import as_argument
 from stream_detect._cli.signals import exiting_on_signals
-from stream_detect._cli.transcoding import FILE_HOLD, Transcoder
-from stream_detect._cli.verdicts import Rules, add_overwriting_options, judge
 from stream_detect._decoding.engine import Event
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
 from stream_detect._sync.driving import next_batch
-from stream_detect._sync.sources import Source, open_source
+from stream_detect._sync.lookahead import FileDecoder, can_rewind
+from stream_detect._sync.sources import open_source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,25 +61,19 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
             reporter.warn(path, "not written")
 
 
-class _Utf8Pipeline(TextPipeline):
-    """Gives each piece as soon as it is safe, or has waited too long for a pipe."""
+class _PipeDecoder(TextPipeline):
+    """Gives each span as soon as it is safe, or has waited too long."""
 
-    def __init__(self, file_name: str, options: DecoderOptions) -> None:
+    def __init__(self, file: BufferedIOBase, options: DecoderOptions) -> None:
         super().__init__(max_delay=TEXT_DELAY, **options)
-        self.transcoder = Transcoder(self.engine, file_name, options.get("content_type"))
+        self._source, self.judge = open_source(file), self.engine
 
-    def pieces(self, source: Source) -> Iterator[bytes]:
-        try:
-            while texts := next_batch(self, source):
-                yield self.transcoder.encode("".join(texts))
-        except (DecodeError, OSError):
-            yield self.transcoder.encode("", final=True)
-            raise
-        yield self.transcoder.encode("", final=True)
+    def next_span(self) -> Span | None:
+        return self._latest if next_batch(self, self._source) else None
 
     def _next_span(self) -> Span | Event:
         if isinstance(event := super()._next_span(), Span):
-            self.transcoder.note(event)
+            self._latest = event
         return event
 
 
@@ -113,27 +114,25 @@ class _Copier:
     def _pieces(self, path: str, output: BinaryIO) -> Iterator[bytes]:
         """One input as UTF-8. Its failure is reported here, and does not end the command."""
         try:
-            with open_input(path) as file:
-                status = os.fstat(file.fileno())
-                is_regular = stat.S_ISREG(status.st_mode)
-                if is_regular and os.path.sameopenfile(file.fileno(), output.fileno()):
-                    raise OSError("is also the output; use -o to convert a file in place")
-                if self._old and os.path.samestat(status, self._old.status):
-                    yield from self._judged(path, self._old)
-                else:
-                    yield from self._streamed(path, file, is_regular)
+            status = os.stat(0 if path == STANDARD_STREAM else path)
+            if stat.S_ISREG(status.st_mode) and os.path.samestat(status, os.stat(output.fileno())):
+                raise OSError("is also the output; use -o to convert a file in place")
+            if self._old and os.path.samestat(status, self._old.status):
+                yield from self._judged(path, self._old)
+            else:
+                with open_input(path, decompress=self._arguments.decompress) as file:
+                    yield from self._streamed(path, file)
         except (OSError, BinaryDataError, DecodeError) as error:
             self._reporter.fail(path, error)
 
-    def _streamed(self, path: str, file: BufferedReader, is_regular: bool) -> Iterator[bytes]:
+    def _streamed(self, path: str, file: BufferedIOBase) -> Iterator[bytes]:
         options = self._options | {"errors": "strict" if self._arguments.strict else "replace"}
-        if is_regular:
-            options["max_hold"] = FILE_HOLD
-        pipeline = _Utf8Pipeline(path, options)
-        yield from pipeline.pieces(Source(self._chunks(file), open_source(file).wait))
-        transcoder = pipeline.transcoder
+        decoder = FileDecoder(file, options) if can_rewind(file) else _PipeDecoder(file, options)
+        transcoder = Transcoder(decoder, path, options.get("content_type"))
+        size = PIECE_SIZE if isinstance(decoder, FileDecoder) else 1
+        yield from transcoder.pieces(lambda span: self._reporter.advance(len(span.data)), size)
         self._reporter.doubt(path, transcoder.weakest)
-        self._reporter.replaced(path, pipeline.engine.replacements)
+        self._reporter.replaced(path, decoder.engine.replacements)
         if len(transcoder.encodings) > 1:
             self._reporter.warn(path, f"has parts in {', '.join(transcoder.encodings)}")
 
@@ -142,26 +141,17 @@ class _Copier:
         self._overwrites_input = True
         arguments = self._arguments
         rules = Rules(self._options, arguments.min_confidence, arguments.force, bom=False)
-        outcome, pieces = judge(file, rules, is_named=True)
+        if reason := git.recoded_files([file.path]).get(file.path):
+            raise OSError(f"is left for git to recode, because of {reason}")
+        outcome, pieces = judge(file, rules, is_named=True, neighbours={})
         if outcome.status is Status.BINARY:
             self._reporter.fail(path, "binary data, which is not overwritten")
         elif pieces is None:
             self._reporter.fail(path, str(outcome.reason))
-            if outcome.rivals:
-                for line in advice(
-                    outcome.rivals, self._settling_command(outcome.rivals[0].encoding)
-                ):
-                    self._reporter.note(line)
+            # The command converts only this file, since --encoding would hold for every input.
+            output = as_argument(arguments.output)
+            for line in outcome.advice(["cat"], arguments, [output, "-o", output]):
+                self._reporter.note(line)
         else:
             return pieces
         return ()
-
-    def _settling_command(self, encoding: str) -> list[str]:
-        """It converts only this file, since --encoding would hold for every input."""
-        path = as_argument(self._arguments.output)
-        return ["cat", *kept_flags(self._arguments), "--encoding", encoding, path, "-o", path]
-
-    def _chunks(self, file: BufferedReader) -> Iterator[bytes]:
-        for chunk in chunks_of(file, decompress=self._arguments.decompress):
-            self._reporter.advance(len(chunk))
-            yield chunk

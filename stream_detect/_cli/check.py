@@ -1,79 +1,175 @@
 """`stream-detect check`"""
 
+import json
+import os
+import re
 from argparse import ArgumentParser, Namespace
+from codecs import BOM_UTF8
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-from stream_detect._cli import workers
+from stream_detect._cli import git, workers
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.declarations import may_be_outdated
-from stream_detect._cli.inputs import WholeFile, read_start
-from stream_detect._cli.reports import Reporter
-from stream_detect._cli.utf8 import ASCII, UTF8, outdated_label_in, validity_of, validity_of_bytes
+from stream_detect._cli.inputs import WholeFile, needs_bom
+from stream_detect._cli.reports import (
+    Reporter,
+    count_lines,
+    excerpt,
+    name_as_text,
+    percent,
+    printable,
+    shared_length,
+    shown_name,
+)
 from stream_detect._cli.walking import add_ignore_options, files_to_read
-from stream_detect._hints import Hints
+from stream_detect._editing.relabelling import false_label
+from stream_detect._errors import BinaryDataError
+from stream_detect._hints import DecoderOptions, Hints
+from stream_detect._result import SURE
 
 if TYPE_CHECKING:
-    from stream_detect._cli.findings import Finding
+    from stream_detect._decoding.spans import Span
 
-_SMALL = 1 << 16
-_PASSING = ASCII, UTF8
 #: So many small files are checked in the time that it takes to start a pool of processes.
 _BATCH_SIZE = 4096
+#: Characters that are kept on each side of the first place that is not UTF-8.
+_CONTEXT = 100
+_LINE_END = r"[\r\n]"
+_TROUBLES = {"utf-8": "damaged utf-8", "utf-8-sig": "starts with a BOM"}
+
+
+class _Finding(NamedTuple):
+    line: int
+    #: The likely encoding of that line. It is UTF-8 if the line is only damaged or mislabelled.
+    encoding: str
+    confidence: float
+    #: The label, if the trouble is a declaration.
+    declared: str | None
+    text: str
+
+    def as_text(self, path: str) -> str:
+        trouble = _TROUBLES.get(self.encoding, f"{self.encoding} ({percent(self.confidence)})")
+        trouble = f"declares {self.declared}" if self.declared else trouble
+        return f"{shown_name(path)}:{self.line}: {trouble}: {printable(self.text)}"
+
+    def as_json(self, path: str) -> str:
+        return json.dumps({"path": name_as_text(path), **self._asdict()})
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
     parser.add_argument("--json", action="store_true", help="one JSON object for each file listed")
+    parser.add_argument("--no-bom", action="store_true", help="also list UTF-8 that has a BOM")
     add_ignore_options(parser)
     workers.add_jobs_option(parser.add_argument)
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
-    if STANDARD_STREAM in arguments.paths:
+    if STANDARD_STREAM in arguments.paths and not os.path.isfile(STANDARD_STREAM):
         arguments.usage_error("check takes files; use detect for standard input")
-    paths = files_to_read(arguments.paths, arguments, reporter)
-    jobs = arguments.jobs or workers.jobs_for(paths, _BATCH_SIZE)
-    running = workers.in_processes(partial(_check, hints), paths, jobs, _BATCH_SIZE)
-    listed = 0
+    named = [os.path.join(".", one) if one == STANDARD_STREAM else one for one in arguments.paths]
+    paths = files_to_read(named, arguments, reporter)
+    jobs = workers.jobs_for(paths, _BATCH_SIZE, arguments.jobs)
+    pool = workers.in_processes(partial(_check, hints, arguments.no_bom), jobs, _BATCH_SIZE)
+    findings = {}
     try:
-        with running as findings, reporter.progress(len(paths), "file"):
-            for path, finding in zip(paths, findings, strict=True):
+        with pool as check, reporter.progress(len(paths), "file"):
+            for path, result in zip(paths, check(paths), strict=True):
                 reporter.advance(1)
-                if finding is None:
-                    continue
-                if isinstance(finding, OSError):
-                    reporter.fail(path, finding)
-                else:
-                    reporter.print(
-                        finding.as_json(path) if arguments.json else finding.as_text(path)
-                    )
-                    listed += 1
+                if isinstance(result, OSError):
+                    reporter.fail(path, result)
+                elif result:
+                    findings[path] = result
     except workers.WorkerError as error:
         reporter.fail("cannot go on", error)
+    recoded = git.recoded_files(map(os.path.realpath, findings))
+    listed = 0
+    for path, finding in findings.items():
+        if recoded.get(os.path.realpath(path)) == git.ATTRIBUTE:
+            reporter.ignored[git.ATTRIBUTE] += 1
+        else:
+            reporter.print(finding.as_json(path) if arguments.json else finding.as_text(path))
+            listed += 1
     reporter.note_ignored()
     if listed:
         reporter.failed = True
         reporter.note(
-            f"stream-detect: listed {listed:,} of {len(paths):,} checked; "
-            "`stream-detect convert --in-place PATH` turns them into UTF-8"
+            f"stream-detect: listed {listed:,} of {len(paths):,} checked; `stream-detect convert "
+            f"--in-place{' --no-bom' * arguments.no_bom} PATH` turns them into UTF-8"
         )
 
 
-def _check(hints: Hints, path: str) -> "Finding | OSError | None":
+def _check(hints: Hints, no_bom: bool, path: str) -> _Finding | OSError | None:
     try:
-        # Most files are small and pass, and for them each call to the system counts.
-        data = read_start(path, _SMALL)
-        is_whole = 0 < len(data) < _SMALL
-        if is_whole and validity_of_bytes(data) in _PASSING and not may_be_outdated(data, path):
-            return None
         file = WholeFile(path)
-        validity = validity_of(file)
-        if validity in _PASSING and not outdated_label_in(file, is_ascii=validity is ASCII):
-            return None
-        # A tree that passes never needs the detector, which takes a while to import.
-        from stream_detect._cli.findings import examine
-
-        return examine(file, validity, hints)
+        if encoding := file.plain_encoding():
+            return _mislabelled(file, encoding, no_bom)
+        return _examine(file, hints, no_bom)
+    except BinaryDataError:
+        return None
     except OSError as error:
         return error
+
+
+def _examine(file: WholeFile, hints: Hints, no_bom: bool) -> _Finding | None:
+    # A tree that passes never needs the detector, which takes a while to import.
+    from stream_detect._cli.readings import Reading
+
+    first = _FirstForeignLine()
+    reading = Reading(file, cast(DecoderOptions, hints), first.watch)
+    if reading.is_binary:
+        return None
+    if not first.span or (reading.is_legacy and file.is_valid_utf8()):
+        return _mislabelled(file, "ascii" if reading.encodings == ["ascii"] else "utf-8", no_bom)
+    encoding, confidence, *_ = first.span.detection
+    if len(reading.encodings) == 1:
+        # A later letter may have told which of two similar encodings it is.
+        encoding, confidence = reading.encodings[0], reading.weakest.confidence
+    return _Finding(first.line_number, str(encoding), confidence, None, first.text)
+
+
+def _mislabelled(file: WholeFile, encoding: str, no_bom: bool) -> _Finding | None:
+    """For a file in UTF-8 or ASCII: a false declaration, or a BOM that is not wanted."""
+    head, is_ascii = file.head(), encoding == "ascii"
+    if place := false_label(head, file.path, is_ascii=is_ascii):
+        start, label = place[0], head[slice(*place)].decode()
+    elif no_bom and head.startswith(BOM_UTF8) and not needs_bom(file.path):
+        start, label, encoding = 0, None, "utf-8-sig"
+    else:
+        return None
+    before, after = (part.decode("utf-8-sig", "ignore") for part in (head[:start], head[start:]))
+    number, text = count_lines(head[:start]) + 1, _line_between(before, after)
+    return _Finding(number, encoding, 1.0 if is_ascii else SURE, label, text)
+
+
+def _line_between(before: str, after: str) -> str:
+    before = re.split(_LINE_END, before[-_CONTEXT:])[-1]
+    return excerpt(before + re.split(_LINE_END, after[:_CONTEXT])[0], len(before))
+
+
+class _FirstForeignLine:
+    """Watches a file's spans for the first text whose bytes are not its UTF-8."""
+
+    def __init__(self) -> None:
+        self.span: Span | None = None
+        self.line_number = 1
+        #: The text on each side of that place.
+        self._before = self._after = ""
+
+    def watch(self, span: "Span") -> None:
+        if self.span:
+            self._after += span.text[: _CONTEXT - len(self._after)]
+            return
+        same = span.text.encode()
+        if same != span.data and not (span.is_bom and span.detection.encoding == "utf-8"):
+            self.span = span
+            same = same[: shared_length(same, span.data)]
+        text = same.decode(errors="ignore")
+        is_split_crlf = self._before.endswith("\r") and text.startswith("\n")
+        self.line_number += count_lines(same) - is_split_crlf
+        self._before = (self._before + text)[-_CONTEXT:]
+        self._after = span.text[len(text) : len(text) + _CONTEXT]
+
+    @property
+    def text(self) -> str:
+        return _line_between(self._before, self._after)

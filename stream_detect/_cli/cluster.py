@@ -4,12 +4,12 @@ import pkgutil
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 from stream_detect import __version__
-from stream_detect._cli.workers import Item, Result, WorkerError, batched, run_batch
+from stream_detect._cli.workers import Item, Mapper, Result, WorkerError, batched, run_batch
 
 #: Batches that the scheduler holds for each thread of its workers. More would only fill its memory.
 _BATCHES_PER_THREAD = 4
@@ -21,19 +21,15 @@ _VERSION = "stream_detect:__version__"
 
 @contextmanager
 def on_dask(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    address: str,
-    batch_size: int,
-    warn: Callable[[str], None],
-) -> Iterator[Iterator[Result]]:
-    """The results, in the order of the items. Dask may call the function twice for an item."""
+    function: Callable[[Item], Result], address: str, batch_size: int, warn: Callable[[str], None]
+) -> Iterator[Mapper[Item, Result]]:
+    """Dask may call the function twice for an item."""
     try:
         from distributed import Client
     except ImportError:
         raise WorkerError("Dask is missing: pip install 'dask[distributed]'") from None
 
-    def results() -> Generator[Result, None, None]:
+    def results(items: Sequence[Item]) -> Generator[Result, None, None]:
         try:
             with Client(address) as client:  # type: ignore[no-untyped-call]
                 yield from _Cluster(client, warn).map(function, items, batch_size)
@@ -42,8 +38,8 @@ def on_dask(
         except Exception as error:
             raise WorkerError(f"{type(error).__name__}: {error}") from None
 
-    with closing(results()) as iterator:
-        yield iterator
+    with ExitStack() as stack:
+        yield lambda items: stack.enter_context(closing(results(items))) if items else iter(())
 
 
 class _Cluster:

@@ -9,15 +9,14 @@ from typing import cast
 
 from stream_detect._cli import workers
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.conversion import Conversion, Task
-from stream_detect._cli.outcomes import Outcome, Status
-from stream_detect._cli.replacing import BACKUP_SUFFIX
+from stream_detect._cli.conversion.outcomes import Outcome, Status
+from stream_detect._cli.conversion.tasks import Conversion, Task, in_two_rounds
+from stream_detect._cli.conversion.trees import Plan
+from stream_detect._cli.conversion.verdicts import Rules, add_overwriting_options
 from stream_detect._cli.reports import Reporter, counted, name_as_text, shown_name
-from stream_detect._cli.rivals import advice, as_argument, kept_flags
+from stream_detect._cli.rivals import as_argument
 from stream_detect._cli.signals import exiting_on_signals
-from stream_detect._cli.trees import Plan, PlanError
-from stream_detect._cli.verdicts import Rules, add_overwriting_options
-from stream_detect._cli.walking import add_ignore_options
+from stream_detect._cli.walking import BACKUP_SUFFIX, add_ignore_options
 from stream_detect._hints import DecoderOptions, Hints
 
 #: So many small files are converted in the time that it takes to start a pool of processes.
@@ -31,7 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     place("--in-place", action="store_true", help="replace each file, keeping it as FILE.orig")
     place("--out", metavar="DIR", help="write into DIR, copying the files that need no change")
     add("-n", "--dry-run", action="store_true", help="say what would be done, and write nothing")
-    add("--bom", action="store_true", help="start all text but ASCII with a BOM, for Excel")
+    mark = parser.add_mutually_exclusive_group().add_argument
+    mark("--bom", action="store_true", help="start all text but ASCII with a BOM, for Excel")
+    mark("--no-bom", action="store_true", help="remove UTF-8's BOM, unless the format needs it")
     add("--mixed", action="store_true", help="convert files that have parts in several encodings")
     add("--json", action="store_true", help="one JSON object for each file, and no summary")
     add_ignore_options(parser)
@@ -42,7 +43,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
-    plan = _plan(arguments)
+    if not (arguments.in_place or arguments.out or arguments.dry_run):
+        arguments.usage_error("choose --in-place, --out DIR or --dry-run")
+    if arguments.out == "" or arguments.scheduler == "":
+        arguments.usage_error("--out and --scheduler cannot be empty")
+    if STANDARD_STREAM in arguments.paths:
+        arguments.usage_error("convert takes files; use cat for standard input")
+    plan = Plan(arguments)
     if not arguments.dry_run:
         try:
             plan.make_folders()
@@ -50,41 +57,28 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
             reporter.fail(error.filename, error)
             return
     options = cast(DecoderOptions, {**hints, "mixed": arguments.mixed})
-    rules = Rules(options, arguments.min_confidence, arguments.force, arguments.bom or None)
+    bom = arguments.bom if arguments.bom or arguments.no_bom else None
+    rules = Rules(options, arguments.min_confidence, arguments.force, bom)
     conversion = Conversion(rules, not arguments.no_backup, arguments.dry_run)
     if arguments.scheduler:
         from stream_detect._cli.cluster import on_dask
 
         warn = partial(reporter.warn, arguments.scheduler)
-        running = on_dask(conversion.convert, plan.tasks, arguments.scheduler, _BATCH_SIZE, warn)
+        pool = on_dask(conversion.convert, arguments.scheduler, _BATCH_SIZE, warn)
     else:
-        jobs = arguments.jobs or workers.jobs_for([task.source for task in plan.tasks], _BATCH_SIZE)
-        running = workers.in_processes(conversion.convert, plan.tasks, jobs, _BATCH_SIZE)
+        jobs = workers.jobs_for([task.source for task in plan.tasks], _BATCH_SIZE, arguments.jobs)
+        pool = workers.in_processes(conversion.convert, jobs, _BATCH_SIZE)
     report = _Report(arguments, reporter)
     for name, outcome in plan.passed_over.items():
         report.add(Task(name, name, name, is_named=name in arguments.paths), outcome)
     try:
-        with exiting_on_signals(), running as outcomes, reporter.progress(len(plan.tasks), "file"):
-            for task, outcome in zip(plan.tasks, outcomes, strict=True):
+        with exiting_on_signals(), pool as convert, reporter.progress(len(plan.tasks), "file"):
+            for task, outcome in in_two_rounds(plan.tasks, convert):
                 report.add(task, outcome)
                 reporter.advance(1)
     except workers.WorkerError as error:
         reporter.fail(arguments.scheduler or "cannot go on", error)
     report.summarize()
-
-
-def _plan(arguments: Namespace) -> Plan:
-    if not (arguments.in_place or arguments.out or arguments.dry_run):
-        arguments.usage_error("choose --in-place, --out DIR or --dry-run")
-    if arguments.out == "" or arguments.scheduler == "":
-        arguments.usage_error("--out and --scheduler cannot be empty")
-    if STANDARD_STREAM in arguments.paths:
-        arguments.usage_error("convert takes files; use cat for standard input")
-    try:
-        return Plan(arguments)
-    except PlanError as error:
-        arguments.usage_error(shown_name(str(error)))
-        raise
 
 
 class _Report:
@@ -101,23 +95,20 @@ class _Report:
             self._reporter.print(f"{shown_name(task.name)}: {kind}")
         if status in (Status.UNSURE, Status.REFUSED):
             self._reporter.fail(task.name, f"not converted: {reason}")
-            if outcome.rivals:
-                for line in advice(outcome.rivals, self._settling_command(task, outcome)):
-                    self._reporter.note(line)
+            start = ["convert", *self._place(task)]
+            for line in outcome.advice(start, self._arguments, [as_argument(task.name)]):
+                self._reporter.note(line)
         elif status is Status.FAILED:
             self._reporter.fail(task.name, reason)
-        elif task.is_named and status is Status.SKIPPED:
-            self._reporter.warn(task.name, f"skipped: {reason}")
+        elif task.is_named and status in (Status.SKIPPED, Status.IGNORED):
+            self._reporter.warn(task.name, f"{status}: {reason}")
 
-    def _settling_command(self, task: Task, outcome: Outcome) -> list[str]:
-        arguments = self._arguments
-        place = ["--in-place"]
-        if arguments.out:
-            inside = os.path.relpath(os.path.dirname(task.target), os.path.realpath(arguments.out))
-            folder = arguments.out if inside == os.curdir else os.path.join(arguments.out, inside)
-            place = ["--out", as_argument(folder)]
-        order = ["--encoding", outcome.rivals[0].encoding]
-        return ["convert", *place, *kept_flags(arguments), *order, as_argument(task.name)]
+    def _place(self, task: Task) -> list[str]:
+        """The options that put this file, named by itself, where this run would."""
+        if not (out := self._arguments.out):
+            return ["--in-place"]
+        inside = os.path.relpath(os.path.dirname(task.target), os.path.realpath(out))
+        return ["--out", as_argument(out if inside == os.curdir else os.path.join(out, inside))]
 
     def summarize(self) -> None:
         arguments = self._arguments
@@ -139,6 +130,8 @@ def _kind(outcome: Outcome) -> str:
         return str(outcome.reason)
     if outcome.status is Status.CONVERTED and outcome.encodings in (("ascii",), ("utf-8",)):
         return "only a declaration or a BOM"
+    if outcome.status is Status.CONVERTED and outcome.reason:
+        return f"{outcome.encodings[0]} ({outcome.reason})"
     return " and ".join(outcome.encodings)
 
 

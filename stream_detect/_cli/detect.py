@@ -7,9 +7,10 @@ from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.inputs import add_decompress_option, chunks_of, open_input
 from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
 from stream_detect._cli.walking import add_ignore_options, files_to_read
+from stream_detect._compression import UnsupportedArchive
 from stream_detect._detect import detect_chunks
 from stream_detect._hints import Hints
-from stream_detect._result import Detection
+from stream_detect._result import BINARY, Detection
 
 
 def summary(path: str, result: Detection) -> str:
@@ -35,9 +36,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     with reporter.progress(len(paths), "file"):
         for path in paths:
             try:
-                with open_input(path) as file:
-                    chunks = chunks_of(file, decompress=arguments.decompress)
-                    result = detect_chunks(chunks, **hints)
+                result = _detect(path, arguments.decompress, hints)
             except OSError as error:
                 reporter.fail(path, error)
             else:
@@ -50,3 +49,12 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
                 reporter.doubt(path, result)
             reporter.advance(1)
     reporter.note_ignored()
+
+
+def _detect(path: str, decompress: bool, hints: Hints) -> Detection:
+    try:
+        with open_input(path, decompress=decompress) as file:
+            return detect_chunks(chunks_of(file), **hints)
+    except UnsupportedArchive:
+        # Such as a zip of several files.
+        return BINARY

@@ -1,20 +1,23 @@
 """`stream-detect explain`"""
 
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import chain
+from typing import cast
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.detect import summary
 from stream_detect._cli.inputs import chunks_of, open_input
+from stream_detect._cli.readings import Transcoder
 from stream_detect._cli.reports import Reporter, counted, percent, places_of, printable
-from stream_detect._cli.rivals import advice, as_argument, rivals_of
+from stream_detect._cli.rivals import as_argument, command_line, legacy_lines, listed, rivals_of
 from stream_detect._detect import detect_chunks, explain
-from stream_detect._document import read
 from stream_detect._errors import BinaryDataError
-from stream_detect._hints import Hints
+from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._result import Detection, Explanation
+from stream_detect._sync.lookahead import FileDecoder, is_legacy
 
 #: Each reading is decoded in memory, so only so much of a file is compared.
 _MOST_COMPARED = 16 << 20
@@ -32,9 +35,8 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     path = arguments.file
     try:
         with open_input(path) as file:
-            start = file.read(_MOST_COMPARED)
-            is_whole = not file.peek()
-            result = detect_chunks(chain([start], chunks_of(file)), **hints)
+            start, more = file.read(_MOST_COMPARED), file.read(1)
+            result = detect_chunks(chain([start, more], chunks_of(file)), **hints)
     except OSError as error:
         reporter.fail(path, error)
         return
@@ -42,7 +44,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     if result.encoding is None:
         reporter.print("No encoding makes text of it. If you know better, pass --encoding to cat.")
         return
-    if not is_whole:
+    if more:
         reporter.print(f"What follows is about its first {_MOST_COMPARED >> 20} MiB.")
     for line in _readings(path, start, result, hints):
         reporter.print(printable(line))
@@ -53,22 +55,32 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
 def _readings(path: str, data: bytes, result: Detection, hints: Hints) -> Iterator[str]:
     if result.overruled:
         yield f"It is declared as {result.overruled}, which its bytes contradict."
+    transcoder = Transcoder(FileDecoder(BytesIO(data), cast(DecoderOptions, hints)), path, None)
     try:
-        document = read(data, **hints)
+        deque(transcoder.pieces(), 0)
     except BinaryDataError:
         yield "It starts with binary data."
         return
-    if len(document.encodings) > 1:
-        sizes = counted(Counter(document.encodings))
+    engine = transcoder.source.engine
+    if len(engine.encodings) > 1:
+        sizes = counted(Counter(engine.encodings))
         yield f"It has bytes in several encodings ({sizes}). cat reads each part in its own."
-    if document.replacements:
-        yield f"Bytes that nothing explains become U+FFFD {places_of(document.replacements)}."
-    if rivals := rivals_of(document):
-        yield "Choose the reading that looks right, and give its name to --encoding:"
-        files = [] if path == STANDARD_STREAM else [as_argument(path)]
-        yield from advice(rivals, ["cat", "--encoding", rivals[0].encoding, *files])
-    else:
+    if engine.replacements:
+        yield f"Bytes that nothing explains become U+FFFD {places_of(engine.replacements)}."
+    rivals = rivals_of(transcoder.legacy_readings(), legacy_lines([data], transcoder))
+    if len(rivals) < 2:
         yield "No likely encoding reads it otherwise."
+        return
+    # An order would hold for the parts in Unicode too.
+    names = [rivals[0].encoding, *(name for name in engine.encodings if not is_legacy(name))]
+    option = "--candidates" if names[1:] else "--encoding"
+    yield f"Choose the reading that looks right, and give its name to {option}:"
+    yield from listed(rivals)
+    command = ["cat", option, ",".join(names)]
+    if path == STANDARD_STREAM:
+        yield f"    pipe the same input to: {command_line(command)}"
+    else:
+        yield f"    to settle it: {command_line([*command, as_argument(path)])}"
 
 
 def _row(explanation: Explanation) -> tuple[str, ...]:

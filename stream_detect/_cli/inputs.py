@@ -1,61 +1,58 @@
 """Opening and reading what the commands read."""
 
+import codecs
 import os
-import re
 import stat
-import zlib
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from importlib import import_module
-from io import BufferedReader
-from itertools import islice
+from contextlib import AbstractContextManager, contextmanager
+from io import BufferedIOBase, BytesIO
 
 from stream_detect._cli.arguments import STANDARD_STREAM
+from stream_detect._compression import UnsupportedArchive, compression_of, open_decompressed
+from stream_detect._errors import StreamDetectError
+from stream_detect._layout.plain import plain_encoding
 
 CHUNK_SIZE = 1 << 18
 #: A file of up to this size is read once and kept in memory, and so is its UTF-8.
 LARGEST_KEPT = 1 << 22
 #: Windows would otherwise translate line ends, and opening a pipe would wait for its writer.
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+#: Windows PowerShell reads UTF-8 only after a BOM, and so do the installers' compilers.
+POWERSHELL_SUFFIXES = ".ps1", ".psm1", ".psd1"
+_INSTALLER_SUFFIXES = ".iss", ".isl", ".nsi", ".nsh"
 
-#: Each group is named after the module that reads such a file.
-_COMPRESSED = rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ\0)"
+
+def needs_bom(path: str) -> bool:
+    return path.lower().endswith(POWERSHELL_SUFFIXES + _INSTALLER_SUFFIXES)
 
 
 def add_decompress_option(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "-z", "--decompress", action="store_true", help="look inside gzip, bzip2 and xz files"
+        "-z", "--decompress", action="store_true", help="look inside gzip, bzip2, xz, zstd and zip"
     )
 
 
-def open_input(path: str) -> BufferedReader:
+@contextmanager
+def open_input(path: str, *, decompress: bool = False) -> Iterator[BufferedIOBase]:
+    """With `decompress`, what the file holds if it is compressed."""
     is_named = path != STANDARD_STREAM
-    return open(path if is_named else 0, "rb", closefd=is_named)
+    with open(path if is_named else 0, "rb", closefd=is_named) as file:
+        if not (compression := decompress and compression_of(file.peek())):
+            yield file
+            return
+        try:
+            with open_decompressed(file, compression) as archive:
+                yield archive
+        except (UnsupportedArchive, StreamDetectError):
+            raise
+        except Exception as error:
+            # Each decompressor has errors of its own.
+            raise OSError(f"cannot be decompressed: {error}") from None
 
 
-def chunks_of(file: BufferedReader, *, decompress: bool = False) -> Iterator[bytes]:
-    """The file's bytes as they come. With `decompress`, what it holds if it is compressed."""
-    if decompress and (match := re.match(_COMPRESSED, file.peek())):
-        return _decompressed(file, str(match.lastgroup))
+def chunks_of(file: BufferedIOBase) -> Iterator[bytes]:
     return iter(lambda: file.read1(CHUNK_SIZE), b"")
-
-
-def _decompressed(file: BufferedReader, module: str) -> Iterator[bytes]:
-    library = import_module(module)
-    try:
-        with library.open(file) as archive:
-            yield from chunks_of(archive)
-    except (OSError, EOFError, zlib.error, getattr(library, "LZMAError", OSError)) as error:
-        raise OSError(f"cannot be decompressed: {error}") from None
-
-
-def read_start(path: str, size: int) -> bytes:
-    """For a small file, making a file object would take as long as reading it."""
-    descriptor = os.open(path, _READ_BYTES)
-    try:
-        return os.read(descriptor, size)
-    finally:
-        os.close(descriptor)
 
 
 class WholeFile:
@@ -65,6 +62,7 @@ class WholeFile:
         self.path, self._decompress = path, decompress
         #: All the bytes, unless they are too many to keep.
         self.data: bytes | None = None
+        # For a small file, making a file object would take as long as reading it.
         descriptor = os.open(path, _READ_BYTES)
         try:
             self.status = os.fstat(descriptor)
@@ -77,17 +75,40 @@ class WholeFile:
         finally:
             os.close(descriptor)
 
+    def open(self) -> AbstractContextManager[BufferedIOBase]:
+        if self.data is None:
+            return open_input(self.path, decompress=self._decompress)
+        return BytesIO(self.data)
+
     def chunks(self) -> Iterator[bytes]:
+        """Each ends with a line, unless that is very long."""
         return self._read_again() if self.data is None else iter((self.data,))
 
     def head(self) -> bytes:
         """All of a small file, or the first chunk of a large one."""
         return next(self._read_again(), b"") if self.data is None else self.data
 
-    def start(self) -> bytes:
-        """As much of the file as may be kept in memory."""
-        return b"".join(islice(self.chunks(), LARGEST_KEPT // CHUNK_SIZE + 1))
+    def plain_encoding(self) -> str | None:
+        """ASCII or UTF-8, if that is so plain that the detector need not be asked."""
+        found = "ascii"
+        for chunk in self.chunks():
+            # A first line of our own keeps a BOM or a declaration from making it less plain.
+            if not (encoding := plain_encoding(b"first line\n" + chunk)):
+                return None
+            found = found if encoding == "ascii" else encoding
+        return found
+
+    def is_valid_utf8(self) -> bool:
+        rest = b""
+        try:
+            for chunk in self.chunks():
+                data = rest + chunk
+                rest = data[codecs.utf_8_decode(data)[1] :]
+        except UnicodeDecodeError:
+            return False
+        return not rest
 
     def _read_again(self) -> Iterator[bytes]:
-        with open(self.path, "rb") as file:
-            yield from chunks_of(file, decompress=self._decompress)
+        with self.open() as file:
+            while chunk := file.read(CHUNK_SIZE):
+                yield chunk + file.readline(CHUNK_SIZE)

@@ -70,7 +70,7 @@ def places_of(replacements: Replacements) -> str:
 
 def cause(error: Exception) -> str:
     if isinstance(error, BinaryDataError):
-        if error.format in ("gzip", "bzip2", "xz"):
+        if error.format in ("gzip", "bzip2", "xz", "zstd", "zip"):
             return f"{error.format} data, not text; pass -z to read what is in it"
         if error.format:
             return f"binary data ({error.format}), not text"

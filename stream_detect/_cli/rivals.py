@@ -3,55 +3,71 @@
 import os
 import shlex
 import sys
-from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from stream_detect._cli.inputs import WholeFile
-from stream_detect._cli.outcomes import Rival
-from stream_detect._cli.reports import excerpt, name_as_text, percent, shared_length
-from stream_detect._document import Document, read
-from stream_detect._hints import DecoderOptions
+from stream_detect._cli.readings import Transcoder
+from stream_detect._cli.reports import excerpt, percent, shared_length
+from stream_detect._result import Detection
 
 _MOST_ALTERNATIVES = 3
 #: After the first alternative, none is shown that is less likely than this.
 _NEGLIGIBLE = 0.001
+#: Readings are compared on about so many bytes.
+_MOST_COMPARED = 1 << 22
 
 
-def rivals_for(file: WholeFile, options: DecoderOptions) -> tuple[Rival, ...]:
-    return rivals_of(read(file.start(), **options))
+class Rival(NamedTuple):
+    """One way to read a file that is in doubt."""
+
+    encoding: str
+    confidence: float
+    #: Parts of the lines that the rivals disagree on, as this one reads them.
+    sample: str
 
 
-def rivals_of(document: Document) -> tuple[Rival, ...]:
-    """Our own reading comes before each group of rivals that first differ on the same line."""
-    ours = document.result
-    groups: dict[str, list[tuple[Rival, int]]] = {}
-    for detection, current, other in document.alternatives()[:_MOST_ALTERNATIVES]:
-        if groups and detection.confidence < _NEGLIGIBLE:
+def legacy_lines(chunks: Iterable[bytes], transcoder: Transcoder) -> bytes:
+    """The lines that depend on the legacy encoding, each once. The least sure comes first."""
+    lines: dict[bytes, None] = {}
+    has_utf8 = "utf-8" in transcoder.encodings
+    for chunk in chunks:
+        lines |= dict.fromkeys(
+            line
+            for line in ([] if chunk.isascii() else chunk.splitlines())
+            if not (line.isascii() or (has_utf8 and line.decode(errors="ignore").encode() == line))
+        )
+        if sum(map(len, lines)) > _MOST_COMPARED:
             break
-        position = shared_length(current, other)
-        rival = Rival(str(detection.encoding), detection.confidence, other)
-        groups.setdefault(current, []).append((rival, position))
-    rivals = []
-    for current, group in groups.items():
-        # The likeliest rival's difference is the one that most needs to be in view.
-        position = group[0][1]
-        readings = [Rival(str(ours.encoding), ours.confidence, current), *(one for one, _ in group)]
-        rivals += [one._replace(sample=excerpt(one.sample, position)) for one in readings]
-    return tuple(rivals)
+    weakest = span.data.splitlines()[0] if (span := transcoder.weakest_span) else b""
+    return b"\n".join(sorted(lines, key=lambda line: weakest not in line))
 
 
-def advice(rivals: Sequence[Rival], command: Sequence[str]) -> Iterator[str]:
-    """Lines that show the rivals, and the command with which the user settles the doubt."""
+def rivals_of(readings: Sequence[Detection], lines: bytes) -> tuple[Rival, ...]:
+    """Each is shown once, on the same places: where each first differs from the likeliest."""
+    shown: dict[tuple[str, ...], Detection] = {}
+    for reading in readings[: 1 + _MOST_ALTERNATIVES]:
+        if len(shown) < 2 or reading.confidence >= _NEGLIGIBLE:
+            text = [line.decode(str(reading.encoding), "replace") for line in lines.split(b"\n")]
+            shown.setdefault(tuple(text), reading)
+    ours = next(iter(shown), ())
+    places: dict[int, int] = {}
+    for theirs in list(shown)[1:]:
+        number = next(number for number, line in enumerate(ours) if line != theirs[number])
+        places.setdefault(number, shared_length(ours[number], theirs[number]))
+    return tuple(
+        Rival(
+            str(reading.encoding),
+            reading.confidence,
+            " | ".join(excerpt(text[number], at) for number, at in (places or {0: 0}).items()),
+        )
+        for text, reading in shown.items()
+    )
+
+
+def listed(rivals: Sequence[Rival]) -> Iterator[str]:
     labels = [f"{rival.encoding} ({percent(rival.confidence)})" for rival in rivals]
     for label, rival in zip(labels, rivals, strict=True):
         yield f"    as {label + ':':{max(map(len, labels)) + 1}} {rival.sample}"
-    yield f"    to settle it: stream-detect {_quoted([name_as_text(word) for word in command])}"
-
-
-def kept_flags(arguments: Namespace) -> list[str]:
-    """Those of the user's flags that a command which settles one file needs too."""
-    names = "bom", "mixed", "decompress", "force", "no_backup"
-    return [f"--{name.replace('_', '-')}" for name in names if getattr(arguments, name, False)]
 
 
 def as_argument(path: str) -> str:
@@ -59,9 +75,23 @@ def as_argument(path: str) -> str:
     return os.path.join(os.curdir, path) if path.startswith("-") else path
 
 
-def _quoted(words: list[str]) -> str:
+def command_line(words: Sequence[str]) -> str:
+    """To be pasted into a shell."""
     if sys.platform == "win32":
         from subprocess import list2cmdline
 
-        return list2cmdline(words)
-    return shlex.join(words)
+        return list2cmdline(["stream-detect", *words])
+    return " ".join(["stream-detect", *map(_quoted, words)])
+
+
+def _quoted(word: str) -> str:
+    if word.isprintable():
+        return shlex.quote(word)
+    # Every shell has `printf`, but drops a line feed from the end of what it prints.
+    octal = "".join(
+        character
+        if character.isprintable() and character not in "%\\'"
+        else "".join(f"\\{byte:03o}" for byte in os.fsencode(character))
+        for character in word
+    )
+    return f"$'{octal}'" if word.endswith("\n") else f"\"$(printf '{octal}')\""

@@ -7,16 +7,10 @@ from typing import NamedTuple
 
 from stream_detect._atomic import is_draft
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.ignoring import (
-    Patterns,
-    excluded,
-    inherited_gitignores,
-    is_ignored,
-    own_gitignore,
-)
-from stream_detect._cli.replacing import BACKUP_SUFFIX
+from stream_detect._cli.ignoring import Ignored, excluding
 from stream_detect._cli.reports import Reporter
 
+BACKUP_SUFFIX = ".orig"
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS", "RCS", "SCCS"}
 
 
@@ -43,7 +37,7 @@ def add_ignore_options(parser: ArgumentParser) -> None:
         metavar="PATTERN",
         help="in folders, ignore what this .gitignore pattern matches; may be repeated",
     )
-    add("--no-ignore", action="store_true", help="do not read .gitignore files")
+    add("--no-ignore", action="store_true", help="also take what git would ignore")
 
 
 def reason_to_skip(name: str, *, is_link: bool, is_special: bool) -> str | None:
@@ -57,38 +51,20 @@ def reason_to_skip(name: str, *, is_link: bool, is_special: bool) -> str | None:
     return "not a regular file" if is_special else None
 
 
-class _Ignored(NamedTuple):
-    """What is ignored in one folder."""
-
-    excluded: list[Patterns]
-    #: None if .gitignore files do not count.
-    gitignores: list[Patterns] | None
-    #: Set inside a folder that is ignored as a whole.
-    everything: str | None = None
-
-    def reason(self, path: str, *, is_folder: bool) -> str | None:
-        if self.everything:
-            return self.everything
-        if is_ignored(path, is_folder, self.excluded):
-            return "--exclude"
-        return ".gitignore" if is_ignored(path, is_folder, self.gitignores or ()) else None
-
-
 def walk(top: str, arguments: Namespace, *, into_ignored: bool = False) -> Iterator[Folder]:
     """The folder and all that are under it, in order of name."""
     top = os.path.join(top, "")
-    ignored = _Ignored(
-        excluded(arguments.exclude, top) if arguments.exclude else [],
-        None if arguments.no_ignore else inherited_gitignores(top),
-    )
-    pending = [(top, ignored)]
+    pending = [(top, excluding(arguments.exclude, top))]
     while pending:
         path, ignored = pending.pop()
         folder = Folder(path, [], {}, {}, {})
         try:
             file_names, folder_names = _names_in(folder)
-            if ignored.gitignores is not None and ".gitignore" in file_names:
-                ignored = ignored._replace(gitignores=[*ignored.gitignores, own_gitignore(path)])
+            if not (arguments.no_ignore or ignored.everything):
+                if path == top or path + ".git" in folder.skipped:
+                    ignored = ignored.in_repository(path)
+                if ".gitignore" in file_names:
+                    ignored = ignored.with_gitignore(path)
         except OSError as error:
             yield Folder(error.filename or path, [], {}, {}, {}, error)
             continue
@@ -119,7 +95,7 @@ def _names_in(folder: Folder) -> tuple[list[str], list[str]]:
     return sorted(files), sorted(folders)
 
 
-def _sort_out_files(folder: Folder, names: list[str], ignored: _Ignored) -> None:
+def _sort_out_files(folder: Folder, names: list[str], ignored: Ignored) -> None:
     start, present, has_rules = folder.path, set(names), any(ignored)
     for name in names:
         if name.endswith(BACKUP_SUFFIX) and name.removesuffix(BACKUP_SUFFIX) in present:

@@ -6,13 +6,16 @@ import threading
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from stream_detect._cli.signals import exiting_on_signals
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+#: Gives the results for some items, in their order. It can be called again.
+Mapper: TypeAlias = Callable[[Sequence[Item]], Iterator[Result]]
 
 #: With fewer batches than this for each worker, some would be idle while others finish.
 _BATCHES_PER_WORKER = 8
@@ -38,14 +41,13 @@ def _count(word: str) -> int:
     return int(word)
 
 
-def jobs_for(paths: Sequence[str], batch_size: int) -> int:
-    """One for each core, unless there is too little work to repay starting them."""
+def jobs_for(paths: Sequence[str], batch_size: int, wanted: int | None) -> int:
+    """By default one for each core, unless there is too little work to repay starting them."""
     step = len(paths) // _SAMPLE + 1
     small_files = len(paths) + step * sum(map(_size, paths[::step])) // _SMALL_FILE
-    if small_files < 3 * batch_size:
-        return 1
     # In a container, this process may be allowed only a few of the machine's cores.
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(wanted or (small_files >= 3 * batch_size and cores) or 1, len(paths))
 
 
 def _size(path: str) -> int:
@@ -65,24 +67,23 @@ def run_batch(function: Callable[[Item], Result], batch: Sequence[Item]) -> list
 
 @contextmanager
 def in_processes(
-    function: Callable[[Item], Result], items: Sequence[Item], jobs: int, batch_size: int
-) -> Iterator[Iterator[Result]]:
-    """The results, in the order of the items."""
-    jobs = min(jobs, len(items))
+    function: Callable[[Item], Result], jobs: int, batch_size: int
+) -> Iterator[Mapper[Item, Result]]:
     if jobs <= 1:
-        yield map(function, items)
+        yield partial(map, function)
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
+    def results(items: Sequence[Item]) -> Iterator[Result]:
+        # `map` cancels what is pending, which a pool of terminated workers trips over.
+        batches = batched(items, jobs, batch_size)
+        futures = [pool.submit(_run_in_worker, function, batch) for batch in batches]
+        return chain.from_iterable(future.result() for future in futures)
+
     with ProcessPoolExecutor(jobs, initializer=_start_worker) as pool:
         try:
-            # `map` cancels what is pending, which a pool of terminated workers trips over.
-            futures = [
-                pool.submit(_run_in_worker, function, one)
-                for one in batched(items, jobs, batch_size)
-            ]
-            yield chain.from_iterable(future.result() for future in futures)
+            yield results
         except BrokenExecutor:
             raise WorkerError("a worker was killed; run the command again to finish") from None
         except BaseException:

@@ -10,6 +10,16 @@ from collections.abc import Callable
 
 from stream_detect._encodings.labels import resolve_label
 from stream_detect._encodings.patterns import compiled
+from stream_detect._probers.declaration_grammar import (
+    ATTRIBUTE,
+    CHARSET,
+    CODING,
+    CSS_OPENING,
+    MARKUP,
+    OPEN_QUOTE,
+    XML_ENCODING,
+    XML_OPENING,
+)
 
 LIMIT = 16 * 1024
 #: Bytes within which a CSS rule, or the first field of a load file, must end.
@@ -23,33 +33,23 @@ _SPACES = rb"[ \t\n\f\r]*"
 #: Unless it is served as HTML, a document that declares anything starts with one of these.
 FIRST_BYTES = _SPACE + b"<#@\xfe"
 
-# Tags by which browsers sniff HTML, and a few more. `<34>` and `<alice>` start logs.
-MARKUP = (
-    rb"(?i)<(?:!--|\?php|(?:!doctype|html|head|meta|link|title|script|style|body|frameset|iframe"
-    rb"|div|span|center|font|table|h1|br|a|b|p)[\s/>])"
-)
 _CUT_MARKUP = rb"<[!?]?[-\w]{0,8}\Z"
-_XML_OPENING = rb"<\?xml\s"
-_XML_ENCODING = rb"""\sencoding\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')"""
-_CODING_LINE = rb"[ \t\f]*+#.*?coding[:=][ \t]*+([-\w.]+?)(?:-unix|-dos|-mac)?(?![-\w.])"
-_CSS_OPENING = b'@charset "'
-_CSS_RULE = rb'@charset "([^"\n;]*+)(?:";|(?P<cut>"?\Z))'
+_XML_ENCODING = XML_ENCODING + rb"""(?:"([^"]*+)"|'([^']*+)')"""
+_CODING_LINE = rb"[ \t\f]*+#.*?" + CODING
+_CSS_OPENING = CSS_OPENING + b' "'
+_CSS_RULE = _CSS_OPENING + rb'([^"\n;]*+)(?:";|(?P<cut>"?\Z))'
 #: A load file for legal review quotes each field with the þ of Windows-1252, and parts them with
 #: DC4. No statistics would take so many thorns for letters.
 _LOAD_FILE = rb"\xfe[ -~]*+(?:\xfe\x14\xfe|(?P<cut>(?:\xfe\x14?)?\Z))"
 
-_NAME = rb"[^\s/>][^\s/>=]*+"
-# Every form looks one byte past its end, so that a cut attribute never matches.
-_VALUE = rb"""(?:=\s*+(?:"([^"]*+)"|'([^']*+)'|(?!["'])([^\s>]*+)(?=[\s>]))|(?=[^=]))"""
-_ATTRIBUTE = rb"[\s/]*+(?:>|(%b)\s*+%b)" % (_NAME, _VALUE)
-_OPEN_QUOTE = rb"""[\s/]*+%b\s*+=\s*+(["'])""" % _NAME
+_ATTRIBUTE = rb"[\s/]*+(?:>|%b)" % ATTRIBUTE
 _TAG_OPENING = rb"(?i)<(?:(?P<meta>meta)(?=[\s/])|/?[a-z][^\s>]*+(?=[\s>])|(?P<comment>!)(?=--))"
 # Text, and the everyday shapes of other tags, which can be passed over without the stages.
 _UNREMARKABLE = (
     rb"(?i)(?:[^<]++|<(?=[^a-z!/?])|<(?!meta[\s/])/?[a-z][^\s>]*+"
     rb"""(?:\s++[-:\w]++(?:=(?:"[^"]*+"|'[^']*+'|\w[^\s>]*+))?+)*+[\s/]*+>)*+"""
 )
-_CONTENT_CHARSET = rb"""charset\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s;]*+))"""
+_CONTENT_CHARSET = CHARSET + rb"""(?:"([^"]*+)"|'([^']*+)'|([^\s;]*+))"""
 
 
 def _declared_encoding(label: bytes) -> str | None:
@@ -145,7 +145,7 @@ class DeclarationScanner:
         if start == len(buffer):
             return False
         if buffer[start] == ord("<"):
-            if compiled(_XML_OPENING).match(buffer, start) and (html or self._is("xml")):
+            if compiled(XML_OPENING).match(buffer, start) and (html or self._is("xml")):
                 return self._go(DeclarationScanner._xml_declaration, start)
             if self._media_type in _UNTYPED and compiled(MARKUP).match(buffer, start):
                 return self._go(DeclarationScanner._text, start)
@@ -230,5 +230,5 @@ class DeclarationScanner:
                 return self._go(DeclarationScanner._text, self._position)
             if self._meta is not None:
                 self._meta.setdefault(bytes(name).lower(), b"".join(values).lower())
-        quote = compiled(_OPEN_QUOTE).match(self._buffer, self._position)
+        quote = compiled(OPEN_QUOTE).match(self._buffer, self._position)
         return self._wait_for(bytes(quote[1]) if quote else b">")

@@ -4,7 +4,9 @@ import lzma
 import os
 import pty
 import signal
+import sys
 import termios
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -20,7 +22,12 @@ from cli_support import (
     wait_until,
 )
 from lxml import etree
-from samples import FRENCH, TEXTS
+from samples import FRENCH, LOG_LINE, TEXTS
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 def test_cat_detects_each_file_and_goes_on_after_failures(cli):
@@ -171,9 +178,16 @@ def test_a_parser_reads_the_feed_that_cat_writes(cli, encoding):
     assert etree.fromstring(cli("cat", "feed")[1].encode()).findtext("title") == RUSSIAN.strip()
 
 
-@pytest.mark.parametrize("library", [gzip, bz2, lzma])
-def test_compressed_files_are_read_when_asked(cli, library):
-    packed = library.compress(RUSSIAN.encode("cp1251") * 40)
+def zstd_with_checksum(data):
+    """As the `zstd` command writes it."""
+    return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: 1})
+
+
+@pytest.mark.parametrize(
+    "compress", [gzip.compress, bz2.compress, lzma.compress, zstd_with_checksum]
+)
+def test_compressed_files_are_read_when_asked(cli, compress):
+    packed = compress(RUSSIAN.encode("cp1251") * 40)
     Path("packed").write_bytes(packed * 2)
     assert cli("cat", "-z", "packed", "ja.txt") == (0, RUSSIAN * 80 + JAPANESE, "")
     assert cli("detect", "-z", "--minimal", "packed", "ja.txt") == (0, "cp1251\neuc_jp\n", "")
@@ -185,3 +199,24 @@ def test_compressed_files_are_read_when_asked(cli, library):
         for command in "cat", "detect":
             code, _, err = cli(command, "-z", "packed")
             assert (code, "packed: cannot be decompressed" in err) == (1, True)
+
+
+def test_a_zip_is_read_if_it_holds_one_file(cli):
+    with zipfile.ZipFile("one.zip", "w") as one, zipfile.ZipFile("two.zip", "w") as two:
+        for archive, name in (one, "ru.txt"), (two, "ru.txt"), (two, "ja.txt"):
+            archive.write(name)
+    code, out, err = cli("cat", "-z", "one.zip", "two.zip")
+    assert (code, out, err) == (
+        1,
+        RUSSIAN,
+        "stream-detect: two.zip: the zip holds 2 files, not one\n",
+    )
+    assert cli("detect", "-z", "--minimal", "one.zip", "two.zip") == (0, "cp1251\nbinary\n", "")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress])
+def test_cat_looks_ahead_in_a_file(cli, pack):
+    text = f"č. 4\n{LOG_LINE * 40_000}{TEXTS['cs']}\n"
+    Path("late").write_bytes(pack(text.encode("cp1250")))
+    code, out, err = cli("cat", "-z", "late")
+    assert (code, out == text, err) == (0, True, "")

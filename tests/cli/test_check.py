@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from cli_support import (
@@ -19,9 +18,8 @@ from cli_support import (
 )
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from samples import cut
 
-from stream_detect._cli import utf8
+from stream_detect._cli import inputs
 
 PROJECT = Path(__file__).parents[2]
 PARTS = [b"a", b"~", b"{", b"\0", b"\x80", b"\xc3", "é".encode(), "😀".encode()]
@@ -64,8 +62,11 @@ def test_a_tree_of_utf8_passes_in_silence(cli, either_size):
         (b"\xef\xbb\xbf# coding: latin-1\n", "1: declares latin-1: # coding: latin-1"),
         (f"# coding: ascii\n# {RUSSIAN}".encode(), "1: declares ascii: # coding: ascii"),
         (f"\x1b[2J{RUSSIAN}".encode("cp1251"), f"1: cp1251 (%): \\x1b[2J{LINE}"),
+        (f"one\0two\n{RUSSIAN}".encode("cp1251"), f"2: cp1251 (%): {LINE}"),
+        (f"{RUSSIAN}\0\0\0".encode("cp1251"), f"1: cp1251 (%): {LINE}"),
+        (f"\x1f\n\0\b[index\0\b]\n{RUSSIAN}".encode("cp1251"), f"3: cp1251 (%): {LINE}"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_file_is_listed_with_its_encoding_and_first_such_line(cli, either_size, data, report):
     plant({"file": data})
@@ -75,12 +76,16 @@ def test_a_file_is_listed_with_its_encoding_and_first_such_line(cli, either_size
 
 @given(st.lists(st.sampled_from(PARTS)), st.integers(1, 5))
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-def test_a_large_file_is_as_valid_as_a_small_one(parts, size):
-    data = b"".join(parts)
-    whole = utf8.validity_of_bytes(data)
-    chunked = utf8.validity_of(SimpleNamespace(data=None, chunks=lambda: cut(data, size)))
-    # An escape in a chunk of ASCII only sends the file to the detector without need.
-    assert chunked is whole or (whole, chunked) == (utf8.UTF8, utf8.AMBIGUOUS)
+def test_a_large_file_is_as_valid_as_a_small_one(monkeypatch, parts, size):
+    Path("file").write_bytes(b"".join(parts))
+    small = inputs.WholeFile("file")
+    with monkeypatch.context() as patch:
+        patch.setattr(inputs, "LARGEST_KEPT", -1)
+        patch.setattr(inputs, "CHUNK_SIZE", size)
+        large = inputs.WholeFile("file")
+        assert large.is_valid_utf8() == small.is_valid_utf8()
+        # A cut character only sends the file to the detector without need.
+        assert large.plain_encoding() in (small.plain_encoding(), None)
 
 
 def test_of_a_long_line_the_place_itself_is_shown(cli):
@@ -116,6 +121,16 @@ def test_several_processes_say_what_one_does(cli):
     assert len(done.stdout.splitlines()) == 9
 
 
+@pytest.mark.parametrize("name", ["-h", "--version", "--exclude", "-"])
+def test_a_file_that_is_named_like_an_option_is_checked(cli, name):
+    os.rename("ru.txt", name)
+    code, out, _ = cli("check", "--no-bom", "--json", name, "ja.txt")
+    assert (code, [Path(json.loads(one)["path"]).name for one in out.splitlines()]) == (
+        1,
+        [name, "ja.txt"],
+    )
+
+
 def test_pre_commit_runs_the_hook(tmp_path):
     # The hook is ours, but for its language: `python` would install the package from the network.
     manifest = (PROJECT / ".pre-commit-hooks.yaml").read_text()
@@ -129,7 +144,7 @@ def test_pre_commit_runs_the_hook(tmp_path):
         "hooks",
     )
     wide = RUSSIAN.encode("utf-16")
-    plant(PASSING | {"legacy": RUSSIAN.encode("cp1251"), "wide": wide})
+    plant(PASSING | {"legacy": RUSSIAN.encode("cp1251"), "wide": wide, "-h": wide})
     for repository in "hooks", "tree":
         git("init", "--quiet", repository)
         git("add", ".", cwd=repository)
@@ -153,7 +168,7 @@ def test_pre_commit_runs_the_hook(tmp_path):
     done = run_hook()
     assert (done.returncode, sorted(re.findall(r"(?m)^(\S+):1: ", done.stdout))) == (
         1,
-        ["legacy", "wide"],
+        ["-h", "legacy", "wide"],
     )
     assert finished("convert", "--in-place", "tree").returncode == 0
     assert run_hook().returncode == 0

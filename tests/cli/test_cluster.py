@@ -48,7 +48,9 @@ class Backlog(SchedulerPlugin):
 
 
 def test_dask_does_the_same_work_with_a_bounded_backlog():
-    plant(OLD | {"short": b"\xe0\xe1"})
+    # The neighbours settle the first, and say nothing of the second.
+    old = OLD | {"short": b"\xe0\xe1", "polish": b"Pawe\xb3"}
+    plant(old)
     with local_cluster(2) as cluster:
         cluster.scheduler.add_plugin(backlog := Backlog(cluster.scheduler))
         # From another folder than the workers'.
@@ -57,7 +59,7 @@ def test_dask_does_the_same_work_with_a_bounded_backlog():
         )
         assert 0 < backlog.largest <= cluster.scheduler.n_tasks / 2
     assert (done.returncode, done.stderr.count(b"stream-detect: ")) == (1, 1)
-    assert files_under("tree") == with_backups(OLD, NEW) | {"short": b"\xe0\xe1"}
+    assert files_under("tree") == with_backups(old, NEW | {"short": "аб".encode()})
 
 
 def test_a_cluster_without_workers_is_named_and_given_up():

@@ -40,7 +40,8 @@ AS_WANTED = {
 }
 OLD = {name: text.encode(encoding) for name, (text, encoding) in LEGACY.items()} | AS_WANTED
 NEW = {name: text.encode() for name, (text, _) in LEGACY.items()} | AS_WANTED
-IN_DOUBT = {"short.txt": b"\xe0\xe1", "damaged.txt": DAMAGED}
+#: The Russian beside it says nothing of this Polish name.
+IN_DOUBT = {"short.txt": b"Pawe\xb3", "damaged.txt": DAMAGED}
 MANY_OLD = {f"{number}/{name}": data for number in range(20) for name, data in OLD.items()}
 MANY_NEW = {f"{number}/{name}": data for number in range(20) for name, data in NEW.items()}
 
@@ -101,6 +102,21 @@ def test_bom_marks_all_text_that_needs_it_once(cli, either_size):
     for _ in range(2):
         assert cli("convert", "--in-place", "--bom", "tree")[0] == 0
         assert files_under("tree") == with_backups(OLD, NEW | marked)
+
+
+def test_no_bom_removes_it_unless_the_format_needs_it(cli, either_size):
+    marked = dict.fromkeys(("ascii", "run.PS1", "setup.iss"), codecs.BOM_UTF8 + b"plain\n")
+    plant(OLD | marked)
+    listed = cli("check", "--no-bom", "tree")[1]
+    assert re.findall(r"(?m)^tree/(.*):1: starts with a BOM: (.....)", listed) == [
+        ("ascii", "plain"),
+        ("marked.txt", RUSSIAN[:5]),
+    ]
+    new = NEW | marked | {"ascii": b"plain\n", "marked.txt": RUSSIAN.encode()}
+    for _ in range(2):
+        assert cli("convert", "--in-place", "--no-bom", "tree")[0] == 0
+        assert files_under("tree") == with_backups(OLD | marked, new)
+    assert cli("check", "--no-bom", "tree")[:2] == (0, "")
 
 
 def test_lxml_parses_a_converted_feed(cli):
@@ -166,6 +182,7 @@ def test_a_missing_file_fails_alone(cli):
         "tree",
         "tree --in-place --out out",
         "tree --in-place --jobs 0",
+        "tree --in-place --bom --no-bom",
         "- --in-place",
         "tree --in-place --min-confidence 99",
         "tree --in-place --min-confidence nan",

@@ -1,12 +1,13 @@
 import pytest
 from samples import cut
 
-from stream_detect._cli.declarations import LIMIT, DeclarationCorrector, outdated_label
+from stream_detect._editing.relabelling import LIMIT, DeclarationCorrector, false_label
 
 
 def corrected(text, size, name="file", content_type=None):
     corrector = DeclarationCorrector(name, content_type)
-    return "".join(map(corrector.feed, cut(text, size))) + corrector.feed("", final=True)
+    pieces = [*map(corrector.feed, cut(text.encode(), size)), corrector.feed(b"", final=True)]
+    return b"".join(pieces).decode()
 
 
 @pytest.mark.parametrize("size", [1, 7, 1000])
@@ -44,8 +45,8 @@ def corrected(text, size, name="file", content_type=None):
 def test_a_declaration_comes_to_say_utf8(document, size):
     before = document.replace("LABEL", "Windows-1251")
     assert corrected(before, size) == document.replace("LABEL", "utf-8")
-    # `check` has a quick test before the same patterns, which must not hide any of them.
-    assert outdated_label(before.encode(), "file", is_ascii=False).label == "Windows-1251"
+    start, end = false_label(before.encode(), "file", is_ascii=False)
+    assert before.encode()[start:end] == b"Windows-1251"
 
 
 @pytest.mark.parametrize("size", [1, 1000])
@@ -77,7 +78,7 @@ def test_a_declaration_comes_to_say_utf8(document, size):
 )
 def test_anything_else_is_left_alone(text, size):
     assert corrected(text, size) == text
-    assert outdated_label(text.encode(), "file", is_ascii=False) is None
+    assert false_label(text.encode(), "file", is_ascii=False) is None
 
 
 @pytest.mark.parametrize("label", ["iso-latin-1", "iso-latin-2-dos", "cyrillic-koi8", "latin_1"])
@@ -102,8 +103,8 @@ def test_a_name_or_a_header_can_say_that_it_is_html():
 
 def test_only_a_cut_label_is_held_back():
     corrector = DeclarationCorrector("-", None)
-    assert corrector.feed('<html><meta charset="koi') == '<html><meta charset="'
-    assert corrector.feed('8-r"><p>unfini') == 'utf-8"><p>unfini'
+    assert corrector.feed(b'<html><meta charset="koi') == b'<html><meta charset="'
+    assert corrector.feed(b'8-r"><p>unfini') == b'utf-8"><p>unfini'
 
 
 @pytest.mark.parametrize("shift", range(-8, 2))

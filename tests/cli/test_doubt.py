@@ -1,11 +1,14 @@
 """Files whose encoding is in doubt or mixed, and the options that settle them."""
 
 import json
+import os
+import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
-from cli_support import BINARY, DAMAGED, files_under, plant, with_backups
+from cli_support import BINARY, COMMAND, DAMAGED, TIMEOUT, files_under, plant, with_backups
 from samples import FRENCH, JAPANESE, LOG_LINE, RUSSIAN, TEXTS
 
 SHORT = b"\xe0\xe1"
@@ -151,3 +154,75 @@ def test_the_rivals_are_shown_and_the_command_that_is_offered_works(cli, command
     assert cli(*shlex.split(advice.removeprefix("to settle it: stream-detect ")))[0] == 0
     assert Path(f"{result}.orig").exists() == (not {"--no-backup", "--out"} & set(command.split()))
     assert Path(result).read_text("utf-8") == data.decode(rivals[0].split()[1])
+
+
+@pytest.mark.parametrize("start", [b"", f"{JAPANESE}\n".encode()], ids=["alone", "after UTF-8"])
+def test_looking_ahead_does_not_make_a_guess_sure(cli, start):
+    old = start + b"Pawe\xb3\n" + LOG_LINE.encode() * 40_000
+    plant({"log": old})
+    code, _, err = cli("convert", "--in-place", "--mixed", "tree")
+    assert (code, "sure of" in err, files_under("tree")) == (1, True, {"log": old})
+
+
+def pasted(report):
+    """Run the one command of a report in a real shell, and return its exit code and output."""
+    [command] = re.findall(r"(?m)^    to .*?: stream-detect (.*)", report)
+    line = f"{shlex.join(COMMAND)} {command}"
+    done = subprocess.run(["bash", "-c", line], capture_output=True, timeout=TIMEOUT)
+    return done.returncode, done.stdout
+
+
+NAME = b"name: Pawe\xb3\n"
+IN_UTF8, IN_CP1251 = (f"{RUSSIAN}\n".encode(one) * 9 for one in ("utf-8", "cp1251"))
+#: Each has a name, its bytes, the options of the run, and text that must come of it.
+TO_SETTLE = {
+    "after UTF-8": ("a", IN_UTF8 + NAME, "", RUSSIAN),
+    "before UTF-16": ("a", b"a line\n" * 50 + NAME + f"{RUSSIAN}\n".encode("utf-16"), "", RUSSIAN),
+    "sure parts": ("a", IN_CP1251 + f"{FRENCH}\n".encode("cp1252") * 9, "", FRENCH),
+    "a doubtful part": (
+        "a",
+        IN_CP1251 + b"\x98\x98\x98 x\n",
+        "--mixed --min-confidence=1",
+        RUSSIAN,
+    ),
+    "a refused format": ("a.properties", NAME, "", "name: Pawe"),
+    "hints": ("a", IN_UTF8 + NAME, "--candidates cp1250,cp1252,utf-8 --min-confidence 1", RUSSIAN),
+    "a name that is not UTF-8": (os.fsdecode(b"caf\xe9 100%s\\n'"), NAME, "", "name: Pawe"),
+    "a name with controls": ("a\u3000\x1b[2J\n$(b)\n", NAME, "", "name: Pawe"),
+}
+
+
+@pytest.mark.parametrize("case", TO_SETTLE)
+def test_each_command_that_is_offered_works_when_pasted(cli, case):
+    name, old, options, text = TO_SETTLE[case]
+    plant({name: old})
+    code, _, err = cli("convert", "--in-place", *options.split(), "tree")
+    names = re.findall(r"(?m)^    as (\S+)", err)
+    assert (code, len(names)) == (1, len(set(names)))
+    assert ("to settle it" in err) == ("--force" not in err) == (case != "a refused format")
+    assert pasted(err)[0] == 0
+    new = files_under("tree")
+    assert (text in new[name].decode(), new[f"{name}.orig"]) == (True, old)
+
+
+def test_no_command_is_offered_while_the_backup_is_in_the_way(cli):
+    plant({"a": NAME, "a.orig": b"other"})
+    err = cli("convert", "--in-place", "tree")[2]
+    assert ("a.orig exists" in err, "to settle it" in err) == (True, False)
+
+
+def test_the_command_that_explain_offers_spares_utf8(cli):
+    plant({"a": IN_UTF8 + NAME})
+    out = cli("explain", "tree/a")[1]
+    first = re.search(r"(?m)^    as \S+ \S+ +(.*)", out)[1]
+    assert pasted(out) == (0, IN_UTF8 + f"{first}\n".encode())
+
+
+def test_rivals_that_differ_on_different_lines_are_each_listed_once(cli):
+    lines = [b"\xe8", b"J\xf6rg paid 5 \xa4"]
+    plant({"a": b"\n".join(lines)})
+    options = "--candidates", "cp1252,cp1250,iso8859-15", "--min-confidence=1"
+    rivals = json.loads(cli("convert", "-n", "--json", *options, "tree")[1])["rivals"]
+    assert sorted(one["encoding"] for one in rivals) == ["cp1250", "cp1252", "iso8859-15"]
+    for one in rivals:
+        assert set(one["sample"].split(" | ")) == {line.decode(one["encoding"]) for line in lines}

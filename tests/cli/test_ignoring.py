@@ -95,7 +95,7 @@ def test_out_copies_what_is_ignored_unchanged(cli):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_git_agrees(cli, seed):
+def test_git_agrees_whether_it_is_asked_or_not(cli, monkeypatch, seed):
     rng = random.Random(seed)
     folders = ["", "a/", "b/", "a/b/", "a/c.d/", "b/a/"]
     parts = ["a", "b", "x", "*.d", "*.txt", "*", "?", "[xy]*", "**"]
@@ -109,5 +109,7 @@ def test_git_agrees(cli, seed):
         Path("tree", folder, ".gitignore").write_text("\n".join(pattern() for _ in range(4)))
     git("init", "--quiet", "tree")
     expected = git("ls-files", "--others", "--exclude-standard", cwd="tree").split()
-    records = map(json.loads, cli("detect", "--json", "tree")[1].splitlines())
-    assert sorted(os.path.relpath(one["path"], "tree") for one in records) == sorted(expected)
+    for programs in os.environ["PATH"], "":
+        monkeypatch.setenv("PATH", programs)
+        records = map(json.loads, cli("detect", "--json", "tree")[1].splitlines())
+        assert sorted(os.path.relpath(one["path"], "tree") for one in records) == sorted(expected)

@@ -66,7 +66,7 @@ def test_an_array_of_bytes_is_not_taken_for_one_long_word(cli, options):
 
 def test_force_converts_text_with_nuls_only_if_it_is_named(cli):
     text = f"{RUSSIAN}\0" * 3
-    assert outcome_of(cli, "file", text.encode("cp1251"), "--force")["status"] == "binary"
+    assert outcome_of(cli, "file", text.encode("cp1251"), "--force")["status"] == "refused"
     assert cli("convert", "--in-place", "--force", "tree/file")[0] == 0
     assert Path("tree/file").read_bytes() == text.encode()
 

@@ -1,12 +1,12 @@
-"""What `convert` does with one file, in whichever process."""
+"""What `convert` does with each file, in whichever process."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from stream_detect._atomic import drafting
-from stream_detect._cli.inputs import WholeFile
-from stream_detect._cli.outcomes import Outcome, Status
-from stream_detect._cli.replacing import (
+from stream_detect._cli.conversion.neighbours import Neighbourhoods
+from stream_detect._cli.conversion.outcomes import Outcome, Status
+from stream_detect._cli.conversion.replacing import (
     PRIVATE,
     BackupExistsError,
     check_unchanged,
@@ -14,8 +14,10 @@ from stream_detect._cli.replacing import (
     has_backup,
     replace,
 )
+from stream_detect._cli.conversion.verdicts import Rules, judge
+from stream_detect._cli.inputs import WholeFile, needs_bom
 from stream_detect._cli.reports import cause
-from stream_detect._cli.verdicts import Rules, judge
+from stream_detect._cli.workers import Mapper
 
 
 class Task(NamedTuple):
@@ -27,6 +29,21 @@ class Task(NamedTuple):
     #: Whether the command line named the file itself, and not only its folder.
     is_named: bool = False
     ignored_as: str | None = None
+    #: How many sure files are around it, by encoding. That is known only in the second round.
+    neighbours: Mapping[str, int] | None = None
+
+
+def in_two_rounds(tasks: list[Task], run: Mapper[Task, Outcome]) -> Iterator[tuple[Task, Outcome]]:
+    """Files in doubt wait for all their neighbours, so that the order of work changes nothing."""
+    neighbourhoods, doubtful = Neighbourhoods(), []
+    for task, outcome in zip(tasks, run(tasks), strict=True):
+        if outcome.status is Status.UNSURE:
+            doubtful.append(task)
+        else:
+            neighbourhoods.add(task.source, outcome.encodings, outcome.confidence or 0)
+            yield task, outcome
+    doubtful = [task._replace(neighbours=neighbourhoods.around(task.source)) for task in doubtful]
+    yield from zip(doubtful, run(doubtful), strict=True)
 
 
 class Conversion(NamedTuple):
@@ -50,9 +67,12 @@ class Conversion(NamedTuple):
                 self._write(file, task.target, file.chunks())
             return Outcome(Status.IGNORED, reason=task.ignored_as)
 
-        file = WholeFile(task.source)
-        outcome, pieces = judge(file, self.rules, is_named=task.is_named)
-        if in_place and outcome.status is Status.CONVERTED and self.backup:
+        file, rules = WholeFile(task.source), self.rules
+        if rules.bom is False and needs_bom(file.path):
+            rules = rules._replace(bom=None)
+        outcome, pieces = judge(file, rules, is_named=task.is_named, neighbours=task.neighbours)
+        is_to_change = outcome.status is Status.CONVERTED or outcome.settling_flags
+        if in_place and is_to_change and self.backup:
             # It raises if the backup's name is taken, which a dry run must report too.
             has_backup(task.source)
         is_wanted = outcome.status is Status.CONVERTED or not in_place

@@ -1,22 +1,23 @@
 """Finding a line by which a converted file would still claim its old encoding.
 
-Hundreds of formats let a file name its encoding, and `declarations` corrects only a few. For the
+Hundreds of formats let a file name its encoding, and only a few are corrected. For the
 rest there is one general test: a line that has a word such as "charset", and the name of an
 encoding that the file could have been in.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from stream_detect._cli.declarations import encoding_named
+from stream_detect._probers.declaration_grammar import encoding_named
 
-#: All in lower case. A line is looked at only if it has one of these.
-_WORDS = (
-    *(b"charset", b"character set", b"character_set", b"coding", b"inputenc", b"fenc="),
-    *(b"codepage", b"code page", b"code_page", b"codeset", b"chcp", b"set names", b"1 char "),
-    *(b"documentclass", b"translate-file", b"locale"),
-)
+#: A line is looked at only if it has one of these words. One search for a stem spares several.
+_WORDS_BY_STEM = {
+    b"char": (b"charset", b"character set", b"character_set", b"1 char "),
+    b"cod": (b"coding", b"codepage", b"code page", b"code_page", b"codeset"),
+    b"enc": (b"inputenc", b"fenc="),
+    b"": (b"chcp", b"set names", b"documentclass", b"translate-file", b"locale"),
+}
 #: These set the file's own encoding for certain, and have names of their own for encodings, such
 #: as LaTeX's `ansinew`. So any value but UTF-8 counts.
 _DIRECTIVE = rb"""(?x)
@@ -35,9 +36,17 @@ _SHORTEST_NAME = 3
 ANY = "any"
 
 
-def mentions(text: bytes) -> Iterator[tuple[str, int]]:
+def first_mention(text: bytes, samples: Mapping[str, str]) -> int | None:
+    """Where lower-case text first names an encoding that it had. `samples` has text in each."""
+    # Taken from the last to the first, so that each encoding keeps its first place.
+    firsts = dict(sorted(_mentions(text), key=lambda mention: -mention[1]))
+    labels = (name for name in firsts for one in samples.items() if _could_be_label(name, *one))
+    return min((firsts[name] for name in labels), default=None)
+
+
+def _mentions(text: bytes) -> Iterator[tuple[str, int]]:
     """Each encoding that lower-case text names as a declaration would, and the place's offset."""
-    for word in _WORDS:
+    for word in [one for stem, words in _WORDS_BY_STEM.items() if stem in text for one in words]:
         position = text.find(word)
         while position >= 0:
             line = line_around(text, position)
@@ -75,7 +84,7 @@ def _encoding(name: bytes) -> str | None:
     return None if encoding == "utf-8" else encoding
 
 
-def could_be_label(named: str, actual: str, sample: str) -> bool:
+def _could_be_label(named: str, actual: str, sample: str) -> bool:
     """Whether a reader that trusts the name got at least some of the text right until now.
 
     Labels are often a little off: `iso-8859-2` on cp1250 text is still meant as its label.

@@ -1,12 +1,10 @@
 """Weighing `--encoding` or `--candidates` against what a file's bytes say by themselves."""
 
-from stream_detect._cli.inputs import WholeFile
+from stream_detect._cli.readings import is_plain_ascii
 from stream_detect._cli.reports import percent
-from stream_detect._cli.transcoding import is_plain_ascii
 from stream_detect._decoding.spans import Span
-from stream_detect._detect import rank
 from stream_detect._encodings.labels import resolve_name
-from stream_detect._hints import DecoderOptions, hints_among
+from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection
 
 #: In a folder, an order settles a doubt only if its reading was at least this likely by itself.
@@ -16,7 +14,7 @@ _PLAUSIBLE = 0.01
 def ordered_encodings(options: DecoderOptions) -> list[str]:
     """The encodings that the user has said the files are in. It is empty if they said nothing."""
     if order := options.get("encoding"):
-        return [resolve_name(order), "utf-8"] if options.get("mixed") else [resolve_name(order)]
+        return [resolve_name(order), *(("utf-8", "utf-16") if options.get("mixed") else ())]
     return [resolve_name(name) for name in options.get("candidates") or ()]
 
 
@@ -29,7 +27,7 @@ class Order:
         self.settles_doubt = bool(options.get("encoding")) or len(self.encodings) == 1
         self._min_confidence = min_confidence
         self.options_without_it = options | {"encoding": None, "candidates": None}
-        #: For reading the file as ordered. With --mixed, its lines of UTF-8 stay UTF-8.
+        #: For reading the file as ordered. With --mixed, its lines in Unicode stay as they are.
         self.options = options
         if len(self.encodings) > 1:
             self.options = options | {"encoding": None, "candidates": self.encodings}
@@ -50,17 +48,16 @@ class Order:
             return f"it has text in {found.encoding} ({percent(found.confidence)}), not {told}"
         return None
 
-    def implausibility(self, file: WholeFile, likeliest: str) -> str | None:
+    def implausibility(self, readings: list[Detection], lines: bytes) -> str | None:
         """Doubt between two Cyrillic encodings does not make Greek a likely reading."""
-        if len(self.encodings) > 1:
+        if len(self.encodings) > 1 or not readings:
             return None
-        [told], data = self.encodings, file.start()
-        ranked = rank(data, **hints_among(self.options_without_it))
-        rivals = [one.encoding for one in ranked if one.confidence >= _PLAUSIBLE]
-        text = data.decode(told, "replace")
-        if any(name and data.decode(name, "replace") == text for name in (likeliest, *rivals)):
+        [told], (ours, *rivals) = self.encodings, readings
+        likely = ours, *(one for one in rivals if one.confidence >= _PLAUSIBLE)
+        text = lines.decode(told, "replace")
+        if any(lines.decode(str(one.encoding), "replace") == text for one in likely):
             return None
-        return f"it is far likelier to be {likeliest} than {told}"
+        return f"it is far likelier to be {ours.encoding} than {told}"
 
 
 def _reads_alike(span: Span, name: str) -> bool:

@@ -5,15 +5,12 @@ import os
 import stat
 from argparse import Namespace
 
-from stream_detect._cli.conversion import Task
-from stream_detect._cli.outcomes import Outcome, Status
-from stream_detect._cli.replacing import copy_owner
-from stream_detect._cli.reports import cause
+from stream_detect._cli import git
+from stream_detect._cli.conversion.outcomes import Outcome, Status
+from stream_detect._cli.conversion.replacing import copy_owner
+from stream_detect._cli.conversion.tasks import Task
+from stream_detect._cli.reports import cause, shown_name
 from stream_detect._cli.walking import reason_to_skip, walk
-
-
-class PlanError(Exception):
-    """The output would overwrite something that it must not."""
 
 
 class Plan:
@@ -31,7 +28,12 @@ class Plan:
                 self._add_named(path)
             except OSError as error:
                 self.passed_over[path] = Outcome(Status.FAILED, reason=cause(error))
-        self.tasks = list(self._tasks.values())
+        # Git would take the new UTF-8 for the old encoding, and commit mojibake.
+        recoded = git.recoded_files(task.source for task in self._tasks.values())
+        self.tasks = [
+            task._replace(ignored_as=recoded[task.source]) if task.source in recoded else task
+            for task in self._tasks.values()
+        ]
         if self._out:
             self._check_targets()
 
@@ -58,7 +60,7 @@ class Plan:
             target = os.path.join(self._out, name) if self._out else source
             self._add_task(Task(path, source, target, is_named=True))
         elif source == self._out:
-            raise PlanError(f"--out is the folder {path} itself; use --in-place")
+            self._refuse(f"--out is the folder {path} itself; use --in-place")
         else:
             self._add_folder(path, source)
 
@@ -91,12 +93,13 @@ class Plan:
     def _add_task(self, task: Task) -> None:
         earlier = self._tasks.setdefault(task.target, task)
         if earlier.source != task.source:
-            raise PlanError(
-                f"{earlier.name} and {task.name} would both be written to {task.target}"
-            )
+            self._refuse(f"{earlier.name} and {task.name} would both be written to {task.target}")
         # A path that was named is not ignored, though it also lies in a folder that was named.
         if task.is_named or earlier.ignored_as:
             self._tasks[task.target] = task
+
+    def _refuse(self, message: str) -> None:
+        self._arguments.usage_error(shown_name(message))
 
     def _check_targets(self) -> None:
         sources = {task.source for task in self.tasks}
@@ -104,4 +107,4 @@ class Plan:
         for task in self.tasks:
             folder, separator, name = task.target.rpartition(os.sep)
             if resolved(folder + separator).rstrip(os.sep) + os.sep + name in sources:
-                raise PlanError(f"writing {task.name} into --out would overwrite an input")
+                self._refuse(f"writing {task.name} into --out would overwrite an input")

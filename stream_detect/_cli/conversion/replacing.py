@@ -1,17 +1,18 @@
 """Putting a new file in the place of an old one, with the old one's attributes and a backup."""
 
+import filecmp
 import os
 import shutil
 import stat
 import sys
 from contextlib import suppress
+from typing import Any
 
 from stream_detect._atomic import Draft, drafting, sync_folder
+from stream_detect._cli.walking import BACKUP_SUFFIX
 
-BACKUP_SUFFIX = ".orig"
 #: The mode of a draft until it takes that of its original.
 PRIVATE = 0o600
-_BLOCK_SIZE = 1 << 18
 
 
 class BackupExistsError(OSError):
@@ -52,12 +53,9 @@ def has_backup(path: str) -> bool:
 
 
 def have_same_bytes(path: str, other_path: str) -> bool:
-    # filecmp would answer from its cache for a file that was rewritten with its time kept.
-    with open(path, "rb") as file, open(other_path, "rb") as other:
-        while (block := file.read(_BLOCK_SIZE)) == other.read(_BLOCK_SIZE):
-            if not block:
-                return True
-    return False
+    # Its cache would answer for a file that was rewritten with its time kept.
+    filecmp.clear_cache()
+    return filecmp.cmp(path, other_path, shallow=False)
 
 
 def _back_up(path: str, status: os.stat_result) -> None:
@@ -102,14 +100,16 @@ def _sync_file(path: str) -> None:
 def copy_attributes(original: str, status: os.stat_result, draft: Draft) -> None:
     """Give a finished draft the owner, mode, times and extended attributes of `original`."""
     draft.file.flush()
+    # Finding the draft by its name each time takes longer than writing it.
+    place: Any = draft.file.fileno() if sys.platform == "linux" else draft.path
     # The owner comes first, since changing it clears the set-ID bits.
-    has_owner = copy_owner(status, draft.path)
-    shutil.copystat(original, draft.path)
+    has_owner = copy_owner(status, place)
+    shutil.copystat(original, place)
     if not has_owner:
-        os.chmod(draft.path, status.st_mode & ~(stat.S_ISUID | stat.S_ISGID))
+        os.chmod(place, status.st_mode & ~(stat.S_ISUID | stat.S_ISGID))
 
 
-def copy_owner(status: os.stat_result, path: str) -> bool:
+def copy_owner(status: os.stat_result, path: str | int) -> bool:
     """Return whether it worked. Only root can give a file away; others may keep its group."""
     if not hasattr(os, "chown"):
         return False

@@ -1,0 +1,49 @@
+"""What became of a file that was to be converted."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from stream_detect._cli.rivals import Rival, command_line, listed
+
+#: Those of the user's flags that a command which settles one file needs too.
+_KEPT = "bom", "no_bom", "decompress", "no_backup"
+
+
+class Status(StrEnum):
+    CONVERTED = "converted"
+    UNCHANGED = "unchanged"
+    BINARY = "binary"
+    IGNORED = "ignored"
+    SKIPPED = "skipped"
+    #: Its text could not be read with enough confidence.
+    UNSURE = "unsure"
+    #: Its text could be read, but converting it might do harm.
+    REFUSED = "refused"
+    FAILED = "failed"
+
+
+class Outcome(NamedTuple):
+    status: Status
+    #: The most used first.
+    encodings: tuple[str, ...] = ()
+    confidence: float | None = None
+    reason: str | None = None
+    #: The likeliest first.
+    rivals: tuple[Rival, ...] = ()
+    #: The options with which it has been seen to convert, if there are any.
+    settling_flags: tuple[str, ...] = ()
+    #: Why it would be refused even so, if those include --force.
+    harm: str | None = None
+
+    def advice(self, start: list[str], arguments: Namespace, end: list[str]) -> Iterator[str]:
+        """Lines that show the rivals, and the command with which the user settles the doubt."""
+        yield from listed(self.rivals)
+        if not self.settling_flags:
+            return
+        kept = [f"--{name.replace('_', '-')}" for name in _KEPT if getattr(arguments, name, False)]
+        command = command_line([*start, *kept, *self.settling_flags, *end])
+        if self.harm:
+            yield f"    it would then be refused: {self.harm}"
+        yield f"    {'to convert it all the same' if self.harm else 'to settle it'}: {command}"

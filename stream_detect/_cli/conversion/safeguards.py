@@ -1,0 +1,120 @@
+"""Signs that a file must not be rewritten, however surely its text was read.
+
+The detector is lenient, since a reader wants whatever text there is. Rewriting a file is safe only
+if it is text and nothing else, and if nothing depends on its exact bytes.
+"""
+
+import re
+
+from stream_detect._cli.conversion.mentions import first_mention, line_around
+from stream_detect._cli.inputs import POWERSHELL_SUFFIXES
+from stream_detect._cli.readings import HEAD_SIZE, Reading
+from stream_detect._cli.reports import count_lines, excerpt
+from stream_detect._encodings.patterns import compiled
+from stream_detect._layout.binary import non_text
+
+#: So many bytes of an unfinished line are looked at again with the next piece.
+_OVERLAP = 512
+
+#: The C1 controls, as UTF-8. U+0085 is left out, since it ends lines in EBCDIC.
+_C1_CONTROL = rb"\xc2[\x80-\x84\x86-\x9f]"
+
+_COUNTS = "counts its bytes"
+_SIGNED = "is signed"
+_PRESCRIBES = "prescribes its encoding"
+#: Formats that are known by their start.
+_OPENINGS = {
+    rb"\(+[dl]p\d+\n|\(*[VS].*\np\d+\n|c[\w.]+\n\w+\np\d+\n": f"a pickle {_COUNTS}",
+    rb"d\d+:[a-z][-_ a-z]+[dli\d]": f"a torrent {_COUNTS}",
+    rb"\s*\{\\rtf": f"RTF {_PRESCRIBES}",
+    rb"%!": f"PostScript {_PRESCRIBES}",
+    rb"UNA:\+|UNB\+UNO": f"EDIFACT {_PRESCRIBES}",
+    rb"REGEDIT4|Windows Registry Editor": f"a registry file {_PRESCRIBES}",
+}
+#: Formats that are known by a mark anywhere in them: its plain start in lower case, and the rest.
+_MARKS = {
+    (b"content-length:", rb" *\d+\r?\n"): f"a message with a Content-Length {_COUNTS}",
+    (b"s:", rb'\d+:\\?"'): f"PHP's serialized data {_COUNTS}",
+    (b"-----begin pgp sign", rb""): f"it {_SIGNED} with PGP",
+    (b"begin signature block", rb""): f"it {_SIGNED} with Authenticode",
+    (b"dkim-signature:", rb""): f"it {_SIGNED} with DKIM",
+    (b"multipart/signed", rb""): f"it {_SIGNED} with S/MIME or PGP",
+    (b"attribute vb_name", rb""): f"Visual Basic 6 {_PRESCRIBES}",
+}
+#: Formats that are known by their names, and whose readers assume some other encoding than UTF-8.
+_SUFFIXES = (".properties", ".reg", ".bat", ".cmd", ".vbs", ".inf", ".rc", ".aff", ".dic")
+#: In bytes. A file of letters alone may be a word, if it is no longer than this.
+_LONGEST_WORD = 40
+#: With fewer lines than this, equal lengths may be chance.
+_FEWEST_RECORDS = 3
+
+
+def harm_of(reading: Reading, *, with_bom: bool) -> str | None:
+    """Why writing a file as UTF-8 might break it, even if its text was read rightly."""
+    name = reading.file.path.lower()
+    if name.endswith(POWERSHELL_SUFFIXES) and not with_bom:
+        return "Windows PowerShell reads UTF-8 only with a BOM, which --bom adds"
+    if name.endswith(_SUFFIXES):
+        return f"the format of a .{name.rpartition('.')[2]} file {_PRESCRIBES}"
+    for opening, reason in _OPENINGS.items():
+        if compiled(opening).match(reading.head):
+            return reason
+    if (harm := _harm_in_text(reading)) or reading.is_utf8:
+        return harm
+    head = reading.file.head()
+    if reading.may_be_wide_numbers or _is_one_long_word(head, reading.encodings[0]):
+        return "it has no line ends, and may be an array of numbers"
+    if not reading.is_wide and _has_fixed_width_records(head):
+        return "its lines are records of a fixed number of bytes"
+    return None
+
+
+def _harm_in_text(reading: Reading) -> str | None:
+    """A mark of a format, a control character, or a name of the encoding that the text had."""
+    samples = {} if reading.is_utf8 else reading.transcoder.samples
+    text, lines_before = b"", 0
+    for piece in reading.pieces():
+        unfinished_line = text[-_OVERLAP:].rpartition(b"\n")[2]
+        lines_before += count_lines(text.removesuffix(unfinished_line))
+        text = unfinished_line + piece
+        lower = text.lower()
+        for (start, rest), reason in _MARKS.items():
+            if start in lower and re.search(re.escape(start) + rest, lower):
+                return reason
+        if (position := _first_control(text)) is not None:
+            control = ord(text[position : position + 2].decode(errors="ignore")[0])
+            number = lines_before + count_lines(text[:position]) + 1
+            return f"line {number} has the control character U+{control:04X}"
+        if (position := first_mention(lower, samples)) is not None:
+            number = lines_before + count_lines(text[:position]) + 1
+            line = excerpt(line_around(text, position).decode(errors="ignore").strip())
+            return f"line {number} ({line}) would still name the old encoding"
+    return None
+
+
+def _first_control(text: bytes) -> int | None:
+    if controls := non_text(text):
+        return text.index(controls[0])
+    match = re.search(_C1_CONTROL, text)
+    return match.start() if match else None
+
+
+def _is_one_long_word(head: bytes, encoding: str) -> bool:
+    """An array of bytes can pass for letters, but has no spaces, punctuation or line ends."""
+    head = head[:HEAD_SIZE]
+    if len(head) <= _LONGEST_WORD or re.search(rb"[\0-@]", head):
+        return False
+    # Chinese and Japanese have their own punctuation, and no spaces.
+    return len(head.decode(encoding, "replace")) == len(head)
+
+
+def _has_fixed_width_records(head: bytes) -> bool:
+    """Whether padded lines all have the same number of bytes, but for a header and a trailer."""
+    if b"  " not in head:
+        return False
+    lines = head[: 8 * HEAD_SIZE].splitlines()
+    widths = sorted(map(len, lines))
+    if widths.count(width := widths[len(widths) // 2]) < max(len(lines) - 2, _FEWEST_RECORDS):
+        return False
+    records = {line for line in lines if len(line) == width}
+    return len(records) > 1 and any(b"  " in record.lstrip() for record in records)
