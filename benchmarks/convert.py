@@ -7,6 +7,7 @@ of real files: half in their legacy encodings, and the rest UTF-8, ASCII and bin
 """
 
 import argparse
+import json
 import os
 import random
 import re
@@ -169,6 +170,31 @@ def compare_convert(folder, expected):
         print(f"{name:16}{wall:8.2f}{cpu:8.2f}{wrong:8}{left:8}{wall / ours:10.2f}x", flush=True)
 
 
+def compare_neighbours(folder, data):
+    """Each source of whole/ is a tree: as it is, and with every other file cut to one line."""
+    rng, rows = random.Random(0), list(read_jsonl(data / "whole/manifest.jsonl"))
+    print(f"\n{'whole/, by source':24}{'in doubt':>10}{'settled':>10}{'wrongly':>10}")
+    for title, step in ("as it is", len(rows) + 1), ("half cut to a line", 2):
+        expected, settled, left = {}, {}, 0
+        for number, row in enumerate(rows, 1):
+            old = (data / "whole" / row["path"]).read_bytes()
+            if number % step == 0:
+                old = rng.choice([line for line in old.splitlines(True) if not line.isascii()])
+            name = f"{row['source']}/{row['origin']}"
+            (folder / title / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / title / name).write_bytes(old)
+            expected[name] = old.decode(row["encoding"], "replace").encode()
+        for source in {row["source"] for row in rows}:
+            command = [*OURS, "convert", "--in-place", "--force", "--json", source]
+            output = subprocess.run(command, cwd=folder / title, capture_output=True).stdout
+            for record in map(json.loads, output.splitlines()):
+                left += record["status"] == "unsure"
+                if record["reason"] == "settled by its neighbours":
+                    settled[record["path"]] = expected[record["path"]]
+        wrong, _ = tally(folder / title, settled)
+        print(f"{title:24}{left + len(settled):10}{len(settled):10}{wrong:10}", flush=True)
+
+
 def compare_check(folder, expected):
     """On what the tree should become, and on ten copies of that."""
     texts = {
@@ -220,7 +246,7 @@ def compare_detect_and_cat(folder, texts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds wild/")
+    parser.add_argument("--data", type=Path, required=True, help="it holds wild/ and whole/")
     parser.add_argument("--files", type=int, default=10_000)
     arguments = parser.parse_args()
     texts = list(real_texts(arguments.data))
@@ -231,6 +257,7 @@ def main():
         os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         expected = plant(folder / "tree", texts, arguments.files)
         compare_convert(folder, expected)
+        compare_neighbours(folder, arguments.data)
         compare_check(folder, expected)
         compare_detect_and_cat(folder, texts)
 
