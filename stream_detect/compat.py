@@ -1,4 +1,4 @@
-"""chardet's interface: `from stream_detect import compat as chardet`.
+"""The interfaces of chardet and charset-normalizer: `from stream_detect import compat as chardet`.
 
 `should_rename_legacy` and `lang_filter` are accepted and have no effect: we always name the
 superset, and always consider every language. Our own hints are accepted too.
@@ -10,30 +10,48 @@ from contextlib import suppress
 from enum import IntFlag
 from functools import cache
 from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import TypedDict, Unpack
 
 from stream_detect._detect import detect as _detect
 from stream_detect._detect import rank
 from stream_detect._encodings.charset_names import charset_name
 from stream_detect._hints import BytesLike, Hints, as_view, lists_options
+from stream_detect._normalizer import (
+    CharsetMatch,
+    CharsetMatches,
+    from_bytes,
+    from_fp,
+    from_path,
+    is_binary,
+)
 from stream_detect._prober import Prober
 from stream_detect._result import Detection
 
 __all__ = [
     "MINIMUM_THRESHOLD",
     "VERSION",
+    "CharsetMatch",
+    "CharsetMatches",
     "LanguageFilter",
     "ResultDict",
     "UniversalDetector",
     "detect",
     "detect_all",
     "enums",
+    "from_bytes",
+    "from_fp",
+    "from_path",
     "install",
+    "is_binary",
 ]
 
 #: The release of chardet whose interface this is. requests checks it.
 __version__ = "5.2.0"
 VERSION = __version__.split(".")
+#: The same for charset-normalizer, where that is not installed.
+_NORMALIZER_VERSION = "3.4.0"
 
 #: `detect_all` leaves out candidates at or under this confidence.
 MINIMUM_THRESHOLD = 0.2
@@ -171,9 +189,29 @@ class UniversalDetector:
 
 
 def install() -> None:
-    """Make `import chardet` give this module. Call it before importing what uses chardet."""
+    """Stand in for chardet and charset-normalizer. Call it before importing what uses them."""
+    _stand_in_for_normalizer()
     for name in "chardet", "chardet.enums", "chardet.universaldetector", "chardet.version":
         sys.modules[name] = sys.modules[__name__]
     # html5lib looks our answer up in this table, and takes a name that it lacks for windows-1252.
     with suppress(ImportError):
         import_module("webencodings").LABELS.update({name: name for name in _NOT_WEB_LABELS})
+
+
+def _stand_in_for_normalizer() -> None:
+    """Only its detectors are replaced, since programs also import its helpers."""
+    try:
+        package = import_module("charset_normalizer")
+    except ImportError:
+        package = sys.modules["charset_normalizer"] = ModuleType("charset_normalizer")
+        vars(package).update(
+            __version__=_NORMALIZER_VERSION,
+            __spec__=ModuleSpec(package.__name__, None),
+            VERSION=_NORMALIZER_VERSION.split("."),
+        )
+    ours = detect, from_bytes, from_fp, from_path, is_binary, CharsetMatch, CharsetMatches
+    # Programs also take them from the modules that define them.
+    homes = [getattr(package, name, package) for name in ("api", "legacy")]
+    for one in ours:
+        for module in package, *(home for home in homes if hasattr(home, one.__name__)):
+            setattr(module, one.__name__, one)

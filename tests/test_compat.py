@@ -1,4 +1,5 @@
 import codecs
+import io
 import json
 import subprocess
 import sys
@@ -103,6 +104,86 @@ def test_install_serves_every_form_of_import():
     subprocess.run([sys.executable, "-W", "error", "-c", program], check=True, timeout=60)
 
 
+def test_the_best_match_has_charset_normalizers_members():
+    page = b'<html><meta charset="windows-1251">' + RUSSIAN
+    matches = chardet.from_bytes(bytearray(page))
+    best = matches.best()
+    assert (best.encoding, best.language, best.bom, best.raw) == ("cp1251", "Russian", False, page)
+    assert str(best) == page.decode("cp1251")
+    assert best.output() == str(best).replace("windows-1251", "utf-8").encode()
+    assert best.output("utf-16") == str(best).encode("utf-16")
+    assert best.chaos < 0.01 < 0.99 < best.coherence
+    assert list(matches) == [matches[0]] == [matches["windows-1251"]] == [best] == ["cp1251"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name", "bom"),
+    [("utf-8", "utf_8", False), ("utf-8-sig", "utf_8", True), ("utf-16", "utf_16", True)],
+)
+def test_a_match_in_unicode_has_a_language_and_no_bom_in_its_text(encoding, name, bom):
+    text = RUSSIAN.decode("cp1251")
+    [best] = chardet.from_bytes(text.encode(encoding))
+    assert (best.encoding, best.bom, str(best), best.language) == (name, bom, text, "Russian")
+
+
+def test_each_match_of_an_ambiguous_input_is_another_text():
+    matches = chardet.from_bytes(b"Pawe\xb3")
+    assert len({str(match) for match in matches}) == len(matches) > 1
+    assert [str(match) for match in matches] == [b"Pawe\xb3".decode(m.encoding) for m in matches]
+
+
+def test_paths_files_and_binary_data(tmp_path):
+    for data, count in (RUSSIAN, 1), (b"", 1), (bytes(range(256)) * 4, 0):
+        (path := tmp_path / "file").write_bytes(data)
+        assert chardet.from_path(path) == chardet.from_fp(io.BytesIO(data))
+        assert len(chardet.from_path(str(path))) == count
+        for source in path, str(path), data, io.BytesIO(data):
+            assert chardet.is_binary(source) == (not count)
+    assert chardet.from_path(path).best() is None
+    with pytest.raises(TypeError, match="not str"):
+        chardet.from_bytes("text")
+
+
+def test_the_options_that_limit_the_encodings():
+    short = b"\xc4\xc1"
+    assert chardet.from_bytes(short, cp_isolation=["koi8_r", "utf_7", "x"]).best() == "koi8-r"
+    assert chardet.from_bytes(RUSSIAN, cp_exclusion=["windows-1251"]).best().encoding != "cp1251"
+    for allowed in ["ascii"], ["utf-8"], ["unknown"]:
+        assert chardet.from_bytes(RUSSIAN, cp_isolation=allowed).best() is None
+    page = b"<html><meta charset=koi8-r>"
+    assert chardet.from_bytes(page).best() == "koi8-r"
+    assert chardet.from_bytes(page, preemptive_behaviour=False).best() == "ascii"
+
+
+@pytest.mark.parametrize("encoding", SAMPLES)
+def test_a_match_names_a_codec_and_a_language(encoding):
+    data = SAMPLES[encoding].encode(encoding)
+    best = chardet.from_bytes(data).best()
+    assert data.decode(best.encoding).removeprefix("\ufeff") == str(best) == SAMPLES[encoding]
+    assert best.language != "Unknown"
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_install_replaces_only_charset_normalizers_detectors(is_installed):
+    program = f"""if True:
+        import sys
+        if not {is_installed}:
+            sys.modules["charset_normalizer"] = None
+        from stream_detect import compat
+        compat.install()
+        compat.install()
+        from charset_normalizer import detect, from_bytes, from_fp, from_path, is_binary
+        for function in detect, from_bytes, from_fp, from_path, is_binary:
+            assert function is getattr(compat, function.__name__)
+        if {is_installed}:
+            from charset_normalizer.api import from_bytes
+            from charset_normalizer.utils import iana_name
+            assert (from_bytes, iana_name("UTF8")) == (compat.from_bytes, "utf_8")
+        import requests  # warns of a version that it does not know
+    """
+    subprocess.run([sys.executable, "-W", "error", "-c", program], check=True, timeout=60)
+
+
 #: The encodings of the web, each under the codec that html5lib reads it with.
 WEB = {
     webencodings.lookup(label).codec_info.name
@@ -110,13 +191,15 @@ WEB = {
     if webencodings.LABELS[label] != "replacement"
 }
 WEB_BY_OTHER_NAMES = {"ascii", "cp950", "cp51932", "x-mswin-936", "utf-8-sig", "utf-16"}
-#: feedparser asks only about data that is not valid UTF-8, as 7-bit data is.
+#: feedparser and trafilatura ask only about data that is not valid UTF-8, as 7-bit data is.
 SEVEN_BIT = {name for name in SAMPLES if name.startswith(("iso2022", "hz"))}
 READABLE = {
     "beautifulsoup": SAMPLES.keys() - LXML_LACKS,
     "html5lib": SAMPLES.keys() & (WEB | WEB_BY_OTHER_NAMES),
     "feedparser": SAMPLES.keys() - SEVEN_BIT,
     "requests": SAMPLES.keys(),
+    "pdfminer": SAMPLES.keys(),
+    "trafilatura": SAMPLES.keys() - SEVEN_BIT - {"utf-8-sig"},
 }
 
 

@@ -1,4 +1,4 @@
-"""Text in every encoding that we name, and what libraries that depend on chardet make of it.
+"""Text in every encoding that we name, and what libraries that depend on a detector make of it.
 
 Run as a script, it prints their readings as JSON. That takes a process of its own, since
 `compat.install()` cannot be undone and must come before their imports.
@@ -59,7 +59,9 @@ def _readers(port):
     import feedparser
     import html5lib
     import requests
+    import trafilatura
     from bs4 import BeautifulSoup
+    from pdfminer.utils import make_compat_str
 
     session = requests.Session()
     session.trust_env = False
@@ -74,13 +76,15 @@ def _readers(port):
         "beautifulsoup": lambda name: BeautifulSoup(page(name), "lxml").get_text(),
         "html5lib": lambda name: "".join(html5lib.parse(page(name)).itertext()),
         "feedparser": lambda name: feedparser.parse(feed(name)).feed.get("title"),
+        "pdfminer": lambda name: make_compat_str(SAMPLES[name].encode(name)),
+        "trafilatura": lambda name: trafilatura.load_html(page(name)).findtext(".//p"),
         "requests": lambda name: session.get(f"http://127.0.0.1:{port}/{name}", timeout=30).text,
     }
 
 
 def main():
     compat.install()
-    # BeautifulSoup and feedparser would prefer it, where the benchmarks have installed it.
+    # Several of the libraries would prefer it, where the benchmarks have installed it.
     sys.modules["cchardet"] = None
     with HTTPServer(("127.0.0.1", 0), _Pages) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
