@@ -1,7 +1,6 @@
 """Signs that bytes are not text: file signatures, and controls that text does not have."""
 
-import re
-
+from stream_detect._compression import MAGIC_NUMBERS, compression_of
 from stream_detect._encodings.patterns import compiled
 from stream_detect._layout.scanning import piece
 
@@ -22,9 +21,8 @@ _SIGNATURES = (
     # Images, sound and video
     b"\x89PNG\r?\n", b"\xff\xd8\xff[\xc0-\xfe].?[\0-\x1f]", b"II[*]\0", b"MM\0[*]", b"OggS\0",
     b"fLaC\0", b"ID3[\2-\4]\0", b"\0\0..ftyp", b"RIFF....(?:WEBP|WAVE|AVI )",
-    # Archives
-    b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b\x08", b"\xfd7zXZ", b"7z\xbc\xaf'", b"(\xb5/\xfd",
-    b"Rar!\x1a", b"BZh.1AY&",
+    # Archives that `compression_of` does not know
+    b"PK\x05\x06", b"7z\xbc\xaf'", b"Rar!\x1a",
     # Programs, fonts and data; the last are message catalogues and terminfo
     b"\x7fELF", b"MZ\x90\0", b"\xca\xfe\xba\xbe\0", b"\xcf\xfa\xed\xfe.\0", b"\0asm\x01",
     b"wOF[F2]\0", b"\xd0\xcf\x11\xe0", b"SQLite format 3\0", b"\x93NUMPY", b"PAR1\x15",
@@ -38,9 +36,11 @@ _PRINTABLE_SIGNATURES = (
 )  # fmt: skip
 #: So does Python's bytecode, after a first byte that changes with each version.
 _BYTECODE = b"[^\r\n]\r\r\n"
-_FIRST_BYTES = frozenset(signature[:2] for signature in _SIGNATURES + _PRINTABLE_SIGNATURES)
+_FIRST_BYTES = frozenset(
+    start[:2] for start in (*_SIGNATURES, *_PRINTABLE_SIGNATURES, *MAGIC_NUMBERS)
+)
 _AT_START = b"(?s)%b|(?P<printable>%b|%b)" % (
-    b"|".join(re.escape(signature[:2]) + signature[2:] for signature in _SIGNATURES),
+    b"|".join(_SIGNATURES),
     b"|".join(_PRINTABLE_SIGNATURES),
     _BYTECODE,
 )
@@ -50,6 +50,9 @@ _STRUCTURE = (
     rb"%PDF-...\s*(?:%[ -~]{0,8}[\x80-\xff]|(?:%[^\r\n]*+\s++)*+\d+ \d+ obj)|!<arch>\n.{58}`\n"
 )
 _TAR = rb"[^\0]+\0+(?:[0-7 ]{7}\0){2}"
+#: Netpbm's images and PDF can consist of printable bytes. Readers let lines come before a PDF.
+_PRINTABLE_FORMAT = rb"(?s)P[4-7]\s+(?:#|\d+\s+\d|WIDTH)|(?:.*?[\r\n])?[ \t]*+%PDF-\d"
+_PDF_REACH = 1024
 
 
 def odd_controls(data: bytes) -> bytes:
@@ -85,11 +88,19 @@ def has_signature(head: bytes) -> bool | None:
         return False
     match = compiled(_AT_START).match(head)
     if not match or not match["printable"]:
-        return bool(match)
+        return bool(match or compression_of(head))
     near = head[:SIGNATURE_REACH]
     if 0 in near or is_junk(near) or compiled(_STRUCTURE).match(near):
         return True
     return None if len(near) < SIGNATURE_REACH else False
+
+
+def is_structured(head: bytes) -> bool:
+    """Whether a file is in a binary format, though the text inside it may be worth reading."""
+    if 0 in head and b"\0\0" in head and has_integers(head):
+        return True
+    may_match = head.startswith(b"P") or head.find(b"%PDF-", 0, _PDF_REACH) >= 0
+    return may_match and compiled(_PRINTABLE_FORMAT).match(head) is not None
 
 
 def is_tar(window: bytes) -> bool:

@@ -1,0 +1,66 @@
+"""Weighing `--encoding` or `--candidates` against what a file's bytes say by themselves."""
+
+from stream_detect._cli.readings import is_plain_ascii
+from stream_detect._cli.reports import percent
+from stream_detect._decoding.spans import Span
+from stream_detect._encodings.labels import resolve_name
+from stream_detect._hints import DecoderOptions
+from stream_detect._result import Detection
+
+#: In a folder, an order settles a doubt only if its reading was at least this likely by itself.
+_PLAUSIBLE = 0.01
+
+
+def ordered_encodings(options: DecoderOptions) -> list[str]:
+    """The encodings that the user has said the files are in. It is empty if they said nothing."""
+    if order := options.get("encoding"):
+        return [resolve_name(order), *(("utf-8", "utf-16") if options.get("mixed") else ())]
+    return [resolve_name(name) for name in options.get("candidates") or ()]
+
+
+class Order:
+    """The order for one file. Let it `watch` the spans of a reading that did not know of it."""
+
+    def __init__(self, options: DecoderOptions, min_confidence: float) -> None:
+        self.encodings = ordered_encodings(options)
+        #: A choice of several encodings leaves the doubt between them.
+        self.settles_doubt = bool(options.get("encoding")) or len(self.encodings) == 1
+        self._min_confidence = min_confidence
+        self.options_without_it = options | {"encoding": None, "candidates": None}
+        #: For reading the file as ordered. With --mixed, its lines in Unicode stay as they are.
+        self.options = options
+        if len(self.encodings) > 1:
+            self.options = options | {"encoding": None, "candidates": self.encodings}
+        #: The first part that is confidently in none of the encodings.
+        self._contradiction: Detection | None = None
+
+    def watch(self, span: Span) -> None:
+        encoding, confidence, *_ = span.detection
+        is_confident = confidence >= self._min_confidence or encoding == "utf-8"
+        if self._contradiction or not is_confident or is_plain_ascii(span):
+            return
+        if not any(_reads_alike(span, name) for name in self.encodings):
+            self._contradiction = span.detection
+
+    def contradiction(self) -> str | None:
+        if found := self._contradiction:
+            told = " or ".join(self.encodings)
+            return f"it has text in {found.encoding} ({percent(found.confidence)}), not {told}"
+        return None
+
+    def implausibility(self, readings: list[Detection], lines: bytes) -> str | None:
+        """Doubt between two Cyrillic encodings does not make Greek a likely reading."""
+        if len(self.encodings) > 1 or not readings:
+            return None
+        [told], (ours, *rivals) = self.encodings, readings
+        likely = ours, *(one for one in rivals if one.confidence >= _PLAUSIBLE)
+        text = lines.decode(told, "replace")
+        if any(lines.decode(str(one.encoding), "replace") == text for one in likely):
+            return None
+        return f"it is far likelier to be {ours.encoding} than {told}"
+
+
+def _reads_alike(span: Span, name: str) -> bool:
+    # A span of utf-16-be has no BOM to tell the codec `utf-16` its byte order.
+    is_same = span.detection.encoding in (name, f"{name}-le", f"{name}-be")
+    return is_same or span.data.decode(name, "replace") == span.text
