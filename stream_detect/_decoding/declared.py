@@ -1,6 +1,7 @@
 """Applies a document's declarations to a stream, each from the byte at which it ends."""
 
 from stream_detect._decoding.modes import Stream
+from stream_detect._layout.scanning import piece
 from stream_detect._probers.declarations import DeclarationScanner
 
 
@@ -12,14 +13,16 @@ class Declarations:
         #: Those that have been found and not reached: where each ends, and what it names.
         self._ahead: list[tuple[int, str | None]] = []
 
-    @property
     def is_done(self) -> bool:
         return self._scanner.done and not self._ahead
 
     def next_end(self) -> int:
         """The index in the buffer at which the next one ends, or else the length of its data."""
         buffer, scanner = self._stream.buffer, self._scanner
-        while (end := scanner.feed(buffer.data[self._scanned - buffer.base :])) is not None:
+        data = buffer.data
+        while (
+            end := scanner.feed(piece(data, self._scanned - buffer.base, len(data)))
+        ) is not None:
             self._scanned += end
             self._ahead.append((self._scanned, scanner.encoding))
         self._scanned = buffer.base + len(buffer.data)

@@ -1,6 +1,7 @@
 cimport cython
 
 from stream_detect._decoding.buffer cimport Buffer
+from stream_detect._decoding.declared cimport Declarations
 from stream_detect._decoding.hold_queue cimport Line
 from stream_detect._decoding.line_judge cimport LineJudge
 from stream_detect._decoding.modes cimport Mode, Stream
@@ -20,7 +21,7 @@ cdef class EightBitMode(Mode):
     cdef Utf8Text _utf8
     cdef LineJudge _judge
     cdef Router _router
-    cdef object _declarations
+    cdef Declarations _declarations
 
     cpdef enter(self, switch)
     @cython.locals(stop=cython.longlong)

@@ -151,9 +151,9 @@ class EightBitMode(Mode):
 
     def _apply_declarations(self, index: int) -> None:
         declarations = self._declarations
-        assert declarations
+        assert declarations is not None
         while declarations.apply(index):
             if self._judge.legacy is not None:
                 self._judge.legacy.declare()
-        if declarations.is_done:
+        if declarations.is_done():
             self._declarations = None

@@ -44,6 +44,8 @@ _LOAD_FILE = rb"\xfe[ -~]*+(?:\xfe\x14\xfe|(?P<cut>(?:\xfe\x14?)?\Z))"
 
 _ATTRIBUTE = rb"[\s/]*+(?:>|%b)" % ATTRIBUTE
 _TAG_OPENING = rb"(?i)<(?:(?P<meta>meta)(?=[\s/])|/?[a-z][^\s>]*+(?=[\s>])|(?P<comment>!)(?=--))"
+#: No markup is parsed until these have come, in this order. With `(?i)`, the search is slow.
+_NEEDED_WORDS = rb"<[Mm][Ee][Tt][Aa]", rb"[Cc][Hh][Aa][Rr][Ss][Ee][Tt]"
 # Text, and the everyday shapes of other tags, which can be passed over without the stages.
 _UNREMARKABLE = (
     rb"(?i)(?:[^<]++|<(?=[^a-z!/?])|<(?!meta[\s/])/?[a-z][^\s>]*+"
@@ -71,22 +73,20 @@ def _meta_encoding(attributes: dict[bytes, bytes]) -> str | None:
 
 
 def may_declare(head: bytes, media_type: str | None) -> bool:
-    return head[:1] in FIRST_BYTES or media_type in _HTML
+    return not head or head[0] in FIRST_BYTES or media_type in _HTML
 
 
 class DeclarationScanner:
     """Feed it a stream from the start until `done`; `encoding` is then what was declared."""
 
-    encoding: str | None = None
-    done = False
-    _position = _searched = 0
-    _awaited = b""
-    _mentions_charset = _has_found = False
-    _meta: dict[bytes, bytes] | None = None
-
     def __init__(self, media_type: str | None) -> None:
+        self.encoding: str | None = None
+        self.done = self._has_found = False
         self._media_type = media_type
-        self._buffer = bytearray()
+        self._buffer, self._position, self._awaited = bytearray(), 0, b""
+        #: How many of `_NEEDED_WORDS` have come, and how far the next has been searched for.
+        self._words_met = self._searched = 0
+        self._meta: dict[bytes, bytes] | None = None
         #: Returns whether it moved on; False is a wait for more data.
         self._stage: Callable[[DeclarationScanner], bool] = DeclarationScanner._opening
         if media_type not in _UNTYPED and media_type not in _HTML:
@@ -194,11 +194,13 @@ class DeclarationScanner:
 
     def _text(self) -> bool:
         buffer = self._buffer
-        if not self._mentions_charset:
-            self._mentions_charset = b"charset" in buffer[max(self._searched - 6, 0) :].lower()
-            self._searched = len(buffer)
-        if not self._mentions_charset:
-            return False
+        while self._words_met < len(_NEEDED_WORDS):
+            start = max(self._searched - len("charset"), 0)
+            word = compiled(_NEEDED_WORDS[self._words_met]).search(buffer, start)
+            self._searched = word.end() if word else len(buffer)
+            if not word:
+                return False
+            self._words_met += 1
         skipped = compiled(_UNREMARKABLE).match(buffer, self._position)
         assert skipped
         start = self._position = skipped.end()
