@@ -32,7 +32,8 @@ class EightBitMode(Mode):
         self._judge = LineJudge(stream, self._utf8)
         self._router = Router(stream, self._utf8, self._judge)
         head = piece(self._buffer.data, self._buffer.position, self._buffer.position + 1)
-        is_start = stream.tally.latest is None and may_declare(head, stream.settings.media_type)
+        media_type = self._stream.settings.media_type
+        is_start = self._stream.tally.latest is None and may_declare(head, media_type)
         #: None once the document can declare nothing more.
         self._declarations = Declarations(stream) if is_start else None
 
@@ -51,7 +52,7 @@ class EightBitMode(Mode):
         if self._declarations is not None:
             stop = min(stop, self._declarations.next_end())
         if stream.held_from is not None:
-            stop = min(stop, stream.held_from + stream.hold_limit - buffer.base)
+            stop = min(stop, stream.end_of_hold() - buffer.base)
         outcome = self._signs.judge() if sign == start else self._take_next(start, stop)
         if outcome is True:
             self._account_for(start, buffer.position)

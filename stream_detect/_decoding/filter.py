@@ -323,15 +323,12 @@ class Filter:
 
     def _rank(self, belief: Belief) -> None:
         costs, lags, encoding_of = belief._costs.values, belief.lags, self._encoding_of
-        lags[0], least, before = 255, 255, 0
-        for hypothesis in range(1, len(costs) - 1):
-            encoding = encoding_of[hypothesis]
-            least = min(costs[hypothesis], least if encoding == before else 255)
-            lags[encoding], before = least, encoding
-        for hypothesis in range(1, len(costs) - 1):
-            if not costs[hypothesis]:
-                belief.leader = hypothesis
-                break
+        lags[0], least, before, leader = 255, 255, 0, belief.leader
+        for hypothesis in range(len(costs) - 2, 0, -1):
+            cost, encoding = costs[hypothesis], encoding_of[hypothesis]
+            least = min(cost, least if encoding == before else 255)
+            lags[encoding], before, leader = least, encoding, leader if cost else hypothesis
+        belief.leader = leader
         total_weight = 0.0
         for encoding in range(len(belief.lags)):
             total_weight += _WEIGHTS[lags[encoding]]

@@ -29,7 +29,7 @@ _ODD_LINE, _ODD_BYTE = round(parameters.ODD_LINE * UNIT), round(parameters.ODD_B
 class LegacyLines:
     def __init__(self, stream: Stream, is_ebcdic: bool) -> None:
         self._stream, self._is_ebcdic = stream, is_ebcdic
-        self.priors = priors_for(stream.settings, is_ebcdic)
+        self.priors = priors_for(self._stream.settings, is_ebcdic)
         self._model = load()
         model, is_mixed = self._model, self._stream.mixed
         self.filter = Filter(

@@ -22,6 +22,8 @@ cdef class Stream:
     cdef public object held_from
 
     cdef note_held(self, long long offset)
+    @cython.locals(held_from=cython.longlong)
+    cdef long long end_of_hold(self)
     cpdef bint has_held_too_long(self)
     cpdef bint emit(self, Py_ssize_t end, str text, detection)
     cdef bint emit_ascii(self, Py_ssize_t end)

@@ -81,9 +81,14 @@ class Stream:
         if self.held_from is None:
             self.held_from = offset
 
-    def has_held_too_long(self) -> bool:
+    def end_of_hold(self) -> int:
+        """The offset at which the bytes that wait for evidence may wait no longer."""
         assert self.held_from is not None
-        return self.buffer.offset() - self.held_from >= self.hold_limit
+        held_from = self.held_from
+        return held_from + self.hold_limit
+
+    def has_held_too_long(self) -> bool:
+        return self.buffer.offset() >= self.end_of_hold()
 
     def emit(self, end: int, text: str, detection: Detection) -> bool:
         """The buffer's bytes up to `end` are this text."""

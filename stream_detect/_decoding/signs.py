@@ -15,7 +15,8 @@ _ALPHABETS = b"\3\4\5\6\x0e\x10"
 
 class Signs:
     def __init__(self, stream: Stream) -> None:
-        self._stream, self._buffer = stream, stream.buffer
+        self._stream = stream
+        self._buffer = self._stream.buffer
         #: Whether the stream has had any control that text lacks, or any sign at all.
         self.has_met_controls = False
         #: An offset before which there is no sign that has not been ruled out.

@@ -299,7 +299,7 @@ def _has_controls(window: bytes) -> bool:
 
 
 def _may_be_utf16(window: bytes) -> bool:
-    return distribution_of(UTF8).least_utf16_cost(window) < _UNLIKELY_UTF16 * len(window)
+    return distribution_of(UTF8).is_utf16_cheaper(window, _UNLIKELY_UTF16 * len(window))
 
 
 def _may_be_ebcdic(window: bytes, settings: Settings) -> bool:

@@ -13,7 +13,7 @@ cdef class CharacterDistribution:
     @cython.locals(cost=int, is_neighbour=bint)
     cpdef int unicode_cost(self, str text)
     @cython.locals(last=Py_ssize_t)
-    cpdef int least_utf16_cost(self, bytes data)
+    cpdef bint is_utf16_cheaper(self, bytes data, int limit)
     cdef int cost_after(self, Py_ssize_t before, Py_ssize_t unit)
 
 cdef int _unit(Py_UCS4 character) noexcept

@@ -54,8 +54,8 @@ class CharacterDistribution:
             total += cost
         return total
 
-    def least_utf16_cost(self, data: bytes) -> int:
-        """`cost` for bytes as UTF-16, in the better byte order, with no cost for the first move."""
+    def is_utf16_cheaper(self, data: bytes, limit: int) -> bool:
+        """Whether bytes cost less as UTF-16, in either byte order. The first move is free."""
         little = 0
         big = 0
         for at in range(0, len(data) - 1, 2):
@@ -64,7 +64,9 @@ class CharacterDistribution:
                 data[last] | data[last + 1] << 8, data[at] | data[at + 1] << 8
             )
             big += self.cost_after(data[last] << 8 | data[last + 1], data[at] << 8 | data[at + 1])
-        return min(little, big)
+            if min(little, big) >= limit:
+                return False
+        return limit > 0
 
     def cost_after(self, before: int, unit: int) -> int:
         move = self._scripts[before] * self._script_count + self._scripts[unit]

@@ -116,7 +116,9 @@ def test_unicode_excuses_a_rare_script_and_not_a_replacement():
 def test_utf16_costs_the_same_in_either_byte_order():
     model, text = distribution(), TEXTS["ru"]
     for name in "utf-16-le", "utf-16-be":
-        assert model.least_utf16_cost(text.encode(name)) == model.cost(text[0] + text)
+        data, cost = text.encode(name), model.cost(text[0] + text)
+        assert model.is_utf16_cheaper(data, cost + 1)
+        assert not model.is_utf16_cheaper(data, cost)
 
 
 @pytest.mark.parametrize(
