@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import anyio
 from anyio.abc import ObjectReceiveStream
@@ -26,18 +26,31 @@ class _ReceiveStream(ObjectReceiveStream[T]):
             raise anyio.EndOfStream from None
 
 
-class BatchedStream(_ReceiveStream[T]):
-    """Hands out items one by one from batches, so that most cost no more than a `pop`."""
+class _Popping:
+    """The step that every item takes. It stands apart so that it can be compiled."""
 
-    def __init__(self) -> None:
-        #: The rest of the current batch, last first.
-        self._ready: list[T] = []
-        self._busy = self._closed = False
+    #: The rest of the current batch, last first.
+    _ready: list[Any]
 
-    async def __anext__(self) -> T:
+    async def __anext__(self) -> Any:
         if not self._ready:
             await self._refill()
         return self._ready.pop()
+
+    async def _refill(self) -> None:
+        raise NotImplementedError
+
+
+class BatchedStream(_Popping, _ReceiveStream[T]):
+    """Hands out items one by one from batches, so that most cost no more than a `pop`."""
+
+    if TYPE_CHECKING:
+
+        async def __anext__(self) -> T: ...
+
+    def __init__(self) -> None:
+        self._ready: list[T] = []
+        self._busy = self._closed = False
 
     async def _refill(self) -> None:
         if self._busy and not self._closed:

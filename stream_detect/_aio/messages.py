@@ -1,8 +1,9 @@
 """`messages`: one str for each datagram, websocket frame or queue item."""
 
 import asyncio
-from collections.abc import AsyncIterable, Hashable
+from collections.abc import AsyncIterable, Awaitable, Hashable
 from functools import partial
+from time import perf_counter
 from typing import Any, TypeAlias, Unpack
 
 from anyio.abc import ConnectedUDPSocket, UDPSocket
@@ -32,6 +33,16 @@ class MessageStream(SourceStream[_Message]):
     def peer(self) -> Any:
         """Who sent the latest message, if the source says: on a UDP socket, its address."""
         return self._pipeline.peer
+
+    async def __anext__(self) -> str:
+        # Messages come one at a time, for the sake of `peer`. Most of a burst need no waiting.
+        reader, pipeline = self._reader, self._pipeline
+        is_free = reader is not None and pipeline.is_idle() and not (self._busy or self._closed)
+        if is_free and perf_counter() < self._turns.due_at and (message := reader.read_ready()):
+            pipeline.receive(*message)
+            if isinstance(texts := pipeline.next_event(), list):
+                return texts[0]
+        return await super().__anext__()
 
     async def _read(self, reader: Reader[_Message]) -> None:
         try:
@@ -83,18 +94,21 @@ async def _next_queue_item(queue: asyncio.Queue[Any]) -> _Message | None:
 
 
 class _MessageReadAhead(ReadAhead[_Message]):
-    async def _keep(self, item: Any) -> None:
+    def _keep(self, item: Any) -> Awaitable[None] | None:
+        if type(item) is bytes:
+            return self._add((item, None), len(item))
         if hasattr(item, "extra"):  # aiohttp wraps each frame in a WSMessage.
             if isinstance(item.data, Exception):
                 raise item.data
             if item.type.name not in ("TEXT", "BINARY"):
-                return
+                return None
             item = item.data
         message = _as_message(item)
-        if self._add(message, len(message[0])):
-            await self._wait_until_drained()
+        return self._add(message, len(message[0]))
 
 
 def _as_message(item: Any) -> _Message:
     payload, peer = item if isinstance(item, tuple) else (item, None)
-    return payload if isinstance(payload, bytes | str) else as_view(payload).tobytes(), peer
+    return payload if type(payload) is bytes or isinstance(payload, str) else as_view(
+        payload
+    ).tobytes(), peer

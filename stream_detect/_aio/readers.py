@@ -44,6 +44,10 @@ class Reader(ABC, Generic[T]):
     def may_wait(self) -> bool:
         """False if the next `read` is sure to return at once."""
 
+    def read_ready(self) -> T | None:
+        """The next item, if it has been read ahead."""
+        return None
+
     async def aclose(self) -> None:
         self.stop()
 
@@ -95,9 +99,12 @@ class ReadAhead(Reader[T]):
     async def read(self) -> T | None:
         if self.may_wait():
             await self._wait_for_news()
+        if not self._items and self._error:
+            raise self._error
+        return self.read_ready()
+
+    def read_ready(self) -> T | None:
         if not self._items:
-            if self._error:
-                raise self._error
             return None
         item = self._take()
         if not self._items:
@@ -128,8 +135,8 @@ class ReadAhead(Reader[T]):
             raise
 
     @abstractmethod
-    async def _keep(self, item: Any) -> None:
-        """`_add` what the source gave, and `_wait_until_drained` if that says so."""
+    def _keep(self, item: Any) -> Awaitable[None] | None:
+        """`_add` what the source gave. If there is no room for more, return what waits for it."""
 
     def _take(self) -> T:
         return self._items.popleft()
@@ -156,7 +163,8 @@ class ReadAhead(Reader[T]):
                 self._reading = True
                 item = await anext(items)
                 self._reading = False
-                await self._keep(item)
+                if (waiting := self._keep(item)) is not None:
+                    await waiting
                 if perf_counter() > turns.due_at:
                     await turns.give()
         except StopAsyncIteration:
@@ -167,13 +175,12 @@ class ReadAhead(Reader[T]):
             if isinstance(items, AsyncGenerator):
                 await items.aclose()
 
-    def _add(self, item: T, size: int) -> bool:
-        """Say whether that is as far ahead as we may read."""
+    def _add(self, item: T, size: int) -> Awaitable[None] | None:
         self._items.append(item)
         self._weight += size + _ITEM_OVERHEAD
         if self._news is not None:
             self._announce()
-        return self._weight >= READ_AHEAD
+        return self._wait_until_drained() if self._weight >= READ_AHEAD else None
 
     async def _wait_until_drained(self) -> None:
         if not self._stopping:
@@ -197,11 +204,10 @@ class ReadAhead(Reader[T]):
 
 
 class ChunkReadAhead(ReadAhead[bytes]):
-    async def _keep(self, item: Any) -> None:
+    def _keep(self, item: Any) -> Awaitable[None] | None:
         if type(item) is not bytes or len(item) > READ_AHEAD:
-            await self._keep_in_slices(item)
-        elif item and self._add(item, len(item)):
-            await self._wait_until_drained()
+            return self._keep_in_slices(item)
+        return self._add(item, len(item)) if item else None
 
     async def _keep_in_slices(self, chunk: Any) -> None:
         """Copied, because the source may reuse its buffer, but never all in one step."""
@@ -210,8 +216,8 @@ class ChunkReadAhead(ReadAhead[bytes]):
                 if self._stopping:
                     break
                 piece = view[start : start + _SLICE].tobytes()
-                if self._add(piece, len(piece)):
-                    await self._wait_until_drained()
+                if (waiting := self._add(piece, len(piece))) is not None:
+                    await waiting
 
     def _take(self) -> bytes:
         chunks = self._items

@@ -44,7 +44,6 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
         super().__init__()
         self._source, self._open_reader, self._steps = source, open_reader, steps
         self._reader: Reader[T] | None = None
-        self._turns = Turns()
 
     @property
     def extra_attributes(self) -> Mapping[Any, Callable[[], Any]]:
@@ -84,7 +83,9 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
             await closing
 
     async def _next_batch(self) -> list[str]:
-        reader = self._reader = self._reader or self._open_reader(self)
+        if self._reader is None:
+            self._reader, self._turns = self._open_reader(self), Turns()
+        reader = self._reader
         try:
             while True:
                 if perf_counter() > self._turns.due_at:

@@ -52,6 +52,10 @@ class MessagePipeline:
             self.engine.receive(message)
             self.engine.boundary()
 
+    def is_idle(self) -> bool:
+        """Whether it waits for the next message."""
+        return self._pieces is None and not self._ended
+
     def end(self, failure: Exception | None = None) -> None:
         self._ended, self._failure = True, failure
 
@@ -94,7 +98,7 @@ class MessagePipeline:
         host, sent = _host_of(self.peer), self.engine.delivered_beyond_ascii
         if host is None or sent is None or sent.confidence < _SURE_ENOUGH:
             return
-        if sent.encoding not in (None, "utf-8") and keeps_ascii(sent.encoding or ""):
+        if sent.encoding and sent.encoding != "utf-8" and keeps_ascii(sent.encoding):
             self._hosts[host] = sent
             self._hosts.move_to_end(host)
             if len(self._hosts) > self._max_peers:
@@ -115,7 +119,5 @@ class MessagePipeline:
 
 
 def _host_of(peer: Hashable) -> str | None:
-    match peer:
-        case str(host), int(), *_:
-            return host
-    return None
+    is_address = isinstance(peer, tuple) and len(peer) > 1 and isinstance(peer[1], int)
+    return peer[0] if is_address and isinstance(peer[0], str) else None

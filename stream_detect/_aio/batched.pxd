@@ -1,0 +1,2 @@
+cdef class _Popping:
+    cdef public list _ready
