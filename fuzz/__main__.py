@@ -14,7 +14,7 @@ if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
 # The targets borrow from the tests, which import their helpers from here.
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
-with atheris.instrument_imports(include=["stream_detect"]):
+with atheris.instrument_imports(include=["stream_detect", "fuzz"]):
     target = importlib.import_module(f"fuzz.{sys.argv[1]}")
     # These are imported on first use, which would be too late to instrument them.
     importlib.import_module("stream_detect._decoder")

@@ -23,7 +23,7 @@ class Event(Protocol):
 def _is_asyncio() -> bool:
     # anyio does not install sniffio, but trio has always imported it.
     sniffio = sys.modules.get("sniffio")
-    return sniffio is None or sniffio.current_async_library() == "asyncio"
+    return sniffio is None or sniffio.thread_local.name != "trio"
 
 
 def new_event() -> Event:

@@ -37,8 +37,13 @@ class MessageStream(SourceStream[_Message]):
     async def __anext__(self) -> str:
         # Messages come one at a time, for the sake of `peer`. Most of a burst need no waiting.
         reader, pipeline = self._reader, self._pipeline
-        is_free = reader is not None and pipeline.is_idle() and not (self._busy or self._closed)
-        if is_free and perf_counter() < self._turns.due_at and (message := reader.read_ready()):
+        is_free = pipeline.is_idle() and not (self._busy or self._closed)
+        if (
+            reader
+            and is_free
+            and perf_counter() < self._turns.due_at
+            and (message := reader.read_ready())
+        ):
             pipeline.receive(*message)
             if isinstance(texts := pipeline.next_event(), list):
                 return texts[0]

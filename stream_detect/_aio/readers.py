@@ -106,7 +106,7 @@ class ReadAhead(Reader[T]):
     def read_ready(self) -> T | None:
         if not self._items:
             return None
-        item = self._take()
+        item = self._items.popleft()
         if not self._items:
             self._weight = 0
             if self._drained is not None:
@@ -138,9 +138,6 @@ class ReadAhead(Reader[T]):
     def _keep(self, item: Any) -> Awaitable[None] | None:
         """`_add` what the source gave. If there is no room for more, return what waits for it."""
 
-    def _take(self) -> T:
-        return self._items.popleft()
-
     async def _run(self) -> None:
         try:
             await self._read_source()
@@ -159,16 +156,18 @@ class ReadAhead(Reader[T]):
         items = aiter(self._open_items())
         turns = Turns()
         try:
-            while not self._stopping:
-                self._reading = True
-                item = await anext(items)
+            if self._stopping:
+                return
+            self._reading = True
+            async for item in items:
                 self._reading = False
                 if (waiting := self._keep(item)) is not None:
                     await waiting
                 if perf_counter() > turns.due_at:
                     await turns.give()
-        except StopAsyncIteration:
-            pass
+                if self._stopping:
+                    break
+                self._reading = True
         finally:
             self._reading = False
             # Any other iterator may be the caller's own socket, which is not ours to close.
@@ -219,10 +218,8 @@ class ChunkReadAhead(ReadAhead[bytes]):
                 if (waiting := self._add(piece, len(piece))) is not None:
                     await waiting
 
-    def _take(self) -> bytes:
+    def read_ready(self) -> bytes | None:
         chunks = self._items
-        if len(chunks[0]) >= _LARGE:
-            return chunks.popleft()
-        data = b"".join(chunks)
-        chunks.clear()
-        return data
+        if len(chunks) > 1 and len(chunks[0]) < _LARGE:
+            self._items = deque([b"".join(chunks)])
+        return super().read_ready()

@@ -6,9 +6,10 @@ from stream_detect._decoding.hold_queue cimport Held, Line
 from stream_detect._decoding.legacy cimport LegacyLines
 from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._decoding.opening cimport BinaryMode, OpeningMode
-from stream_detect._decoding.spans cimport Span
+from stream_detect._decoding.spans cimport Span, joined
 from stream_detect._settings cimport Settings
 
+cdef int _JOINING_STEPS
 cdef object _FLUSH, _BOUNDARY
 
 @cython.final
@@ -29,6 +30,8 @@ cdef class Engine:
     cpdef boundary(self)
     cpdef end(self)
     cpdef next_event(self)
+    cpdef next_joined(self)
+    cdef _shared(self, one, other)
     cpdef Span next_span(self)
     cpdef read_into(self, list texts)
     cpdef run(self)

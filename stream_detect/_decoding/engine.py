@@ -14,8 +14,9 @@ from stream_detect._decoding.hold_queue import Held, Line
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
-from stream_detect._decoding.spans import Span
+from stream_detect._decoding.spans import Span, joined
 from stream_detect._decoding.utf16 import Utf16Mode
+from stream_detect._encodings.records import keeps_ascii
 from stream_detect._errors import DecodeError
 from stream_detect._hints import Hints, check_hints
 from stream_detect._result import BINARY, Detection, Replacements, as_partial
@@ -24,6 +25,8 @@ from stream_detect._settings import NO_HINTS, Settings
 DEFAULT_MAX_HOLD = 1 << 16
 #: For an engine that wants no text, and so keeps none.
 UNLIMITED = 1 << 60
+#: The most steps that are taken to make a span longer, so that a call stays short.
+_JOINING_STEPS = 64
 #: High bytes that must have gone out in one encoding before the stream counts as settled on it.
 _SETTLING_BYTES = 64
 #: After so many, a letter that rivals would read otherwise is not worth waiting for.
@@ -161,6 +164,36 @@ class Engine:
                 self._finish_request()
             elif not self._take_input():
                 return END if self._has_ended else NEED_DATA
+
+    def next_joined(self) -> Span | Event:
+        """`next_event`, for a driver that pays for each span: those that are alike are joined."""
+        first = self.next_event()
+        if not isinstance(first, Span):
+            return first
+        items, buffer, spans, detection = self._items, self._buffer, [first], first.detection
+        for _ in range(_JOINING_STEPS if first.is_sound() else 0):
+            item = items[0] if items else None
+            if type(self._mode) is not EightBitMode:
+                break
+            if isinstance(item, Span):
+                if not (item.is_sound() and (shared := self._shared(detection, item.detection))):
+                    break
+                items.popleft()
+                spans.append(self._deliver(item))
+                detection = shared
+            elif type(item) is Held and item.reading:
+                self._stream.queue.decode_first(item)
+            elif item is not None or buffer.position == len(buffer.data) or not self._step():
+                break
+        return first if len(spans) == 1 else joined(spans, detection)
+
+    def _shared(self, one: Detection, other: Detection) -> Detection | None:
+        """The answer that stands for two spans, if there is one. ASCII goes with any other text."""
+        plain = self._stream.settings.plain_answer
+        if one is plain or other is plain:
+            rest = other if one is plain else one
+            return rest if keeps_ascii(rest.encoding or "") else None
+        return one if one == other else None
 
     def next_span(self) -> Span | None:
         """However many steps that takes. None once the bytes so far have no more to give."""

@@ -224,7 +224,7 @@ class LegacyLines:
         """A sure or declared encoding that can read a line yields only to one that beats noise."""
         model, priors, sample = self._model, self.priors, emission.sample
         favourite = 0 if self.latest is None else self.latest.favourite()
-        if not favourite and priors.declared:
+        if not favourite and priors.declared and priors.declared[0] != model.encoding_of[leader]:
             hypotheses = model.hypotheses(priors.declared[0])
             favourite = priors.costs.cheapest(hypotheses)
         encoding = model.encoding_of[favourite]

@@ -7,3 +7,7 @@ cdef class Span:
     cdef readonly str text
     cdef readonly object detection
     cdef readonly tuple faults
+
+    cpdef bint is_sound(self)
+
+cpdef Span joined(list spans, detection)

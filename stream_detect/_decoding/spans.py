@@ -46,6 +46,10 @@ class Span:
     def is_bom(self) -> bool:
         return not self.text and self.data in MARKS
 
+    def is_sound(self) -> bool:
+        """Whether all its bytes are text."""
+        return len(self.text) > 0 and not self.faults
+
     def moved(self, distance: int) -> "Span":
         faults = tuple([Replacement(offset + distance, value) for offset, value in self.faults])
         return Span(self.offset + distance, self.data, self.text, self.detection, faults)
@@ -83,3 +87,9 @@ class Span:
             if position == end and text.endswith(tuple(characters)):
                 ends.append(end)
         return ends
+
+
+def joined(spans: list[Span], detection: Detection) -> Span:
+    """For sound spans that follow each other."""
+    data, text = b"".join([span.data for span in spans]), "".join([span.text for span in spans])
+    return Span(spans[0].offset, data, text, detection)

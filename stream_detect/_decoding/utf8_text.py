@@ -130,7 +130,8 @@ class Utf8Text:
 def _end_of_sure(valid: bytes, start: int, stop: int, needed: int, window: int) -> int:
     """`stop`, or the first rare character that has not `needed` high bytes by its window's end."""
     while needed > 0 and (start := first_high(valid, start, stop)) < stop:
-        if count_high(valid, start, valid_end(valid, start, min(start + window, stop))) >= needed:
+        end = stop if stop <= start + window else valid_end(valid, start, start + window)
+        if count_high(valid, start, end) >= needed:
             break
         character = valid[start : start + 4].decode(errors="ignore")[0]
         if character < "\u0800" and distribution().cost(" " + character) > _RARE_CHARACTER * UNIT:

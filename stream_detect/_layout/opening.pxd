@@ -6,7 +6,7 @@ from stream_detect._probers.distribution cimport distribution_of
 from stream_detect._probers.utf8 cimport is_valid, valid_end
 from stream_detect._settings cimport Settings
 
-cdef Py_ssize_t UTF8, _WINDOW, _UNFINISHED_RUN, _UNLIKELY_UTF16
+cdef Py_ssize_t UTF8, _WINDOW, _UNLIKELY_UTF16
 
 cpdef judge_opening(bytes head, Settings settings, bint force, bint final, delimiter=*)
 @cython.locals(has_runs=bint)

@@ -75,8 +75,6 @@ _BEFORE_SWITCH = (
 _UNUSUAL_LINE = (
     rb"\A(?:.\t)+\n|\A([!-$&-~][ %])\1+\n|\r[^\n]|[^\t\n\r\x1b -\xff]|\A[!-~]*[\xc6-\xdf].[!-~]*\n"
 )
-#: So many bytes at the end of a head may yet become part of a run.
-_UNFINISHED_RUN = 7
 
 
 class Layout(Enum):
@@ -180,9 +178,9 @@ def _judge_unmarked(
     first = window = piece(head, 0, _WINDOW)
     is_full = len(head) >= _WINDOW
     # Padding, an indent or a rule says nothing. Cutting it in fours keeps wide units aligned.
-    if has_runs := len(without_runs(window, _WINDOW)) < len(window):
-        shortened = without_runs(head, _WINDOW + _UNFINISHED_RUN)
-        window, is_full = shortened[:_WINDOW], len(shortened) >= _WINDOW + _UNFINISHED_RUN
+    if has_runs := len(without_runs(window, _WINDOW, True)) < len(window):
+        window = without_runs(head, _WINDOW, True)
+        is_full = len(without_runs(head, _WINDOW, False)) == _WINDOW
     if (is_full or force) and _is_plain(window, settings):
         return PLAIN
     if _opens_with_utf8_line(first, settings, delimiter):

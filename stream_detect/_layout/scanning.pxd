@@ -14,7 +14,7 @@ cpdef Py_ssize_t next_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes 
 @cython.locals(at=Py_ssize_t)
 cpdef Py_ssize_t last_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends)
 @cython.locals(kept=bytes, start=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t)
-cpdef bytes without_runs(bytes data, Py_ssize_t size)
+cpdef bytes without_runs(bytes data, Py_ssize_t size, bint is_all)
 cdef bint _is_repeat(bytes data, Py_ssize_t first, Py_ssize_t second)
 @cython.locals(count=cython.uint, byte=cython.uchar)
 cpdef Py_ssize_t count_high(bytes data, Py_ssize_t start, Py_ssize_t stop)

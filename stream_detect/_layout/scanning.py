@@ -60,8 +60,11 @@ def last_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
     return 0
 
 
-def without_runs(data: bytes, size: int) -> bytes:
-    """The first so many bytes, with all immediate repeats of four bytes left out."""
+def without_runs(data: bytes, size: int, is_all: bool) -> bytes:
+    """The first so many bytes, with all immediate repeats of four bytes left out.
+
+    Unless the data `is_all`, so are its last bytes, which may yet become part of a run.
+    """
     kept, start, at = b"", 0, 0
     while at + 8 <= len(data) and len(kept) + at - start < size:
         end = at + 4
@@ -71,7 +74,8 @@ def without_runs(data: bytes, size: int) -> bytes:
             kept, start, at = kept + data[start : at + 4], end, end
         else:
             at += 1
-    return piece(kept, 0, size) + piece(data, start, start + size - len(kept))
+    stop = min(len(data) if is_all else at, start + size - len(kept))
+    return piece(kept, 0, size) + piece(data, start, stop)
 
 
 def _is_repeat(data: bytes, first: int, second: int) -> bool:

@@ -1,5 +1,7 @@
 cimport cython
 
+cdef bytes _SPACE
+
 @cython.final
 cdef class DeclarationScanner:
     cdef readonly object encoding

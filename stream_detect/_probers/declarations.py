@@ -29,7 +29,6 @@ _THORN = 0xFE
 _UNTYPED = (None, "", "application/octet-stream")
 _HTML = ("text/html", "application/xhtml+xml")
 _SPACE = b" \t\n\f\r"
-_SPACES = rb"[ \t\n\f\r]*"
 #: Unless it is served as HTML, a document that declares anything starts with one of these.
 FIRST_BYTES = _SPACE + b"<#@\xfe"
 
@@ -138,14 +137,14 @@ class DeclarationScanner:
 
     def _opening(self) -> bool:
         buffer = self._buffer
-        spaces = compiled(_SPACES).match(buffer, self._position)
-        assert spaces
-        start = self._position = spaces.end()
-        html = self._media_type in _HTML
+        while self._position < len(buffer) and buffer[self._position] in _SPACE:
+            self._position += 1
+        start, html = self._position, self._media_type in _HTML
         if start == len(buffer):
             return False
         if buffer[start] == ord("<"):
-            if compiled(XML_OPENING).match(buffer, start) and (html or self._is("xml")):
+            may_be_xml = buffer.startswith(b"<?", start) and (html or self._is("xml"))
+            if may_be_xml and compiled(XML_OPENING).match(buffer, start):
                 return self._go(DeclarationScanner._xml_declaration, start)
             if self._media_type in _UNTYPED and compiled(MARKUP).match(buffer, start):
                 return self._go(DeclarationScanner._text, start)

@@ -119,5 +119,5 @@ class MessagePipeline:
 
 
 def _host_of(peer: Hashable) -> str | None:
-    is_address = isinstance(peer, tuple) and len(peer) > 1 and isinstance(peer[1], int)
-    return peer[0] if is_address and isinstance(peer[0], str) else None
+    host, port = peer[:2] if isinstance(peer, tuple) and len(peer) > 1 else (None, None)
+    return host if isinstance(host, str) and isinstance(port, int) else None

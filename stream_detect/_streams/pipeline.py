@@ -126,7 +126,7 @@ class Pipeline(ABC):
         if self._ended:
             return END
         try:
-            event = self.engine.next_event()
+            event = self.engine.next_joined()
         except BinaryDataError:
             self._ended = True
             raise

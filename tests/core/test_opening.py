@@ -227,3 +227,15 @@ def test_a_switch_of_layout_within_the_first_window(lines):
     data = b"".join(text.encode(name) for text, name in lines)
     for size in 1, 1000:
         assert decoded(data, size) == "".join(text for text, _ in lines)
+
+
+def test_an_opening_that_has_been_judged_stays_so_as_more_bytes_come():
+    """A `Prober` stops at fixed places, so when the layout is known must not depend on the cuts."""
+    chance = random.Random(3)
+    for _ in range(60):
+        runs = [bytes([chance.randrange(128, 256)]) * chance.choice([1, 5, 14]) for _ in range(30)]
+        data = b"".join(runs)
+        is_judged = [
+            bool(judge_opening(data[:end], NO_HINTS, False, False)) for end in range(1, 200)
+        ]
+        assert is_judged == sorted(is_judged), data
