@@ -15,14 +15,14 @@ _BZIP2 = [
 #: A zstd file may open with a frame that is to be skipped.
 _ZSTD = [b"\x28\xb5\x2f\xfd", *(b"%c\x2a\x4d\x18" % first for first in range(0x50, 0x60))]
 #: How each format can start, and the module that reads it.
-_FORMATS = {
+FORMATS = {
     "gzip": ((b"\x1f\x8b\x08",), "gzip"),
     "bzip2": (tuple(_BZIP2), "bz2"),
     "xz": ((b"\xfd7zXZ\0",), "lzma"),
     "zstd": (tuple(_ZSTD), "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"),
     "zip": ((b"PK\x03\x04",), "zipfile"),
 }
-MAGIC_NUMBERS = [magic for starts, _ in _FORMATS.values() for magic in starts]
+MAGIC_NUMBERS = [magic for starts, _ in FORMATS.values() for magic in starts]
 
 
 class UnsupportedArchive(OSError):
@@ -31,7 +31,7 @@ class UnsupportedArchive(OSError):
 
 def compression_of(start: bytes) -> str | None:
     """One of "gzip", "bzip2", "xz", "zstd" and "zip", for a file that starts so."""
-    return next((name for name, (starts, _) in _FORMATS.items() if start.startswith(starts)), None)
+    return next((name for name, (starts, _) in FORMATS.items() if start.startswith(starts)), None)
 
 
 def open_decompressed(file: IOBase | IO[bytes], compression: str) -> BufferedIOBase:
@@ -41,7 +41,7 @@ def open_decompressed(file: IOBase | IO[bytes], compression: str) -> BufferedIOB
     and those have no narrower base in common than Exception.
     """
     try:
-        module = import_module(_FORMATS[compression][1])
+        module = import_module(FORMATS[compression][1])
     except ImportError:
         # Python can be built without bz2 or lzma.
         raise UnsupportedArchive(f"this Python was built without {compression}") from None

@@ -114,7 +114,7 @@ def differences(codec: str, index: list[int | None], trails: list[int]) -> tuple
 
 
 def write(name: str, text: str) -> None:
-    Path(tables.FOLDER, f"{name}.zlib").write_bytes(tables.pack(text))
+    (Path(tables.__file__).with_name("data") / f"{name}.zlib").write_bytes(tables.pack(text))
 
 
 def write_pairs(name: str, pairs: Iterable[tuple[str, str]]) -> None:

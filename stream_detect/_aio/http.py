@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
-from inspect import iscoroutinefunction
+from inspect import isawaitable, iscoroutinefunction
 from typing import Any
 
 from stream_detect._aio.readers import ChunkReadAhead, DirectReader, ReaderFactory
@@ -97,4 +97,6 @@ async def _aiohttp_part(part: Any) -> AsyncIterator[bytes]:
         chunk, rest = rest + await part.read_chunk(_PART_CHUNK), b""
         if is_quoted and not part.at_eof() and (cut := chunk.find(b"=", -2)) >= 0:
             chunk, rest = chunk[:cut], chunk[cut:]
-        yield part.decode(chunk)
+        decoded = part.decode(chunk)
+        # In aiohttp 3.13.3 alone, that is a coroutine.
+        yield await decoded if isawaitable(decoded) else decoded

@@ -94,7 +94,7 @@ class ReadAhead(Reader[T]):
         # The task does not refer to the owner, so dropping a stream, as `break` does, stops it.
         stop_soon = threadsafe(self.stop)
         self._owner: object = weakref.ref(owner, lambda _: stop_soon())
-        self._cancel = spawn_detached(self._run)
+        self._cancel: Callable[[], object] | None = spawn_detached(self._run)
 
     async def read(self) -> T | None:
         if self.may_wait():
@@ -117,7 +117,7 @@ class ReadAhead(Reader[T]):
         return not (self._items or self._done or self._stopping)
 
     def stop(self) -> None:
-        if self._reading and not self._stopping:
+        if self._reading and not self._stopping and self._cancel:
             self._cancel()
         self._stopping = True
         self._announce()
@@ -131,7 +131,8 @@ class ReadAhead(Reader[T]):
         except anyio.get_cancelled_exc_class():
             with anyio.move_on_after(_GRACE, shield=True):
                 await self._wait_until_done()
-            self._cancel()
+            if self._cancel:
+                self._cancel()
             raise
 
     @abstractmethod
@@ -149,7 +150,7 @@ class ReadAhead(Reader[T]):
             self._error.__cause__ = error
         finally:
             self._done = True
-            self._owner = None
+            self._owner = self._cancel = None
             self._announce()
 
     async def _read_source(self) -> None:

@@ -1,5 +1,6 @@
 """`decode` and `lines`: an async source joined to a pipeline."""
 
+import math
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, Callable, Mapping
 from inspect import isawaitable
@@ -18,11 +19,12 @@ from stream_detect._aio.sources import chunk_reader
 from stream_detect._decoding.engine import END, NEED_DATA, Event
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, lists_options
-from stream_detect._streams.headers import add_content_type, has_headers
+from stream_detect._streams.headers import add_content_type, has_headers, is_file, is_html
 from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
 from stream_detect._streams.pipeline import (
     LINE_DELAY,
     TEXT_DELAY,
+    FilePipeline,
     LinePipeline,
     Pipeline,
     Reporting,
@@ -95,6 +97,7 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
                 if isinstance(event, list):
                     return event
                 if event is END:
+                    self._finish()
                     return []
                 if event is NEED_DATA:
                     self._check_open()
@@ -103,6 +106,9 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
         except BinaryDataError:
             reader.stop()
             raise
+
+    def _finish(self) -> None:
+        """All has come out."""
 
     @abstractmethod
     async def _read(self, reader: Reader[T]) -> None:
@@ -127,6 +133,9 @@ class _ByteSourceStream(SourceStream[bytes]):
             pipeline.end()
         elif data:
             pipeline.receive(data)
+
+    def _finish(self) -> None:
+        self._pipeline.finish()
 
     async def _read_in_time(self, reader: Reader[bytes]) -> bytes | None:
         now = anyio.current_time()
@@ -168,10 +177,13 @@ def decode(
 
     `source` is an async iterable of bytes, an anyio byte stream, an `asyncio.StreamReader`, an
     async file, or an HTTP response, request or upload. Text that needs more evidence waits
-    `max_delay` seconds at most (2 by default).
+    `max_delay` seconds at most. By default that is 2; but in an HTTP body, only a complete line
+    has a deadline, and in a page or a file nothing has.
     """
-    reader = _reader_for(source, options)
-    pipeline = TextPipeline(max_delay=checked_delay(max_delay, TEXT_DELAY), **options)
+    reader, body_delay = _prepare(source, options)
+    kind = FilePipeline if body_delay and max_delay is None else TextPipeline
+    pipeline = kind(max_delay=checked_delay(max_delay, body_delay or TEXT_DELAY), **options)
+    pipeline.expects_prompts = not body_delay
     return TextStream(source, reader, pipeline)
 
 
@@ -187,19 +199,26 @@ def lines(
 ) -> LineStream:
     """Like `decode`, but give lines, which end at LF, CRLF and CR, or else at `delimiter`.
 
-    A complete line waits `max_delay` seconds at most (0.1 by default, 2 in an HTTP body). One of
-    over `max_line` characters raises `LineTooLongError` once and is skipped.
+    A complete line waits `max_delay` seconds at most (0.1 by default, 2 in an HTTP body, and
+    without limit in a page or a file). One of over `max_line` characters raises
+    `LineTooLongError` once and is skipped.
     """
-    reader = _reader_for(source, options)
-    delay = checked_delay(max_delay, TEXT_DELAY if has_headers(source) else LINE_DELAY)
+    reader, body_delay = _prepare(source, options)
+    delay = checked_delay(max_delay, body_delay or LINE_DELAY)
     pipeline = LinePipeline(
         max_delay=delay, keepends=keepends, delimiter=delimiter, max_line=max_line, **options
     )
+    pipeline.expects_prompts = not body_delay
     return LineStream(source, reader, pipeline)
 
 
-def _reader_for(source: object, options: DecoderOptions) -> ReaderFactory[bytes]:
+def _prepare(source: object, options: DecoderOptions) -> tuple[ReaderFactory[bytes], float | None]:
+    """How to read a source and, if it is an HTTP body, its default `max_delay`.
+
+    A stalled network must not change a document's text, and nobody reads one as a live feed.
+    """
     if not has_headers(source):
-        return chunk_reader(source)
+        return chunk_reader(source), math.inf if is_html(options) else None
     add_content_type(options, source)
-    return body_reader(source) or chunk_reader(source)
+    is_document = is_html(options) or is_file(source)
+    return body_reader(source) or chunk_reader(source), math.inf if is_document else TEXT_DELAY

@@ -96,6 +96,7 @@ class Engine:
         self.delivered_beyond_ascii: Detection | None = None
         #: Each mode keeps what it has learnt, in case the stream comes back to it.
         self._modes: dict[ModeName, Mode] = {}
+        self._mode: Mode
         #: What has been received and asked for, in order, and how much of the first has been read.
         self._input: list[bytes | _Request] = []
         self._read = 0
@@ -139,6 +140,13 @@ class Engine:
         self._items.clear()
         self._read, self._has_ended, self._is_stalled = 0, False, False
         self._flushed_at, self._skipped = self._received, offset - self._received
+
+    def shed(self) -> None:
+        """After END, let go of all but the results, for a stream that is kept for those."""
+        buffer = self._buffer
+        buffer.data, buffer.base, buffer.position, buffer.floor = b"", buffer.offset(), 0, 0
+        if type(self._mode) is EightBitMode:
+            self._modes, self._mode = {}, Mode()
 
     def next_event(self) -> Span | Event:
         """Take one short step. After a DecodeError, call again to go on."""

@@ -1,13 +1,12 @@
 """Code tables that Python lacks, loaded on first use. `training/tables.py` writes their files."""
 
-import os
+import pkgutil
 import zlib
 from functools import cache
 
 from stream_detect._encodings.reading import REPLACEMENT
 from stream_detect._encodings.records import OUR_EBCDIC
 
-FOLDER = os.path.join(os.path.dirname(__file__), "data")
 #: A plane of an ISO 2022 character set has this many rows, each of this many cells.
 SIDE = 94
 CNS_PLANES = (1, 2, 3, 4, 5, 6, 7, 15)
@@ -27,8 +26,7 @@ def pack(text: str) -> bytes:
 
 @cache
 def load(name: str) -> str:
-    with open(os.path.join(FOLDER, f"{name}.zlib"), "rb") as file:
-        return zlib.decompress(file.read()).decode()
+    return zlib.decompress(pkgutil.get_data(__package__, f"data/{name}.zlib") or b"").decode()
 
 
 def cns_character(plane: int, pair: bytes) -> str:

@@ -1,6 +1,6 @@
 cimport cython
 
-cdef Py_ssize_t _BLOCK
+cdef Py_ssize_t _BLOCK, _SMALL_BLOCK
 cdef unsigned char _ESC
 
 @cython.locals(pointer=cython.p_char)
@@ -13,6 +13,8 @@ cpdef Py_ssize_t find(bytes data, unsigned char byte, Py_ssize_t at, Py_ssize_t 
 cpdef Py_ssize_t next_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends)
 @cython.locals(at=Py_ssize_t)
 cpdef Py_ssize_t last_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends)
+@cython.locals(least=cython.uchar)
+cdef bint _has_control(bytes data, Py_ssize_t start)
 @cython.locals(kept=bytes, start=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t)
 cpdef bytes without_runs(bytes data, Py_ssize_t size, bint is_all)
 cdef bint _is_repeat(bytes data, Py_ssize_t first, Py_ssize_t second)

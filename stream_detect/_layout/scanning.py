@@ -5,6 +5,8 @@ instructions, and looks at single bytes only in a block that has what it seeks.
 """
 
 _BLOCK = 64
+#: For a search that seldom goes far.
+_SMALL_BLOCK = 16
 _ESC = 0x1B
 
 
@@ -46,7 +48,10 @@ def find(data: bytes, byte: int, at: int, stop: int) -> int:
 
 def next_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
     """The index just past the first of some controls in the range, or 0."""
-    for at in range(start, min(stop, len(data))):
+    stop = min(stop, len(data))
+    while start + _SMALL_BLOCK <= stop and not _has_control(data, start):
+        start += _SMALL_BLOCK
+    for at in range(start, stop):
         if data[at] < 32 and data[at] in line_ends:
             return at + 1
     return 0
@@ -54,10 +59,20 @@ def next_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
 
 def last_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
     """The same for the last."""
-    for at in range(min(stop, len(data)), start, -1):
+    stop = min(stop, len(data))
+    while stop - _SMALL_BLOCK >= start and not _has_control(data, stop - _SMALL_BLOCK):
+        stop -= _SMALL_BLOCK
+    for at in range(stop, start, -1):
         if data[at - 1] < 32 and data[at - 1] in line_ends:
             return at
     return 0
+
+
+def _has_control(data: bytes, start: int) -> bool:
+    least = 255
+    for index in range(start, start + 16):
+        least = min(least, data[index])
+    return least < 32
 
 
 def without_runs(data: bytes, size: int, is_all: bool) -> bytes:

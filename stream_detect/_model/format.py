@@ -12,6 +12,7 @@ from array import array
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from zipimport import zipimporter
 
 from stream_detect._errors import ModelError
 
@@ -61,8 +62,7 @@ def write(facts: Mapping[str, Any], arrays: Mapping[str, memoryview], path: Path
 def read(path: Path) -> tuple[dict[str, Any], dict[str, memoryview]]:
     """The compiled kernel trusts the indexes in these arrays, so all the file is checked first."""
     try:
-        with path.open("rb") as file:
-            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        whole = memoryview(_contents(path))
         (checksum,), rest = _NUMBER.unpack_from(whole), whole[_NUMBER.size :]
         if zlib.crc32(rest) != checksum:
             raise ValueError("wrong checksum")
@@ -76,6 +76,14 @@ def read(path: Path) -> tuple[dict[str, Any], dict[str, memoryview]]:
         name: _little_endian(body[start : start + size], kind).cast(kind, shape)
         for name, (kind, shape, start, size) in header["arrays"].items()
     }
+
+
+def _contents(path: Path) -> bytes | mmap.mmap:
+    """Mapped, so that processes share it. In a zip file, it cannot be."""
+    if isinstance(__spec__.loader, zipimporter):
+        return __spec__.loader.get_data(str(path))
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _little_endian(data: memoryview, kind: str) -> memoryview:

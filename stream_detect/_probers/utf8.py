@@ -17,6 +17,8 @@ def valid_end(data: bytes, start: int, stop: int) -> int:
         return at
     while at + _BLOCK <= stop and not _has_error(data, at):
         at += _BLOCK
+    if start + 3 <= stop - _BLOCK < at < stop and not _has_error(data, stop - _BLOCK):
+        at = stop
     # The last block may have ended inside a character.
     resume = at - 1
     while data[resume] >> 6 == 2:

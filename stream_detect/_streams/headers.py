@@ -15,6 +15,16 @@ def add_content_type(options: DecoderOptions, message: Any) -> None:
         options["content_type"] = _content_type(message.headers)
 
 
+def is_html(options: DecoderOptions) -> bool:
+    """The hint may be a str or bytes."""
+    return "html" in str(options.get("content_type")).partition(";")[0].lower()
+
+
+def is_file(message: Any) -> bool:
+    """Whether its headers show that it was whole before it was sent."""
+    return any(message.headers.get(name) for name in ("content-length", "content-disposition"))
+
+
 def _content_type(headers: Any) -> str | None:
     first: str | None = headers.get("content-type")
     # Some libraries join a repeated header with commas, and these give only its first value.

@@ -6,7 +6,6 @@ in the order of the stream.
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, Protocol
@@ -72,10 +71,12 @@ class Reporting:
         return encode_reply(text, errors, self._pipeline.engine)
 
 
-class Pipeline(ABC):
+class Pipeline:
     def __init__(self, engine: Engine, max_delay: float) -> None:
         self.engine = engine
         self._max_delay = max_delay
+        #: Whether a peer that stops in mid-line may be waiting for an answer.
+        self.expects_prompts = True
         self._held_since: float | None = None
         self._last_look_until: float | None = None
         self._has_news = self._ended = False
@@ -98,14 +99,19 @@ class Pipeline(ABC):
         self._failure = error
         self.engine.flush()
 
-    @abstractmethod
+    def finish(self) -> None:
+        """END has come, and the pipeline will not be used again but for its results."""
+        if not self._ended:
+            self.engine.shed()
+
     def next_event(self) -> list[str] | Event:
         """Take one short step. A list is never empty. After an error, call again to go on."""
+        raise NotImplementedError
 
     @property
-    @abstractmethod
     def is_on_the_clock(self) -> bool:
         """Whether something is held that must come out by a deadline."""
+        raise NotImplementedError
 
     def deadline(self, now: float) -> float:
         """Until when to wait for bytes. The first call after a hold begins starts the clock."""
@@ -114,7 +120,7 @@ class Pipeline(ABC):
             return math.inf
         if self._held_since is None:
             self._held_since, self._last_look_until = now, None
-        delay = min(self._max_delay, _PROMPT_DELAY) if self.engine.holds_prompt else self._max_delay
+        delay = min(self._max_delay, _PROMPT_DELAY) if self._holds_prompt() else self._max_delay
         deadline = self._held_since + delay
         if deadline > now or has_news:
             return deadline
@@ -139,6 +145,9 @@ class Pipeline(ABC):
             if self._held_since is not None and not self.is_on_the_clock:
                 self._held_since = None
         return event
+
+    def _holds_prompt(self) -> bool:
+        return self.expects_prompts and self.engine.holds_prompt
 
     def _raise_failure(self) -> None:
         if failure := self._failure:
@@ -166,11 +175,11 @@ class TextPipeline(Pipeline):
 
 
 class FilePipeline(TextPipeline):
-    """Text for a reader that cuts its own lines, so that half a line need not be hurried."""
+    """Text of which half a line need not be hurried, as for a reader that cuts its own lines."""
 
     @property
     def is_on_the_clock(self) -> bool:
-        return self.engine.holds_line or self.engine.holds_prompt
+        return self.engine.holds_line or self._holds_prompt()
 
 
 class LinePipeline(Pipeline):
@@ -210,7 +219,7 @@ class LinePipeline(Pipeline):
             splitter.waits_for_lf = self._keepends or self.wants_records
             splitter.feed(event)
             return splitter.take() or BUSY
-        return self._finish() if event is END else event
+        return self._last_lines() if event is END else event
 
     def flush(self) -> None:
         if self._may_hold_line():
@@ -266,7 +275,7 @@ class LinePipeline(Pipeline):
         # Which bytes spell any other delimiter is not known until the encoding is.
         return self.engine.holds_line if self._ascii_delimiter else self.engine.held > 0
 
-    def _finish(self) -> list[str] | Event:
+    def _last_lines(self) -> list[str] | Event:
         if self._failure:
             self.unfinished += self._splitter.abandon()
         else:

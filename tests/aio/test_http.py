@@ -4,11 +4,14 @@ import base64
 import gzip
 import quopri
 from contextlib import asynccontextmanager
+from functools import partial
 
 import aiohttp
 import httpx
 import niquests
 import pytest
+import trio
+import trio.testing
 from aio_support import JAPANESE, RUSSIAN, collect, cut, eventually, generate, running_tasks, take
 from http_support import BODIES, address
 
@@ -193,3 +196,45 @@ async def test_aiohttp_charset_resolver(urls):
 
 def test_binary_bodies_still_get_a_codec():
     assert sd.httpx_default_encoding(gzip.compress(RUSSIAN.encode() * 9) + bytes(99)) == "utf-8"
+
+
+def stalling(headers, how, *chunks, **options):
+    """What comes of a body that stalls for a minute after each chunk, and at what time."""
+
+    async def main():
+        steps = generate(*(step for chunk in chunks for step in (chunk, 60.0)))
+        stream = how(httpx.Response(200, headers=headers, content=steps), **options)
+        start = trio.current_time()
+        return [(round(trio.current_time() - start), text) async for text in stream]
+
+    return trio.run(main, clock=trio.testing.MockClock(autojump_threshold=0))
+
+
+#: Alone, the second line would be read as cp1252.
+DOUBTFUL = b"ASCII first\n\xe8. 4\n", "Příliš žluťoučký kůň úpěl ďábelské ódy.\n".encode("cp1250")
+
+
+@pytest.mark.parametrize("how", [sd.decode, partial(sd.lines, keepends=True)])
+@pytest.mark.parametrize(
+    "headers",
+    [{"content-type": "text/html"}, {"content-length": "57"}, {"content-disposition": "inline"}],
+)
+def test_a_document_waits_out_any_stall(headers, how):
+    pieces = stalling(headers, how, *DOUBTFUL)
+    assert "".join(text for _, text in pieces) == b"".join(DOUBTFUL).decode("cp1250")
+
+
+@pytest.mark.parametrize("start", [b"ASCII first\n\xe8.", b"ASCII first\n\xe8. "])
+def test_in_any_other_body_half_a_line_has_no_deadline(start):
+    rest = b"".join(DOUBTFUL).removeprefix(start)
+    pieces = stalling({"content-type": "text/plain"}, sd.decode, start, rest)
+    assert "".join(text for _, text in pieces) == (start + rest).decode("cp1250")
+
+
+@pytest.mark.parametrize(
+    ("content_type", "options", "seconds"),
+    [("text/plain", {}, 2), ("text/html", {"max_delay": 5}, 5)],
+)
+def test_a_feeds_line_has_a_deadline_and_so_has_the_callers_delay(content_type, options, seconds):
+    pieces = stalling({"content-type": content_type}, sd.decode, *DOUBTFUL, **options)
+    assert pieces[:2] == [(0, "ASCII first\n"), (seconds, "è. 4\n")]

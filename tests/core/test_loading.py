@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from aio_support import RUSSIAN
@@ -48,6 +50,22 @@ assert load.cache_info().currsize == 1
 assert not {"anyio", "asyncio", "numpy", "cython"} & set(sys.modules)
 assert threading.active_count() == 1
 """)
+
+
+def test_the_package_works_from_a_zip_file(tmp_path):
+    package, archive = Path(sd.__file__).parent, tmp_path / "packages.zip"
+    with ZipFile(archive, "w") as zipped:
+        for pattern in "*.py", "*.bin", "*.zlib":
+            for path in package.rglob(pattern):
+                zipped.write(path, path.relative_to(package.parent))
+    script = (
+        f"import sys; sys.path.insert(0, {str(archive)!r})\n{PRELUDE}"
+        + """
+assert "packages.zip" in sd.__file__
+assert sd.read(DATA, content_type="text/plain; charset=windows-1251").text == TEXT
+"""
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
 
 
 def test_after_preload_legacy_text_opens_no_file_of_ours():
