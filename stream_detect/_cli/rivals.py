@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from stream_detect._cli.readings import Transcoder
@@ -43,17 +44,17 @@ def legacy_lines(chunks: Iterable[bytes], transcoder: Transcoder) -> bytes:
 
 
 def rivals_of(readings: Sequence[Detection], lines: bytes) -> tuple[Rival, ...]:
-    """Each is shown once, on the same places: where each first differs from the likeliest."""
+    """Each is shown once, and all on the same lines: enough of them to tell any two apart."""
     shown: dict[tuple[str, ...], Detection] = {}
     for reading in readings[: 1 + _MOST_ALTERNATIVES]:
         if len(shown) < 2 or reading.confidence >= _NEGLIGIBLE:
             text = [line.decode(str(reading.encoding), "replace") for line in lines.split(b"\n")]
             shown.setdefault(tuple(text), reading)
-    ours = next(iter(shown), ())
     places: dict[int, int] = {}
-    for theirs in list(shown)[1:]:
-        number = next(number for number, line in enumerate(ours) if line != theirs[number])
-        places.setdefault(number, shared_length(ours[number], theirs[number]))
+    for one, other in combinations(shown, 2):
+        if all(one[number] == other[number] for number in places):
+            number = next(number for number, line in enumerate(one) if line != other[number])
+            places[number] = shared_length(one[number], other[number])
     return tuple(
         Rival(
             str(reading.encoding),

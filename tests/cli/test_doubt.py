@@ -166,7 +166,7 @@ def test_looking_ahead_does_not_make_a_guess_sure(cli, start):
 
 def pasted(report):
     """Run the one command of a report in a real shell, and return its exit code and output."""
-    [command] = re.findall(r"(?m)^    to .*?: stream-detect (.*)", report)
+    [command] = re.findall(r"(?m)^    .*: stream-detect (.*)", report)
     line = f"{shlex.join(COMMAND)} {command}"
     done = subprocess.run(["bash", "-c", line], capture_output=True, timeout=TIMEOUT)
     return done.returncode, done.stdout
@@ -181,7 +181,7 @@ TO_SETTLE = {
     "sure parts": ("a", IN_CP1251 + f"{FRENCH}\n".encode("cp1252") * 9, "", FRENCH),
     "a doubtful part": (
         "a",
-        IN_CP1251 + b"\x98\x98\x98 x\n",
+        IN_CP1251 + "déjà vu à l'hôtel\n".encode("cp1252"),
         "--mixed --min-confidence=1",
         RUSSIAN,
     ),
@@ -203,6 +203,14 @@ def test_each_command_that_is_offered_works_when_pasted(cli, case):
     assert pasted(err)[0] == 0
     new = files_under("tree")
     assert (text in new[name].decode(), new[f"{name}.orig"]) == (True, old)
+
+
+def test_what_no_option_converts_can_still_be_looked_at(cli):
+    err = cli("convert", "--in-place", "damaged.txt")[2]
+    assert ("to settle it" in err, pasted(err)) == (
+        False,
+        (0, DAMAGED.decode(errors="replace").encode()),
+    )
 
 
 def test_no_command_is_offered_while_the_backup_is_in_the_way(cli):

@@ -40,10 +40,12 @@ class Outcome(NamedTuple):
     def advice(self, start: list[str], arguments: Namespace, end: list[str]) -> Iterator[str]:
         """Lines that show the rivals, and the command with which the user settles the doubt."""
         yield from listed(self.rivals)
-        if not self.settling_flags:
-            return
         kept = [f"--{name.replace('_', '-')}" for name in _KEPT if getattr(arguments, name, False)]
-        command = command_line([*start, *kept, *self.settling_flags, *end])
         if self.harm:
             yield f"    it would then be refused: {self.harm}"
-        yield f"    {'to convert it all the same' if self.harm else 'to settle it'}: {command}"
+        if self.settling_flags:
+            command = command_line([*start, *kept, *self.settling_flags, *end])
+            yield f"    {'to convert it all the same' if self.harm else 'to settle it'}: {command}"
+        elif self.status is Status.UNSURE:
+            command = command_line(["cat", *{"--decompress"}.intersection(kept), end[0]])
+            yield f"    to see its best reading: {command}"

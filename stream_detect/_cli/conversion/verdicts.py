@@ -113,6 +113,7 @@ class _Examination:
         self._file, self._rules, self._is_named = file, rules, is_named
         self._is_valid_utf8 = file.is_valid_utf8()
         self._order: Order | None = None
+        #: What --force would override.
         self.harm: str | None = None
         # What the bytes say by themselves comes first, since an order would read anything.
         if ordered_encodings(rules.options):
@@ -124,6 +125,7 @@ class _Examination:
     def verdict(self) -> Verdict:
         if self._order and self._may_take(self._order):
             if not self._rules.force and (evidence := self._evidence_against(self._order)):
+                self.harm = evidence
                 return self._leave(Status.REFUSED, f"{evidence}; {_FORCE} as you said")
             self._read(self._order.options)
         # Text in UTF-16 or ISO-2022 is often valid UTF-8, but that in a legacy encoding is not.
@@ -165,20 +167,22 @@ class _Examination:
         for rules in self._ways_to_settle(readings):
             # Advice is given only if it has been seen to work.
             rehearsal = _Examination(self._file, rules, is_named=True)
-            if rehearsal.verdict().outcome.status is Status.CONVERTED or rehearsal.harm:
-                flags = rules._replace(force=rules.force or bool(rehearsal.harm)).flags()
-                return Verdict(outcome._replace(settling_flags=tuple(flags), harm=rehearsal.harm))
+            status, harm = rehearsal.verdict().outcome.status, rehearsal.harm
+            if harm:
+                rules = rules._replace(force=True)
+                status = _Examination(self._file, rules, is_named=True).verdict().outcome.status
+            if status is Status.CONVERTED:
+                return Verdict(outcome._replace(settling_flags=tuple(rules.flags()), harm=harm))
         return Verdict(outcome)
 
     def _ways_to_settle(self, readings: list[Detection]) -> Iterator[Rules]:
-        rules, weakest = self._rules, self.reading.weakest
+        options = self._rules.options
         if len(self.reading.encodings) > 1:
-            rules = rules._replace(options=rules.options | {"mixed": True})
-        if not self._is_sure():
-            encoding = str((readings[0] if readings else weakest).encoding)
-            yield rules._replace(options=rules.options | {"encoding": encoding, "candidates": None})
-            rules = rules._replace(min_confidence=int(weakest.confidence * 1000) / 1000)
-        yield rules
+            options = options | {"mixed": True}
+            if self._is_sure():
+                yield self._rules._replace(options=options)
+        encoding = (readings[0] if readings else self.reading.weakest).encoding
+        yield self._rules._replace(options=options | {"encoding": encoding, "candidates": None})
 
     def _readings(self) -> tuple[list[Detection], bytes]:
         transcoder = self.reading.transcoder
@@ -226,7 +230,7 @@ class _Examination:
         if reading.replacements:
             return f"bytes that are not {encodings[0]} {places_of(reading.replacements)}"
         if len(encodings) > 1 and not options.get("mixed"):
-            return f"it has parts in {' and '.join(encodings)}; --mixed converts each by itself"
+            return f"it has parts in {' and '.join(encodings)}"
         if (self._order and self._order.settles_doubt) or self._is_sure():
             return None
         encoding, confidence, *_ = reading.weakest
