@@ -112,7 +112,7 @@ def _check(hints: Hints, no_bom: bool, path: str) -> _Finding | OSError | None:
 
 
 def _examine(file: WholeFile, hints: Hints, no_bom: bool) -> _Finding | None:
-    # A tree that passes never needs the detector, which takes a while to import.
+    # A tree that passes seldom needs the detector, which takes a while to import.
     from stream_detect._cli.readings import Reading
 
     first = _FirstForeignLine()

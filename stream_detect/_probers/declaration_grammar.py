@@ -38,6 +38,7 @@ _GETTEXT = (
     rb'(?:#[^\r\n]*+|\s)*+msgid\s*""\s*msgstr\s*"(?:[^"\\]|\\.|"\s*")*?'
     rb"(?i:content-type: *text/plain; *%b)%b" % (CHARSET, _LABEL)
 )
+_FORM_BY_FIRST_BYTE = {b"<": _XML, b"@": _CSS, b"#": _GETTEXT, b"m": _GETTEXT}
 # Emacs and Vim read their own forms, in a comment of any style. A quotation mark may open that
 # comment, but one later in the line opens a string.
 _EDITOR_LINE = (
@@ -98,16 +99,18 @@ def outdated_labels(head: bytes, file_name: str) -> list[tuple[int, int]]:
 
 
 def _declarations(head: bytes, file_name: str) -> Iterator[tuple[re.Match[bytes], bool]]:
+    """Each, and whether it is a comment. Most files have none, so cheap tests come first."""
     if head.find(b"coding", 0, _TOP_SIZE) >= 0 or head.find(b"fenc=", 0, _TOP_SIZE) >= 0:
         is_script = file_name.endswith(_SCRIPT_SUFFIXES) or re.match(rb"#!.*(?:python|ruby)", head)
         for form in _EDITOR_LINE, _SCRIPT_LINE if is_script else _CODING_LINE:
             if match := compiled(form).match(head):
                 yield match, True
-    for form in _XML, _CSS, _GETTEXT:
-        if match := compiled(form).match(head):
-            yield match, False
+    first = head.lstrip()[:1]
+    if (opening := _FORM_BY_FIRST_BYTE.get(first)) and (match := compiled(opening).match(head)):
+        yield match, False
+    may_be_html = first == b"<" or file_name.endswith(_HTML_SUFFIXES)
     # Parsing is slow, and most pages say UTF-8 already.
-    if _is_html(head, file_name) and compiled(_OTHER_CHARSET).search(head.lower()):
+    if may_be_html and _is_html(head, file_name) and compiled(_OTHER_CHARSET).search(head.lower()):
         yield from ((match, False) for match in compiled(_META).finditer(head) if match["label"])
 
 

@@ -30,7 +30,7 @@ _MOST_HELD = 1 << 28
 def says_it_seeks(file: Any) -> bool:
     # Responses have no `seekable`, and that of a member of a streamed tar file fails.
     with suppress(AttributeError):
-        return bool(file.seekable())
+        return bool(file.seekable()) and hasattr(file, "tell")
     return False
 
 
