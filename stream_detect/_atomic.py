@@ -9,9 +9,11 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedWriter, FileIO
 from typing import BinaryIO
 
 _PREFIX, _SUFFIX = ".stream-detect-", ".draft"
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class Draft:
@@ -47,12 +49,14 @@ def drafting(target: str, *, mode: int = 0o666, path: str | None = None) -> Iter
     instead, so that the drafts of killed processes do not pile up.
     """
     if path is None:
-        path = os.path.join(os.path.dirname(target), f"{_PREFIX}{os.urandom(8).hex()}{_SUFFIX}")
+        folder = target.removesuffix(os.path.basename(target))
+        path = f"{folder}{_PREFIX}{os.urandom(8).hex()}{_SUFFIX}"
     else:
         _remove(path)
     draft = None
     try:
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        # For a small file, `open` would take as long as writing it.
+        with BufferedWriter(FileIO(os.open(path, _CREATE, mode), "w")) as file:
             yield (draft := Draft(file, path, target))
     finally:
         if not (draft and draft.is_committed):

@@ -163,6 +163,15 @@ def test_mode_owner_and_time_are_kept(cli, place, result):
     assert [attributes(f"{result}/{name}") for name in names] == before
 
 
+def test_extended_attributes_are_kept(cli):
+    try:
+        os.setxattr("ru.txt", "user.origin", b"archive")
+    except (AttributeError, OSError):
+        pytest.skip("needs extended attributes")
+    assert cli("convert", "--in-place", "ru.txt")[0] == 0
+    assert os.getxattr("ru.txt", "user.origin") == b"archive"
+
+
 def test_out_may_lie_in_the_tree_and_takes_files_by_name(cli):
     plant(OLD)
     for _ in range(2):
