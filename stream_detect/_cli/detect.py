@@ -35,26 +35,20 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     paths = files_to_read(arguments.files or [STANDARD_STREAM], arguments, reporter)
     with reporter.progress(len(paths), "file"):
         for path in paths:
+            reporter.advance(1)
             try:
-                result = _detect(path, arguments.decompress, hints)
+                with open_input(path, decompress=arguments.decompress) as file:
+                    result = detect_chunks(chunks_of(file), **hints)
+            except UnsupportedArchive:
+                result = BINARY
             except OSError as error:
                 reporter.fail(path, error)
+                continue
+            if arguments.json:
+                reporter.print(json.dumps({"path": name_as_text(path), **result._asdict()}))
+            elif arguments.minimal:
+                reporter.print(result.encoding or "binary")
             else:
-                if arguments.json:
-                    reporter.print(json.dumps({"path": name_as_text(path), **result._asdict()}))
-                elif arguments.minimal:
-                    reporter.print(result.encoding or "binary")
-                else:
-                    reporter.print(summary(path, result))
-                reporter.doubt(path, result)
-            reporter.advance(1)
+                reporter.print(summary(path, result))
+            reporter.doubt(path, result)
     reporter.note_ignored()
-
-
-def _detect(path: str, decompress: bool, hints: Hints) -> Detection:
-    try:
-        with open_input(path, decompress=decompress) as file:
-            return detect_chunks(chunks_of(file), **hints)
-    except UnsupportedArchive:
-        # Such as a zip of several files.
-        return BINARY

@@ -1,6 +1,7 @@
 """One input turned into UTF-8, with all that was noticed on the way."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Protocol, TypeAlias
 
 from stream_detect._cli.inputs import WholeFile
@@ -21,6 +22,7 @@ _SAMPLE_SIZE = 1 << 16
 HEAD_SIZE = 8000
 
 Watch: TypeAlias = Callable[[Span], None]
+_confidence = attrgetter("detection.confidence")
 
 
 class SpanSource(Protocol):
@@ -101,10 +103,6 @@ class Transcoder:
         return [self._weakest[name].detection for name in names if name in self._weakest]
 
 
-def _confidence(span: Span) -> float:
-    return span.detection.confidence
-
-
 class Reading:
     """A whole file, read once under some options."""
 
@@ -143,9 +141,6 @@ class Reading:
 
     def _decode(self, watch: Watch | None = None) -> Iterator[bytes]:
         with self.file.open() as opened:
-            decoder, content_type = (
-                FileDecoder(opened, self._options),
-                self._options.get("content_type"),
-            )
-            self.transcoder = Transcoder(decoder, self.file.path, content_type)
+            decoder = FileDecoder(opened, self._options)
+            self.transcoder = Transcoder(decoder, self.file.path, self._options.get("content_type"))
             yield from self.transcoder.pieces(watch)

@@ -51,6 +51,13 @@ def test_in_a_folder_an_order_must_be_a_plausible_reading(cli):
     assert files_under("tree") == with_backups(old, {"french": FRENCH.encode()})
 
 
+@pytest.mark.parametrize("text", [RUSSIAN, FRENCH])
+def test_in_a_folder_an_order_does_not_hold_for_doubtful_utf16(cli, text):
+    plant(old := {"wide": f"{text}\n".encode("utf-16-le")})
+    code, _, err = cli("convert", "--in-place", "--min-confidence=1", "-e", "cp1251", "tree")
+    assert (code, "likelier to be utf-16-le" in err, files_under("tree")) == (1, True, old)
+
+
 def test_force_obeys_an_order_but_never_recodes_utf8(cli, either_size):
     old = UTF8 | {"russian": RUSSIAN.encode("cp1251")}
     plant(old)

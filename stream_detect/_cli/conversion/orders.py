@@ -31,26 +31,21 @@ class Order:
         self.options = options
         if len(self.encodings) > 1:
             self.options = options | {"encoding": None, "candidates": self.encodings}
-        #: The first part that is confidently in none of the encodings.
-        self._contradiction: Detection | None = None
+        #: Tells of the first part that is confidently in none of the encodings.
+        self.contradiction: str | None = None
 
     def watch(self, span: Span) -> None:
         encoding, confidence, *_ = span.detection
         is_confident = confidence >= self._min_confidence or encoding == "utf-8"
-        if self._contradiction or not is_confident or is_plain_ascii(span):
+        if self.contradiction or not is_confident or is_plain_ascii(span):
             return
         if not any(_reads_alike(span, name) for name in self.encodings):
-            self._contradiction = span.detection
-
-    def contradiction(self) -> str | None:
-        if found := self._contradiction:
             told = " or ".join(self.encodings)
-            return f"it has text in {found.encoding} ({percent(found.confidence)}), not {told}"
-        return None
+            self.contradiction = f"it has text in {encoding} ({percent(confidence)}), not {told}"
 
     def implausibility(self, readings: list[Detection], lines: bytes) -> str | None:
         """Doubt between two Cyrillic encodings does not make Greek a likely reading."""
-        if len(self.encodings) > 1 or not readings:
+        if len(self.encodings) > 1:
             return None
         [told], (ours, *rivals) = self.encodings, readings
         likely = ours, *(one for one in rivals if one.confidence >= _PLAUSIBLE)

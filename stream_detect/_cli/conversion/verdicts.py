@@ -202,12 +202,11 @@ class _Examination:
         return not self.reading.is_utf8
 
     def _evidence_against(self, order: Order) -> str | None:
-        if contradiction := order.contradiction():
-            return contradiction
         # Whoever names a file that is in doubt has looked at it, and settles the doubt.
-        if self._is_named or self._is_sure():
-            return None
-        return order.implausibility(*self._readings())
+        if order.contradiction or self._is_named or self._is_sure():
+            return order.contradiction
+        readings, lines = self._readings()
+        return order.implausibility(readings or [self.reading.weakest], lines or self._file.head())
 
     def _gets_bom(self) -> bool:
         reading, bom = self.reading, self._rules.bom
