@@ -51,6 +51,13 @@ def test_in_a_folder_an_order_must_be_a_plausible_reading(cli):
     assert files_under("tree") == with_backups(old, {"french": FRENCH.encode()})
 
 
+@pytest.mark.parametrize("text", [RUSSIAN, FRENCH])
+def test_in_a_folder_an_order_does_not_hold_for_doubtful_utf16(cli, text):
+    plant(old := {"wide": f"{text}\n".encode("utf-16-le")})
+    code, _, err = cli("convert", "--in-place", "--min-confidence=1", "-e", "cp1251", "tree")
+    assert (code, "likelier to be utf-16-le" in err, files_under("tree")) == (1, True, old)
+
+
 def test_force_obeys_an_order_but_never_recodes_utf8(cli, either_size):
     old = UTF8 | {"russian": RUSSIAN.encode("cp1251")}
     plant(old)
@@ -166,7 +173,7 @@ def test_looking_ahead_does_not_make_a_guess_sure(cli, start):
 
 def pasted(report):
     """Run the one command of a report in a real shell, and return its exit code and output."""
-    [command] = re.findall(r"(?m)^    to .*?: stream-detect (.*)", report)
+    [command] = re.findall(r"(?m)^    .*: stream-detect (.*)", report)
     line = f"{shlex.join(COMMAND)} {command}"
     done = subprocess.run(["bash", "-c", line], capture_output=True, timeout=TIMEOUT)
     return done.returncode, done.stdout
@@ -181,7 +188,7 @@ TO_SETTLE = {
     "sure parts": ("a", IN_CP1251 + f"{FRENCH}\n".encode("cp1252") * 9, "", FRENCH),
     "a doubtful part": (
         "a",
-        IN_CP1251 + b"\x98\x98\x98 x\n",
+        IN_CP1251 + "déjà vu à l'hôtel\n".encode("cp1252"),
         "--mixed --min-confidence=1",
         RUSSIAN,
     ),
@@ -203,6 +210,14 @@ def test_each_command_that_is_offered_works_when_pasted(cli, case):
     assert pasted(err)[0] == 0
     new = files_under("tree")
     assert (text in new[name].decode(), new[f"{name}.orig"]) == (True, old)
+
+
+def test_what_no_option_converts_can_still_be_looked_at(cli):
+    err = cli("convert", "--in-place", "damaged.txt")[2]
+    assert ("to settle it" in err, pasted(err)) == (
+        False,
+        (0, DAMAGED.decode(errors="replace").encode()),
+    )
 
 
 def test_no_command_is_offered_while_the_backup_is_in_the_way(cli):
