@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from mmap import mmap
 from typing import NamedTuple, Unpack
 
-from stream_detect._decoding.engine import END, Engine
+from stream_detect._decoding.engine import Engine
 from stream_detect._decoding.explanations import candidates
 from stream_detect._decoding.spans import Span
 from stream_detect._editing.matching import shared_start
@@ -185,9 +185,7 @@ def read(
 def _spans(engine: Engine, data: bytes) -> Iterator[Span]:
     engine.receive(data)
     engine.end()
-    while (event := engine.next_event()) is not END:
-        if isinstance(event, Span):
-            yield event
+    return iter(engine.next_span, None)
 
 
 def _in_encoding_if_same(span: Span, encoding: str) -> Span:
@@ -197,4 +195,4 @@ def _in_encoding_if_same(span: Span, encoding: str) -> Span:
         return span
     if span.data.decode(encoding, "replace") != span.text:
         return span
-    return span._replace(detection=span.detection._replace(encoding=encoding))
+    return span.named(span.detection._replace(encoding=encoding))

@@ -9,5 +9,5 @@ cdef class Settings:
     cdef tuple _hints
     cdef frozenset _families
 
-    cpdef bint allows(self, name)
+    cpdef bint allows(self, name) except? -1
     cpdef answer(self, name, confidence, evidence, language=*)

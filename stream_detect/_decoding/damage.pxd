@@ -26,26 +26,26 @@ cdef class Scales:
     cdef bint expects_utf8, follows_utf8, has_legacy
 
     @cython.locals(cluster=_Cluster)
-    cdef int utf8_lead(self)
+    cdef int utf8_lead(self) except? -1
     @cython.locals(cluster=_Cluster)
     cdef list legacy_parts(self)
-    cdef int utf8_saving(self, list found)
-    cdef int _among_utf8(self, _Cluster cluster)
+    cdef int utf8_saving(self, list found) except? -1
+    cdef int _among_utf8(self, _Cluster cluster) except? -1
     @cython.locals(cluster=_Cluster)
     cdef list _weighed_clusters(self)
     @cython.locals(cost=int, text=str)
     cdef _weigh(self, _Cluster cluster, bint is_cjk_text)
     @cython.locals(pairs=SequenceModel)
-    cdef int _as_cut_utf8(self, bytes word, Py_ssize_t end)
+    cdef int _as_cut_utf8(self, bytes word, Py_ssize_t end) except? -1
     @cython.locals(pairs=SequenceModel)
-    cdef bint _is_utf8_up_to(self, Py_ssize_t index)
-    cdef int _as_legacy(self, bytes word)
-    cdef int _as_native(self, str text)
+    cdef bint _is_utf8_up_to(self, Py_ssize_t index) except? -1
+    cdef int _as_legacy(self, bytes word) except? -1
+    cdef int _as_native(self, str text) except? -1
     @cython.locals(pairs=WordModel)
-    cdef int _as_characters(self, str text)
-    cdef bint _is_cjk_text(self)
+    cdef int _as_characters(self, str text) except? -1
+    cdef bint _is_cjk_text(self) except? -1
     @cython.locals(cluster=_Cluster)
-    cdef int _switch_cost(self, list clusters, Py_ssize_t index)
+    cdef int _switch_cost(self, list clusters, Py_ssize_t index) except? -1
     @cython.locals(cluster=_Cluster, index=object, utf8_path=object, legacy_path=object)
     @cython.locals(in_utf8=cython.longlong, in_legacy=cython.longlong)
     cdef tuple _cheapest_path(self, list clusters)
@@ -54,9 +54,9 @@ cpdef bytes without_surrogates(bytes data)
 @cython.locals(cluster=_Cluster)
 cpdef Line without_utf8(Line line)
 cdef list _clusters(bytes data, Py_ssize_t start)
-cdef bint _may_be_trail_byte(bytes data, Py_ssize_t at)
-cdef Py_ssize_t _trail_bytes(bytes data, Py_ssize_t start)
+cdef bint _may_be_trail_byte(bytes data, Py_ssize_t at) except? -1
+cdef Py_ssize_t _trail_bytes(bytes data, Py_ssize_t start) except? -1
 @cython.locals(at=Py_ssize_t)
 cdef bytes _word(bytes data, Py_ssize_t start, Py_ssize_t end)
 cdef bytes _neighbour(bytes data, Py_ssize_t at)
-cdef bint _has_other_script(str text)
+cdef bint _has_other_script(str text) except? -1

@@ -11,6 +11,6 @@ cdef class Declarations:
     cdef long long _scanned
     cdef list _ahead
 
-    cdef bint is_done(self)
-    cdef Py_ssize_t next_end(self)
-    cdef bint apply(self, Py_ssize_t index)
+    cdef bint is_done(self) except? -1
+    cdef Py_ssize_t next_end(self) except? -1
+    cdef bint apply(self, Py_ssize_t index) except? -1

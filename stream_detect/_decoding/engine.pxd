@@ -40,14 +40,14 @@ cdef class Engine:
     cdef _result(self)
     cpdef answer(self)
     @cython.locals(legacy=LegacyLines)
-    cpdef bint is_settled(self)
-    cpdef bint is_binary(self)
-    cdef bint _step(self)
+    cpdef bint is_settled(self) except? -1
+    cpdef bint is_binary(self) except? -1
+    cdef bint _step(self) except? -1
     cdef _switch(self, switch)
-    cdef bint _take_input(self)
+    cdef bint _take_input(self) except? -1
     cdef _finish_request(self)
     cdef Span _deliver(self, Span span)
-    cdef Py_ssize_t _last_line_end(self, Py_ssize_t start)
+    cdef Py_ssize_t _last_line_end(self, Py_ssize_t start) except? -1
 
 cpdef answer_for(bytes data, Settings settings)
 cpdef Engine finished_engine(bytes data, Settings settings)

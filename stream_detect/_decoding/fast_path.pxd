@@ -20,10 +20,10 @@ cdef class _Excesses:
     cdef const unsigned short[::1] characters, disputes
     cdef list _variants
 
-    cdef int learn(self, Py_ssize_t code)
+    cdef int learn(self, Py_ssize_t code) except? -1
     @cython.locals(pairs=SequenceModel, cost=int, is_mixed=bint)
-    cdef int _of_pair(self, Py_ssize_t pair)
-    cdef int _of_character(self, Py_ssize_t code)
+    cdef int _of_pair(self, Py_ssize_t pair) except? -1
+    cdef int _of_character(self, Py_ssize_t code) except? -1
 
 @cython.final
 cdef class Fit:
@@ -39,13 +39,13 @@ cdef class Fit:
     cdef _mark_characters(self, EncodingSet rivals)
     @cython.locals(model=Model, lower=cython.ulonglong, upper=cython.ulonglong, marks=cython.p_uchar)
     cdef _mark_bytes(self, EncodingSet rivals)
-    cdef int measure(self, bytes data, Py_ssize_t start, Py_ssize_t stop, int limit)
+    cdef int measure(self, bytes data, Py_ssize_t start, Py_ssize_t stop, int limit) except? -1
     @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, before=size_t, byte=size_t)
     @cython.locals(entry=int, excess=int, total=int, peak=int, seen=int)
-    cdef int _measure_pairs(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
+    cdef int _measure_pairs(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit) except? -1
     @cython.locals(known=cython.p_uchar, marks=cython.p_uchar, code=size_t)
     @cython.locals(entry=int, excess=int, cost=int, total=int, peak=int, disputes=int, mark=int)
-    cdef int _measure_characters(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit)
+    cdef int _measure_characters(self, bytes data, Py_ssize_t at, Py_ssize_t stop, int limit) except? -1
 
 @cython.final
 cdef class FastPath:
@@ -54,16 +54,16 @@ cdef class FastPath:
     cdef bytes line_ends
     cdef int _easing, _least_peak
 
-    cdef bint has_found_utf8(self)
+    cdef bint has_found_utf8(self) except? -1
     cdef note_scored(self, bint was_false_alarm)
     @cython.locals(high=Py_ssize_t, limit=Py_ssize_t)
-    cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, int utf8_prior)
-    cdef bint fits_rest(self, bytes line, Py_ssize_t start)
+    cdef Py_ssize_t run(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, int utf8_prior) except? -1
+    cdef bint fits_rest(self, bytes line, Py_ssize_t start) except? -1
     @cython.locals(fit=Fit)
     cdef _take_found(self)
     @cython.locals(first=int, second=int, end=Py_ssize_t)
-    cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, int utf8_prior)
+    cdef Py_ssize_t _judge(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole, int utf8_prior) except? -1
     @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t _utf8_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
+    cdef Py_ssize_t _utf8_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop) except? -1
     @cython.locals(best=Fit, fit=Fit, slack=int, best_peak=int, least=int, runner_up=int, may_pass=bint)
-    cdef Py_ssize_t _fitting_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole)
+    cdef Py_ssize_t _fitting_end(self, bytes data, Py_ssize_t start, Py_ssize_t stop, bint is_whole) except? -1

@@ -22,10 +22,10 @@ cdef class Belief:
     cdef bint _has_fitted
 
     @cython.locals(lags=cython.p_uchar)
-    cpdef double share(self, EncodingSet encodings)
+    cpdef double share(self, EncodingSet encodings) except? -1
     cpdef note_decision(self, EncodingSet alike, bint is_sure)
-    cdef bint may_be_noise(self)
-    cpdef double chance_of_text(self)
+    cdef bint may_be_noise(self) except? -1
+    cpdef double chance_of_text(self) except? -1
     cdef EncodingSet rivals(self)
     cdef _count_against_noise(self, long long evidence)
 
@@ -39,17 +39,17 @@ cdef class Filter:
     cdef bint _is_mixed, was_utf8
     cdef double _lines, _switches, _utf8_lines
 
-    cdef bint expects_one_writer(self)
+    cdef bint expects_one_writer(self) except? -1
     @cython.locals(belief=Belief, switch=short)
     cpdef Costs predict(self, bint is_same_line=*)
     @cython.locals(belief=Belief, prior=int)
-    cdef int prior_of(self, Py_ssize_t hypothesis)
+    cdef int prior_of(self, Py_ssize_t hypothesis) except? -1
     @cython.locals(belief=Belief, other=Belief)
     cpdef Belief update(self, Py_ssize_t leader, int[::1] costs, double novelty)
     cpdef count_fitting(self, Belief belief, Py_ssize_t lines, Py_ssize_t evidence)
     cpdef count_utf8(self, Py_ssize_t lines)
-    cpdef int utf8_cost(self)
-    cdef int _switch_cost(self, Belief belief)
+    cpdef int utf8_cost(self) except? -1
+    cdef int _switch_cost(self, Belief belief) except? -1
     cpdef Belief branch(self, Belief belief, Py_ssize_t former_leader)
     cdef doubt_all_but(self, Belief belief, EncodingSet encodings, int cost)
     @cython.locals(h=Py_ssize_t)
@@ -57,7 +57,7 @@ cdef class Filter:
     cdef Belief _new_belief(self, Costs costs)
     @cython.locals(other=Belief)
     cdef _count(self, Belief belief, Py_ssize_t lines)
-    cdef double _switch_rate(self)
+    cdef double _switch_rate(self) except? -1
     @cython.locals(encoding_of=cython.p_uchar, language_of=cython.p_uchar, partners=EncodingSet)
     @cython.locals(is_anew=cython.p_uchar, commonest=int, same_writer=int, staying=int, starting=int)
     @cython.locals(least_staying=int, least_starting=int, is_refuted=bint, is_taken_over=bint)
@@ -70,4 +70,4 @@ cdef class Filter:
 
 cdef int _discounted(int lag, int allowance, int repeated) noexcept
 @cython.locals(bits=double, cost=double)
-cdef int _cost(double probability)
+cdef int _cost(double probability) except? -1

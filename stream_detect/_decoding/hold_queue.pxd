@@ -17,7 +17,7 @@ cdef class Held:
     cdef public bytearray data
     cdef readonly tuple reading
 
-    cpdef bint has_room(self)
+    cpdef bint has_room(self) except? -1
 
 @cython.final
 cdef class HoldQueue:

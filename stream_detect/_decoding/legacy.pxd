@@ -30,33 +30,33 @@ cdef class LegacyLines:
     cdef Py_ssize_t _latest_leader
     cdef bint _is_ebcdic, _is_path_outdated
 
-    cdef bint take_fitting(self, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, bint has_utf8)
+    cdef bint take_fitting(self, Py_ssize_t start, Py_ssize_t stop, bint is_one_line, bint has_utf8) except? -1
     @cython.locals(writer=Writer, found=bint)
-    cdef bint changes_ascii(self)
-    cdef bint take_ascii(self, Py_ssize_t end)
-    cpdef Py_ssize_t take(self, Line line)
-    cdef Py_ssize_t likeliest(self, Line line)
-    cdef int lead_over_noise(self, Line line)
-    cdef int utf8_cost(self, bint has_utf8)
+    cdef bint changes_ascii(self) except? -1
+    cdef bint take_ascii(self, Py_ssize_t end) except? -1
+    cpdef Py_ssize_t take(self, Line line) except? -1
+    cdef Py_ssize_t likeliest(self, Line line) except? -1
+    cdef int lead_over_noise(self, Line line) except? -1
+    cdef int utf8_cost(self, bint has_utf8) except? -1
     @cython.locals(writer=Writer, found=bint)
-    cpdef bint is_holding(self)
+    cpdef bint is_holding(self) except? -1
     @cython.locals(writer=Writer)
     cpdef release(self)
     @cython.locals(writer=Writer)
     cdef declare(self)
     cdef guess(self)
-    cdef Py_ssize_t _take_rest(self, Line line, bytes view, Py_ssize_t start)
+    cdef Py_ssize_t _take_rest(self, Line line, bytes view, Py_ssize_t start) except? -1
     @cython.locals(writer=Writer)
     cdef Writer _count_fitting(self, FastPath path)
     @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t _take_sample(self, Line line, bytes view, Py_ssize_t start)
+    cdef Py_ssize_t _take_sample(self, Line line, bytes view, Py_ssize_t start) except? -1
     cdef Scorer _score(self, Line line, bytes view, Py_ssize_t start, Costs prior)
     cdef Belief _filtered(self, bytes data, Py_ssize_t start, Scorer emission)
-    cdef bint _may_score(self, Line line)
-    cdef bint _can_read(self, Writer writer, bytes view, Py_ssize_t start)
+    cdef bint _may_score(self, Line line) except? -1
+    cdef bint _can_read(self, Writer writer, bytes view, Py_ssize_t start) except? -1
     cdef _check_narrower_names(self, bytes data, Py_ssize_t start, Py_ssize_t end)
     @cython.locals(favourite=Py_ssize_t)
-    cdef Py_ssize_t _excuse_odd_line(self, bytes data, Py_ssize_t start, Scorer emission, Py_ssize_t leader)
+    cdef Py_ssize_t _excuse_odd_line(self, bytes data, Py_ssize_t start, Scorer emission, Py_ssize_t leader) except? -1
     @cython.locals(writer=Writer)
     cdef Writer _writer_of(self, Belief belief)
     @cython.locals(rarest=Writer)
@@ -64,4 +64,4 @@ cdef class LegacyLines:
     cdef _release(self, Writer writer)
     @cython.locals(writer=Writer)
     cdef FastPath _fast_path(self)
-    cdef Py_ssize_t _size(self, bytes data, Py_ssize_t start, Py_ssize_t end)
+    cdef Py_ssize_t _size(self, bytes data, Py_ssize_t start, Py_ssize_t end) except? -1

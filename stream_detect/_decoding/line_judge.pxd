@@ -18,16 +18,16 @@ cdef class LineJudge:
     cdef Utf8Text _utf8
 
     cdef list parts(self, Line line, bint may_wait)
-    cdef Py_ssize_t _valid_end(self, Line line)
+    cdef Py_ssize_t _valid_end(self, Line line) except? -1
     @cython.locals(writer=Writer, lead=int)
     cdef _valid_kind(self, Line line, bint may_wait)
     cdef list _invalid_parts(self, Line line)
-    cdef bint _may_have_utf8(self, Line line)
-    cdef bint _expects_utf8(self)
+    cdef bint _may_have_utf8(self, Line line) except? -1
+    cdef bint _expects_utf8(self) except? -1
     cdef list _up_to_junk(self, Line line)
     cdef Scales _scales(self, Line line, Py_ssize_t hypothesis, Line scored)
     cdef LegacyLines _load_legacy(self)
 
 @cython.locals(start=Py_ssize_t, end=Py_ssize_t)
-cdef bint _are_much_of(list found, Line line)
-cdef Py_ssize_t _whole_characters(Line line)
+cdef bint _are_much_of(list found, Line line) except? -1
+cdef Py_ssize_t _whole_characters(Line line) except? -1

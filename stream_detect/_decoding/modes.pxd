@@ -24,13 +24,13 @@ cdef class Stream:
     cdef note_held(self, long long offset)
     @cython.locals(held_from=cython.longlong)
     cdef long long end_of_hold(self)
-    cpdef bint has_held_too_long(self)
-    cpdef bint emit(self, Py_ssize_t end, str text, detection)
-    cdef bint emit_ascii(self, Py_ssize_t end)
-    cpdef bint decode(self, Py_ssize_t end, reader, detection, bint final)
+    cpdef bint has_held_too_long(self) except? -1
+    cpdef bint emit(self, Py_ssize_t end, str text, detection) except? -1
+    cdef bint emit_ascii(self, Py_ssize_t end) except? -1
+    cpdef bint decode(self, Py_ssize_t end, reader, detection, bint final) except? -1
     cdef add_bytes(self, long long offset, bytes data, reader, detection)
     cpdef add_damaged(self, span, list faults)
-    cpdef bint drop_bom(self, Py_ssize_t length, detection)
+    cpdef bint drop_bom(self, Py_ssize_t length, detection) except? -1
 
 cdef class Mode:
     cpdef enter(self, switch)

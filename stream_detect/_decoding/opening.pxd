@@ -14,7 +14,7 @@ cdef class OpeningMode(Mode):
     @cython.locals(limit=cython.longlong)
     cpdef step(self)
     cpdef flush(self)
-    cdef bint _release_nuls(self, Py_ssize_t count)
+    cdef bint _release_nuls(self, Py_ssize_t count) except? -1
     cdef _leave(self, opening)
 
 cdef class BinaryMode(Mode):

@@ -14,8 +14,8 @@ cdef class Router:
     cdef LineJudge _judge
 
     @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t take(self, Line line, bint may_wait)
-    cdef Py_ssize_t _take_part(self, kind, Line part)
-    cdef Py_ssize_t _refuse(self, Line part)
+    cdef Py_ssize_t take(self, Line line, bint may_wait) except? -1
+    cdef Py_ssize_t _take_part(self, kind, Line part) except? -1
+    cdef Py_ssize_t _refuse(self, Line part) except? -1
     cdef review(self)
     cdef release(self)

@@ -14,7 +14,7 @@ cdef class Signs:
 
     cdef start_line(self)
     @cython.locals(nuls_from=Py_ssize_t)
-    cdef Py_ssize_t next_to_judge(self, Py_ssize_t start)
+    cdef Py_ssize_t next_to_judge(self, Py_ssize_t start) except? -1
     cdef judge(self)
     cdef look_for_utf16(self)
     cdef _judge_escape(self, int byte)

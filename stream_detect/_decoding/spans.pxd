@@ -8,6 +8,6 @@ cdef class Span:
     cdef readonly object detection
     cdef readonly tuple faults
 
-    cpdef bint is_sound(self)
+    cpdef bint is_sound(self) except? -1
 
 cpdef Span joined(list spans, detection)

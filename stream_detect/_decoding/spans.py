@@ -1,10 +1,8 @@
 """`Span`: what the core emits."""
 
 import re
-from collections.abc import Iterator
 from io import BytesIO
 from itertools import accumulate
-from typing import Any
 
 from stream_detect._encodings.readers import reader_for
 from stream_detect._encodings.records import EBCDIC, INDEX
@@ -31,13 +29,6 @@ class Span:
         self.detection = detection
         self.faults = faults
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.offset, self.data, self.text, self.detection, self.faults))
-
-    def _replace(self, **changes: Any) -> "Span":
-        names = "offset", "data", "text", "detection", "faults"
-        return Span(**dict(zip(names, self, strict=True)) | changes)
-
     @property
     def end(self) -> int:
         return self.offset + len(self.data)
@@ -49,6 +40,9 @@ class Span:
     def is_sound(self) -> bool:
         """Whether all its bytes are text."""
         return len(self.text) > 0 and not self.faults
+
+    def named(self, detection: Detection) -> "Span":
+        return Span(self.offset, self.data, self.text, detection, self.faults)
 
     def moved(self, distance: int) -> "Span":
         faults = tuple([Replacement(offset + distance, value) for offset, value in self.faults])

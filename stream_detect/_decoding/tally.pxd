@@ -33,7 +33,7 @@ cdef class Tally:
     cdef add_junk(self, long long offset, Py_ssize_t size)
     @cython.locals(share=_Share)
     cpdef size_of(self, name)
-    cdef bint is_binary(self, long long total)
+    cdef bint is_binary(self, long long total) except? -1
     @cython.locals(share=_Share)
     cdef answer(self, long long total, Settings settings)
-    cdef bint _fails(self, name)
+    cdef bint _fails(self, name) except? -1

@@ -29,13 +29,13 @@ cdef class Writer:
     cdef Inventory _guessed, _held_text
     cdef list _held
 
-    cpdef bint is_holding(self)
-    cdef bint holds_little(self)
-    cdef Py_ssize_t favourite(self)
-    cdef bint weigh(self, Inventory text, bint is_alone)
+    cpdef bint is_holding(self) except? -1
+    cdef bint holds_little(self) except? -1
+    cdef Py_ssize_t favourite(self) except? -1
+    cdef bint weigh(self, Inventory text, bint is_alone) except? -1
     cdef hold(self, long long offset, bytes data, Py_ssize_t size)
     cdef add_fitting(self, long long base, bytes data, Py_ssize_t start, Py_ssize_t end, Py_ssize_t size)
-    cdef Py_ssize_t former_leader(self)
+    cdef Py_ssize_t former_leader(self) except? -1
     cdef EncodingSet own_encodings(self)
     cdef hand_over(self, Writer former)
     @cython.locals(held=Held)
@@ -44,14 +44,14 @@ cdef class Writer:
     cdef guess(self, Priors priors)
     @cython.locals(text=Inventory)
     cpdef list readings(self, Priors priors)
-    cdef bint is_settled(self)
+    cdef bint is_settled(self) except? -1
     cdef Fit fit(self, bytes line_ends)
     cdef EncodingSet _wider_forms(self, Py_ssize_t encoding)
     cdef Inventory _doubted_text(self)
-    cdef double _chance(self, Py_ssize_t encoding)
-    cdef Py_ssize_t _best_hypothesis(self)
-    cdef Py_ssize_t _preferred(self, EncodingSet alike, Priors priors)
+    cdef double _chance(self, Py_ssize_t encoding) except? -1
+    cdef Py_ssize_t _best_hypothesis(self) except? -1
+    cdef Py_ssize_t _preferred(self, EncodingSet alike, Priors priors) except? -1
     @cython.locals(best=Py_ssize_t, least=int)
-    cdef Py_ssize_t _likeliest(self, EncodingSet encodings, bytes order)
+    cdef Py_ssize_t _likeliest(self, EncodingSet encodings, bytes order) except? -1
     @cython.locals(confidence=double)
     cdef _answer(self, Py_ssize_t encoding, Py_ssize_t hypothesis, double agreement, Priors priors)

@@ -75,7 +75,7 @@ def original_lines(spans: Iterable[Span], data: bytes, default: str) -> list[Ori
         if span.is_bom and not lines[-1].pieces:
             # Some programs add a BOM to a file that has one already.
             if (before := lines[-1].bom) and before.end == span.offset:
-                span = before._replace(data=before.data + span.data)
+                span = Span(before.offset, before.data + span.data, "", before.detection)
             lines[-1].bom = span
             continue
         for piece in _split_span(span, data):
@@ -117,14 +117,14 @@ def _shown_encoding(line: OriginalLine) -> str | None:
 def _split_span(span: Span, whole: bytes) -> Iterator[Piece]:
     """Cut after each CR and LF, and around each stretch of damage."""
     encoding = span.detection.encoding or "ascii"
-    for offset, data, text, detection, faults in _isolate_damage(span):
-        if faults:
+    for part in _isolate_damage(span):
+        offset, data, text = part.offset, part.data, part.text
+        if part.faults:
             end = offset + len(data)
             yield Piece(text, data, encoding, after_damage=whole[end : end + 1])
             continue
         start, length = offset, 0
-        ends = Span(offset, data, text, detection).ends("\r\n")
-        for end in ends:
+        for end in part.ends("\r\n"):
             line = _UP_TO_A_LINE_END.match(text, length)
             assert line
             yield Piece(line[0], whole[start:end], encoding)
@@ -135,7 +135,8 @@ def _split_span(span: Span, whole: bytes) -> Iterator[Piece]:
 
 def _isolate_damage(span: Span) -> Iterator[Span]:
     """Spans that are either sound, or one fault and nothing else."""
-    offset, data, text, detection, faults = span
+    offset, data, text = span.offset, span.data, span.text
+    detection, faults = span.detection, span.faults
     if not faults or faults[0].value == data:
         yield span
         return

@@ -11,12 +11,12 @@ cdef Py_ssize_t UTF8, _WINDOW, _UNLIKELY_UTF16
 cpdef judge_opening(bytes head, Settings settings, bint force, bint final, delimiter=*)
 @cython.locals(has_runs=bint)
 cdef _judge_unmarked(bytes head, Settings settings, bint force, bint final, delimiter)
-cdef bint _opens_with_utf8_line(bytes window, Settings settings, delimiter)
+cdef bint _opens_with_utf8_line(bytes window, Settings settings, delimiter) except? -1
 cdef bytes _before_any_switch(bytes window, Settings settings)
 cdef _judge_window(bytes window, Settings settings)
-cdef bint _is_plain(bytes window, Settings settings)
-cdef bint _is_utf8(bytes window)
-cdef bint _has_controls(bytes window)
-cdef bint _may_be_utf16(bytes window)
-cdef bint _may_be_ebcdic(bytes window, Settings settings)
-cdef bint _has_ebcdic_spaces(bytes window)
+cdef bint _is_plain(bytes window, Settings settings) except? -1
+cdef bint _is_utf8(bytes window) except? -1
+cdef bint _has_controls(bytes window) except? -1
+cdef bint _may_be_utf16(bytes window) except? -1
+cdef bint _may_be_ebcdic(bytes window, Settings settings) except? -1
+cdef bint _has_ebcdic_spaces(bytes window) except? -1

@@ -15,12 +15,12 @@ cdef class CodingScheme:
 
     cpdef str characters(self, bytes data, Py_ssize_t stop)
     @cython.locals(before=int, unit=int, is_glued=bint)
-    cdef bint has_only_whole_words(self, bytes data, Py_ssize_t at)
-    cpdef Py_ssize_t last_boundary(self, bytes data, Py_ssize_t start, Py_ssize_t stop)
+    cdef bint has_only_whole_words(self, bytes data, Py_ssize_t at) except? -1
+    cpdef Py_ssize_t last_boundary(self, bytes data, Py_ssize_t start, Py_ssize_t stop) except? -1
     @cython.locals(start=Py_ssize_t)
-    cpdef int disputes(self, bytes data, int found)
-    cdef int _step(self, bytes data, Py_ssize_t at, Py_ssize_t stop)
-    cdef int _long_sequence(self, bytes sequence)
+    cpdef int disputes(self, bytes data, int found) except? -1
+    cdef int _step(self, bytes data, Py_ssize_t at, Py_ssize_t stop) except? -1
+    cdef int _long_sequence(self, bytes sequence) except? -1
 
 cdef bint _is_latin(int unit) noexcept
 cdef int _read(int unit, int length) noexcept

@@ -14,10 +14,10 @@ cdef class DeclarationScanner:
     cdef bint _has_found
 
     cpdef feed(self, bytes chunk)
-    cdef bint _is(self, kind)
-    cdef bint _go(self, stage, Py_ssize_t position)
-    cdef bint _wait_for(self, bytes byte)
-    cdef bint _finish(self, encoding=*, Py_ssize_t position=*)
-    cdef bint _report(self, encoding, Py_ssize_t position)
+    cdef bint _is(self, kind) except? -1
+    cdef bint _go(self, stage, Py_ssize_t position) except? -1
+    cdef bint _wait_for(self, bytes byte) except? -1
+    cdef bint _finish(self, encoding=*, Py_ssize_t position=*) except? -1
+    cdef bint _report(self, encoding, Py_ssize_t position) except? -1
 
-cpdef bint may_declare(bytes head, media_type)
+cpdef bint may_declare(bytes head, media_type) except? -1

@@ -30,27 +30,27 @@ cdef class Scorer:
     cdef const unsigned short[::1] _ascii_columns
     cdef Py_ssize_t _multi_byte, _noise, _english
 
-    cpdef Py_ssize_t score(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Costs prior, bint is_last)
-    cdef int lead_over_noise(self, Py_ssize_t hypothesis)
-    cdef Py_ssize_t excuse(self, Py_ssize_t hypothesis, int most)
+    cpdef Py_ssize_t score(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Costs prior, bint is_last) except? -1
+    cdef int lead_over_noise(self, Py_ssize_t hypothesis) except? -1
+    cdef Py_ssize_t excuse(self, Py_ssize_t hypothesis, int most) except? -1
     cpdef allow_for_alphabets(self, Py_ssize_t leader)
     @cython.locals(least=int)
-    cpdef int least_cost(self, bytes data, Costs prior)
+    cpdef int least_cost(self, bytes data, Costs prior) except? -1
     @cython.locals(least=int, start=int, damped=cython.p_uchar)
     cdef _score_sequences(self, bytes words, bytes context, Costs prior)
     @cython.locals(best=int, error=int, hypothesis=Py_ssize_t, text=str, decoded=int, cost=int)
     cdef _score_characters(self, bytes words, bint is_cut, bint is_last, Costs prior)
     @cython.locals(is_due=bint, is_better=bint)
-    cdef Py_ssize_t _next_to_decode(self, int bound, Costs prior)
+    cdef Py_ssize_t _next_to_decode(self, int bound, Costs prior) except? -1
     @cython.locals(alike=EncodingSet)
-    cdef bint _is_close_call(self, Py_ssize_t leader, bytes words)
+    cdef bint _is_close_call(self, Py_ssize_t leader, bytes words) except? -1
     @cython.locals(count=Py_ssize_t, hypothesis=Py_ssize_t, loss=int)
     cdef _score_words(self, Py_ssize_t leader, bytes words, bytes context)
     @cython.locals(hypothesis=Py_ssize_t, column=Py_ssize_t, least=int, borrowed=int)
     cdef _correct_context(self, Py_ssize_t count, bytes context)
     cdef _add(self, Py_ssize_t hypothesis, int cost)
     @cython.locals(least=int)
-    cdef int _least_total(self, Py_ssize_t start, Py_ssize_t stop)
-    cdef Py_ssize_t _leader(self)
+    cdef int _least_total(self, Py_ssize_t start, Py_ssize_t stop) except? -1
+    cdef Py_ssize_t _leader(self) except? -1
 
 cpdef Scorer scorer()

@@ -17,6 +17,6 @@ cdef class Inventory:
     cdef _mark_bytes(self, bytes data)
     cdef Inventory joined(self, Inventory other)
     cdef EncodingSet alike(self, Py_ssize_t encoding)
-    cdef bint is_valid(self, Py_ssize_t encoding)
-    cdef int _disputers(self, Py_ssize_t encoding, int known)
-    cdef bint _has_disputed_byte(self, Py_ssize_t one, Py_ssize_t other)
+    cdef bint is_valid(self, Py_ssize_t encoding) except? -1
+    cdef int _disputers(self, Py_ssize_t encoding, int known) except? -1
+    cdef bint _has_disputed_byte(self, Py_ssize_t one, Py_ssize_t other) except? -1

@@ -25,16 +25,16 @@ cdef class Sample:
 
     @cython.locals(words=cython.p_char, context=cython.p_char)
     cpdef take(self, bytes line, Py_ssize_t start, Py_ssize_t stop)
-    cpdef double novelty(self, bytearray memory)
+    cpdef double novelty(self, bytearray memory) except? -1
     cdef bint _is_full(self) noexcept
     @cython.locals(key=cython.uint, shape=cython.uint, lead=cython.uchar, series=cython.uint, byte=cython.uchar, entries=int)
-    cdef Py_ssize_t _add_word(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t high)
+    cdef Py_ssize_t _add_word(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t high) except? -1
 
-cdef Py_ssize_t _append(bytearray words, Py_ssize_t size, bytes line, Py_ssize_t start, Py_ssize_t end)
-cdef Py_ssize_t _echo_period(bytes line, Py_ssize_t start, Py_ssize_t at, Py_ssize_t end)
-cdef Py_ssize_t _skip_break(bytes line, Py_ssize_t at, Py_ssize_t stop)
+cdef Py_ssize_t _append(bytearray words, Py_ssize_t size, bytes line, Py_ssize_t start, Py_ssize_t end) except? -1
+cdef Py_ssize_t _echo_period(bytes line, Py_ssize_t start, Py_ssize_t at, Py_ssize_t end) except? -1
+cdef Py_ssize_t _skip_break(bytes line, Py_ssize_t at, Py_ssize_t stop) except? -1
 cdef unsigned int _hashed(unsigned int key, unsigned int byte) noexcept
-cdef bint _is_row(bytearray memory, unsigned int shape)
+cdef bint _is_row(bytearray memory, unsigned int shape) except? -1
 @cython.locals(mark=cython.uchar)
-cdef bint _recall(bytearray memory, unsigned int key)
+cdef bint _recall(bytearray memory, unsigned int key) except? -1
 cdef bint _repeats_pair(bytes line, Py_ssize_t start, Py_ssize_t at) noexcept

@@ -16,8 +16,8 @@ cdef class SequenceModel:
     cdef Py_ssize_t _noise
 
     @cython.locals(cost=int)
-    cpdef int pair_cost(self, Py_ssize_t hypothesis, Py_ssize_t first, Py_ssize_t second)
-    cpdef int cost(self, Py_ssize_t hypothesis, bytes data)
+    cpdef int pair_cost(self, Py_ssize_t hypothesis, Py_ssize_t first, Py_ssize_t second) except? -1
+    cpdef int cost(self, Py_ssize_t hypothesis, bytes data) except? -1
 
 @cython.final
 cdef class PairTable:
@@ -28,5 +28,5 @@ cdef class PairTable:
 
     @cython.locals(one_half=cython.uchar, other_half=cython.uchar, at=Py_ssize_t)
     cpdef add_up(self, bytes data, unsigned short[::1] sums)
-    cdef Py_ssize_t _row(self, bytes data, Py_ssize_t at)
+    cdef Py_ssize_t _row(self, bytes data, Py_ssize_t at) except? -1
     cdef _fill(self, bytes data, Py_ssize_t at)

@@ -12,7 +12,7 @@ cdef class Lexicon:
     cdef int _bits
 
     @cython.locals(found=cython.uint)
-    cpdef int bonus(self, unsigned long long key)
+    cpdef int bonus(self, unsigned long long key) except? -1
 
 @cython.final
 cdef class WordModel:
@@ -26,7 +26,7 @@ cdef class WordModel:
     cdef bytes _character_languages
 
     @cython.locals(key=cython.ulonglong, first=Py_ssize_t, second=Py_ssize_t, third=Py_ssize_t)
-    cpdef int correction(self, Py_ssize_t hypothesis, bytes words)
+    cpdef int correction(self, Py_ssize_t hypothesis, bytes words) except? -1
     @cython.locals(language=cython.ulonglong, before=cython.ulonglong, letter=cython.ulonglong)
     @cython.locals(pair=cython.ulonglong, key=cython.ulonglong)
-    cpdef int cjk_correction(self, Py_ssize_t hypothesis, str text)
+    cpdef int cjk_correction(self, Py_ssize_t hypothesis, str text) except? -1

@@ -8,7 +8,7 @@ cdef class Pipeline:
     cdef bint _has_news, _ended
 
     cpdef _next_span(self)
-    cdef bint _holds_prompt(self)
+    cdef bint _holds_prompt(self) except? -1
     cdef _raise_failure(self)
 
 cdef class TextPipeline(Pipeline):
@@ -23,5 +23,5 @@ cdef class LinePipeline(Pipeline):
     cdef object _new_splitter, _splitter, _keepends
     cdef bint _ascii_delimiter
 
-    cdef bint _may_hold_line(self)
+    cdef bint _may_hold_line(self) except? -1
     cdef _last_lines(self)

@@ -94,7 +94,7 @@ class FileDecoder:
         last = self._last_decided
         if self._is_narrowed and last and last.encoding == event.detection.encoding:
             # An engine that has no choice is sure of anything.
-            return event._replace(detection=last)
+            return event.named(last)
         return event
 
     @property
