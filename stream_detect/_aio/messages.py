@@ -44,9 +44,9 @@ class MessageStream(SourceStream[_Message]):
             and perf_counter() < self._turns.due_at
             and (message := reader.read_ready())
         ):
-            pipeline.receive(*message)
-            if isinstance(texts := pipeline.next_event(), list):
-                return texts[0]
+            text = pipeline.decode_at_once(message[0], message[1])
+            if text is not None:
+                return text
         return await super().__anext__()
 
     async def _read(self, reader: Reader[_Message]) -> None:

@@ -13,7 +13,7 @@ cpdef Py_ssize_t find(bytes data, unsigned char byte, Py_ssize_t at, Py_ssize_t 
 cpdef Py_ssize_t next_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends) except? -1
 @cython.locals(at=Py_ssize_t)
 cpdef Py_ssize_t last_line(bytes data, Py_ssize_t start, Py_ssize_t stop, bytes line_ends) except? -1
-@cython.locals(least=cython.uchar)
+@cython.locals(found=cython.uchar)
 cdef bint _has_control(bytes data, Py_ssize_t start) except? -1
 @cython.locals(kept=bytes, start=Py_ssize_t, at=Py_ssize_t, end=Py_ssize_t)
 cpdef bytes without_runs(bytes data, Py_ssize_t size, bint is_all)

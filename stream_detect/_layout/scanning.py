@@ -6,7 +6,7 @@ instructions, and looks at single bytes only in a block that has what it seeks.
 
 _BLOCK = 64
 #: For a search that seldom goes far.
-_SMALL_BLOCK = 16
+_SMALL_BLOCK = 32
 _ESC = 0x1B
 
 
@@ -69,10 +69,10 @@ def last_line(data: bytes, start: int, stop: int, line_ends: bytes) -> int:
 
 
 def _has_control(data: bytes, start: int) -> bool:
-    least = 255
-    for index in range(start, start + 16):
-        least = min(least, data[index])
-    return least < 32
+    found = 0
+    for index in range(start, start + 32):
+        found |= data[index] < 32
+    return found != 0
 
 
 def without_runs(data: bytes, size: int, is_all: bool) -> bytes:

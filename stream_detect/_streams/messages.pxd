@@ -11,4 +11,6 @@ cdef class MessagePipeline:
     cdef list _pieces
     cdef bint _ended
 
+    cpdef receive(self, message, peer=*)
+    cpdef next_event(self)
     cdef list _finish(self, str text)
