@@ -14,7 +14,7 @@ _TURN = 0.0005
 _detached_tasks: set[object] = set()
 
 
-class Event(Protocol):
+class Wakeup(Protocol):
     def set(self) -> None: ...
 
     def wait(self) -> Awaitable[object]: ...
@@ -26,7 +26,7 @@ def _is_asyncio() -> bool:
     return sniffio is None or sniffio.thread_local.name != "trio"
 
 
-def new_event() -> Event:
+def new_wakeup() -> Wakeup:
     if _is_asyncio():
         return asyncio.Event()
 

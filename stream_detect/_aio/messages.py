@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, Unpack
 
 from anyio.abc import ConnectedUDPSocket, UDPSocket
 
-from stream_detect._aio.readers import DirectReader, ReadAhead, Reader, ReaderFactory
+from stream_detect._aio.readers import DirectReader, ReadAhead, ReaderFactory, SourceReader
 from stream_detect._aio.streams import SourceStream
 from stream_detect._hints import DecoderOptions, as_view, lists_options
 from stream_detect._streams.messages import DEFAULT_MAX_PEERS, MessagePipeline
@@ -49,7 +49,7 @@ class MessageStream(SourceStream[_Message]):
                 return text
         return await super().__anext__()
 
-    async def _read(self, reader: Reader[_Message]) -> None:
+    async def _read(self, reader: SourceReader[_Message]) -> None:
         try:
             message = await reader.read()
         except Exception as error:

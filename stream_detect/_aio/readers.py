@@ -16,7 +16,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import anyio
 
-from stream_detect._aio.loops import Event, Turns, new_event, spawn_detached, threadsafe
+from stream_detect._aio.loops import Turns, Wakeup, new_wakeup, spawn_detached, threadsafe
 from stream_detect._hints import as_view
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ _SLICE = 64 * 1024
 _GRACE = 0.05
 
 
-class Reader(ABC, Generic[T]):
+class SourceReader(ABC, Generic[T]):
     @abstractmethod
     async def read(self) -> T | None:
         """The next item, waiting if there is none yet; None at the end."""
@@ -53,10 +53,10 @@ class Reader(ABC, Generic[T]):
 
 
 #: Called at the first read, with an object whose death is to stop the reader.
-ReaderFactory: TypeAlias = Callable[[object], Reader[T]]
+ReaderFactory: TypeAlias = Callable[[object], SourceReader[T]]
 
 
-class DirectReader(Reader[T]):
+class DirectReader(SourceReader[T]):
     def __init__(self, read: Callable[[], Awaitable[T | None]], *, may_wait: bool = True) -> None:
         self._read, self._may_wait = read, may_wait
         self._scope: anyio.CancelScope | None = None
@@ -81,7 +81,7 @@ class DirectReader(Reader[T]):
             self._scope.cancel()
 
 
-class ReadAhead(Reader[T]):
+class ReadAhead(SourceReader[T]):
     def __init__(self, open_items: Callable[[], AsyncIterable[Any]], owner: object) -> None:
         self._open_items = open_items
         self._items: deque[T] = deque()
@@ -89,8 +89,8 @@ class ReadAhead(Reader[T]):
         self._error: BaseException | None = None
         self._stopping = self._reading = self._done = False
         # Each exists only while somebody waits for it.
-        self._news: Event | None = None
-        self._drained: Event | None = None
+        self._news: Wakeup | None = None
+        self._drained: Wakeup | None = None
         # The task does not refer to the owner, so dropping a stream, as `break` does, stops it.
         stop_soon = threadsafe(self.stop)
         self._owner: object = weakref.ref(owner, lambda _: stop_soon())
@@ -184,7 +184,7 @@ class ReadAhead(Reader[T]):
 
     async def _wait_until_drained(self) -> None:
         if not self._stopping:
-            self._drained = new_event()
+            self._drained = new_wakeup()
             await self._drained.wait()
             self._drained = None
 
@@ -194,7 +194,7 @@ class ReadAhead(Reader[T]):
 
     def _wait_for_news(self) -> Awaitable[object]:
         if self._news is None:
-            self._news = new_event()
+            self._news = new_wakeup()
         return self._news.wait()
 
     def _announce(self) -> None:

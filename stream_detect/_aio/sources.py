@@ -1,4 +1,4 @@
-"""Every kind of async source of bytes, and the Reader that suits it."""
+"""Every kind of async source of bytes, and the SourceReader that suits it."""
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable

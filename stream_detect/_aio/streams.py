@@ -14,7 +14,7 @@ from anyio.abc import ByteReceiveStream
 from stream_detect._aio.batched import BatchedLines, BatchedStream
 from stream_detect._aio.http import body_reader
 from stream_detect._aio.loops import Turns
-from stream_detect._aio.readers import Reader, ReaderFactory
+from stream_detect._aio.readers import ReaderFactory, SourceReader
 from stream_detect._aio.sources import chunk_reader
 from stream_detect._decoding.engine import END, NEED_DATA, Event
 from stream_detect._errors import BinaryDataError
@@ -45,7 +45,7 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
     def __init__(self, source: Any, open_reader: ReaderFactory[T], steps: _Steps) -> None:
         super().__init__()
         self._source, self._open_reader, self._steps = source, open_reader, steps
-        self._reader: Reader[T] | None = None
+        self._reader: SourceReader[T] | None = None
 
     @property
     def extra_attributes(self) -> Mapping[Any, Callable[[], Any]]:
@@ -111,7 +111,7 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
         """All has come out."""
 
     @abstractmethod
-    async def _read(self, reader: Reader[T]) -> None:
+    async def _read(self, reader: SourceReader[T]) -> None:
         """Wait for the source, and tell the pipeline what came of it."""
 
 
@@ -122,7 +122,7 @@ class _ByteSourceStream(SourceStream[bytes]):
         super().__init__(source, open_reader, pipeline)
         self._pipeline = pipeline
 
-    async def _read(self, reader: Reader[bytes]) -> None:
+    async def _read(self, reader: SourceReader[bytes]) -> None:
         pipeline = self._pipeline
         try:
             data = await (self._read_in_time(reader) if pipeline.is_on_the_clock else reader.read())
@@ -137,7 +137,7 @@ class _ByteSourceStream(SourceStream[bytes]):
     def _finish(self) -> None:
         self._pipeline.finish()
 
-    async def _read_in_time(self, reader: Reader[bytes]) -> bytes | None:
+    async def _read_in_time(self, reader: SourceReader[bytes]) -> bytes | None:
         now = anyio.current_time()
         if (deadline := self._pipeline.deadline(now)) > now:
             if not reader.may_wait():

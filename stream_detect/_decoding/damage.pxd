@@ -1,6 +1,6 @@
 cimport cython
 
-from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.hold_queue cimport RawLine
 from stream_detect._layout.scanning cimport first_high, piece
 from stream_detect._model.model cimport Model
 from stream_detect._probers.coding_scheme cimport scheme_of
@@ -52,7 +52,7 @@ cdef class Scales:
 
 cpdef bytes without_surrogates(bytes data)
 @cython.locals(cluster=_Cluster)
-cpdef Line without_utf8(Line line)
+cpdef RawLine without_utf8(RawLine line)
 cdef list _clusters(bytes data, Py_ssize_t start)
 cdef bint _may_be_trail_byte(bytes data, Py_ssize_t at) except? -1
 cdef Py_ssize_t _trail_bytes(bytes data, Py_ssize_t start) except? -1

@@ -5,7 +5,7 @@ from one to the other has a cost too, and the cheapest path through the line is 
 legacy word that is valid UTF-8 by luck stays with its neighbours, as does a short word of UTF-8.
 """
 
-from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.hold_queue import RawLine
 from stream_detect._encodings.patterns import compiled
 from stream_detect._layout.scanning import first_high, piece
 from stream_detect._model import parameters
@@ -45,7 +45,7 @@ class _Cluster:
 class Scales:
     """Weighs one line as UTF-8 against a legacy hypothesis, given what the stream has shown."""
 
-    def __init__(self, line: Line, hypothesis: int) -> None:
+    def __init__(self, line: RawLine, hypothesis: int) -> None:
         self._model, self._hypothesis = load(), hypothesis
         self._encoding = self._model.encoding_of[self._hypothesis]
         self._data, self._start = without_surrogates(line.data), line.start
@@ -200,7 +200,7 @@ def without_surrogates(data: bytes) -> bytes:
     return compiled(SURROGATE_PAIR).sub(_STAND_IN, data) if may_have_surrogates(data) else data
 
 
-def without_utf8(line: Line) -> Line:
+def without_utf8(line: RawLine) -> RawLine:
     """The line with spaces for its valid clusters, which would mislead as to the rest."""
     data = without_surrogates(line.data)
     blanked = bytearray(data)
@@ -210,7 +210,7 @@ def without_utf8(line: Line) -> Line:
                 blanked[index] = 32
     if blanked == line.data:
         return line
-    return Line(bytes(blanked), line.start, line.base, line.is_open)
+    return RawLine(bytes(blanked), line.start, line.base, line.is_open)
 
 
 def _clusters(data: bytes, start: int) -> list[_Cluster]:

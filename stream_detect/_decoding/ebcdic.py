@@ -1,6 +1,6 @@
 """The mode for EBCDIC: every line is legacy text, until one is plainly not EBCDIC."""
 
-from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.hold_queue import RawLine
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import TO_EIGHT_BIT, Mode, Stream, Switch
 from stream_detect._encodings.patterns import compiled
@@ -39,7 +39,7 @@ class EbcdicMode(Mode):
             tail = compiled(_ASCII_TAIL).search(line)
             if tail and tail.start(1) and _has_left_ebcdic(tail[1], stream.settings):
                 line = line[: tail.start(1)]
-        buffer.position += self.legacy.take(Line(line, 0, buffer.offset(), False))
+        buffer.position += self.legacy.take(RawLine(line, 0, buffer.offset(), False))
         if stream.held_from is not None:
             if stream.has_held_too_long():
                 self.flush()

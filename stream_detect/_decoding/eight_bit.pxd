@@ -2,7 +2,7 @@ cimport cython
 
 from stream_detect._decoding.buffer cimport Buffer
 from stream_detect._decoding.declared cimport Declarations
-from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.hold_queue cimport RawLine
 from stream_detect._decoding.line_judge cimport LineJudge
 from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._decoding.routing cimport Router

@@ -7,7 +7,7 @@ high byte, the rest of the line is judged as a whole, or a window of it if it is
 from codecs import BOM_UTF8
 
 from stream_detect._decoding.declared import Declarations
-from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.hold_queue import RawLine
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.line_judge import LineJudge
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
@@ -142,7 +142,7 @@ class EightBitMode(Mode):
             if outcome is not True:
                 return outcome
         first = buffer.line_start(start)
-        line = Line(
+        line = RawLine(
             piece(data, first, end), start - first, buffer.base + first, buffer.is_open(end)
         )
         buffer.position = first + self._router.take(line, True)

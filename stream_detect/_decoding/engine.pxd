@@ -2,7 +2,7 @@ cimport cython
 
 from stream_detect._decoding.buffer cimport Buffer
 from stream_detect._decoding.eight_bit cimport EightBitMode
-from stream_detect._decoding.hold_queue cimport Held, Line
+from stream_detect._decoding.hold_queue cimport Held, RawLine
 from stream_detect._decoding.legacy cimport LegacyLines
 from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._decoding.opening cimport BinaryMode, OpeningMode

@@ -10,7 +10,7 @@ from stream_detect._decoding.eight_bit import EightBitMode
 from stream_detect._decoding.error_handling import check_errors
 from stream_detect._decoding.escaped import EscapedMode
 from stream_detect._decoding.fixed import FixedMode
-from stream_detect._decoding.hold_queue import Held, Line
+from stream_detect._decoding.hold_queue import Held, RawLine
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
@@ -302,7 +302,7 @@ class Engine:
         """Whether `next_event` may have more to give without new bytes."""
         first = self._items[0] if self._items else None
         is_waiting = (
-            first is None or type(first) is Line or (type(first) is Held and not first.reading)
+            first is None or type(first) is RawLine or (type(first) is Held and not first.reading)
         )
         return self._was_interrupted or not is_waiting
 
@@ -400,7 +400,7 @@ class Engine:
     def _guess(self) -> Detection:
         """Nothing beyond ASCII has gone out: what the bytes that wait would be, on their own."""
         buffer = self._buffer
-        lines = [item.data[item.start :] for item in self._items if type(item) is Line]
+        lines = [item.data[item.start :] for item in self._items if type(item) is RawLine]
         rest = b"".join(lines) + buffer.data[buffer.position :]
         if not rest:
             return self._stream.settings.plain_answer

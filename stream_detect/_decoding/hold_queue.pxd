@@ -3,13 +3,13 @@ cimport cython
 from stream_detect._decoding.spans cimport Span
 
 @cython.final
-cdef class Line:
+cdef class RawLine:
     cdef readonly bytes data
     cdef readonly Py_ssize_t start
     cdef readonly long long base, offset
     cdef bint is_open
 
-    cdef Line part(self, Py_ssize_t start, Py_ssize_t end)
+    cdef RawLine part(self, Py_ssize_t start, Py_ssize_t end)
 
 @cython.final
 cdef class Held:

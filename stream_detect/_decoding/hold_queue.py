@@ -15,7 +15,7 @@ from stream_detect._result import Detection
 _LONGEST_HELD = 1 << 16
 
 
-class Line:
+class RawLine:
     """A line of 8-bit text, or a window of a long one. `data[start:]` is still to be decided."""
 
     def __init__(self, data: bytes, start: int, base: int, is_open: bool) -> None:
@@ -26,10 +26,10 @@ class Line:
         #: Whether the line goes on, so that its last character may be unfinished.
         self.is_open = is_open
 
-    def part(self, start: int, end: int) -> Line:
+    def part(self, start: int, end: int) -> RawLine:
         if start == self.start and end == len(self.data):
             return self
-        return Line(self.data[:end], start, self.base, self.is_open and end == len(self.data))
+        return RawLine(self.data[:end], start, self.base, self.is_open and end == len(self.data))
 
 
 class Held:
@@ -43,14 +43,14 @@ class Held:
         return not self.reading and (len(self.data) < _LONGEST_HELD or self.data[-1] >= 0x30)
 
 
-#: A `Line` here is valid UTF-8, which later lines may yet show to be legacy text.
-Item: TypeAlias = Span | DecodeError | Held | Line
+#: A `RawLine` here is valid UTF-8, which later lines may yet show to be legacy text.
+Queued: TypeAlias = Span | DecodeError | Held | RawLine
 
 
 class HoldQueue:
     def __init__(self, errors: str) -> None:
         self.errors = errors
-        self.items: deque[Item] = deque()
+        self.items: deque[Queued] = deque()
 
     def add_text(self, offset: int, data: bytes, text: str, detection: Detection) -> None:
         self.items.append(Span(offset, data, text, detection))

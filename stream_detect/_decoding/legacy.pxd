@@ -2,7 +2,7 @@ cimport cython
 
 from stream_detect._decoding.fast_path cimport FastPath
 from stream_detect._decoding.filter cimport Belief, Filter
-from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.hold_queue cimport RawLine
 from stream_detect._decoding.modes cimport Stream
 from stream_detect._decoding.writer cimport Writer
 from stream_detect._layout.scanning cimport count_high, first_high, piece
@@ -25,7 +25,7 @@ cdef class LegacyLines:
     cdef Model _model
     cdef bytearray _known_words
     cdef FastPath _path
-    cdef Line _looked_at
+    cdef RawLine _looked_at
     cdef long long _samples
     cdef Py_ssize_t _latest_leader
     cdef bint _is_ebcdic, _is_path_outdated
@@ -34,9 +34,9 @@ cdef class LegacyLines:
     @cython.locals(writer=Writer, found=bint)
     cdef bint changes_ascii(self) except? -1
     cdef bint take_ascii(self, Py_ssize_t end) except? -1
-    cpdef Py_ssize_t take(self, Line line) except? -1
-    cdef Py_ssize_t likeliest(self, Line line) except? -1
-    cdef int lead_over_noise(self, Line line) except? -1
+    cpdef Py_ssize_t take(self, RawLine line) except? -1
+    cdef Py_ssize_t likeliest(self, RawLine line) except? -1
+    cdef int lead_over_noise(self, RawLine line) except? -1
     cdef int utf8_cost(self, bint has_utf8) except? -1
     @cython.locals(writer=Writer, found=bint)
     cpdef bint is_holding(self) except? -1
@@ -45,14 +45,14 @@ cdef class LegacyLines:
     @cython.locals(writer=Writer)
     cdef declare(self)
     cdef guess(self)
-    cdef Py_ssize_t _take_rest(self, Line line, bytes view, Py_ssize_t start) except? -1
+    cdef Py_ssize_t _take_rest(self, RawLine line, bytes view, Py_ssize_t start) except? -1
     @cython.locals(writer=Writer)
     cdef Writer _count_fitting(self, FastPath path)
     @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t _take_sample(self, Line line, bytes view, Py_ssize_t start) except? -1
-    cdef Scorer _score(self, Line line, bytes view, Py_ssize_t start, Costs prior)
+    cdef Py_ssize_t _take_sample(self, RawLine line, bytes view, Py_ssize_t start) except? -1
+    cdef Scorer _score(self, RawLine line, bytes view, Py_ssize_t start, Costs prior)
     cdef Belief _filtered(self, bytes data, Py_ssize_t start, Scorer emission)
-    cdef bint _may_score(self, Line line) except? -1
+    cdef bint _may_score(self, RawLine line) except? -1
     cdef bint _can_read(self, Writer writer, bytes view, Py_ssize_t start) except? -1
     cdef _check_narrower_names(self, bytes data, Py_ssize_t start, Py_ssize_t end)
     @cython.locals(favourite=Py_ssize_t)

@@ -2,7 +2,7 @@
 
 from stream_detect._decoding.fast_path import FastPath
 from stream_detect._decoding.filter import Belief, Filter
-from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.hold_queue import RawLine
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.writer import DECISIVE_LEAD, Writer
 from stream_detect._encodings.readers import reader_for
@@ -45,7 +45,7 @@ class LegacyLines:
         #: How many samples have been scored, and the likeliest hypothesis of the latest.
         self._samples = self._latest_leader = 0
         #: The line whose first sample that was, if it has only been looked at.
-        self._looked_at: Line | None = None
+        self._looked_at: RawLine | None = None
 
     def take_fitting(self, start: int, stop: int, is_one_line: bool, has_utf8: bool) -> bool:
         """Take the buffer's lines from `start` on, for as long as they fit one encoding."""
@@ -83,7 +83,7 @@ class LegacyLines:
         buffer.position = end
         return True
 
-    def take(self, line: Line) -> int:
+    def take(self, line: RawLine) -> int:
         """Take a line, a sample at a time. Return where that ends: before any cut character."""
         data, start = line.data, line.start
         view = data.translate(self._model.ebcdic_to_ascii) if self._is_ebcdic else data
@@ -98,14 +98,14 @@ class LegacyLines:
         self._check_narrower_names(data, line.start, start)
         return start
 
-    def likeliest(self, line: Line) -> int:
+    def likeliest(self, line: RawLine) -> int:
         """Only look: a line's likeliest hypothesis."""
         if self._may_score(line):
             self._score(line, line.data, line.start, self.filter.predict())
             self._looked_at = line
         return self._latest_leader
 
-    def lead_over_noise(self, line: Line) -> int:
+    def lead_over_noise(self, line: RawLine) -> int:
         emission = self._score(line, line.data, line.start, self.filter.predict())
         return emission.lead_over_noise(self._latest_leader)
 
@@ -147,7 +147,7 @@ class LegacyLines:
         writer = self.latest
         return writer.guess(self.priors) if writer is not None and writer.is_holding() else None
 
-    def _take_rest(self, line: Line, view: bytes, start: int) -> int:
+    def _take_rest(self, line: RawLine, view: bytes, start: int) -> int:
         """The fast path, for what is left of a line."""
         writer, end = self.latest, len(view)
         if first_high(view, start, end) < end:
@@ -167,7 +167,7 @@ class LegacyLines:
             writer.describe(self.priors)
         return writer
 
-    def _take_sample(self, line: Line, view: bytes, start: int) -> int:
+    def _take_sample(self, line: RawLine, view: bytes, start: int) -> int:
         data, writer, end = line.data, self.latest, len(view)
         if writer is None or self._may_score(line) or not self._can_read(writer, view, start):
             if line is self._looked_at and start == line.start:
@@ -194,7 +194,7 @@ class LegacyLines:
             self._path.note_scored(bool(is_same) and belief.is_sure)
         return end
 
-    def _score(self, line: Line, view: bytes, start: int, prior: Costs) -> Scorer:
+    def _score(self, line: RawLine, view: bytes, start: int, prior: Costs) -> Scorer:
         emission = scorer()
         self._latest_leader = emission.score(view, start, len(view), prior, not line.is_open)
         self._samples, self._looked_at = self._samples + 1, None
@@ -207,7 +207,7 @@ class LegacyLines:
         novelty = emission.sample.novelty(self._known_words)
         return self.filter.update(leader, emission.costs, novelty)
 
-    def _may_score(self, line: Line) -> bool:
+    def _may_score(self, line: RawLine) -> bool:
         """If not, a line is read like the one before, so that no peer can stall a server."""
         return self._samples < _FREE_SAMPLES + line.offset // _BYTES_PER_SAMPLE
 

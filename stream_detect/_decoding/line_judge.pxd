@@ -1,7 +1,7 @@
 cimport cython
 
 from stream_detect._decoding.damage cimport Scales, without_surrogates, without_utf8
-from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.hold_queue cimport RawLine
 from stream_detect._decoding.legacy cimport LegacyLines
 from stream_detect._decoding.modes cimport Stream
 from stream_detect._decoding.utf8_text cimport Utf8Text
@@ -17,17 +17,17 @@ cdef class LineJudge:
     cdef Stream _stream
     cdef Utf8Text _utf8
 
-    cdef list parts(self, Line line, bint may_wait)
-    cdef Py_ssize_t _valid_end(self, Line line) except? -1
+    cdef list parts(self, RawLine line, bint may_wait)
+    cdef Py_ssize_t _valid_end(self, RawLine line) except? -1
     @cython.locals(writer=Writer, lead=int)
-    cdef _valid_kind(self, Line line, bint may_wait)
-    cdef list _invalid_parts(self, Line line)
-    cdef bint _may_have_utf8(self, Line line) except? -1
+    cdef _valid_kind(self, RawLine line, bint may_wait)
+    cdef list _invalid_parts(self, RawLine line)
+    cdef bint _may_have_utf8(self, RawLine line) except? -1
     cdef bint _expects_utf8(self) except? -1
-    cdef list _up_to_junk(self, Line line)
-    cdef Scales _scales(self, Line line, Py_ssize_t hypothesis, Line scored)
+    cdef list _up_to_junk(self, RawLine line)
+    cdef Scales _scales(self, RawLine line, Py_ssize_t hypothesis, RawLine scored)
     cdef LegacyLines _load_legacy(self)
 
 @cython.locals(start=Py_ssize_t, end=Py_ssize_t)
-cdef bint _are_much_of(list found, Line line) except? -1
-cdef Py_ssize_t _whole_characters(Line line) except? -1
+cdef bint _are_much_of(list found, RawLine line) except? -1
+cdef Py_ssize_t _whole_characters(RawLine line) except? -1

@@ -3,7 +3,7 @@
 from enum import Enum
 
 from stream_detect._decoding.damage import Scales, without_surrogates, without_utf8
-from stream_detect._decoding.hold_queue import Line
+from stream_detect._decoding.hold_queue import RawLine
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.utf8_text import Utf8Text
@@ -32,7 +32,7 @@ _AFTER_JUNK = 13 * UNIT
 _AROUND_JUNK = rb"(?s)([^\0-\6\x0e-\x19\x1c-\x1f]* |)(.*[\0-\6\x0e-\x19\x1c-\x1f][^ ]*)(.*)"
 
 
-class Kind(Enum):
+class PartKind(Enum):
     UTF8 = "UTF-8, however damaged"
     LEGACY = "legacy text"
     INTRUSION = "legacy text on a line that has UTF-8 too"
@@ -41,9 +41,9 @@ class Kind(Enum):
 
 
 # Looking up a member of an Enum is slow.
-UTF8, LEGACY, INTRUSION, JUNK, DOUBTFUL = Kind
+UTF8, LEGACY, INTRUSION, JUNK, DOUBTFUL = PartKind
 #: A kind, and where in the line it ends. It starts where the part before it ends.
-Part = tuple[Kind, int]
+Part = tuple[PartKind, int]
 
 
 class LineJudge:
@@ -54,13 +54,13 @@ class LineJudge:
         #: None until the first line that needs the model.
         self.legacy: LegacyLines | None = None
 
-    def parts(self, line: Line, may_wait: bool) -> list[Part]:
+    def parts(self, line: RawLine, may_wait: bool) -> list[Part]:
         end = self._valid_end(line)
         if end < 0:
             return self._invalid_parts(line)
         return [(self._valid_kind(line.part(line.start, end), may_wait), end)]
 
-    def _valid_end(self, line: Line) -> int:
+    def _valid_end(self, line: RawLine) -> int:
         """Where it ends, without an unfinished last character, if it may be UTF-8; or else -1."""
         data, start, legacy = line.data, line.start, self.legacy
         if data[start] < 0xC2 or self._stream.settings.utf8_answer is None:
@@ -72,7 +72,7 @@ class LineJudge:
             return -1
         return end
 
-    def _valid_kind(self, line: Line, may_wait: bool) -> Kind:
+    def _valid_kind(self, line: RawLine, may_wait: bool) -> PartKind:
         """Valid UTF-8 is that, unless the stream shows or declares a likelier legacy encoding."""
         has_legacy = self.legacy is not None and len(self.legacy.writers) > 0
         if line.start == len(line.data):
@@ -96,7 +96,7 @@ class LineJudge:
         may_wait = may_wait and self._utf8.doubtful_lines <= PATIENCE
         return DOUBTFUL if is_doubtful and may_wait else UTF8 if lead >= 0 else LEGACY
 
-    def _invalid_parts(self, line: Line) -> list[Part]:
+    def _invalid_parts(self, line: RawLine) -> list[Part]:
         """Legacy text, or damaged UTF-8, or some of each; or binary data."""
         data, legacy = line.data, self._load_legacy()
         if not legacy.priors.names:
@@ -116,7 +116,7 @@ class LineJudge:
         is_done = found and found[-1][1] == len(data)
         return parts if is_done else [*parts, (UTF8, _whole_characters(line))]
 
-    def _may_have_utf8(self, line: Line) -> bool:
+    def _may_have_utf8(self, line: RawLine) -> bool:
         legacy, text = self._load_legacy(), self._utf8
         if text.on_line or (self._expects_utf8() and is_one_accident(line.data, line.start)):
             return True
@@ -134,7 +134,7 @@ class LineJudge:
     def _expects_utf8(self) -> bool:
         return self._utf8.is_expected() or self._utf8.doubtful_lines > 0
 
-    def _up_to_junk(self, line: Line) -> list[Part]:
+    def _up_to_junk(self, line: RawLine) -> list[Part]:
         """The words before a line's binary data, or else that data. Nothing, if it has none."""
         data, start, tally, legacy = line.data, line.start, self._stream.tally, self._load_legacy()
         # Junk has line ends by chance, and its shortest lines have few controls or none.
@@ -148,7 +148,7 @@ class LineJudge:
         doubt = (1 + len(binary.non_text(data[start:end]))) * _AFTER_JUNK if follows_junk else 0
         return [(JUNK, end)] if legacy.lead_over_noise(line.part(start, end)) < doubt else []
 
-    def _scales(self, line: Line, hypothesis: int, scored: Line) -> Scales:
+    def _scales(self, line: RawLine, hypothesis: int, scored: RawLine) -> Scales:
         """`scored` is what the hypothesis was chosen for."""
         legacy, text, scales = self._load_legacy(), self._utf8, Scales(line, hypothesis)
         scales.legacy_prior = legacy.filter.prior_of(hypothesis)
@@ -172,7 +172,7 @@ class LineJudge:
         return self.legacy
 
 
-def _are_much_of(found: list[tuple[int, int]], line: Line) -> bool:
+def _are_much_of(found: list[tuple[int, int]], line: RawLine) -> bool:
     """Whether some words have so many of a line's high bytes as to mislead about the rest."""
     size = 0
     for start, end in found:
@@ -180,7 +180,7 @@ def _are_much_of(found: list[tuple[int, int]], line: Line) -> bool:
     return 4 * size > count_high(line.data, line.start, len(line.data))
 
 
-def _whole_characters(line: Line) -> int:
+def _whole_characters(line: RawLine) -> int:
     """Where the line ends, without a character of UTF-8 that more bytes may finish."""
     end = len(line.data)
     return cut_start(line.data, line.start, end) if line.is_open else end

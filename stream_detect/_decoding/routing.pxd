@@ -1,6 +1,6 @@
 cimport cython
 
-from stream_detect._decoding.hold_queue cimport Line
+from stream_detect._decoding.hold_queue cimport RawLine
 from stream_detect._decoding.line_judge cimport LineJudge
 from stream_detect._decoding.modes cimport Stream
 from stream_detect._decoding.utf8_text cimport Utf8Text
@@ -14,8 +14,8 @@ cdef class Router:
     cdef LineJudge _judge
 
     @cython.locals(end=Py_ssize_t)
-    cdef Py_ssize_t take(self, Line line, bint may_wait) except? -1
-    cdef Py_ssize_t _take_part(self, kind, Line part) except? -1
-    cdef Py_ssize_t _refuse(self, Line part) except? -1
+    cdef Py_ssize_t take(self, RawLine line, bint may_wait) except? -1
+    cdef Py_ssize_t _take_part(self, kind, RawLine part) except? -1
+    cdef Py_ssize_t _refuse(self, RawLine part) except? -1
     cdef review(self)
     cdef release(self)

@@ -1,7 +1,7 @@
 """Sends each part of a line where its kind belongs, and sees that nothing waits too long."""
 
-from stream_detect._decoding.hold_queue import Line
-from stream_detect._decoding.line_judge import DOUBTFUL, INTRUSION, JUNK, UTF8, Kind, LineJudge
+from stream_detect._decoding.hold_queue import RawLine
+from stream_detect._decoding.line_judge import DOUBTFUL, INTRUSION, JUNK, UTF8, LineJudge, PartKind
 from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span
 from stream_detect._decoding.utf8_text import Utf8Text
@@ -12,7 +12,7 @@ class Router:
     def __init__(self, stream: Stream, text: Utf8Text, judge: LineJudge) -> None:
         self._stream, self._utf8, self._judge = stream, text, judge
 
-    def take(self, line: Line, may_wait: bool) -> int:
+    def take(self, line: RawLine, may_wait: bool) -> int:
         """Return how far the line was taken. That is not into a character that is cut."""
         self._utf8.watched_lines = max(self._utf8.watched_lines - 1, 0)
         start = line.start
@@ -21,7 +21,7 @@ class Router:
                 start = self._take_part(kind, line.part(start, end))
         return start
 
-    def _take_part(self, kind: Kind, part: Line) -> int:
+    def _take_part(self, kind: PartKind, part: RawLine) -> int:
         stream, text, legacy = self._stream, self._utf8, self._judge.legacy
         if kind is UTF8 or kind is JUNK:
             # Where UTF-8 flows, the chunks decide which of its lines come here.
@@ -31,7 +31,7 @@ class Router:
             return len(part.data)
         if kind is DOUBTFUL:
             text.doubtful_lines += 1
-            stream.queue.items.append(Line(part.data, part.start, part.base, False))
+            stream.queue.items.append(RawLine(part.data, part.start, part.base, False))
             stream.note_held(part.offset)
             return len(part.data)
         if kind is INTRUSION:
@@ -41,7 +41,7 @@ class Router:
         assert legacy is not None
         return legacy.take(part)
 
-    def _refuse(self, part: Line) -> int:
+    def _refuse(self, part: RawLine) -> int:
         """Under `strict`, a second encoding in a line is an error."""
         end, detection = len(part.data.rstrip(bytes(range(128)))), self._stream.settings.utf8_answer
         assert detection is not None
@@ -70,7 +70,7 @@ class Router:
             self._utf8.doubtful_lines, items = 0, list(queue.items)
             queue.items.clear()
             for item in items:
-                if type(item) is Line:
+                if type(item) is RawLine:
                     self.take(item, False)
                     legacy.release()
                 else:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from stream_detect._encodings import tables
-from stream_detect._encodings.reading import REPLACEMENT, Reading
+from stream_detect._encodings.reading import REPLACEMENT, Stretch
 
 SEVEN_BITS = bytes(range(128)) * 2
 HIGH_BIT = bytes(range(128, 256)) * 2
@@ -21,7 +21,7 @@ class Charset(dict[int, str]):
         text = self[code] = self._look_up(code.to_bytes(self.width))
         return text
 
-    def read(self, run: bytes, start: int) -> Reading:
+    def read(self, run: bytes, start: int) -> Stretch:
         """Read whole 7-bit characters, which stand at `start` in the data."""
         codes = run.decode("utf-16-be" if self.width == 2 else "ascii")
         text = codes.translate(self)

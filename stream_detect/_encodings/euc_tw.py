@@ -3,7 +3,7 @@
 import re
 
 from stream_detect._encodings.charsets import CNS_11643, SEVEN_BITS
-from stream_detect._encodings.reading import Reading, RunReader, unfinished
+from stream_detect._encodings.reading import RunReader, Stretch, unfinished
 
 _RUN = re.compile(
     rb"(?P<ascii>[\x00-\x7f]+)"
@@ -16,7 +16,7 @@ _RUN = re.compile(
 class EucTwReader(RunReader):
     __slots__ = ()
 
-    def _step(self, data: bytes, start: int, final: bool) -> Reading:
+    def _step(self, data: bytes, start: int, final: bool) -> Stretch:
         match = _RUN.match(data, start)
         if not match:
             return "", start, 1

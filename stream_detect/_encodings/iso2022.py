@@ -10,7 +10,7 @@ from abc import abstractmethod
 
 from stream_detect._encodings import charsets
 from stream_detect._encodings.charsets import Charset
-from stream_detect._encodings.reading import Reading, RunReader, unfinished
+from stream_detect._encodings.reading import RunReader, Stretch, unfinished
 
 #: What follows ESC, with the slot that it fills and the set that goes there.
 DESIGNATORS: dict[bytes, tuple[int, Charset]] = {
@@ -69,11 +69,11 @@ class _ShiftingReader(RunReader):
     def _plain_form(self) -> tuple[re.Pattern[bytes], str, bytes] | None:
         """The pattern of a plain stretch in this state, its codec, and the header that needs."""
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         self._refused_until = 0
         return super().read(data, final)
 
-    def _read_plain(self, data: bytes, start: int) -> Reading | None:
+    def _read_plain(self, data: bytes, start: int) -> Stretch | None:
         if self._shifted or start < self._refused_until or not (form := self._plain_form()):
             return None
         pattern, codec, header = form
@@ -84,7 +84,7 @@ class _ShiftingReader(RunReader):
                 self._refused_until = match.end()
         return None
 
-    def _read_other(self, data: bytes, start: int, final: bool) -> Reading:
+    def _read_other(self, data: bytes, start: int, final: bool) -> Stretch:
         """Read a byte that starts no character: a control, a space, half a pair or a high byte."""
         byte = data[start]
         if byte <= 0x20 or byte == 0x7F:
@@ -125,7 +125,7 @@ class Iso2022Reader(_ShiftingReader):
             return _PLAIN_KR, "iso2022_kr", b"\x1b$)C"
         return _PLAIN_JP, "iso2022_jp", b""
 
-    def _step(self, data: bytes, start: int, final: bool) -> Reading:
+    def _step(self, data: bytes, start: int, final: bool) -> Stretch:
         byte = data[start]
         if byte == _ESC:
             return self._read_plain(data, start) or self._read_escape(data, start, final)
@@ -142,7 +142,7 @@ class Iso2022Reader(_ShiftingReader):
             return charset.read(match[0], start)
         return self._read_other(data, start, final)
 
-    def _read_escape(self, data: bytes, start: int, final: bool) -> Reading:
+    def _read_escape(self, data: bytes, start: int, final: bool) -> Stretch:
         if match := _DESIGNATOR.match(data, start + 1):
             filled = DESIGNATORS[match[0]][0]
             self._slots = (*self._slots[:filled], match[0], *self._slots[filled + 1 :])
@@ -160,7 +160,7 @@ class Iso2022Reader(_ShiftingReader):
         return "\x1b", start + 1, 0
 
 
-def _read_single_shift(charset: Charset, data: bytes, start: int, final: bool) -> Reading:
+def _read_single_shift(charset: Charset, data: bytes, start: int, final: bool) -> Stretch:
     match = _SHIFTED_CHARACTER[charset.width].match(data, start + 2)
     assert match
     if len(match[0]) == charset.width:
@@ -180,7 +180,7 @@ class HzReader(_ShiftingReader):
     def _plain_form(self) -> tuple[re.Pattern[bytes], str, bytes]:
         return _PLAIN_HZ, "hz", b""
 
-    def _step(self, data: bytes, start: int, final: bool) -> Reading:
+    def _step(self, data: bytes, start: int, final: bool) -> Stretch:
         if data[start] == ord("~"):
             return self._read_plain(data, start) or self._read_tilde(data, start, final)
         if not self._shifted:
@@ -190,7 +190,7 @@ class HzReader(_ShiftingReader):
             return charsets.GB_2312.read(match[0], start)
         return self._read_other(data, start, final)
 
-    def _read_tilde(self, data: bytes, start: int, final: bool) -> Reading:
+    def _read_tilde(self, data: bytes, start: int, final: bool) -> Stretch:
         escape = data[start : start + 2]
         if escape == (b"~}" if self._shifted else b"~{"):
             self._shifted = not self._shifted

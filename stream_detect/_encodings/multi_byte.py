@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from stream_detect._encodings import tables
 from stream_detect._encodings.patterns import compiled
-from stream_detect._encodings.reading import Reader, Reading
+from stream_detect._encodings.reading import Reader, Stretch
 from stream_detect._encodings.records import BROWSER_CODECS
 
 
@@ -99,7 +99,7 @@ class _MultiByteReader(Reader):
         except UnicodeDecodeError as error:
             return self._read_valid(data[: error.start])
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         if final:
             # Whole, valid lines are the usual case, and need no decoder object.
             try:
@@ -130,7 +130,7 @@ class _BrowserReader(_MultiByteReader):
             return text + addition[0] + rest, addition[1] + length
         return text, end
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         text, end, fault = super().read(data, final)
         return self._differing.sub(lambda match: self._forms[match[0]], text), end, fault
 

@@ -8,7 +8,7 @@ to `data[consumed:]` and passes it again with more, and steps over a fault itsel
 from abc import ABC, abstractmethod
 
 #: (text, index just past its bytes, length of the undecodable sequence there or 0)
-Reading = tuple[str, int, int]
+Stretch = tuple[str, int, int]
 #: (index in the text, index in the data, length in bytes)
 Fault = tuple[int, int, int]
 
@@ -20,10 +20,10 @@ class Reader(ABC):
     __slots__ = ()
 
     @abstractmethod
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         """Read the longest valid prefix. An unfinished character is a fault only if `final`."""
 
-    def read_from(self, data: bytes, start: int, final: bool) -> Reading:
+    def read_from(self, data: bytes, start: int, final: bool) -> Stretch:
         """`read` from `start` on, at a cost in proportion to the bytes consumed."""
         if not start:
             return self.read(data, final)
@@ -61,10 +61,10 @@ class RunReader(Reader):
     __slots__ = ()
 
     @abstractmethod
-    def _step(self, data: bytes, start: int, final: bool) -> Reading:
+    def _step(self, data: bytes, start: int, final: bool) -> Stretch:
         """Read what stands at `start`; stay there to ask for more bytes."""
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         pieces = []
         position = fault = 0
         while position < len(data) and not fault:
@@ -76,6 +76,6 @@ class RunReader(Reader):
         return "".join(pieces), position, fault
 
 
-def unfinished(data: bytes, start: int, final: bool) -> Reading:
+def unfinished(data: bytes, start: int, final: bool) -> Stretch:
     """The reading of a sequence that begins at `start` and is cut off by the end of the data."""
     return "", start, len(data) - start if final else 0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from stream_detect._encodings.patterns import compiled
-from stream_detect._encodings.reading import REPLACEMENT, Fault, Reader, Reading
+from stream_detect._encodings.reading import REPLACEMENT, Fault, Reader, Stretch
 
 _Decode = Callable[[bytes, str, bool], tuple[str, int]]
 
@@ -42,7 +42,7 @@ class _CodecReader(Reader):
     def __reduce__(self) -> tuple[object, ...]:
         return unicode_reader, (self._name,)
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         try:
             text, consumed = self._decode(data, "strict", final)
         except UnicodeDecodeError as error:
@@ -78,7 +78,7 @@ class _TableReader(Reader):
     def __reduce__(self) -> tuple[object, ...]:
         return self._recipe
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         try:
             return codecs.charmap_decode(data, "strict", self._table)[0], len(data), 0
         except UnicodeDecodeError as error:
@@ -95,7 +95,7 @@ class _TableReader(Reader):
 class _AsciiReader(_TableReader):
     __slots__ = ()
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         try:
             return data.decode("ascii"), len(data), 0
         except UnicodeDecodeError as error:
@@ -136,7 +136,7 @@ class MarkedReader(Reader):
         self._name = name
         self._reader: Reader | None = None
 
-    def read(self, data: bytes, final: bool) -> Reading:
+    def read(self, data: bytes, final: bool) -> Stretch:
         if self._reader:
             return self._reader.read(data, final)
         forms = MARKED_FORMS[self._name]

@@ -7,7 +7,7 @@ so the only state is which of the three comes next.
 import binascii
 import re
 
-from stream_detect._encodings.reading import Reading, RunReader, unfinished
+from stream_detect._encodings.reading import RunReader, Stretch, unfinished
 from stream_detect._encodings.stateless import unicode_reader
 
 _DIRECT = re.compile(rb"[^+\x80-\xff]+")
@@ -23,7 +23,7 @@ class Utf7Reader(RunReader):
     def __init__(self) -> None:
         self._unit: int | None = None
 
-    def _step(self, data: bytes, start: int, final: bool) -> Reading:
+    def _step(self, data: bytes, start: int, final: bool) -> Stretch:
         if self._unit is not None:
             return self._read_base64(self._unit, data, start, final)
         if match := _DIRECT.match(data, start):
@@ -38,7 +38,7 @@ class Utf7Reader(RunReader):
         self._unit = 0
         return "", start + 1, 0
 
-    def _read_base64(self, unit: int, data: bytes, start: int, final: bool) -> Reading:
+    def _read_base64(self, unit: int, data: bytes, start: int, final: bool) -> Stretch:
         match = _DIGITS.match(data, start)
         assert match
         digits = match[0]
