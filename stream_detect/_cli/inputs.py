@@ -92,8 +92,8 @@ class WholeFile:
         """ASCII or UTF-8, if that is so plain that the detector need not be asked."""
         found = "ascii"
         for chunk in self.chunks():
-            # A first line of our own keeps a BOM or a declaration from making it less plain.
-            if not (encoding := plain_encoding(b"first line\n" + chunk)):
+            # Between lines of our own, a BOM, a declaration or a last `~` leaves it plain.
+            if not (encoding := plain_encoding(b"first line\n%b\n" % chunk)):
                 return None
             found = found if encoding == "ascii" else encoding
         return found

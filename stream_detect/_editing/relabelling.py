@@ -46,9 +46,9 @@ def false_label(head: bytes, file_name: str, *, is_ascii: bool) -> tuple[int, in
 
     A label that names none, such as the CHARSET of a gettext template, does not count here.
     """
-    skipped = len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
-    text = head[skipped : skipped + LIMIT]
-    for start, end in outdated_labels(text, file_name):
+    text = head.removeprefix(BOM_UTF8)
+    skipped = len(head) - len(text)
+    for start, end in outdated_labels(text[:LIMIT], file_name):
         label = text[start:end].decode().lower()
         is_true_of_ascii = is_ascii and label in ("ascii", "us-ascii")
         if encoding_named(label) not in (None, "utf-8") and not is_true_of_ascii:

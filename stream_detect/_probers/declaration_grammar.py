@@ -6,7 +6,7 @@ some reader might believe, and no text that merely looks like one.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from stream_detect._encodings.labels import resolve_label
 from stream_detect._encodings.patterns import compiled
@@ -50,7 +50,7 @@ _TOP_COMMENT = rb"(?:[ \t\f]*+(?:#[^\r\n]*+)?(?:\r\n?|\n))??[ \t\f]*+#"
 _SCRIPT_LINE = _TOP_COMMENT + rb"[^\r\n]*?(?<![-\w])(?:en)?" + CODING
 # In any other file, `# encoding=cp1251` may be a setting that was commented out.
 _CODING_LINE = _TOP_COMMENT + rb"[ \t]*" + CODING
-#: The two lines that may be a coding line end within so many bytes.
+#: The keyword of a coding line comes within so many bytes.
 _TOP_SIZE = 1024
 
 _XHTML = rb"(?is)\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!doctype[^>]*+>\s*)*+<html\b"
@@ -88,30 +88,31 @@ _SCRIPT_SUFFIXES = (".py", ".pyw", ".pyi", ".pyx", ".pxd", ".rb")
 
 def outdated_labels(head: bytes, file_name: str) -> list[tuple[int, int]]:
     """Where each label other than UTF-8 starts and ends, in UTF-8 text that has no BOM."""
-    places = set()
-    for match, is_comment in _declarations(head, file_name.lower()):
-        encoding = encoding_named(match["label"].decode())
-        # A comment such as "# coding: tidy" declares nothing, and `coding: binary` no encoding.
-        is_cut = match.end() == len(head)
-        if is_cut or (encoding != "utf-8" and (encoding or not is_comment)):
-            places.add(match.span("label"))
-    return sorted(places)
-
-
-def _declarations(head: bytes, file_name: str) -> Iterator[tuple[re.Match[bytes], bool]]:
-    """Each, and whether it is a comment. Most files have none, so cheap tests come first."""
+    # Most files have none, so a cheap test comes before each form.
+    first, file_name = head.lstrip()[:1], file_name.lower()
+    places: list[tuple[int, int]] = []
     if head.find(b"coding", 0, _TOP_SIZE) >= 0 or head.find(b"fenc=", 0, _TOP_SIZE) >= 0:
         is_script = file_name.endswith(_SCRIPT_SUFFIXES) or re.match(rb"#!.*(?:python|ruby)", head)
-        for form in _EDITOR_LINE, _SCRIPT_LINE if is_script else _CODING_LINE:
-            if match := compiled(form).match(head):
-                yield match, True
-    first = head.lstrip()[:1]
-    if (opening := _FORM_BY_FIRST_BYTE.get(first)) and (match := compiled(opening).match(head)):
-        yield match, False
+        forms = _EDITOR_LINE, _SCRIPT_LINE if is_script else _CODING_LINE
+        # A comment such as "# coding: tidy" declares nothing, and `coding: binary` no encoding.
+        places += _outdated([compiled(form).match(head) for form in forms], ("utf-8", None))
+    if first in _FORM_BY_FIRST_BYTE:
+        places += _outdated([compiled(_FORM_BY_FIRST_BYTE[first]).match(head)])
     may_be_html = first == b"<" or file_name.endswith(_HTML_SUFFIXES)
-    # Parsing is slow, and most pages say UTF-8 already.
     if may_be_html and _is_html(head, file_name) and compiled(_OTHER_CHARSET).search(head.lower()):
-        yield from ((match, False) for match in compiled(_META).finditer(head) if match["label"])
+        places += _outdated(compiled(_META).finditer(head))
+    return places and sorted(set(places))
+
+
+def _outdated(
+    matches: Iterable[re.Match[bytes] | None], fine: tuple[str | None, ...] = ("utf-8",)
+) -> Iterator[tuple[int, int]]:
+    """A label that ends the text may be cut short, and so cannot be called fine."""
+    for match in matches:
+        if match and (label := match["label"]):
+            is_last = match.end() == len(match.string)
+            if is_last or encoding_named(label.decode()) not in fine:
+                yield match.span("label")
 
 
 def _is_html(head: bytes, file_name: str) -> bool:
