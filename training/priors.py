@@ -1,6 +1,8 @@
 """The prior of each hypothesis: its share of real traffic, and what `training.fit` adds."""
 
 import json
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +61,8 @@ class Hypothesis(NamedTuple):
 
     def prior(self, fitted: dict[str, float]) -> float:
         traits = (_ASSUMED.get(trait, 0) + fitted.get(trait, 0) for trait in self.traits())
-        return self.encoding.prior + LANGUAGES.get(self.language, 0) + sum(traits)
+        # `sum` rounds its floats otherwise from Python 3.12 on, which would change the model.
+        return self.encoding.prior + LANGUAGES.get(self.language, 0) + reduce(add, traits, 0)
 
 
 def read_fitted() -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Sequence
@@ -81,7 +82,9 @@ def in_processes(
         futures = [pool.submit(_run_in_worker, function, batch) for batch in batches]
         return chain.from_iterable(future.result() for future in futures)
 
-    with ProcessPoolExecutor(jobs, initializer=_start_worker) as pool:
+    # From Python 3.14 on, each worker would by default have to import everything again.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    with ProcessPoolExecutor(jobs, context, _start_worker) as pool:
         try:
             yield results
         except BrokenExecutor:

@@ -31,7 +31,7 @@ _LONGEST_ENDING = 5
 _EIGHT_BIT_END = rb"[ -\xff]{15}[\r -\xff]\n"
 _EIGHT_BIT_END_LENGTH = 17
 #: Nats by which a line must be better as UTF-16 than as 8-bit text, and the other way round.
-_ENTERING, _LEAVING = 12, 16
+_ENTERING, _LEAVING = costs.SWITCH, 16
 #: The same, for a line whose bytes are good ASCII too. A row of a few one-byte fields gains less.
 _ENTERING_FROM_FIELDS = 40
 #: So much better that the bytes after the line need not be seen.

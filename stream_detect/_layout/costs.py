@@ -19,6 +19,8 @@ from stream_detect._settings import Settings
 RANDOM_BYTE, _PRINTABLE_BYTE = 5.5, 4.6
 #: In 8-bit text, beyond the cost of a space: a run of NULs or a separator, and any other control.
 _SEPARATOR, _CONTROL = 1.5, 7
+#: Against a line that starts UTF-16 after 8-bit text.
+SWITCH = 12
 #: Each byte of a character of UTF-16 that the data stops in the middle of.
 _UNFINISHED = 10
 #: In favour of a CRLF of UTF-16, which 8-bit text would have to spell with two NULs.

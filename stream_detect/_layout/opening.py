@@ -5,7 +5,7 @@ bytes, goes to its cheapest reading. A window of noise is not yet binary data: t
 """
 
 from enum import Enum
-from math import exp
+from math import exp, inf
 from typing import NamedTuple
 
 from stream_detect._encodings.labels import superset
@@ -226,10 +226,27 @@ def _may_be_cut_utf16(line: bytes, settings: Settings) -> bool:
 
 def _opens_with_legacy_line(window: bytes, settings: Settings) -> bool:
     """Whether the first line is good text, whatever the controls after it are."""
+    line = _first_line_of_text(window)
+    return bool(line) and noise.is_text(line, settings) and _judge_window(line, settings) is PLAIN
+
+
+def _as_line_and_then_utf16(window: bytes, settings: Settings) -> float:
+    """The cost of a line of 8-bit text to which another program has appended UTF-16."""
+    line = _first_line_of_text(window)
+    if not line:
+        return inf
+    rest = window[len(line) :]
+    bom = find_bom(rest, settings)
+    rest, form = (rest[len(bom.mark) :], bom.form) if bom else (rest, "utf-16-le")
+    return costs.as_eight_bit(line, settings) + costs.SWITCH + costs.as_utf16(rest, form)
+
+
+def _first_line_of_text(window: bytes) -> bytes:
+    """Empty if there is none, or if it has controls, or its LF is half of one in UTF-16."""
     match = compiled(_FIRST_LINE).match(window)
-    if not match or non_text(line := match[0]) or window.startswith(b"\0", len(line)):
-        return False
-    return noise.is_text(line, settings) and _judge_window(line, settings) is PLAIN
+    if not match or non_text(match[0]) or window.startswith(b"\0", match.end()):
+        return b""
+    return match[0]
 
 
 def _before_any_switch(window: bytes, settings: Settings) -> bytes:
@@ -274,6 +291,8 @@ def _judge_window(window: bytes, settings: Settings) -> Opening | None:
 
     best = min(readings, key=readings.__getitem__)
     if isinstance(best, str):
+        if PLAIN in readings and _as_line_and_then_utf16(window, settings) < readings[best]:
+            return PLAIN
         confidence = 1 / sum([exp(readings[best] - cost) for cost in readings.values()])
         evidence = Evidence.CODING_SCHEME if 0 in window else Evidence.STATISTICS
         return _wide(best, min(confidence, SURE), evidence, settings)

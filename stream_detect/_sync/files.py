@@ -164,12 +164,13 @@ class TextFile(io.TextIOWrapper):
     """What `open` returns. Its `encoding` and `buffer` are UTF-8; `result` tells of the file."""
 
     #: The wrapper looks at this for each line, and its own property goes through two more lookups.
-    closed = False
+    #: One whose `__init__` has failed must not be closed again.
+    closed = True
 
     def __init__(self, text: _FileText, newline: str | None) -> None:
         self._text, self._carrier = text, _EncodedText(text, _CARRIER)
         super().__init__(self._carrier, _CARRIER, _SURROGATES, newline)
-        self._CHUNK_SIZE = _CHUNK_SIZE
+        self._CHUNK_SIZE, self.closed = _CHUNK_SIZE, False
 
     def close(self) -> None:
         try:

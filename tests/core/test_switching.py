@@ -201,3 +201,10 @@ def test_a_clear_line_from_the_console_does_not_wait_as_one_in_a_strange_encodin
 )
 def test_a_first_line_of_utf8_that_is_cut_ends_in_no_legacy_letter(text, end):
     assert sd.read(text.encode()[:-1] + end.encode()).text == f"{text[:-1]}\ufffd{end}"
+
+
+@pytest.mark.parametrize("form", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize("line", ["café au lait\r\n", "Größe: 5\n", "Größe: 55\n"])
+def test_utf16_that_is_appended_to_a_first_line_with_an_accent_or_two(line, form):
+    appended = "Hello, this is the second line\r\n" * 3
+    assert sd.read(line.encode("cp1252") + appended.encode(form)).text == line + appended
