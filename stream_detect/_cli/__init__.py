@@ -15,8 +15,6 @@ _PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # NumPy would start a thread for each core, which spins for a while and is never used.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments, hints = parse(argv)
     reporter = Reporter()
     if not sys.stdout:

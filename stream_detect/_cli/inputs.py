@@ -1,6 +1,5 @@
 """Opening and reading what the commands read."""
 
-import codecs
 import os
 import stat
 from argparse import ArgumentParser
@@ -12,6 +11,7 @@ from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._compression import UnsupportedArchive, compression_of, open_decompressed
 from stream_detect._errors import StreamDetectError
 from stream_detect._layout.plain import plain_encoding
+from stream_detect._probers.utf8 import is_cut, valid_end
 
 CHUNK_SIZE = 1 << 18
 #: A file of up to this size is read once and kept in memory, and so is its UTF-8.
@@ -100,12 +100,12 @@ class WholeFile:
 
     def is_valid_utf8(self) -> bool:
         rest = b""
-        try:
-            for chunk in self.chunks():
-                data = rest + chunk
-                rest = data[codecs.utf_8_decode(data)[1] :]
-        except UnicodeDecodeError:
-            return False
+        for chunk in self.chunks():
+            data = rest + chunk
+            end = valid_end(data, 0, len(data))
+            if end < len(data) and not is_cut(data, end, len(data)):
+                return False
+            rest = data[end:]
         return not rest
 
     def _read_again(self) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Running a function over many files: here, or in a pool of processes."""
 
+import gc
 import os
 import signal
 import sys
@@ -99,6 +100,8 @@ def _start_worker() -> None:
     # Ctrl-C reaches every process; the parent answers it by terminating the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # The collector need not look again and again at what the parent has made.
+    gc.freeze()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
