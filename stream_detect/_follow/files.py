@@ -5,20 +5,23 @@ A file is known again by its fingerprint: its first bytes, and those before the 
 
 import errno
 import os
-import re
 import stat
 import sys
 from contextlib import suppress
 from enum import IntEnum
 from hashlib import blake2b
-from importlib import import_module
 from io import BufferedIOBase, FileIO
 from itertools import count
-from types import ModuleType
-from typing import ClassVar, NamedTuple, Self, TypeAlias, cast
+from typing import ClassVar, NamedTuple, Self, TypeAlias
 from weakref import WeakValueDictionary
 from zlib import crc32
 
+from stream_detect._compression import (
+    MAGIC_SIZE,
+    UnsupportedArchive,
+    compression_of,
+    open_decompressed,
+)
 from stream_detect._follow.paths import is_compressed
 
 #: A file is known by this many bytes at its start.
@@ -204,17 +207,6 @@ else:
         return os.pread(raw.fileno(), size, offset)
 
 
-#: How each format starts, and the module that reads it.
-_FORMATS = {
-    re.compile(rb"\x1f\x8b\x08"): "gzip",
-    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"): "bz2",
-    re.compile(rb"\xfd7zXZ\0"): "lzma",
-    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): (
-        "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-    ),
-    re.compile(rb"PK\x03\x04"): "zipfile",
-}
-_LONGEST_MAGIC = 10
 #: An Archive can go back this far without starting again.
 _LOOK_BACK = 64 * 1024
 
@@ -266,11 +258,12 @@ class Archive(LogFile):
 
     def _rewind(self) -> None:
         self._recent, self._end, self._stream = b"", 0, None
-        magic = read_raw(self._raw, 0, _LONGEST_MAGIC)
-        if module := _module_for(magic):
+        magic = read_raw(self._raw, 0, MAGIC_SIZE)
+        if compression := compression_of(magic):
             self._raw.seek(0)
-            self._stream = _decompress(module, self._raw)
-        elif len(magic) < _LONGEST_MAGIC:
+            with suppress(UnsupportedArchive):
+                self._stream = open_decompressed(self._raw, compression)
+        elif len(magic) < MAGIC_SIZE:
             raise EOFError
 
 
@@ -278,36 +271,11 @@ def open_file(path: str) -> LogFile:
     """A file is an archive if its name or its first bytes say so."""
     raw = open_raw(path)
     try:
-        is_archive = is_compressed(path) or _format_of(read_raw(raw, 0, _LONGEST_MAGIC))
+        is_archive = is_compressed(path) or compression_of(read_raw(raw, 0, MAGIC_SIZE))
         return Archive(path, raw) if is_archive else LogFile(path, raw)
     except BaseException:
         raw.close()
         raise
-
-
-def _format_of(magic: bytes) -> str | None:
-    return next((name for start, name in _FORMATS.items() if start.match(magic)), None)
-
-
-def _module_for(magic: bytes) -> ModuleType | None:
-    try:
-        return import_module(name) if (name := _format_of(magic)) else None
-    except ImportError:
-        # Python can be built without bz2 or lzma.
-        return None
-
-
-def _decompress(module: ModuleType, raw: FileIO) -> BufferedIOBase | None:
-    """None for a zip that holds several files."""
-    if module.__name__.endswith("zstd"):
-        # By default it refuses the windows of `zstd --long=28` and beyond.
-        window = module.DecompressionParameter.window_log_max
-        return cast(BufferedIOBase, module.open(raw, options={window: window.bounds()[1]}))
-    if module.__name__ != "zipfile":
-        return cast(BufferedIOBase, module.open(raw))
-    archive = module.ZipFile(raw)
-    members = [member for member in archive.infolist() if not member.is_dir()]
-    return archive.open(members[0]) if len(members) == 1 else None
 
 
 TAIL_SIZE = 4096
