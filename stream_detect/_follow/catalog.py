@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import product, takewhile
+from itertools import product
 
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import (
@@ -21,6 +21,7 @@ from stream_detect._follow.paths import (
     first_word,
     implied_logs,
     is_compressed,
+    is_stray,
     list_folder,
     possible_stems,
     stamp_of_any,
@@ -173,15 +174,27 @@ class Siblings:
 
     def rotations(self, log: Log) -> Iterator[str]:
         prefixes = {prefix for rule in log.rules() for prefix in rule.prefixes()}
-        for folder in log.homes():
-            names = self._names(folder)
-            for prefix in prefixes:
-                rest = map(names.__getitem__, range(bisect_left(names, prefix), len(names)))
-                for name in takewhile(lambda name: name.startswith(prefix), rest):  # noqa: B023
-                    if log.stamp(name):
-                        yield os.path.join(folder, name)
+        for folder, name in self._starting_with(prefixes, log):
+            if log.stamp(name):
+                yield os.path.join(folder, name)
         for glob in self._catalog.rotation_globs(log):
             yield from self._matching(glob)[log]
+
+    def strays(self, log: Log) -> Iterator[str]:
+        """Files that are no log's, but have this one's name and a stamp in some unknown style."""
+        own = os.path.basename(log.target or log.path)
+        for folder, name in self._starting_with({own}, log):
+            path = os.path.join(folder, name)
+            if not (log.stamp(name) or self._catalog.is_concerned(path)) and is_stray(name, own):
+                yield path
+
+    def _starting_with(self, prefixes: set[str], log: Log) -> Iterator[tuple[str, str]]:
+        for folder, prefix in product(log.homes(), prefixes):
+            names = self._names(folder)
+            for index in range(bisect_left(names, prefix), len(names)):
+                if not names[index].startswith(prefix):
+                    break
+                yield folder, names[index]
 
     def with_inode(self, log: Log, inode: int) -> Iterator[str]:
         elsewhere = [each for glob in self._catalog.rotation_globs(log) for each in glob.folders()]

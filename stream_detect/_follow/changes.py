@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.files import Descriptors, Identity, LogFile, look_up, open_file
-from stream_detect._follow.paths import Glob, list_folder, names_below
+from stream_detect._follow.paths import Glob, is_compressed, list_folder, names_below
 from stream_detect._follow.reading import ReadAhead
 
 #: Seconds. A folder's time may be this coarse, so it can change again without showing it.
@@ -109,12 +109,15 @@ class Event(Enum):
 
 @dataclass
 class Changes:
-    #: Paths that have come or gone, and those that have been written to.
-    moved: dict[str, None] = field(default_factory=dict)
-    written: dict[str, None] = field(default_factory=dict)
+    #: Paths that have come or gone, each with its last event.
+    moved: dict[str, Event] = field(default_factory=dict)
+    #: Paths that have been written to, each with the event, if any, that had put the file there.
+    written: dict[str, Event | None] = field(default_factory=dict)
     opened: dict[Identity, LogFile] = field(default_factory=dict)
     #: How many files were created under each log's name.
     created: Counter[str] = field(default_factory=Counter)
+    #: For each rotation that was created, as copytruncate's are, whether it was opened in time.
+    caught: dict[str, bool] = field(default_factory=dict)
     #: The name that the last renamed file had, unless that is a known log's.
     renamed_newcomer: str = ""
     has_overflowed: bool = False
@@ -176,16 +179,20 @@ class Inbox:
             for each in self._catalog.with_file(path):
                 if path in (each.path, each.target) and (live := each.live):
                     self._ahead.capture(live)
-            changes.written[path] = None
+            changes.written.setdefault(path, changes.moved.get(path))
         else:
-            changes.moved[path] = None
+            changes.moved[path] = event
             if event is Event.APPEARED and self._catalog.wants(path):
                 # A draft that was given its real name at once.
                 changes.created.pop(changes.renamed_newcomer, None)
             if event is Event.RENAMED_AWAY:
                 changes.renamed_newcomer = "" if log else path
             elif files and event in (Event.CREATED, Event.APPEARED):
+                opened_before = len(changes.opened)
                 handle = self._open(changes, path)
+                if event is Event.CREATED and not is_compressed(path):
+                    is_caught = len(changes.opened) == opened_before + files
+                    changes.caught[path] = changes.caught.get(path, True) and is_caught
                 # A socket, or a link that leads nowhere yet, is no file to be missed.
                 is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
                 if event is Event.CREATED and is_file and self._is_logs_name(path):

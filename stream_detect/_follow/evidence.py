@@ -17,6 +17,8 @@ from stream_detect._follow.paths import Stamp, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
+#: Microseconds by which a truncation may follow its copy.
+_COPY_LAG = 60_000_000
 
 
 class Content(Enum):
@@ -84,6 +86,8 @@ class Listing(NamedTuple):
     incomplete: frozenset[Log]
     #: Logs for which the very folder that a glob starts from is missing. It may come back.
     unmounted: frozenset[Log]
+    #: Archives that lie beside their originals. They are no entries yet.
+    being_made: frozenset[Identity]
 
     def occupant(self, log: Log) -> Entry | None:
         return next((entry for entry in self.logs[log] if log.path in entry.paths), None)
@@ -95,6 +99,8 @@ class Rank(NamedTuple):
     #: A copy gives way to its original, once that has been truncated or deleted.
     is_original: bool
     match: Match
+    #: A deleted entry gives way to one that has all its bytes.
+    is_lasting: bool
     #: A compressor may keep the time. That outranks the inode, which can be given out again.
     is_its_archive: bool
     has_inode: bool
@@ -108,12 +114,16 @@ def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | No
     match = entry.matches[file]
     if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
         return None
+    if match is Match.PREFIX and entry.originals:
+        # It is only a banner so far, and is being copied from another file.
+        return None
     if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
         return None
     return Rank(
         is_original=file.state is not State.COPY,
         # A file may well have grown.
         match=Match.LONGER if match is Match.SAME else match,
+        is_lasting=bool(entry.paths) or not entry.originals,
         is_its_archive=entry.is_archive and entry.stat.modified == file.stat.modified,
         has_inode=entry.stat.inode == file.stat.inode,
         known_size=file.fingerprint.end,
@@ -125,8 +135,8 @@ def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) 
     """Copytruncate may have made it before the file's last lines were written."""
     occupant = log in entry.rotation_of and listing.occupant(log)
     was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
-    # A later file with the same banner was written after those lines.
-    return bool(was_truncated) and entry.stat.modified <= file.stat.modified
+    # Another file with the same banner was not written in the moment before those lines.
+    return bool(was_truncated) and 0 <= file.stat.modified - entry.stat.modified <= _COPY_LAG
 
 
 def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
@@ -176,7 +186,8 @@ def counting_direction(
     if not counted:
         return before
     latest = counted[-1]
-    for stamps, is_later in (new, True), (counted, False):
+    # A stop puts the finished files first, so the order of the known ones overrules nothing.
+    for stamps, is_later in (new, True), (counted if before is None else [], False):
         steps = _steps(latest, stamps) - {0}
         sides = {1 if step > 0 else -1 for step in steps}
         # It takes a neighbour to tell, since the hour 00 comes after 23.
@@ -255,8 +266,10 @@ def _is_copytruncate(pair: Lookalike) -> bool:
 def _is_replaced_by_longer_copy(pair: Lookalike) -> bool:
     """rsync has put the original in its place before we had looked into it."""
     entry, original, _ = pair
-    is_replaced = not (entry.paths or original.was_created or original.is_archive)
-    return bool(entry.first_log) and is_replaced and entry.stat.size < original.stat.size
+    is_longer = entry.stat.size < original.stat.size
+    if original.is_archive:
+        is_longer = not pair.file and entry.stat.identity not in original.originals
+    return bool(entry.first_log) and is_longer and not (entry.paths or original.was_created)
 
 
 def _is_compression(pair: Lookalike) -> bool:

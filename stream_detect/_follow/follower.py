@@ -13,8 +13,8 @@ from time import thread_time, time
 from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.changes import Changes, Folders, Inbox
-from stream_detect._follow.evidence import Content, Entry, Listing
+from stream_detect._follow.changes import Changes, Event, Folders, Inbox
+from stream_detect._follow.evidence import HEIR, Content, Entry, Listing
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
@@ -169,11 +169,16 @@ class Follower:
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
                 log.census = log.census.with_announced(count, now, self._heard_at)
-        for log in self.catalog.logs.values() if changes.has_overflowed else ():
+        uncounted = list(self.catalog.logs.values()) if changes.has_overflowed else []
+        for path, is_caught in changes.caught.items():
+            for log in self.catalog.rotation_of(path):
+                log.census = log.census._replace(announced_at=now)
+                uncounted += [] if is_caught else [log]
+        for log in uncounted:
             log.census = log.census._replace(announced_at=-math.inf)
         listed, self._heard_at = set(logs), now
         for path in changes.written:
-            logs += self._note_write(path, listed, changes.opened)
+            logs += self._note_write(path, listed, changes)
         return logs
 
     def _logs_at(self, paths: Iterable[str]) -> list[Log]:
@@ -190,23 +195,21 @@ class Follower:
         # Shortest first, so that a log is there before its rotations are considered.
         return logs + [log for path in sorted(paths, key=len) for log in catalog.concerned(path)]
 
-    def _note_write(
-        self, path: str, listed: Collection[Log], opened: dict[Identity, LogFile]
-    ) -> list[Log]:
+    def _note_write(self, path: str, listed: Collection[Log], changes: Changes) -> list[Log]:
         """A write to a live file needs no listing, and any other can wait for the next tick."""
-        logs, changed = self.catalog.with_file(path), []
-        for log in logs:
-            if path not in (log.path, log.target):
+        changed, opened = [], changes.opened
+        for log in self.catalog.with_file(path) or self.catalog.concerned(path):
+            is_live = path in (log.path, log.target)
+            file = _written_file(log, path, changes.written[path])
+            if file and not file.handle:
+                # It may be deleted before we can see what was written.
+                file.may_be_longer = True
+                if is_live and file.stat.identity in opened and not file.is_empty:
+                    file.handle = opened.pop(file.stat.identity)
+            if not is_live:
                 self._unsettled[log] = None
-                continue
-            if (live := log.live) and not live.handle:
-                live.may_be_longer = True
-                if (handle := opened.get(live.stat.identity)) and not live.is_empty:
-                    live.handle = opened.pop(handle.identity)
-            if log in listed or not self._has_only_grown(log):
+            elif log in listed or not self._has_only_grown(log):
                 changed.append(log)
-        for log in () if logs else self.catalog.concerned(path):
-            self._unsettled[log] = None
         return changed
 
     def _has_only_grown(self, log: Log) -> bool:
@@ -302,7 +305,6 @@ class Follower:
     def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
         """After a listing, decide what is next for the log."""
         self._unsettled.pop(log, None)
-        is_waiting |= log.census.in_doubt_since is not None
         is_present = log.files or log.occupant or is_waiting or log in listing.incomplete
         if not (is_present or log is self.only or os.path.islink(log.path)):
             self._forget(log)
@@ -318,6 +320,8 @@ class Follower:
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
             return file.is_suspect and not self._waits.has_reported(file.stat.path)
+        if file.gap:
+            return True
         return not file.is_gone and now <= file.missing_since + self.timings.gap_patience
 
     def _forget(self, log: Log) -> None:
@@ -360,6 +364,15 @@ def _handles(logs: Iterable[Log]) -> list[LogFile]:
     return held + [handle for log in logs for handle in log.waiting]
 
 
+def _written_file(log: Log, path: str, arrival: Event | None) -> KnownFile | None:
+    """The known file that had this name when it was written to."""
+    if arrival is Event.CREATED:
+        return None
+    if arrival or path in (log.path, log.target):
+        return log.live
+    return next((f for f in log.files if f.stat.path == path and f.state not in NEVER_READ), None)
+
+
 def _age(log: Log) -> int:
     return log.files[-1].stat.modified if log.files else 0
 
@@ -391,24 +404,33 @@ def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart)
     for log in listing.logs:
         files: list[KnownFile] = []
         for file in log.files:
-            if file not in plan.moves:
+            if file in plan.doubts:
+                file.missing_since = None
+                files += [file] * plan.doubts[file]
+            elif file not in plan.moves:
                 files += _without_entry(file, plan, listing)
             elif plan.moves[file][1].log is log:
                 files.append(file)
+        # A gap from before a crash gives way to a new one for the same file, which starts earlier.
+        lost = {gap.file_id: gap for file in log.files if (gap := plan.given_up.get(file))}
+        files = [f for f in files if not f.gap or lost.get(f.gap.file_id, f.gap) is f.gap]
         staying = set(files)
         files += [file for file in newcomers[log] if file not in staying]
-        files += [KnownFile.for_gap(Gap("unseen")) for _ in range(plan.unseen.get(log, 0))]
+        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(log, ())]
         for arrival in plan.arrivals.get(log, ()):
+            # Nothing can have come before what has the live file's own descriptor.
+            if arrival.entry.sighting != HEIR:
+                files, unseen = files + unseen, []
             files += _admit(
                 arrival, handles[arrival.entry.stat.identity], log, listing.now, find_start
             )
-        log.files = _with_live_file_last(files, listing.now)
+        log.files = _with_live_file_last(files + unseen, listing.now)
 
         log.has_rotated |= log in plan.rotated and log.watermark != FRESH
         log.counts_up = plan.directions.get(log, log.counts_up)
         log.census = plan.censuses.get(log, log.census)
         log.occupant = occupant.stat.identity if (occupant := listing.occupant(log)) else None
-        log.declined, log.waiting = frozenset(), []
+        log.declined, log.waiting = listing.being_made, []
         if log not in listing.incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
             if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
@@ -439,7 +461,7 @@ def _move(
             file.fingerprint, file.head = entry.fingerprint, entry.head
         file.learn(entry.fingerprint, entry.head)
         file.may_be_longer = entry.is_archive and match is Match.LONGER
-    elif match is Match.UNCHANGED and is_live:
+    elif match is Match.UNCHANGED and (is_live or file.is_empty):
         file.may_be_longer = False
     file.is_suspect = entry.content in (Content.PENDING, Content.UNREADABLE)
     file.stat, file.missing_since, file.is_gone, file.was_quiet = entry.stat, None, False, False
@@ -458,6 +480,7 @@ def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownF
         file.take_step(Step.GREW, listing.now)
     if file in plan.missing:
         file.handle = None
+        file.may_be_longer |= file in plan.unwatched and not file.is_empty
         file.missing_since = listing.now if file.missing_since is None else file.missing_since
     if file in plan.given_up:
         file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
@@ -474,7 +497,7 @@ def _admit(
     if state in NEVER_READ:
         return [KnownFile.for_gap(gap._replace(file_id=file.id, offset=0)), file] if gap else [file]
     file.handle, file.has_own_name = handle, entry.is_wanted and not entry.first_log
-    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
+    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive and bool(entry.head)
     if is_old and state is State.LIVE and entry.head:
         file.start_at(Checkpoint(entry.stat.size))
         with (

@@ -89,6 +89,7 @@ class Findings:
     logs: dict[Log, dict[Finding, None]] = field(default_factory=dict)
     deleted: set[KnownFile] = field(default_factory=set)
     incomplete: set[Log] = field(default_factory=set)
+    being_made: set[Identity] = field(default_factory=set)
     #: Whether files were seen to move meanwhile, so that it may lack some.
     is_unsteady: bool = False
     failures: list[tuple[Log, OSError]] = field(default_factory=list)
@@ -107,7 +108,16 @@ class Findings:
         absent = [glob for glob in catalog.patterns.globs if not os.path.isdir(glob.root)]
         unmounted = (log for glob in absent for log in logs if glob.matches(log.path))
         sets = frozenset(held), frozenset(self.deleted), frozenset(self.incomplete)
-        return Listing(self.now, too_old, unwatched, entries, logs, *sets, frozenset(unmounted))
+        return Listing(
+            self.now,
+            too_old,
+            unwatched,
+            entries,
+            logs,
+            *sets,
+            frozenset(unmounted),
+            frozenset(self.being_made),
+        )
 
 
 class Survey:
@@ -212,6 +222,12 @@ class Survey:
             if is_sought and file.stat.inode not in named:
                 for path in self._siblings.with_inode(log, file.stat.inode):
                     self._see(path, log)
+        # A copy has another inode, and the file's own may have been given out again.
+        versions = {entry.stat.version for entry in self._found.logs[log] if entry.paths}
+        sought = (f for f in log.files if f.state is State.LIVE or f.has_unread)
+        if any(file.stat.version not in versions for file in sought):
+            for path in self._siblings.strays(log):
+                self._see(path, log)
 
     def _see(self, path: str, log: Log) -> None:
         if path not in self._seen:
@@ -301,6 +317,7 @@ class Comparison:
     def _inspect(self, entry: Finding) -> None:
         if self._is_being_made(entry):
             self._found.entries.pop(entry.stat.identity, None)
+            self._found.being_made.add(entry.stat.identity)
             return
         with self._reading(entry), self._open(entry) as file:
             entry.stat, entry.head = file.stat(entry.stat.path), file.head()
@@ -326,6 +343,7 @@ class Comparison:
                 archives[family(entry.name)].append(entry)
         for log, its_entries in self._found.logs.items():
             self._unexplained[log] = [entry for entry in its_entries if _may_be_a_copy(entry, log)]
+        for log in self._found.logs:
             rotated = [entry for entry in self._unexplained[log] if entry.stat.path != log.path]
             # `app.1.log` may be a log of its own, and still become `app.2.log.gz`.
             related = archives[family(log.path)] if archives else []
@@ -450,7 +468,9 @@ def _is_copy(file: KnownFile) -> bool:
 def _may_be_a_copy(entry: Finding, log: Log) -> bool:
     """A file that began under a log's name and has been rotated is one of its own."""
     is_own = entry.was_created and entry.stat.path != log.path
-    return not is_own and all(map(_is_copy, entry.matches))
+    # An inode that was given out again brings in another log's file.
+    is_foreign = entry.logs() and log not in entry.logs()
+    return not (is_own or is_foreign) and all(map(_is_copy, entry.matches))
 
 
 def _is_new(entry: Finding) -> bool:
@@ -460,7 +480,8 @@ def _is_new(entry: Finding) -> bool:
 def _may_start_with(entry: Finding, head: bytes) -> bool:
     """It spares us opening most files."""
     if entry.head:
-        return entry.head.startswith(head)
+        # It may have grown since.
+        return entry.head.startswith(head) or head.startswith(entry.head)
     if entry.fingerprint.head_size:
         return len(head) < entry.fingerprint.head_size or entry.fingerprint.starts(head)
     return entry.log is not None

@@ -127,9 +127,9 @@ class KnownFile:
     gap: Gap | None = None
 
     @classmethod
-    def for_gap(cls, gap: Gap) -> "KnownFile":
+    def for_gap(cls, gap: Gap, in_doubt_since: float | None = None) -> "KnownFile":
         """It counts as one byte that has been read, which the consumer commits like any other."""
-        return cls(State.GAP, gap=gap, offset=1)
+        return cls(State.GAP, gap=gap, offset=1, missing_since=in_doubt_since)
 
     def take_step(self, step: Step, now: float) -> None:
         if state := _TRANSITIONS[self.state].get(step):
@@ -179,7 +179,9 @@ class KnownFile:
         # Taken before the check, so that it cannot be from after a truncation.
         head = handle.head()
         latest = Fingerprint.of(handle, head, stat.size)
-        if (head and self.is_empty) or not self.fingerprint.matches(handle):
+        # An empty file that has changed may have been filled and copytruncated.
+        has_changed = head or stat.version != self.stat.version
+        if (self.is_empty and has_changed) or not self.fingerprint.matches(handle):
             self.is_suspect = True
             return False
         self.learn(latest, head)
@@ -205,17 +207,15 @@ _MOST_STYLES = 8
 class Census(NamedTuple):
     """A count of a log's new files, by which we can tell that one has come and gone unseen."""
 
-    #: The files that were announced as created under its name, less those that were found.
+    #: The files that were announced as created under its name, less those found or given a gap.
     #: It is below zero while a listing is ahead of the announcements.
     unseen: int = 0
     #: When that last changed, and when a file was last announced.
     changed_at: float = -math.inf
     announced_at: float = -math.inf
-    #: Since when one has been unseen, while others were being removed.
-    in_doubt_since: float | None = None
 
     def is_counting(self, now: float) -> bool:
-        return now <= self.announced_at + _LAG or self.in_doubt_since is not None
+        return now <= self.announced_at + _LAG
 
     def with_announced(self, count: int, now: float, last_heard_at: float) -> "Census":
         """All that had been announced by `last_heard_at` is in the count already."""
@@ -228,8 +228,7 @@ class Census(NamedTuple):
 
     def _balance(self, now: float) -> int:
         """It lapses, since not every new file is announced, nor every announced one a log's."""
-        has_lapsed = now > self.changed_at + _LAG and self.in_doubt_since is None
-        return 0 if has_lapsed else self.unseen
+        return 0 if now > self.changed_at + _LAG else self.unseen
 
 
 class Log:
@@ -259,7 +258,7 @@ class Log:
         self.counts_up: bool | None = None
         #: Whether it has been seen to rotate since this process began to follow it.
         self.has_rotated = False
-        #: Files that are named somewhat like its rotations, and that we have declined before.
+        #: Files with names like its rotations' that the last listing saw, and did not take in.
         self.declined: frozenset[Identity] = frozenset()
         #: Open files that are not known yet, because they have to wait.
         self.waiting: list[LogFile] = []
@@ -271,6 +270,12 @@ class Log:
     def live(self) -> KnownFile | None:
         files = self.files
         return files[-1] if files and files[-1].state is State.LIVE else None
+
+    @property
+    def in_use(self) -> KnownFile | None:
+        """The rotation that the writer may still be using, as no later file has data."""
+        newest = next((file for file in reversed(self.files) if file.length), None)
+        return newest if newest and newest.state is State.ROTATED and newest.stat.path else None
 
     def namings(self) -> list[Naming]:
         """A link's log rotates under the target's name, or the link moves to a later date."""

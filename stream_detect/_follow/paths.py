@@ -342,6 +342,11 @@ class Style(NamedTuple):
         return Stamp.of("#".join(self.words), Certainty.SURE, text)
 
 
+def is_stray(name: str, log_name: str) -> bool:
+    """Whether a rotator that we do not know may have given this name to a file of that log."""
+    return name.startswith(log_name) and Style.of(name, log_name).has_stamp
+
+
 class Example(NamedTuple):
     """The first file that was found under a name of some style, and its time when last seen."""
 

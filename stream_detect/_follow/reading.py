@@ -22,6 +22,8 @@ from stream_detect._follow.waits import Timings, Waits, text_start
 
 #: A rotated file lingers for late writes only until the log has so many later files.
 _MOST_LINGERING = 4
+#: So many files wait for a gap to be decided. More would use up the descriptors in a burst.
+_MOST_BEHIND_A_DOUBT = 16
 
 
 class Chunk(NamedTuple):
@@ -78,7 +80,10 @@ class ChunkReader:
         outcome, size = Outcome.WHEN_CHANGED, 0
         # Oldest first: a writer finishes with the old file before it starts on the new one.
         for file, later in _with_successors(log.files):
-            if file.gap and not file.is_gone:
+            if file.gap and file.missing_since is not None:
+                if later <= _MOST_BEHIND_A_DOUBT:
+                    return Outcome.WHEN_CHANGED
+            elif file.gap and not file.is_gone:
                 file.is_gone = True
                 news.append(Lost(log, file, file.gap))
             if file.state not in ACTIVE:
@@ -162,7 +167,9 @@ class ChunkReader:
     def _open(self, file: KnownFile) -> LogFile:
         if not file.handle:
             handle = open_file(file.stat.path)
-            if handle.identity != file.stat.identity:
+            # The inode may have been given out again. A plain file is verified at each read.
+            is_other = handle.is_archive and handle.stat().version != file.stat.version
+            if is_other or handle.identity != file.stat.identity:
                 handle.close()
                 raise Displaced
             file.handle = self._descriptors.keep(handle)

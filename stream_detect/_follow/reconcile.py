@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from stream_detect._follow.evidence import (
+    HEIR,
     SITUATIONS,
     Content,
     Entry,
@@ -32,8 +33,12 @@ from stream_detect._follow.paths import (
     Stamp,
     Style,
     implied_logs,
+    is_stray,
 )
 from stream_detect._follow.waits import Timings
+
+#: Microseconds by which the clock may have been set back.
+_CLOCK_ERROR = 86_400_000_000
 
 
 class Place(NamedTuple):
@@ -56,13 +61,17 @@ class Plan:
     moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
     arrivals: dict[Log, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
-    #: How many files may have come and gone before those.
-    unseen: dict[Log, int] = field(default_factory=dict)
+    #: Files that may have come and gone before those. One with a time may yet turn up.
+    unseen: dict[Log, list[float | None]] = field(default_factory=dict)
+    #: Whether each gap that was in doubt stands.
+    doubts: dict[KnownFile, bool] = field(default_factory=dict)
     #: Known files that were not found, those of them that are no longer waited for, with or
     #: without a gap, and those of these that are not expected ever to come back.
     missing: set[KnownFile] = field(default_factory=set)
     given_up: dict[KnownFile, Gap | None] = field(default_factory=dict)
     gone: set[KnownFile] = field(default_factory=set)
+    #: Missing files of whose last writes we would not have heard.
+    unwatched: set[KnownFile] = field(default_factory=set)
     #: Entries to look at again in a moment.
     waiting: list[Entry] = field(default_factory=list)
     #: Entries that are not ours, as far as can be told yet.
@@ -139,7 +148,7 @@ class _Reconciliation:
             # All that an empty file is known by is its inode, which a stranger may have been given.
             is_plausible = name.startswith(own) or (style.has_stamp and not implied_logs(name))
             if is_plausible or not file.is_empty:
-                self.plan.examples[log] = Example(style, name, file.stat.modified, own)
+                self.plan.examples.setdefault(log, Example(style, name, file.stat.modified, own))
 
     def _heir_of_empty(self, file: KnownFile, log: Log) -> Entry | None:
         """What has the inode of a file that was empty when we last saw it."""
@@ -332,6 +341,8 @@ class _Reconciliation:
         empty = [entry for entry in self._listing.logs[log] if not entry.fingerprint.head_size]
         known = [self._entry_of.get(file) for file in log.files if file.state not in NEVER_READ]
         new = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
+        # Those that were declined before are no later than the known files.
+        new = [entry for entry in new if entry.stat.identity not in log.declined]
         counts_up = counting_direction(
             _stamps([entry for entry in known if entry and entry.fingerprint.head_size], log),
             _stamps([entry for entry in new if entry.fingerprint.head_size], log),
@@ -356,6 +367,8 @@ class _Reconciliation:
         if file.is_gone:
             return
         self.plan.missing.add(file)
+        if file is log.in_use and not (file.handle or log.census.is_counting(self._listing.now)):
+            self.plan.unwatched.add(file)
         arrivals = self.plan.arrivals[log]
         # An empty file cannot be known again. If it has got content, it is among the new ones.
         is_replaced = file.is_empty and (bool(arrivals) or not file.may_be_longer)
@@ -384,7 +397,8 @@ class _Reconciliation:
         return file.loss("missing")
 
     def _is_lost(self, file: KnownFile, log: Log) -> bool:
-        return file in self.plan.missing and not file.is_empty and bool(self._loss(file, log))
+        gap = file in self.plan.missing and not file.is_empty and self._loss(file, log)
+        return bool(gap and gap.kind != "truncated")
 
     def _has_lasted(self, since: float | None) -> bool:
         return since is not None and self._listing.now >= since + self._timings.gap_patience
@@ -399,20 +413,36 @@ class _Reconciliation:
             return
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
         are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
-        now, unseen = self._listing.now, 0
+        now = self._listing.now
+        doubts = [file for file in log.files if file.gap and file.missing_since is not None]
         census = log.census.with_found(self._count_new_inodes(log), now)
-        if not census.is_counting(now):
+        change = census.unseen - self._has_unadmitted_occupant(log)
+        if not (doubts or census.is_counting(now)):
             # The gap for a missing file covers those that followed it.
             is_covered = any(self._is_lost(file, log) for file in ours[-1:])
-            unseen = not (any(are_on_disk) or is_covered) and self._has_strangers(log, ours)
-        elif census.unseen <= self._has_unadmitted_occupant(log):
-            census = census._replace(in_doubt_since=None)
-        elif self._has_lasted(census.in_doubt_since):
-            unseen, census = census.unseen, Census(announced_at=census.announced_at)
-        elif census.in_doubt_since is None and not (ours and all(are_on_disk)):
-            census = census._replace(in_doubt_since=now)
+            is_adrift = not (is_covered or any(are_on_disk) or self._has_foothold(log))
+            if is_adrift and (self._has_strangers(log, ours) or self._has_strays(log)):
+                self.plan.unseen[log] = [None]
+                self.plan.unwatched |= self.plan.missing & {log.live}
+        elif change < 0 or doubts or not (ours and all(are_on_disk)):
+            change = max(change, -len(doubts))
+            census = census._replace(unseen=census.unseen - change)
+            self.plan.unseen[log] = [now] * change
+            for index, file in enumerate(doubts):
+                is_found = index >= len(doubts) + change
+                if is_found or self._has_lasted(file.missing_since):
+                    self.plan.doubts[file] = not is_found
         self.plan.censuses[log] = census
-        self.plan.unseen[log] = unseen
+
+    def _has_foothold(self, log: Log) -> bool:
+        """Whether a new rotation is the file that we held open as the live one, or its copy."""
+        entries = self._listing.logs[log]
+        heirs = {entry.stat.identity for entry in entries if entry.sighting == HEIR}
+        return any(
+            heirs & {entry.stat.identity, *entry.originals}
+            for entry in entries
+            if entry.paths and log in entry.rotation_of
+        )
 
     def _has_unadmitted_occupant(self, log: Log) -> bool:
         """What has the name may not have been taken in, as a second link to a file is not."""
@@ -425,20 +455,44 @@ class _Reconciliation:
             entries = [entry for entry in self._listing.logs[log] if entry not in self._file_of]
         else:
             entries = [each.entry for each in self._arrivals(log) if ours and not each.is_old]
-        return any(log in entry.rotation_of and entry.first_log is not log for entry in entries)
+        news = (entry for entry in entries if entry.stat.identity not in log.declined)
+        return any(log in entry.rotation_of and entry.first_log is not log for entry in news)
+
+    def _has_strays(self, log: Log) -> bool:
+        """Whether the live file has just gone, and later ones have names that we cannot learn."""
+        live, own = log.live, os.path.basename(log.target or log.path)
+        if not live or live in self._entry_of or live.missing_since is not None:
+            return False
+        since = live.stat.modified - _CLOCK_ERROR
+        return any(
+            is_stray(os.path.basename(entry.name), own) and entry.stat.modified > since
+            for entry in self._listing.logs[log]
+            if not (entry.logs() or entry in self._file_of)
+        )
 
     def _count_new_inodes(self, log: Log) -> int:
         kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
-        empty = {file.stat.identity for file in log.files if file.is_empty and file.state in ACTIVE}
+        empty = {f.stat.identity: f for f in log.files if f.is_empty and f.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
         new.update(e for e in self._listing.logs[log] if e.was_created and e.first_log is log)
-        return sum(
+
+        def was_empty(entry: Entry) -> bool:
+            """A rotation's inode is given out again, and does not go back to the log's name."""
+            file = empty.get(entry.stat.identity)
+            return bool(file and not entry.was_created and (file is log.live or not entry.log))
+
+        found = sum(
             not (entry.stat.identity in kept or entry.stat.identity in self._listing.held)
-            and (entry.was_created or entry.stat.identity not in empty)
             for entry in new
-            if entry.stat.modified >= self._listing.unwatched
+            if entry.stat.modified >= self._listing.unwatched and not was_empty(entry)
         )
+        # A known empty file that has lost its inode is among them, if it was filled or compressed.
+        inodes = {entry.stat.identity for entry in new}
+        archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
+        lost = [f for i, f in empty.items() if f.stat.path and not (i in inodes or i in kept)]
+        filled = sum(file.may_be_longer and not file.handle for file in lost)
+        return found - filled - min(archives, len(lost) - filled)
 
     def _has_kept_its_inode(self, file: KnownFile) -> bool:
         return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity

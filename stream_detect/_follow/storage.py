@@ -62,7 +62,7 @@ class Damaged(ValueError):
 def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Position:
     """As far as the consumer has committed. It may be in the middle of the file `reading`."""
     position = Position([], [], log.rotations_before, log.watermark, log.styles, log.counts_up)
-    newest = next((file for file in reversed(log.files) if file.length), None)
+    in_use = log.in_use
     for file in log.files:
         state, checkpoint, stat = file.state, file.committed, file.stat
         saved = SavedFile(file.id, state, stat.version, file.fingerprint, checkpoint)
@@ -71,8 +71,7 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
         elif file.gap:
             position.files.append(file.gap._replace(reason=""))
         else:
-            # Until a later file has data, the writer may be using a rotated one.
-            is_in_use = state is State.LIVE or (file is newest and bool(stat.path))
+            is_in_use = state is State.LIVE or file is in_use
             is_read = checkpoint.offset >= file.length and not file.may_be_longer
             is_quiet = is_read and stat.modified <= (now - _QUIET) * 1e6
             position.files.append(
@@ -83,8 +82,6 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
                     is_quiet=is_quiet or file.was_quiet,
                 )
             )
-    if log.census.in_doubt_since is not None:
-        position.files[:0] = [Gap("unseen")] * log.census.unseen
     return position
 
 

@@ -12,6 +12,8 @@ from log_support import COMPRESSORS, compress, write, zstd
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
+#: It fills a fingerprint's head.
+BANNER = "#" * 1500
 
 
 @pytest.mark.parametrize("alertness", range(5))
@@ -506,3 +508,74 @@ def test_a_lookalike_that_is_renamed_again_and_again_does_not_wait_for_ever(star
         rotate(log)
         log.touch()
     assert [line.text for line in shipper.lines[2:]] == ["banner", "new"]
+
+
+@both
+def test_a_file_is_replaced_by_longer_copies_and_compressed_before_a_listing(start, log, pattern):
+    log.touch()
+    shipper = start(pattern, is_notified=False)
+    write(log, "first")
+    replace_with_more(log, "second")
+    compress(log.rename("app.log.1"))
+    expect(shipper, "first", "second")
+
+
+@needs_events
+def test_a_file_is_replaced_by_a_longer_copy_twice_between_two_listings(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    for line in "second", "third":
+        replace_with_more(log, line)
+        shipper.notice()
+    expect(shipper, "second", "third")
+
+
+def replace_with_more(log, line):
+    shutil.copy(log, ".draft")
+    write(".draft", line)
+    os.replace(".draft", log)
+
+
+def test_an_archive_whose_inode_has_gone_to_another_is_not_read_in_its_place(start, log):
+    write(log, "first", age=9)
+    (shipper := start(most_open=0)).stop()
+    write(log, "second")
+    archive = compress(log.rename("app.log.1"))
+    log.touch()
+    shipper.start()
+    archive.write_bytes(gzip.compress(b"a later file\n"))
+    shipper.take(1)
+    assert shipper.lines == []
+    expect(shipper, "a later file", gaps=1)
+
+
+def test_an_empty_log_is_filled_and_copytruncated_between_two_polls(start, log):
+    write(log, age=9)
+    expect(shipper := start("app.log", is_notified=False))
+    write(log, "first")
+    shutil.copy(log, "app.1.log")
+    log.write_bytes(b"")
+    expect(shipper, "first")
+
+
+def test_a_shorter_file_from_another_hour_is_no_cut_copy(start, log):
+    write(log, BANNER, "a long first line")
+    expect(shipper := start(), BANNER, "a long first line")
+    shipper.stop()
+    log.write_bytes(b"")
+    write("app.log.1", BANNER, "short", age=3600)
+    expect(shipper, BANNER, "short", gaps=1)
+
+
+@pytest.mark.parametrize(("log", "other"), [("a.log", "b.log"), ("b.log", "a.log")])
+def test_a_likeness_to_another_logs_file_does_not_hide_a_copy(start, log, other):
+    os.mkdir("old")
+    write(other, BANNER, "a much longer first line", age=9)
+    write(log, BANNER, "first", age=9)
+    (shipper := start(rotations="old/*")).catch_up()
+    shipper.stop()
+    os.rename(other, "old/@4000000000000001.s")
+    os.utime("old/@4000000000000001.s")
+    replace_with_more(log, "second")
+    os.rename(log, "old/@4000000000000002.s")
+    expect(shipper, "second")

@@ -3,11 +3,12 @@
 import gzip
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from aio_support import append, rotate
 from log_shipper import expect, needs_events
-from log_support import write
+from log_support import compress, write
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 
@@ -124,6 +125,74 @@ def test_a_gap_that_was_not_reported_before_a_stop_keeps_its_fields(start, log, 
     log.unlink()
     shipper.start()
     shipper.watch(2)
+    shipper.stop()
+    expect(shipper, gaps=1)
+    assert fields(shipper) == [("missing", shipper.lines[0].file_id, 6, True)]
+
+
+@pytest.mark.parametrize("is_notified", [False, True])
+def test_a_late_write_to_a_closed_rotation_that_is_then_deleted(start, log, is_notified):
+    write(log, "first")
+    shipper = start(most_open=0, is_notified=is_notified)
+    rotated = log.rename("app.log.1")
+    log.touch()
+    expect(shipper, "first")
+    write(rotated, "late")
+    log.rename("app.log.2")
+    log.touch()
+    rotated.unlink()
+    expect(shipper, gaps=1)
+    assert fields(shipper) == [("missing", shipper.lines[0].file_id, 6, False)]
+
+
+@needs_events
+def test_an_unseen_file_is_reported_before_the_lines_that_follow_it(start, log):
+    write(log, "file 0", age=9)
+    expect(shipper := start(), "file 0")
+    for number in 1, 2:
+        log.unlink()
+        write(log, f"file {number}")
+    shipper.watch()
+    shipper.take(1)
+    expect(shipper, "file 2", gaps=1)
+    assert shipper.gaps[0].before == 1
+
+
+@needs_events
+def test_copytruncate_of_an_empty_log_that_keeps_one_rotation_is_no_gap(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    for number in range(1, 4):
+        shutil.copy(log, f"app.log.{number}")
+        log.write_bytes(b"")
+        shipper.notice()
+        compress(f"app.log.{number}")
+        Path(f"app.log.{number - 1}.gz").unlink(missing_ok=True)
+        expect(shipper)
+
+
+def test_a_file_that_was_seen_to_be_empty_is_not_missed(start, log):
+    write(log, "first", age=9)
+    expect(shipper := start(most_open=0), "first")
+    shipper.stop()
+    log.rename("app.log.1")
+    append("app.log.2.gz", gzip.compress(b""))
+    write(log, "new")
+    shipper.start()
+    os.unlink("app.log.2.gz")
+    shipper.watch(1)
+    expect(shipper, "new")
+
+
+def test_a_file_has_one_gap_although_it_is_missed_in_two_runs(start, log):
+    write(log, "first", "second")
+    shipper = start("app.log", most_open=0)
+    shipper.take(1)
+    write(log, "third")
+    shipper.watch(1)
+    log.unlink()
+    for _ in range(2):
+        shipper.watch(2)
     shipper.stop()
     expect(shipper, gaps=1)
     assert fields(shipper) == [("missing", shipper.lines[0].file_id, 6, True)]

@@ -119,3 +119,23 @@ def test_old_files_stay_unread_although_the_first_listing_has_to_wait(start, log
     expect(shipper, seconds=1)
     archive.write_bytes(data)
     expect(shipper, "file 2", "file 3")
+
+
+@both
+def test_the_saved_file_is_found_by_its_content_under_a_name_that_starts_alike(start, log, pattern):
+    write(log, "file 1", age=60)
+    expect(shipper := start(pattern), "file 1")
+    shipper.stop()
+    write(log, "its rest", age=55)
+    for number in 1, 2:
+        compress(rotate_to(log, NAMES[0], number))
+    expect(shipper, "its rest", "file 2", "file 3")
+
+
+@both
+def test_such_names_are_a_gap_if_the_live_file_has_gone_between_two_polls(start, log, pattern):
+    write(log, "file 1", age=60)
+    expect(shipper := start(pattern, is_notified=False), "file 1")
+    rotations = [rotate_to(log, NAMES[0], number) for number in (1, 2)]
+    rotations[0].unlink()
+    expect(shipper, "file 3", gaps=1)

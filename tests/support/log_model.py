@@ -271,6 +271,8 @@ class History:
             for file in rotator.files:
                 file.was_out_of_reach |= file.is_removed and not (shipper.feed and is_alert)
             self.note_whether_order_shows(rotator)
+            if rotator.naming == "log4j2 counting" and not (shipper.feed and is_alert):
+                self.note_whether_doubtful_names_show(rotator)
             if rotator.naming == "unusual":
                 self.note_whether_names_show(rotator)
 
@@ -284,6 +286,12 @@ class History:
         has_clue = rotator.disk.is_orderly or self.stored(rotator, "counts_up") is not None
         if is_matched or (is_counted and not has_clue):
             for file in rotator.files:
+                file.may_be_out_of_turn = True
+
+    def note_whether_doubtful_names_show(self, rotator):
+        """With no known file among them, they look like other logs until the next rotation."""
+        if any(file.was_out_of_reach for file in rotator.files):
+            for file in rotator.files[-1 - len(rotator.rotations) : -1]:
                 file.may_be_out_of_turn = True
 
     def note_whether_names_show(self, rotator):
