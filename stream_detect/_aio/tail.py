@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from time import monotonic, time
 from types import TracebackType
@@ -167,6 +168,9 @@ class FollowStream(_LogStream[Line]):
         #: Lines that have been gathered for a batch, and since when.
         self._gathered: list[Line] = []
         self._gathered_at = 0.0
+        #: Old lines are freed from here as fast as new ones are made. A whole batch of new ones
+        #: would set off the garbage collector each time.
+        self._recent: deque[list[Line]] = deque(maxlen=8)
         #: The latest gaps, oldest first. Each has the `path` of its log.
         self.gaps: list[GapError] = []
 
@@ -250,14 +254,16 @@ class FollowStream(_LogStream[Line]):
                     break
                 self._gathered_at = self._gathered_at if gathered else monotonic()
                 gathered += lines
+                self._recent.append(lines)
                 if monotonic() >= deadline and not self._feed.items:
                     break
         finally:
             self._busy = False
         self._check_open()
-        batch, self._gathered = gathered[:max_lines], gathered[max_lines:]
-        self._in_hand = batch[-1] if batch else self._in_hand
-        return batch
+        self._gathered = gathered[max_lines:]
+        del gathered[max_lines:]
+        self._in_hand = gathered[-1] if gathered else self._in_hand
+        return gathered
 
     async def _next_lines(self, deadline: float) -> list[Line]:
         while item := await self._next_item(deadline):

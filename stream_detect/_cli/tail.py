@@ -8,6 +8,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from json.encoder import encode_basestring_ascii as quoted
 
 from stream_detect._cli.arguments import STANDARD_STREAM
@@ -197,18 +198,23 @@ class _Printer:
             self._doubted.add(path)
 
 
+_FIRST_FIELD = '{"text": '
+
+
 def _as_json(lines: Lines) -> str:
     """What `json.dumps` gives for each `Line`, put together a column at a time for speed."""
-
-    def last_fields(encoding: str | None, confidence: float) -> str:
-        origin = {"path": name_as_text(lines.path), "file_id": lines.file.id}
-        fields = {"encoding": encoding, "confidence": confidence, **origin}
-        return f", {json.dumps(fields)[1:]}\n"
-
-    batch, row = lines.batch, ['{"text": ', "", ', "offset": ', "", ', "end": ', "", ""]
-    texts, step = batch.lines, len(row)
-    parts = row * len(texts)
-    parts[1::step] = map(quoted, texts)
-    parts[3::step], parts[5::step] = batch.extents(repr)
-    parts[6::step] = batch.labels(last_fields)
+    batch, row = lines.batch, ["", ', "offset": ', "", ', "end": ', "", ""]
+    bounds, step = list(map(repr, batch.bounds())), len(row)
+    parts = row * len(batch.lines)
+    parts[0::step] = map(quoted, batch.lines)
+    parts[2::step], parts[4::step] = bounds[:-1], bounds[1:]
+    parts[5::step] = batch.labels(partial(_up_to_next_text, lines.path, lines.file.id))
+    parts[0], parts[-1] = _FIRST_FIELD + parts[0], parts[-1].removesuffix(_FIRST_FIELD)
     return "".join(parts)
+
+
+@lru_cache(256)
+def _up_to_next_text(path: str, file_id: str, encoding: str | None, confidence: float) -> str:
+    origin = {"path": name_as_text(path), "file_id": file_id}
+    fields = json.dumps({"encoding": encoding, "confidence": confidence, **origin})
+    return f", {fields[1:]}\n{_FIRST_FIELD}"

@@ -1,10 +1,9 @@
 """The follower's chunks, turned into lines or events: a decoder for each file. No I/O."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
-from functools import cache
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
 from stream_detect._errors import GapError
 from stream_detect._follow.follower import Follower
@@ -15,31 +14,6 @@ from stream_detect._follow.reading import Chunk, Ended, Failed, Lost, News
 from stream_detect._follow.waits import Timings
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.lines import Batch, Line
-
-T = TypeVar("T")
-
-
-class Events(NamedTuple):
-    """Finished events, with the interface of a batch of lines."""
-
-    events: list[Line]
-
-    @property
-    def lines(self) -> list[str]:
-        return [event.text for event in self.events]
-
-    def bounds(self) -> list[int]:
-        return [self.events[0].offset, *(event.end for event in self.events)]
-
-    def extents(self, spell: Callable[[int], T]) -> tuple[list[T], list[T]]:
-        return [spell(e.offset) for e in self.events], [spell(e.end) for e in self.events]
-
-    def labels(self, label: Callable[[str | None, float], T]) -> list[T]:
-        label = cache(label)
-        return [label(event.encoding, event.confidence) for event in self.events]
-
-    def records(self, path: str | None, file_id: str | None) -> list[Line]:
-        return [Line(*event[:5], path, file_id) for event in self.events]
 
 
 class EventGrouper:
@@ -96,7 +70,7 @@ class EventGrouper:
 class Lines(NamedTuple):
     file: KnownFile
     path: str
-    batch: Batch | Events
+    batch: Batch
     #: The answer for the file, and what has been replaced in it.
     result: Detection
     replacements: Replacements
@@ -188,18 +162,14 @@ class FileLines:
 
     def _collect(self, now: float, *, ends_event: bool = False) -> list[Item]:
         pipeline, events = self.pipeline, self._events
-        found: list[Batch | Events | Trouble] = []
+        found: list[Batch | Trouble] = []
         for item in drain(pipeline):
             if not isinstance(item, Batch):
-                if events and (finished := events.finish()):
-                    found.append(Events(finished))
-                found.append(self._trouble(item))
-            elif not events:
-                found.append(item)
-            elif finished := events.add(item.records(), now):
-                found.append(Events(finished))
-        if events and ends_event and (finished := events.finish()):
-            found.append(Events(finished))
+                found += [*_batches(events.finish() if events else []), self._trouble(item)]
+            else:
+                found += _batches(events.add(item.records(), now)) if events else [item]
+        if events and ends_event:
+            found += _batches(events.finish())
 
         self.deadline = pipeline.deadline(now)
         if events and self.deadline == math.inf:
@@ -228,6 +198,11 @@ class FileLines:
 
     def _checkpoint(self) -> Checkpoint:
         return Checkpoint(self.pipeline.offset(), self.pipeline.skipping)
+
+
+def _batches(events: list[Line]) -> list[Batch]:
+    """The first may have begun in an earlier span, and so be parted from the next by a BOM."""
+    return [Batch.of(part) for part in (events[:1], events[1:]) if part]
 
 
 #: All files but so many are made to take up as little memory as they can.

@@ -9,9 +9,10 @@ Lines are cut from a span's text in bulk. Their offsets are worked out only if s
 import re
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from io import StringIO
-from itertools import pairwise, repeat
-from typing import NamedTuple, TypeAlias, TypeVar
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from stream_detect._decoding.spans import Span
 from stream_detect._errors import DecodeError, LineTooLongError
@@ -84,9 +85,9 @@ def _offset_of(place: _Place) -> int:
 
 
 class Batch:
-    """Lines that follow each other. All but the first lie wholly in one span."""
+    """Lines that follow each other. As they are cut, all but the first lie wholly in one span."""
 
-    __slots__ = ("_bounds", "_first_detection", "_start", "end", "lines")
+    __slots__ = ("_bounds", "_first_detection", "_records", "_start", "end", "lines")
 
     def __init__(
         self, lines: list[str], start: _Place, end: _Place, first_detection: Detection = _ASCII
@@ -94,6 +95,15 @@ class Batch:
         self.lines, self._start, self.end = lines, start, end
         self._first_detection = first_detection
         self._bounds: list[int] | None = None
+        self._records: list[Line] | None = None
+
+    @classmethod
+    def of(cls, records: list[Line]) -> "Batch":
+        """For text that has been put together from several spans."""
+        batch = cls([line.text for line in records], records[0].offset, records[-1].end)
+        batch._bounds = [records[0].offset] + [line.end for line in records]
+        batch._records = records
+        return batch
 
     def bounds(self) -> list[int]:
         """Where each line starts, and then where the last one ends."""
@@ -107,13 +117,11 @@ class Batch:
                 self._bounds += ends.offsets()[last + 1 - max(count, 1) : last + 1]
         return self._bounds
 
-    def extents(self, spell: Callable[[int], T]) -> tuple[list[T], list[T]]:
-        """Where the lines start, and where they end."""
-        bounds = list(map(spell, self.bounds()))
-        return bounds[:-1], bounds[1:]
-
     def labels(self, label: Callable[[str | None, float], T]) -> list[T]:
         """What `label` makes of each line's encoding and confidence. It is called once for many."""
+        if self._records:
+            label = cache(label)
+            return [label(line.encoding, line.confidence) for line in self._records]
         first = label(*self._first_detection[:2])
         if isinstance(self.end, int) or len(self.lines) == 1:
             return [first]
@@ -122,18 +130,25 @@ class Batch:
         usual = label(*detection[:2])
         may_be_ascii = (ends.delimiter or "").isascii() and not applies_to_ascii(detection)
         plain = label(*_ASCII[:2]) if may_be_ascii else usual
-        labels = [plain if line.isascii() else usual for line in self.lines]
+        is_ascii = str.isascii
+        labels = [plain if is_ascii(line) else usual for line in self.lines]
         labels[0] = first
         return labels
 
     def records(self, path: str | None = None, file_id: str | None = None) -> list[Line]:
-        bounds = self.bounds()
-        encodings = self.labels(lambda encoding, _: encoding)
-        confidences = self.labels(lambda _, confidence: confidence)
-        origin = repeat(path), repeat(file_id)
-        fields = zip(self.lines, bounds, bounds[1:], encodings, confidences, *origin, strict=False)
-        # Line's own constructor takes three times as long.
-        return list(map(tuple.__new__, repeat(Line), fields))
+        return _records(self.lines, self.bounds(), self.labels(lambda *pair: pair), path, file_id)
+
+
+def _records(
+    texts: list[str], bounds: list[int], labels: list[Any], path: str | None, file_id: str | None
+) -> list[Line]:
+    # Line's own constructor takes three times as long.
+    new, kind, records = tuple.__new__, Line, []
+    for index in range(len(texts)):
+        encoding, confidence = labels[index]
+        fields = texts[index], bounds[index], bounds[index + 1], encoding, confidence, path, file_id
+        records.append(new(kind, fields))
+    return records
 
 
 class LineSplitter:
