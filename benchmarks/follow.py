@@ -4,7 +4,8 @@
 
 Takes about a minute and a half. The peers are rsyslog's imfile, if `rsyslogd` is installed, and
 pygtail. Each copier is a process with a state of its own, and is timed from its start until the
-last line is in its output. Words on the command line choose the parts: idle, many, speed, memory.
+last line is in its output. Words on the command line choose the parts: idle, first, many,
+memory, speed.
 """
 
 import asyncio
@@ -86,6 +87,23 @@ async def idle_and_latency() -> None:
             writer.join()
             median, worst = statistics.median(delays) * 1000, max(delays) * 1000
             print(f"From write to line among them: median {median:.1f} ms, worst {worst:.1f} ms")
+
+
+async def first_line_latency() -> None:
+    def rotate_now_and_then() -> None:
+        for _ in range(50):
+            time.sleep(0.05)
+            (logs / "app0.log").replace(logs / "app0.log.1")
+            append(logs / "app0.log", f"{time.perf_counter()}\n")
+
+    with folder_of(1) as logs:
+        async with sd.follow(logs / "*.log") as stream:
+            await take(stream, 1)
+            writer = threading.Thread(target=rotate_now_and_then)
+            writer.start()
+            delays = [-float((await anext(stream)).text) + time.perf_counter() for _ in range(50)]
+            writer.join()
+    print(f"To the first line after a rotation: median {statistics.median(delays) * 1000:.1f} ms")
 
 
 async def many_files() -> None:
@@ -192,8 +210,9 @@ async def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["idle", "many", "memory", "speed"]
-    for name, part in {"idle": idle_and_latency, "many": many_files, "memory": memory}.items():
+    parts = sys.argv[1:] or ["idle", "first", "many", "memory", "speed"]
+    others = {"first": first_line_latency, "many": many_files, "memory": memory}
+    for name, part in {"idle": idle_and_latency, **others}.items():
         if name in parts:
             asyncio.run(part())
     if "speed" in parts:

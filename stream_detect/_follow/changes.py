@@ -11,15 +11,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from threading import Lock
+from time import monotonic
 from typing import NamedTuple
 
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.files import Descriptors, Identity, LogFile, look_up, open_file
+from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import Glob, is_compressed, list_folder, names_below
 from stream_detect._follow.reading import ReadAhead
 
 #: Seconds. A folder's time may be this coarse, so it can change again without showing it.
 _CLOCK_STEP = 2.0
+#: Seconds after which a truncation is no longer expected to follow a rotator's last step.
+_LONGEST_COPY = 1.0
 
 
 class _Snapshot(NamedTuple):
@@ -120,7 +124,16 @@ class Changes:
     caught: dict[str, bool] = field(default_factory=dict)
     #: The name that the last renamed file had, unless that is a known log's.
     renamed_newcomer: str = ""
+    #: Whether that file was a known rotation, which is only making room for the next.
+    is_shifting: bool = False
+    #: Whether a log has come, gone or been truncated.
+    has_rotated: bool = False
     has_overflowed: bool = False
+
+    @property
+    def may_precede_truncation(self) -> bool:
+        """A rotator is at work, and has not got to the log itself."""
+        return bool(self.moved) and not self.has_rotated
 
 
 class Inbox:
@@ -132,9 +145,23 @@ class Inbox:
         self._lock = Lock()
         self._changes: Changes | None = None
         self._is_closed = False
+        #: The live file of the log whose rotator was last seen at work, and until when that counts.
+        self._guarded: KnownFile | None = None
+        self._guard_ends_at = 0.0
 
-    def announce(self, events: list[tuple[Event, str]]) -> bool:
-        """Returns whether any concerns us."""
+    def guard(self) -> bool:
+        """Capture the new bytes of a log that may be truncated next. False if there is none."""
+        file = self._guarded
+        if file and not (monotonic() < self._guard_ends_at and self._ahead.capture(file)):
+            self._guarded = None
+        return self._guarded is not None
+
+    def _begin_guard(self, logs: Iterable[Log]) -> None:
+        for log in logs:
+            self._guarded, self._guard_ends_at = log.live, monotonic() + _LONGEST_COPY
+
+    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
+        """Returns all that is waiting to be taken."""
         with self._lock:
             # A path is looked at once for each kind of event, or we could never catch up.
             for (event, path), count in Counter(events).items():
@@ -142,7 +169,7 @@ class Inbox:
                 if not self._is_closed and (is_file or self._is_of_note(event, path)):
                     self._changes = self._changes or Changes()
                     self._note(self._changes, event, path, count * is_file)
-            return self._changes is not None
+            return self._changes
 
     def take(self) -> Changes | None:
         with self._lock:
@@ -178,10 +205,19 @@ class Inbox:
                 self._open(changes, path)
             for each in self._catalog.with_file(path):
                 if path in (each.path, each.target) and (live := each.live):
-                    self._ahead.capture(live)
+                    changes.has_rotated |= not self._ahead.capture(live)
             changes.written.setdefault(path, changes.moved.get(path))
         else:
+            was_shifting, changes.is_shifting = changes.is_shifting, False
+            if event is Event.RENAMED_AWAY and not log and path not in changes.moved:
+                changes.is_shifting = files == 1 and bool(self._catalog.with_file(path))
+                self._begin_guard(self._catalog.with_file(path))
             changes.moved[path] = event
+            changes.has_rotated |= bool(log) or self._is_logs_name(path)
+            self._guarded = None if log else self._guarded
+            if was_shifting and event is Event.APPEARED and files == 1 and not log:
+                # Opening dozens of them would make us late for the truncation that follows.
+                return
             if event is Event.APPEARED and self._catalog.wants(path):
                 # A draft that was given its real name at once.
                 changes.created.pop(changes.renamed_newcomer, None)
@@ -193,6 +229,7 @@ class Inbox:
                 if event is Event.CREATED and not is_compressed(path):
                     is_caught = len(changes.opened) == opened_before + files
                     changes.caught[path] = changes.caught.get(path, True) and is_caught
+                    self._begin_guard(self._catalog.rotation_of(path))
                 # A socket, or a link that leads nowhere yet, is no file to be missed.
                 is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
                 if event is Event.CREATED and is_file and self._is_logs_name(path):

@@ -15,7 +15,7 @@ from threading import Lock, RLock
 from time import monotonic, thread_time, time
 from typing import NamedTuple
 
-from stream_detect._follow.changes import Event
+from stream_detect._follow.changes import Changes, Event
 from stream_detect._follow.decoding import Decoders, Item, Lines, Progress, Trouble
 from stream_detect._follow.files import descriptor_budget
 from stream_detect._follow.follower import Follower
@@ -161,8 +161,11 @@ class Feed:
 
     # For the watcher
 
-    def announce(self, events: list[tuple[Event, str]]) -> bool:
+    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
         return self.follower.inbox.announce(events)
+
+    def guard(self) -> bool:
+        return self.follower.inbox.guard()
 
     def shut_down(self) -> None:
         try:

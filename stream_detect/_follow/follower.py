@@ -320,8 +320,9 @@ class Follower:
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
             return file.is_suspect and not self._waits.has_reported(file.stat.path)
-        if file.gap:
-            return True
+        if file.gap or file.is_done:
+            # A rotation that has expired can wait for the poll.
+            return bool(file.gap)
         return not file.is_gone and now <= file.missing_since + self.timings.gap_patience
 
     def _forget(self, log: Log) -> None:

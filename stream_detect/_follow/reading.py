@@ -289,17 +289,20 @@ class ReadAhead:
         #: For each file, an offset and the bytes from there on.
         self._captured: dict[KnownFile, tuple[int, bytes]] = {}
 
-    def capture(self, file: KnownFile) -> None:
+    def capture(self, file: KnownFile) -> bool:
+        """False if it has been truncated."""
         handle, (_, _, end, tail_size, tail) = file.handle, file.fingerprint
         start = min(file.offset, end - tail_size)
         if not (handle and tail_size) or end - start >= _MOST_BYTES_AHEAD:
-            return
+            return True
         # Another thread may close it meanwhile.
         with suppress(OSError, ValueError):
             data = handle.read_at(start, _MOST_BYTES_AHEAD)
             # In one read with the fingerprint's bytes, so they cannot be from after a truncation.
-            if crc32(data[end - tail_size - start : end - start]) == tail:
-                self._keep(file, start, data)
+            if crc32(data[end - tail_size - start : end - start]) != tail:
+                return False
+            self._keep(file, start, data)
+        return True
 
     def take(self, file: KnownFile) -> bytes:
         """What it has beyond the file's offset."""

@@ -7,6 +7,7 @@ does what takes time: listing, polling and saving. They end when the last feed i
 import atexit
 import logging
 import os
+import select
 import sys
 import time
 from collections import defaultdict
@@ -16,10 +17,10 @@ from threading import Event as Flag
 from threading import Lock, RLock, Thread
 from typing import Protocol
 
-from stream_detect._follow.changes import Event
+from stream_detect._follow.changes import Changes, Event
 from stream_detect._follow.waits import TICK, logger
 
-#: Milliseconds that `read` waits for an event.
+#: Milliseconds that we wait for an event.
 _TIMEOUT = 100
 THREAD_NAME = "stream_detect watcher"
 
@@ -30,8 +31,11 @@ class Notifications(Protocol):
 
     def remove(self, folder: str) -> None: ...
 
+    def wait(self) -> None:
+        """Until there are events, or for a moment. It may leave the waiting to `read`."""
+
     def read(self) -> list[tuple[Event, str]]:
-        """Some events with their paths, or none after a moment. Raises OSError."""
+        """Some events with their paths. Raises OSError."""
 
     def close(self) -> None: ...
 
@@ -55,6 +59,9 @@ class Inotify:
         self._mask = flags.CREATE | flags.MODIFY | flags.MOVED_TO | flags.MOVED_FROM
         self._mask |= flags.DELETE | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR
         self._inotify = INotify()
+        if sys.platform != "win32":
+            self._poll = select.poll()
+            self._poll.register(self._inotify, select.POLLIN)
         self._lock = RLock()
         #: The system knows a folder by one watch, and we may know it under several names.
         self._watches: dict[str, int] = {}
@@ -79,8 +86,11 @@ class Inotify:
                 with suppress(OSError):
                     self._inotify.rm_watch(watch)
 
-    def read(self, timeout: int = _TIMEOUT) -> list[tuple[Event, str]]:
-        raw_events = self._inotify.read(timeout)
+    def wait(self) -> None:
+        self._poll.poll(_TIMEOUT)
+
+    def read(self) -> list[tuple[Event, str]]:
+        raw_events = self._inotify.read(0)
         events: list[tuple[Event, str]] = []
         with self._lock:
             for watch, mask, _, name in raw_events:
@@ -111,6 +121,9 @@ class Watchfiles:
 
     def remove(self, folder: str) -> None:
         self._folders, self._is_stale = self._folders - {folder}, True
+
+    def wait(self) -> None:
+        pass
 
     def read(self) -> list[tuple[Event, str]]:
         if self._is_stale or not self._batches:
@@ -176,7 +189,7 @@ open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "li
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
 #: So many rounds of notifications need no rest. A truncation follows its copy within one.
 _BURST = 1000
-#: Seconds. A listing would compete with the other thread while a rotator is at work, so it waits.
+#: Seconds that a listing waits for a truncation, so as not to compete with the other thread then.
 _ROTATOR_HEAD_START = 0.02
 #: Seconds for which we only poll, after notifications have failed.
 _RETRY = 5.0
@@ -185,8 +198,11 @@ _RETRY = 5.0
 class Subscriber(Protocol):
     """What a watcher needs of a feed."""
 
-    def announce(self, events: list[tuple[Event, str]]) -> bool:
-        """Take note without delay. Returns whether an `update` is wanted."""
+    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
+        """Take note without delay. Returns what is waiting for an `update`."""
+
+    def guard(self) -> bool:
+        """Save what a truncation would lose. Returns whether one is still expected."""
 
     def update(self) -> None:
         """Do what is due. It is also called at every tick."""
@@ -222,8 +238,9 @@ class SharedWatcher:
         self._threads: list[Thread] = []
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
-        self._notified: dict[Subscriber, None] = {}
-        self._news, self._has_moves = Flag(), False
+        self._notified: dict[Subscriber, Changes] = {}
+        self._news = Flag()
+        self._guarded: Subscriber | None = None
 
     def add(self, feed: Subscriber) -> None:
         with self._lock:
@@ -297,6 +314,10 @@ class SharedWatcher:
         rested_at = 0.0
         with closing(source):
             while not stop.is_set():
+                source.wait()
+                # Before anything else, as finding out what has happened takes five times as long.
+                if self._guarded and not self._guarded.guard():
+                    self._guarded = None
                 try:
                     events = source.read()
                 except OSError as error:
@@ -316,19 +337,21 @@ class SharedWatcher:
             for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
                 news[feed].append((event, path))
         for feed, its_events in news.items():
-            if feed.announce(its_events):
-                self._has_moves |= any(event is not Event.WRITTEN for event, _ in its_events)
-                self._notified[feed] = None
-                self._news.set()
+            if changes := feed.announce(its_events):
+                if changes.moved:
+                    self._guarded = feed
+                was_waiting, self._notified[feed] = feed in self._notified, changes
+                if not (was_waiting and changes.may_precede_truncation):
+                    self._news.set()
 
     def _update(self, stop: Flag) -> None:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))
-            if self._has_moves:
-                time.sleep(_ROTATOR_HEAD_START)
-                self._has_moves = False
             self._news.clear()
+            if any(each.may_precede_truncation for each in self._notified.copy().values()):
+                self._news.wait(_ROTATOR_HEAD_START)
+                self._news.clear()
             with self._lock:
                 if not self._feeds:
                     self._is_running, self._notifications = False, None

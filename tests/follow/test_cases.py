@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from aio_support import append, rotate
 from log_shipper import expect, needs_events
-from log_support import COMPRESSORS, compress, write, zstd
+from log_support import COMPRESSORS, compress, open_files, write, zstd
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
@@ -579,3 +579,28 @@ def test_a_likeness_to_another_logs_file_does_not_hide_a_copy(start, log, other)
     replace_with_more(log, "second")
     os.rename(log, "old/@4000000000000002.s")
     expect(shipper, "second")
+
+
+@needs_events
+def test_rotations_that_only_make_room_are_not_opened_on_sight(start, log):
+    for number in range(1, 9):
+        write(f"{log}.{number}", f"old {number}")
+    write(log, "first")
+    expect(shipper := start(), "first")
+    for number in reversed(range(1, 9)):
+        os.rename(f"{log}.{number}", f"{log}.{number + 1}")
+    shipper.notice()
+    assert open_files(log.parent) == ["app.log", "state.lock"]
+
+
+@needs_events
+def test_once_a_copy_is_announced_new_bytes_are_kept_before_events_are_read(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    shutil.copy(log, f"{log}.1")
+    shipper.notice()
+    write(log, "in neither file")
+    assert shipper.feed.guard()
+    log.write_bytes(b"")
+    assert not shipper.feed.guard()
+    expect(shipper, "in neither file")

@@ -48,7 +48,7 @@ class Watcher:
             self.source.remove(folder)
 
     def events(self):
-        return self.source.read(0) if self.source else []
+        return self.source.read() if self.source else []
 
     def close(self):
         if self.source:
