@@ -182,7 +182,7 @@ class Siblings:
 
     def strays(self, log: Log) -> Iterator[str]:
         """Files that are no log's, but have this one's name and a stamp in some unknown style."""
-        own = os.path.basename(log.target or log.path)
+        own = log.own_name
         for folder, name in self._starting_with({own}, log):
             path = os.path.join(folder, name)
             if not (log.stamp(name) or self._catalog.is_concerned(path)) and is_stray(name, own):

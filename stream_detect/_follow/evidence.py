@@ -12,8 +12,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
-from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
-from stream_detect._follow.paths import Stamp, uncompressed
+from stream_detect._follow.logs import NEVER_READ, Census, Gap, State
+from stream_detect._follow.paths import Example, Stamp, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
@@ -35,6 +35,60 @@ class Content(Enum):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class FileFacts:
+    """A `KnownFile` at the time of a listing."""
+
+    state: State
+    stat: Stat
+    fingerprint: Fingerprint
+    head: bytes
+    is_empty: bool
+    is_done: bool
+    is_suspect: bool
+    has_unread: bool
+    may_be_longer: bool
+    was_quiet: bool
+    missing_since: float | None
+    is_gone: bool
+    #: The gap, if it should turn out to be missing.
+    loss: Gap
+    #: The inode that we hold open for it, and whether that has been deleted with its content whole.
+    held: Identity | None
+    is_deleted: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class LogFacts:
+    """A `Log` at the time of a listing."""
+
+    path: str
+    own_name: str
+    homes: tuple[str, ...]
+    files: tuple[FileFacts, ...]
+    live: FileFacts | None
+    in_use: FileFacts | None
+    watermark: int
+    starts_at_end: bool
+    has_rotated: bool
+    counts_up: bool | None
+    example: Example | None
+    census: Census
+    declined: frozenset[Identity]
+
+    #: The entries that may belong to it, and the one that has its name.
+    candidates: tuple[Identity, ...]
+    occupant: Identity | None
+    #: If it is a link, the stamps in the names of the file that it leads to.
+    target_stamps: tuple[Stamp, ...]
+    #: The paths that count as its rotations only because `rotations=` has been changed.
+    newly_matched: frozenset[str]
+    #: Some of its files could not be looked for.
+    is_incomplete: bool
+    #: The very folder that its glob starts from is missing. It may come back.
+    is_unmounted: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     """A file on disk. If we hold it open, it need not have a name that we can see."""
 
@@ -43,54 +97,46 @@ class Entry:
     name: str
     paths: tuple[str, ...]
     #: The log whose name it has, and those whose rotation it is named like.
-    log: Log | None
-    rotation_of: Mapping[Log, Stamp]
+    log: LogFacts | None
+    rotation_of: Mapping[LogFacts, Stamp]
     #: Whether a glob asks for it, and whether one would if it were not compressed.
     is_wanted: bool
     is_wanted_when_plain: bool
 
     #: The log whose name it had when we opened it, and a number that rises with that time.
-    first_log: Log | None
+    first_log: LogFacts | None
     sighting: int | None
     #: Whether it was made under that name, rather than renamed to it.
     was_created: bool
 
-    content: Content
     is_archive: bool
-    head: bytes
-    fingerprint: Fingerprint
-    matches: Mapping[KnownFile, Match]
+    matches: Mapping[FileFacts, Match]
+    content: Content = Content.KNOWN
+    head: bytes = b""
+    fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009 (it is immutable)
     #: The entries that start with all of its bytes, and for how many seconds that has been so.
-    originals: tuple[Identity, ...]
-    copied_for: float
+    originals: tuple[Identity, ...] = ()
+    copied_for: float = 0.0
 
-    def logs(self) -> list[Log]:
+    def logs(self) -> list[LogFacts]:
         """All that it may belong to."""
         return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
 
 
 class Listing(NamedTuple):
     now: float
+    logs: tuple[LogFacts, ...]
+    entries: Mapping[Identity, Entry]
     #: Files modified before this time, in microseconds, are too old to be read.
     too_old: int
     #: Files modified before this one were made before we watched, and so were never announced.
     unwatched: int
-    entries: Mapping[Identity, Entry]
-    #: The logs that were looked at, each with the entries that may belong to it.
-    logs: Mapping[Log, tuple[Entry, ...]]
-    #: The inodes that we hold open for known files.
-    held: frozenset[Identity]
-    #: Known files that have been deleted, but that we hold open with their content whole.
-    deleted: frozenset[KnownFile]
-    #: Logs of which some files could not be looked for.
-    incomplete: frozenset[Log]
-    #: Logs for which the very folder that a glob starts from is missing. It may come back.
-    unmounted: frozenset[Log]
-    #: Archives that lie beside their originals. They are no entries yet.
-    being_made: frozenset[Identity]
 
-    def occupant(self, log: Log) -> Entry | None:
-        return next((entry for entry in self.logs[log] if log.path in entry.paths), None)
+    def entries_of(self, log: LogFacts) -> list[Entry]:
+        return [self.entries[each] for each in log.candidates if each in self.entries]
+
+    def occupant(self, log: LogFacts) -> Entry | None:
+        return self.entries.get(log.occupant) if log.occupant else None
 
 
 class Rank(NamedTuple):
@@ -109,7 +155,7 @@ class Rank(NamedTuple):
     is_unfinished: bool
 
 
-def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | None:
+def rank(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> Rank | None:
     """None if `entry` cannot be `file`."""
     match = entry.matches[file]
     if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
@@ -131,7 +177,7 @@ def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | No
     )
 
 
-def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:
+def _may_be_cut_copy(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> bool:
     """Copytruncate may have made it before the file's last lines were written."""
     occupant = log in entry.rotation_of and listing.occupant(log)
     was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
@@ -139,7 +185,7 @@ def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) 
     return bool(was_truncated) and 0 <= file.stat.modified - entry.stat.modified <= _COPY_LAG
 
 
-def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
+def _may_have_become(file: FileFacts, log: LogFacts, entry: Entry) -> bool:
     """Content that starts alike is not enough, as logs often start with the same banner."""
     match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
     if entry.stat.path == log.path:
@@ -204,7 +250,7 @@ def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
     return {counter - (start.counter or 0) for counter in alike if counter is not None}
 
 
-def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Entry]:
+def in_order(entries: list[Entry], log: LogFacts, counts_up: bool | None) -> list[Entry]:
     """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
 
     Each stronger kind rearranges the files that have it, among the places that they hold.
@@ -235,7 +281,7 @@ class Lookalike(NamedTuple):
     entry: Entry
     #: It starts with all the bytes of `entry`. `file` is the known file that it is, if any.
     original: Entry
-    file: KnownFile | None
+    file: FileFacts | None
 
     @property
     def is_beside_live_file(self) -> bool:

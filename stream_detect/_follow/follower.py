@@ -6,7 +6,7 @@ The watcher's threads call `inbox.announce` and `update`. The consumer's thread 
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from contextlib import nullcontext, suppress
 from threading import Lock
 from time import thread_time, time
@@ -14,11 +14,10 @@ from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.changes import Changes, Event, Folders, Inbox
-from stream_detect._follow.evidence import HEIR, Content, Entry, Listing
+from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
-    Identity,
     LogFile,
     Match,
     look_up,
@@ -265,18 +264,18 @@ class Follower:
             survey = Survey(self.catalog, found)
             survey.run(logs, list(self._unlisted), self._take_deleted)
             handles += _handles(found.logs)
-            Comparison(found, self._descriptors, self._waits).run()
-            if may_retry and (found.is_unsteady or survey.has_moved_on()):
+            listing = survey.freeze(self._options.too_old(), self._unwatched)
+            listing = Comparison(listing, found, self._descriptors, self._waits).run()
+            if may_retry and (found.is_unsteady or survey.has_moved_on(listing)):
                 raise Displaced
-            listing = found.freeze(self.catalog, self._options.too_old(), self._unwatched)
             plan = reconcile(listing, self.timings)
-            for log, example in plan.examples.items():
+            for facts, example in plan.examples.items():
+                log = self.catalog.logs[facts.path]
                 log.example = example
                 self.catalog.reindex_places(log)
             if plan.examples:
                 raise Displaced
-            opened = {identity: each.handle for identity, each in found.entries.items()}
-            apply(plan, listing, opened, self._options.find_start)
+            apply(plan, listing, found, self._options.find_start)
             handles += self._unlisted
             self._unlisted = []
         finally:
@@ -291,10 +290,15 @@ class Follower:
             for log in entry.logs()
             if not self._waits.has_reported(entry.name)
         }
-        for log in listing.logs.keys() - logs:
+        for log in found.logs.keys() - logs:
             self._follow_link(log)
-        for log in sorted(listing.logs, key=_age):
-            self._settle(log, listing, is_waiting=log in waiting or found.is_unsteady)
+        by_age = sorted(zip(found.logs, listing.logs, strict=True), key=lambda pair: _age(pair[0]))
+        for log, facts in by_age:
+            is_waiting = facts in waiting or found.is_unsteady
+            if log.files or log.occupant or is_waiting or facts.is_incomplete or self._is_kept(log):
+                self._settle(log, listing.now, is_waiting=is_waiting)
+            else:
+                self._forget(log)
         self.has_changed = True
 
     def _take_deleted(self) -> list[LogFile]:
@@ -302,14 +306,13 @@ class Follower:
         self._unlisted += deleted
         return deleted
 
-    def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
+    def _is_kept(self, log: Log) -> bool:
+        return log is self.only or os.path.islink(log.path)
+
+    def _settle(self, log: Log, now: float, *, is_waiting: bool) -> None:
         """After a listing, decide what is next for the log."""
         self._unsettled.pop(log, None)
-        is_present = log.files or log.occupant or is_waiting or log in listing.incomplete
-        if not (is_present or log is self.only or os.path.islink(log.path)):
-            self._forget(log)
-            return
-        if is_waiting or any(self._is_in_doubt(file, listing.now) for file in log.files):
+        if is_waiting or any(self._is_in_doubt(file, now) for file in log.files):
             self._unsettled[log] = None
         self.catalog.reindex(log)
         for file in log.files:
@@ -329,7 +332,7 @@ class Follower:
         self.catalog.remove(log)
         for each in self._watched.pop(log, ()):
             self._folders.discard(each)
-        for queue in self._ready, self._ready_again, self._lingering:
+        for queue in self._ready, self._ready_again, self._lingering, self._unsettled:
             queue.pop(log, None)
 
     def _follow_link(self, log: Log) -> None:
@@ -353,8 +356,9 @@ class Follower:
             logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
             if all(log in found.logs for log in logs):
                 del failures[path]
-        for log, error in found.failures:
+        for path, error in found.failures:
             if self._waits.must_report(error.filename, found.now):
+                log = self.catalog.logs[path]
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
                 self._failures.append(Failed(log, error, file))
 
@@ -390,70 +394,79 @@ def _is_out_of_date(file: KnownFile) -> bool:
     return look_up(file.stat.path) != file.stat
 
 
-#: The descriptor, if any, that is open for each entry.
-Handles: TypeAlias = Mapping[Identity, LogFile | None]
 #: Finds where to start in a log's live file, if what it holds is not all wanted.
 FindStart: TypeAlias = Callable[[Log, LogFile], int]
 
 
-def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart) -> None:
+def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) -> None:
     """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
-    newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
-    for file, (entry, place) in plan.moves.items():
-        _move(file, entry, handles[entry.stat.identity], listing, is_live=place.is_live)
+    now, logs = listing.now, dict(zip(listing.logs, found.logs, strict=True))
+    newcomers: defaultdict[LogFacts, list[KnownFile]] = defaultdict(list)
+    for was, (entry, place) in plan.moves.items():
+        file = found.files[was]
+        _move(file, was, entry, found.handles.get(entry.stat.identity), now, is_live=place.is_live)
         newcomers[place.log].append(file)
-    for log in listing.logs:
-        files: list[KnownFile] = []
-        for file in log.files:
-            if file in plan.doubts:
-                file.missing_since = None
-                files += [file] * plan.doubts[file]
-            elif file not in plan.moves:
-                files += _without_entry(file, plan, listing)
-            elif plan.moves[file][1].log is log:
-                files.append(file)
-        # A gap from before a crash gives way to a new one for the same file, which starts earlier.
-        lost = {gap.file_id: gap for file in log.files if (gap := plan.given_up.get(file))}
-        files = [f for f in files if not f.gap or lost.get(f.gap.file_id, f.gap) is f.gap]
-        staying = set(files)
-        files += [file for file in newcomers[log] if file not in staying]
-        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(log, ())]
-        for arrival in plan.arrivals.get(log, ()):
+    for facts, log in logs.items():
+        files = list(dict.fromkeys(_remaining(facts, plan, found) + newcomers[facts]))
+        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(facts, ())]
+        for arrival in plan.arrivals.get(facts, ()):
             # Nothing can have come before what has the live file's own descriptor.
             if arrival.entry.sighting != HEIR:
                 files, unseen = files + unseen, []
-            files += _admit(
-                arrival, handles[arrival.entry.stat.identity], log, listing.now, find_start
-            )
-        log.files = _with_live_file_last(files + unseen, listing.now)
+            handle = found.handles.get(arrival.entry.stat.identity)
+            files += _admit(arrival, handle, log, now, find_start)
+        log.files = _with_live_file_last(files + unseen, now)
 
-        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
-        log.counts_up = plan.directions.get(log, log.counts_up)
-        log.census = plan.censuses.get(log, log.census)
-        log.occupant = occupant.stat.identity if (occupant := listing.occupant(log)) else None
-        log.declined, log.waiting = listing.being_made, []
-        if log not in listing.incomplete:
+        log.has_rotated |= facts in plan.rotated and log.watermark != FRESH
+        log.counts_up = plan.directions[facts]
+        log.census = plan.censuses.get(facts, log.census)
+        log.occupant = facts.occupant if listing.occupant(facts) else None
+        log.declined, log.waiting = frozenset(found.being_made), []
+        if not facts.is_incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
-            if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
+            if log.example and not any(facts in entry.rotation_of for entry in plan.waiting):
                 log.adopt_example()
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
-        for log in entry.rotation_of:
-            log.declined |= {entry.stat.identity}
+        for facts in entry.rotation_of:
+            logs[facts].declined |= {entry.stat.identity}
     for entry in plan.waiting:
-        if (handle := handles[entry.stat.identity]) and (logs := entry.logs()):
-            logs[0].waiting.append(handle)
+        if (handle := found.handles.get(entry.stat.identity)) and entry.logs():
+            logs[entry.logs()[0]].waiting.append(handle)
+
+
+def _remaining(log: LogFacts, plan: Plan, found: Findings) -> list[KnownFile]:
+    """What is left of its known files, with the gaps that they leave."""
+    files: list[KnownFile] = []
+    for was in log.files:
+        file = found.files[was]
+        if was in plan.doubts:
+            file.missing_since = None
+            files += [file] * plan.doubts[was]
+        elif was not in plan.moves:
+            files += _without_entry(file, was, plan, found.now)
+        elif plan.moves[was][1].log is log:
+            files.append(file)
+    # A gap from before a crash gives way to a new one for the same file, which starts earlier.
+    lost = {gap.file_id: gap for was in log.files if (gap := plan.given_up.get(was))}
+    return [f for f in files if not f.gap or lost.get(f.gap.file_id, f.gap) is f.gap]
 
 
 def _move(
-    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
+    file: KnownFile,
+    was: FileFacts,
+    entry: Entry,
+    handle: LogFile | None,
+    now: float,
+    *,
+    is_live: bool,
 ) -> None:
-    match, is_deleted = entry.matches[file], file in listing.deleted
+    match, is_deleted = entry.matches[was], was.is_deleted
     if file.stat.path != entry.stat.path:
         # After a restart its last name is not known, and it may well have been this one.
         was_rotated = not file.stat.path and file.state is not State.LIVE
         file.has_own_name = was_rotated and entry.is_wanted
-    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, listing.now)
+    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, now)
     # A deleted file is read from its own descriptor, unless its copy has more or is live.
     if not is_deleted or match is Match.LONGER or is_live:
         file.handle, is_deleted = handle, False
@@ -469,23 +482,23 @@ def _move(
     if file.state in NEVER_READ:
         file.handle, file.length, file.may_be_longer = None, 0, False
     elif file.has_unread:
-        file.take_step(Step.GREW, listing.now)
+        file.take_step(Step.GREW, now)
 
 
-def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownFile]:
+def _without_entry(file: KnownFile, was: FileFacts, plan: Plan, now: float) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
     file.stat = file.stat._replace(path="")
-    if file in listing.deleted or file in plan.given_up:
-        file.take_step(Step.LOST_NAME, listing.now)
-    if file in listing.deleted and file.has_unread:
-        file.take_step(Step.GREW, listing.now)
-    if file in plan.missing:
+    if was.is_deleted or was in plan.given_up:
+        file.take_step(Step.LOST_NAME, now)
+    if was.is_deleted and file.has_unread:
+        file.take_step(Step.GREW, now)
+    if was in plan.missing:
         file.handle = None
-        file.may_be_longer |= file in plan.unwatched and not file.is_empty
-        file.missing_since = listing.now if file.missing_since is None else file.missing_since
-    if file in plan.given_up:
-        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
-    gap = plan.given_up.get(file)
+        file.may_be_longer |= was in plan.unwatched and not file.is_empty
+        file.missing_since = now if file.missing_since is None else file.missing_since
+    if was in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = was in plan.gone, file.offset, False
+    gap = plan.given_up.get(was)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
     return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
 

@@ -9,10 +9,12 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any, TypeVar
 
 from stream_detect._follow.catalog import Catalog, Siblings
-from stream_detect._follow.evidence import HEIR, Content, Entry, Listing
+from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
@@ -27,109 +29,59 @@ from stream_detect._follow.files import (
     stat_file,
 )
 from stream_detect._follow.logs import ACTIVE, KnownFile, Log, State
-from stream_detect._follow.paths import Stamp, family, is_compressed, uncompressed
+from stream_detect._follow.paths import Glob, family, is_compressed, uncompressed
 from stream_detect._follow.waits import Waits
 
-
-@dataclass(eq=False, slots=True)
-class Finding:
-    """An `Entry` while it is being gathered."""
-
-    stat: Stat
-    name: str
-    paths: list[str]
-    handle: LogFile | None = None
-    log: Log | None = None
-    rotation_of: dict[Log, Stamp] = field(default_factory=dict)
-    #: Whether it is named as an archive, and the name without that suffix is taken too.
-    has_plain_twin: bool = False
-    first_log: Log | None = None
-    sighting: int | None = None
-    was_created: bool = False
-    content: Content = Content.KNOWN
-    is_archive: bool = False
-    head: bytes = b""
-    fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009 (it is immutable)
-    matches: dict[KnownFile, Match] = field(default_factory=dict)
-    originals: list[Identity] = field(default_factory=list)
-    copied_for: float = 0.0
-
-    def logs(self) -> list[Log]:
-        return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
-
-    def freeze(self, catalog: Catalog) -> Entry:
-        is_wanted = catalog.wants(self.name)
-        return Entry(
-            self.stat,
-            self.name,
-            tuple(self.paths),
-            self.log,
-            self.rotation_of,
-            is_wanted,
-            is_wanted or catalog.wants(uncompressed(self.name)),
-            self.first_log,
-            self.sighting,
-            self.was_created,
-            self.content,
-            self.is_archive,
-            self.head,
-            self.fingerprint,
-            self.matches,
-            tuple(self.originals),
-            self.copied_for,
-        )
+Facts = TypeVar("Facts", FileFacts, LogFacts)
 
 
 @dataclass
 class Findings:
-    """A `Listing` while it is being taken."""
+    """What a listing leaves behind that is no evidence: the live objects, and what went wrong."""
 
     now: float
-    entries: dict[Identity, Finding] = field(default_factory=dict)
-    logs: dict[Log, dict[Finding, None]] = field(default_factory=dict)
-    deleted: set[KnownFile] = field(default_factory=set)
-    incomplete: set[Log] = field(default_factory=set)
+    #: The logs that were looked at, each with the inodes that may belong to it.
+    logs: dict[Log, dict[Identity, None]] = field(default_factory=dict)
+    files: dict[FileFacts, KnownFile] = field(default_factory=dict)
+    #: The descriptor of each inode that is open, and those of them that were opened just now.
+    handles: dict[Identity, LogFile] = field(default_factory=dict)
+    opened: list[LogFile] = field(default_factory=list)
+    #: Archives that lie beside their originals. They are no entries yet.
     being_made: set[Identity] = field(default_factory=set)
     #: Whether files were seen to move meanwhile, so that it may lack some.
     is_unsteady: bool = False
-    failures: list[tuple[Log, OSError]] = field(default_factory=list)
-    #: The files that were opened for it.
-    opened: list[LogFile] = field(default_factory=list)
+    #: Each with its log's path.
+    failures: list[tuple[str, OSError]] = field(default_factory=list)
 
-    def freeze(self, catalog: Catalog, too_old: int, unwatched: int) -> Listing:
-        entries = {identity: each.freeze(catalog) for identity, each in self.entries.items()}
-        logs = {
-            log: tuple(
-                entries[each.stat.identity] for each in found if each.stat.identity in entries
-            )
-            for log, found in self.logs.items()
-        }
-        held = (file.handle.identity for log in logs for file in log.files if file.handle)
-        absent = [glob for glob in catalog.patterns.globs if not os.path.isdir(glob.root)]
-        unmounted = (log for glob in absent for log in logs if glob.matches(log.path))
-        sets = frozenset(held), frozenset(self.deleted), frozenset(self.incomplete)
-        return Listing(
-            self.now,
-            too_old,
-            unwatched,
-            entries,
-            logs,
-            *sets,
-            frozenset(unmounted),
-            frozenset(self.being_made),
-        )
+
+@dataclass(slots=True)
+class _Inode:
+    """The ways by which a survey has come to one file."""
+
+    stat: Stat
+    #: The last name that it had, in case no path leads to it now.
+    name: str
+    paths: list[str] = field(default_factory=list)
+    #: We hold it open for this file, whose content it still has.
+    known: KnownFile | None = None
+    #: The log whose name it had when we opened it, and its `sighting`.
+    origin: tuple[Log, int] | None = None
 
 
 class Survey:
     def __init__(self, catalog: Catalog, found: Findings) -> None:
         self._catalog, self._found = catalog, found
         self._siblings = Siblings(catalog)
-        self._seen: dict[str, Finding | None] = {}
+        self._inodes: dict[Identity, _Inode] = {}
+        self._seen: dict[str, Identity | None] = {}
+        self._created: set[Identity] = set()
+        self._deleted: set[KnownFile] = set()
+        self._incomplete: set[Log] = set()
 
     def run(
         self, logs: Iterable[Log], announced: list[LogFile], overtaken: Callable[[], list[LogFile]]
     ) -> None:
-        """Fill the listing with the files of these logs, and those that were opened on sight.
+        """Find the files of these logs, and those that were opened on sight.
 
         `overtaken` gives those that were opened and deleted since, whose archives we may have seen.
         """
@@ -147,24 +99,42 @@ class Survey:
             for log in batch:
                 for path in self._candidates(log):
                     self._see(path, log)
-                self._look_for_inodes(log)
+                self._look_for_renamed(log)
             waiting = [handle for log in batch for handle in log.waiting]
             for handle in [*announced, *waiting, *overtaken()]:
                 self._see_announced(handle)
             announced = []
-        for entry in self._found.entries.values():
-            self._describe(entry)
 
-    def has_moved_on(self) -> bool:
+    def freeze(self, too_old: int, unwatched: int) -> Listing:
+        """No entry has been read yet."""
+        catalog, found = self._catalog, self._found
+        for identity, inode in self._inodes.items():
+            inode.name = self._best_name(inode)
+            first_log = inode.origin and inode.origin[0]
+            for log in (
+                catalog.logs.get(inode.name),
+                first_log,
+                *self._siblings.rotation_of(inode.name),
+            ):
+                if log:
+                    found.logs.setdefault(log, {})[identity] = None
+        files = {file: self._file_facts(file) for log in found.logs for file in log.files}
+        found.files = {facts: file for file, facts in files.items()}
+        absent = [glob for glob in catalog.patterns.globs if not os.path.isdir(glob.root)]
+        logs = {log.path: self._log_facts(log, files, absent) for log in found.logs}
+        entries = {key: self._entry(inode, logs, files) for key, inode in self._inodes.items()}
+        return Listing(found.now, tuple(logs.values()), entries, too_old, unwatched)
+
+    def has_moved_on(self, listing: Listing) -> bool:
         """Whether a log that has a new rotation has rotated again, so that we may lack another."""
         siblings = Siblings(self._catalog)
-        for log, entries in self._found.logs.items():
-            if not any(_is_unexpected(entry, log) for entry in entries):
+        for log, facts in zip(self._found.logs, listing.logs, strict=True):
+            if not any(_is_unexpected(entry, facts) for entry in listing.entries_of(facts)):
                 continue
             with suppress(OSError):
                 for path in log.path, *siblings.rotations(log):
-                    stat, entry = stat_file(path), self._seen.get(path)
-                    is_same = (stat and stat.identity) == (entry and entry.stat.identity)
+                    stat = stat_file(path)
+                    is_same = (stat and stat.identity) == self._seen.get(path)
                     if not (is_same or (stat and path != log.path and self._is_another_log(stat))):
                         return True
         return False
@@ -177,174 +147,248 @@ class Survey:
         for file in log.files:
             if not (handle := file.handle):
                 continue
-            stat = handle.stat()
+            stat, self._found.handles[handle.identity] = handle.stat(), handle
             is_unchanged = stat.version == file.stat.version and not file.is_suspect
             is_whole = is_unchanged or handle.is_archive or file.verify(handle)
             if is_whole and handle.is_deleted():
-                self._found.deleted.add(file)
+                self._deleted.add(file)
                 continue
-            entry = self._entry(stat, file.stat.path or log.path)
-            self._include(self._catalog.concerned(entry.name))
-            entry.handle = handle
+            inode = self._inode(stat, file.stat.path or log.path)
+            self._include(self._catalog.concerned(inode.name))
             if is_whole:
-                entry.matches[file], entry.head = Match.OPEN, file.head
-                entry.fingerprint, entry.is_archive = file.fingerprint, handle.is_archive
+                inode.known = file
             elif file.state is State.LIVE:
-                entry.first_log, entry.sighting = log, HEIR
+                inode.origin = log, HEIR
 
     def _see_announced(self, handle: LogFile) -> None:
         # A listing and the watcher can open a new file at the same moment.
-        if any(
-            file.handle and file.handle.identity == handle.identity for file in self._found.deleted
-        ):
+        if any(file.handle and file.handle.identity == handle.identity for file in self._deleted):
             return
-        entry = self._entry(handle.stat(), handle.path)
+        inode = self._inode(handle.stat(), handle.path)
         self._include(self._catalog.concerned(handle.path))
-        entry.handle, entry.was_created = entry.handle or handle, handle.was_created
+        self._found.handles.setdefault(handle.identity, handle)
+        self._created.update([handle.identity] * handle.was_created)
         # A name that is also a rotation's says nothing of where the file began.
-        if not (entry.first_log or self._siblings.rotation_of(handle.path)):
-            entry.first_log = self._catalog.logs.get(handle.path)
-            entry.sighting = handle.serial if entry.first_log else None
+        log = self._catalog.logs.get(handle.path)
+        if log and not (inode.origin or self._siblings.rotation_of(handle.path)):
+            inode.origin = log, handle.serial
 
     def _candidates(self, log: Log) -> list[str]:
         paths = [file.stat.path for file in log.files if file.stat.path]
         try:
             paths += self._siblings.rotations(log)
         except OSError:
-            self._found.incomplete.add(log)
+            self._incomplete.add(log)
         return paths
 
-    def _look_for_inodes(self, log: Log) -> None:
+    def _look_for_renamed(self, log: Log) -> None:
         """A file that we are still reading may have been renamed to anything."""
-        named = {entry.stat.inode for entry in self._found.logs[log] if entry.paths}
-        for file in log.files:
-            is_sought = file.state in ACTIVE and not (file.is_gone or file in self._found.deleted)
-            if is_sought and file.stat.inode not in named:
+        inodes = map(self._inodes.__getitem__, self._found.logs[log])
+        named = {inode.stat.inode: inode.stat.version for inode in inodes if inode.paths}
+        active = [file for file in log.files if file.state in ACTIVE and not file.is_gone]
+        for file in active:
+            if not (file.stat.inode in named or file in self._deleted):
                 for path in self._siblings.with_inode(log, file.stat.inode):
                     self._see(path, log)
         # A copy has another inode, and the file's own may have been given out again.
-        versions = {entry.stat.version for entry in self._found.logs[log] if entry.paths}
-        sought = (f for f in log.files if f.state is State.LIVE or f.has_unread)
-        if any(file.stat.version not in versions for file in sought):
-            for path in self._siblings.strays(log):
-                self._see(path, log)
+        sought = (file for file in active if file.state is State.LIVE or file.has_unread)
+        if any(named.get(file.stat.inode) != file.stat.version for file in sought):
+            with suppress(OSError):
+                for path in self._siblings.strays(log):
+                    self._see(path, log)
 
     def _see(self, path: str, log: Log) -> None:
         if path not in self._seen:
             try:
                 stat = stat_file(path)
             except OSError as error:
-                self._found.incomplete.add(log)
-                self._found.failures.append((log, error))
+                self._incomplete.add(log)
+                self._found.failures.append((log.path, error))
                 return
             if stat and log.path != path and self._is_another_log(stat):
                 return
-            self._seen[path] = stat and self._entry(stat, path)
-            if entry := self._seen[path]:
-                entry.paths.append(path)
+            self._seen[path] = stat.identity if stat else None
+            if stat:
+                self._inode(stat, path).paths.append(path)
                 self._include(self._catalog.concerned(path))
-        if entry := self._seen[path]:
-            self._found.logs[log][entry] = None
+        if identity := self._seen[path]:
+            self._found.logs[log][identity] = None
 
     def _is_another_log(self, stat: Stat) -> bool:
         """`worker.log` need not bring in all of `worker-1.log` to `worker-9999.log`."""
         other = self._catalog.logs.get(stat.path)
         return bool(other and (live := other.live) and live.stat[:3] == stat[:3])
 
-    def _entry(self, stat: Stat, name: str) -> Finding:
-        if not (entry := self._found.entries.get(stat.identity)):
-            entry = self._found.entries[stat.identity] = Finding(stat._replace(path=""), name, [])
+    def _inode(self, stat: Stat, name: str) -> _Inode:
+        if not (inode := self._inodes.get(stat.identity)):
+            inode = self._inodes[stat.identity] = _Inode(stat, name)
             self._include(self._catalog.with_file(stat.inode))
-        return entry
+        return inode
 
-    def _describe(self, entry: Finding) -> None:
-        """Choose among its names, and say what that one means."""
-        catalog = self._catalog
-
+    def _best_name(self, inode: _Inode) -> str:
         def preference(path: str) -> tuple[bool, bool, bool, int]:
-            log = catalog.logs.get(path)
-            is_live = bool(log and log.live and log.live.stat.inode == entry.stat.inode)
+            log = self._catalog.logs.get(path)
+            is_live = bool(log and log.live and log.live.stat.inode == inode.stat.inode)
             return is_live, log is not None, not os.path.islink(path), -len(path)
 
-        if paths := entry.paths:
-            entry.name = paths[0] if len(paths) == 1 else max(paths, key=preference)
-            entry.stat = entry.stat._replace(path=entry.name)
-        name = entry.name
-        entry.log, entry.rotation_of = catalog.logs.get(name), self._siblings.rotation_of(name)
-        entry.is_archive |= is_compressed(name)
-        entry.has_plain_twin = is_compressed(name) and bool(self._seen.get(uncompressed(name)))
-        for log in entry.logs():
-            if log in self._found.logs:
-                self._found.logs[log][entry] = None
+        paths = inode.paths or [inode.name]
+        return paths[0] if len(paths) == 1 else max(paths, key=preference)
+
+    def _file_facts(self, file: KnownFile) -> FileFacts:
+        return _snapshot(
+            FileFacts,
+            file,
+            loss=file.loss("missing"),
+            held=file.handle.identity if file.handle else None,
+            is_deleted=file in self._deleted,
+        )
+
+    def _log_facts(
+        self, log: Log, files: dict[KnownFile, FileFacts], absent: list[Glob]
+    ) -> LogFacts:
+        candidates, occupant = tuple(self._found.logs[log]), self._seen.get(log.path)
+        targets = self._inodes[occupant].paths if occupant and log.target else []
+        names = (self._inodes[each].name for each in candidates)
+        live, in_use = (files[file] if file else None for file in (log.live, log.in_use))
+        return _snapshot(
+            LogFacts,
+            log,
+            homes=tuple(log.homes()),
+            files=tuple(files[file] for file in log.files),
+            live=live,
+            in_use=in_use,
+            candidates=candidates,
+            occupant=occupant,
+            target_stamps=tuple(filter(None, map(log.stamp, map(os.path.basename, targets)))),
+            newly_matched=frozenset(filter(log.is_newly_matched, names)),
+            is_incomplete=log in self._incomplete,
+            is_unmounted=any(glob.matches(log.path) for glob in absent),
+        )
+
+    def _entry(
+        self, inode: _Inode, logs: dict[str, LogFacts], files: dict[KnownFile, FileFacts]
+    ) -> Entry:
+        name, known, is_wanted = inode.name, inode.known, self._catalog.wants(inode.name)
+        first_log, sighting = inode.origin or (None, None)
+        stamps = {logs[log.path]: each for log, each in self._siblings.rotation_of(name).items()}
+        return Entry(
+            stat=inode.stat._replace(path=name if inode.paths else ""),
+            name=name,
+            paths=tuple(inode.paths),
+            log=logs.get(name),
+            rotation_of=MappingProxyType(stamps),
+            is_wanted=is_wanted,
+            is_wanted_when_plain=is_wanted or self._catalog.wants(uncompressed(name)),
+            first_log=logs[first_log.path] if first_log else None,
+            sighting=sighting,
+            was_created=inode.stat.identity in self._created,
+            is_archive=is_compressed(name)
+            or bool(known and known.handle and known.handle.is_archive),
+            matches=MappingProxyType({files[known]: Match.OPEN} if known else {}),
+            head=known.head if known else b"",
+            fingerprint=known.fingerprint if known else Fingerprint(),
+        )
 
 
-def _is_unexpected(entry: Finding, log: Log) -> bool:
+def _snapshot(kind: type[Facts], source: KnownFile | Log, **given: Any) -> Facts:
+    """The fields that are not given are the source's, of the same names."""
+    copied = {name: getattr(source, name) for name in kind.__slots__ if name not in given}
+    return kind(**copied, **given)
+
+
+def _is_unexpected(entry: Entry, log: LogFacts) -> bool:
     return log in entry.rotation_of and not (entry.matches or entry.first_log)
 
 
 class Comparison:
-    def __init__(self, found: Findings, descriptors: Descriptors, waits: Waits) -> None:
-        self._found, self._descriptors, self._waits = found, descriptors, waits
-        #: For each log, the entries that may be another file under a new inode.
-        self._unexplained: dict[Log, list[Finding]] = {}
+    """Entries are frozen, so it holds on to identities, and replaces an entry as it learns more."""
 
-    def run(self) -> None:
+    def __init__(
+        self, listing: Listing, found: Findings, descriptors: Descriptors, waits: Waits
+    ) -> None:
+        self._found, self._descriptors, self._waits = found, descriptors, waits
+        self._entries = dict(listing.entries)
+        self._listing = listing._replace(entries=self._entries)
+        self._paths = {path for entry in self._entries.values() for path in entry.paths}
+        self._vanished: set[Identity] = set()
+        #: For each log, the entries that may be another file under a new inode.
+        self._unexplained: dict[LogFacts, list[Identity]] = {}
+
+    def run(self) -> Listing:
         """Raises Displaced if a log was truncated meanwhile, which would make its copy seem new."""
-        entries = self._found.entries
         self._match_unchanged()
-        for entry in [entry for entry in entries.values() if not entry.matches]:
-            self._inspect(entry)
+        for key, entry in list(self._entries.items()):
+            if entry.matches:
+                continue
+            if self._is_being_made(entry):
+                self._found.being_made.add(key)
+                del self._entries[key]
+            else:
+                self._inspect(key)
         self._match_content()
-        for entry in list(filter(_is_new, entries.values())):
+        for entry in list(filter(_is_new, self._entries.values())):
             self._find_originals(entry)
         self._confirm_live_files()
+        entries = {key: each for key, each in self._entries.items() if key not in self._vanished}
+        return self._listing._replace(entries=MappingProxyType(entries))
 
-    def _known(self) -> Iterator[tuple[Log, KnownFile]]:
-        for log in self._found.logs:
-            yield from ((log, file) for file in log.files if file.state is not State.GAP)
+    def _learn(self, key: Identity, **facts: Any) -> None:
+        self._entries[key] = replace(self._entries[key], **facts)
+
+    def _note_match(self, key: Identity, file: FileFacts, match: Match, **facts: Any) -> None:
+        matches = MappingProxyType({**self._entries[key].matches, file: match})
+        self._learn(key, matches=matches, **facts)
 
     def _match_unchanged(self) -> None:
         by_version = defaultdict(list)
-        for entry in self._found.entries.values():
+        for key, entry in self._entries.items():
             # A new file can have an old one's inode, size and time, if the clock is coarse.
             if not entry.matches and (entry.is_archive or not entry.first_log):
-                by_version[entry.stat.version].append(entry)
-        for _, file in self._known():
-            for entry in () if file.is_suspect else by_version.get(file.stat.version, ()):
-                entry.matches[file] = Match.UNCHANGED
-                entry.fingerprint, entry.head = file.fingerprint, file.head
+                by_version[entry.stat.version].append(key)
+        for file in self._found.files:
+            for key in () if file.is_suspect else by_version.get(file.stat.version, ()):
+                self._note_match(
+                    key, file, Match.UNCHANGED, fingerprint=file.fingerprint, head=file.head
+                )
 
-    def _inspect(self, entry: Finding) -> None:
-        if self._is_being_made(entry):
-            self._found.entries.pop(entry.stat.identity, None)
-            self._found.being_made.add(entry.stat.identity)
-            return
-        with self._reading(entry), self._open(entry) as file:
-            entry.stat, entry.head = file.stat(entry.stat.path), file.head()
-            entry.is_archive = file.is_archive
-            entry.fingerprint = Fingerprint.of(file, entry.head, entry.stat.size)
-            is_text = Content.TEXT if entry.head else Content.EMPTY
-            entry.content = Content.OPAQUE if file.is_opaque else is_text
-
-    def _is_being_made(self, entry: Finding) -> bool:
+    def _is_being_made(self, entry: Entry) -> bool:
         """An archive beside its uncompressed original, which we need not read."""
         plain = uncompressed(entry.name)
-        return entry.has_plain_twin and not any(
+        return (plain != entry.name and plain in self._paths) and not any(
             log.watermark or (log.path == plain and log.files) for log in entry.rotation_of
         )
 
+    def _inspect(self, key: Identity) -> None:
+        with self._reading(key), self._open(key) as file:
+            stat, head = file.stat(self._entries[key].stat.path), file.head()
+            self._learn(
+                key,
+                stat=stat,
+                head=head,
+                is_archive=file.is_archive,
+                fingerprint=Fingerprint.of(file, head, stat.size),
+                content=Content.OPAQUE
+                if file.is_opaque
+                else Content.TEXT
+                if head
+                else Content.EMPTY,
+            )
+
     def _match_content(self) -> None:
-        entries = self._found.entries.values()
-        matched = {file for entry in entries for file in entry.matches}
+        entries, logs = self._entries, self._listing.logs
+        matched = {file for entry in entries.values() for file in entry.matches}
         by_inode, archives = defaultdict(list), defaultdict(list)
-        for entry in entries:
-            by_inode[entry.stat.inode].append(entry)
+        for key, entry in entries.items():
+            by_inode[entry.stat.inode].append(key)
             if entry.is_archive and entry.content is not Content.KNOWN:
-                archives[family(entry.name)].append(entry)
-        for log, its_entries in self._found.logs.items():
-            self._unexplained[log] = [entry for entry in its_entries if _may_be_a_copy(entry, log)]
-        for log in self._found.logs:
-            rotated = [entry for entry in self._unexplained[log] if entry.stat.path != log.path]
+                archives[family(entry.name)].append(key)
+        for log in logs:
+            its_entries = self._listing.entries_of(log)
+            self._unexplained[log] = [
+                e.stat.identity for e in its_entries if _may_be_a_copy(e, log)
+            ]
+        for log in logs:
+            rotated = [key for key in self._unexplained[log] if entries[key].stat.path != log.path]
             # `app.1.log` may be a log of its own, and still become `app.2.log.gz`.
             related = archives[family(log.path)] if archives else []
             for file in log.files:
@@ -353,58 +397,67 @@ class Comparison:
                     self._search(file, [*by_inode.get(file.stat.inode, ()), *copies], related)
 
     def _search(
-        self, file: KnownFile, candidates: list[Finding], last_resort: list[Finding]
+        self, file: FileFacts, candidates: list[Identity], last_resort: list[Identity]
     ) -> None:
-        matches = {entry: self._compare(file, entry) for entry in dict.fromkeys(candidates)}
+        matches = {key: self._compare(file, key) for key in dict.fromkeys(candidates)}
         if last_resort and max(matches.values(), default=0) < Match.LONGER:
-            for entry in last_resort:
-                if entry not in matches:
-                    self._compare(file, entry)
+            matches |= {key: self._compare(file, key) for key in last_resort if key not in matches}
+        for key, match in matches.items():
+            if match:
+                self._note_match(key, file, match)
 
-    def _compare(self, file: KnownFile, entry: Finding) -> Match:
-        match, fingerprint = Match.DIFFERENT, file.fingerprint
-        has_inode = entry.stat.inode == file.stat.inode
+    def _compare(self, file: FileFacts, key: Identity) -> Match:
+        match, entry = Match.DIFFERENT, self._entries[key]
         if entry.content is Content.KNOWN and all(map(_is_copy, entry.matches)):
-            self._inspect(entry)
+            self._inspect(key)
+            entry = self._entries[key]
         if entry.content is Content.TEXT and not file.is_empty:
-            # In a burst every pair is asked about, and a digest would take most of the time.
-            if entry.head.startswith(file.head) and fingerprint.starts(entry.head):
-                with self._reading(entry), self._open(entry) as candidate:
-                    match = fingerprint.compare(candidate)
-            elif file.head.startswith(entry.head):
-                match = Match.SHORTER
-            if match is Match.SHORTER and file in self._found.deleted and file.handle:
-                match = Match.DIFFERENT
-                with self._reading(entry), self._open(entry) as copy:
-                    match = Match.PREFIX if is_prefix(copy, file.handle) else match
+            match = self._compare_text(file, entry)
         elif entry.content is Content.OPAQUE:
-            match = Match.SAME if entry.fingerprint == fingerprint else match
+            match = Match.SAME if entry.fingerprint == file.fingerprint else match
         elif entry.content is Content.EMPTY:
             match = Match.SAME if entry.stat.version == file.stat.version else match
+        if entry.stat.inode != file.stat.inode:
+            return match
         is_same_kind = entry.is_archive == is_compressed(file.stat.path)
-        is_unreadable = is_same_kind and entry.content in (Content.PENDING, Content.UNREADABLE)
-        if has_inode and (is_unreadable or (file.is_empty and file.state is State.IGNORED)):
-            match = Match.INODE
-        if match:
-            entry.matches[file] = match
+        is_unreadable = self._entries[key].content in (Content.PENDING, Content.UNREADABLE)
+        is_blank = file.is_empty and file.state is State.IGNORED
+        return Match.INODE if (is_same_kind and is_unreadable) or is_blank else match
+
+    def _compare_text(self, file: FileFacts, entry: Entry) -> Match:
+        match, key = Match.DIFFERENT, entry.stat.identity
+        # In a burst every pair is asked about, and a digest would take most of the time.
+        if entry.head.startswith(file.head) and file.fingerprint.starts(entry.head):
+            with self._reading(key), self._open(key) as candidate:
+                match = file.fingerprint.compare(candidate)
+        elif file.head.startswith(entry.head):
+            match = Match.SHORTER
+        if match is Match.SHORTER and file.is_deleted and file.held:
+            with self._reading(key), self._open(key) as copy:
+                if is_prefix(copy, self._found.handles[file.held]):
+                    return Match.PREFIX
+            return Match.DIFFERENT
         return match
 
-    def _find_originals(self, entry: Finding) -> None:
+    def _find_originals(self, entry: Entry) -> None:
+        key, originals = entry.stat.identity, []
         for log in filter(None, {*entry.rotation_of, entry.first_log}):
-            others = self._found.logs[log]
-            for other in self._unexplained[log] if entry.first_log else others:
-                if other is entry or (entry.paths and not _may_be_original(other, entry, log)):
+            others = self._unexplained[log] if entry.first_log else log.candidates
+            for other in filter(None, map(self._entries.get, others)):
+                if other.stat.identity == key or (
+                    entry.paths and not _may_be_original(other, entry, log)
+                ):
                     continue
-                if _may_start_with(other, entry.head) and self._is_prefix(entry, other):
+                if _may_start_with(other, entry.head) and self._is_prefix(key, other.stat.identity):
                     if not other.fingerprint.head_size:
                         # It has been filled and copied since we found it empty.
                         raise Displaced
-                    if not entry.originals:
-                        now = self._found.now
-                        entry.copied_for = self._waits.copied_for(entry.stat, other.stat, now)
-                    entry.originals.append(other.stat.identity)
+                    originals.append(other.stat)
+        if originals:
+            copied_for = self._waits.copied_for(entry.stat, originals[0], self._found.now)
+            self._learn(key, originals=tuple(s.identity for s in originals), copied_for=copied_for)
 
-    def _is_prefix(self, part: Finding, whole: Finding) -> bool:
+    def _is_prefix(self, part: Identity, whole: Identity) -> bool:
         with (
             suppress(Incomplete, OSError),
             self._open(whole) as original,
@@ -415,57 +468,61 @@ class Comparison:
         return False
 
     def _confirm_live_files(self) -> None:
-        for entry in self._found.entries.values():
-            log = entry.log
-            is_live = log and entry.paths and not (entry.is_archive or entry.rotation_of)
-            if log and is_live and any(map(_is_new, self._found.logs[log].keys() - {entry})):
-                with suppress(OSError), self._open(entry) as file:
+        for key, entry in self._entries.items():
+            if not (entry.log and entry.paths) or entry.is_archive or entry.rotation_of:
+                continue
+            if any(
+                _is_new(each) for each in self._listing.entries_of(entry.log) if each is not entry
+            ):
+                with suppress(OSError), self._open(key) as file:
                     if not entry.fingerprint.matches(file):
                         for known in entry.matches:
-                            known.is_suspect = True
+                            self._found.files[known].is_suspect = True
                         raise Displaced
 
     @contextmanager
-    def _open(self, entry: Finding) -> Iterator[LogFile]:
+    def _open(self, key: Identity) -> Iterator[LogFile]:
         """Keeps it open if there is room, as it may be deleted before it is read."""
-        if not (file := entry.handle):
-            file = open_file(entry.stat.path)
-            if file.identity != entry.stat.identity:
+        found = self._found
+        if not (file := found.handles.get(key)):
+            file = open_file(path := self._entries[key].stat.path)
+            if file.identity != key:
                 file.close()
-                raise FileNotFoundError(entry.stat.path)
+                raise FileNotFoundError(path)
             if not self._descriptors.is_overdrawn:
-                self._found.opened.append(file)
-                entry.handle = self._descriptors.keep(file)
+                found.opened.append(file)
+                found.handles[key] = self._descriptors.keep(file)
         try:
-            with self._waits.reading(file, self._found.now):
+            with self._waits.reading(file, found.now):
                 yield file
         finally:
-            if not entry.handle:
+            if key not in found.handles:
                 file.close()
 
     @contextmanager
-    def _reading(self, entry: Finding) -> Iterator[None]:
+    def _reading(self, key: Identity) -> Iterator[None]:
         """Turns a failure to read the entry into its content."""
         try:
             yield
         except FileNotFoundError:
-            self._found.entries.pop(entry.stat.identity, None)
+            self._vanished.add(key)
             self._found.is_unsteady = True
         except Incomplete:
-            is_overdue = self._waits.is_overdue(entry.stat.identity)
-            entry.content = Content.UNREADABLE if is_overdue else Content.PENDING
+            is_overdue = self._waits.is_overdue(key)
+            self._learn(key, content=Content.UNREADABLE if is_overdue else Content.PENDING)
         except OSError as error:
-            is_patient = self._waits.is_patient(entry.name, self._found.now)
-            entry.content = Content.PENDING if is_patient else Content.UNREADABLE
-            for log in entry.logs()[:1]:
-                self._found.failures.append((log, OSError(error.errno, error.strerror, entry.name)))
+            name, logs = self._entries[key].name, self._entries[key].logs()
+            is_patient = self._waits.is_patient(name, self._found.now)
+            self._learn(key, content=Content.PENDING if is_patient else Content.UNREADABLE)
+            for log in logs[:1]:
+                self._found.failures.append((log.path, OSError(error.errno, error.strerror, name)))
 
 
-def _is_copy(file: KnownFile) -> bool:
+def _is_copy(file: FileFacts) -> bool:
     return file.state is State.COPY
 
 
-def _may_be_a_copy(entry: Finding, log: Log) -> bool:
+def _may_be_a_copy(entry: Entry, log: LogFacts) -> bool:
     """A file that began under a log's name and has been rotated is one of its own."""
     is_own = entry.was_created and entry.stat.path != log.path
     # An inode that was given out again brings in another log's file.
@@ -473,11 +530,11 @@ def _may_be_a_copy(entry: Finding, log: Log) -> bool:
     return not (is_own or is_foreign) and all(map(_is_copy, entry.matches))
 
 
-def _is_new(entry: Finding) -> bool:
+def _is_new(entry: Entry) -> bool:
     return entry.content is Content.TEXT
 
 
-def _may_start_with(entry: Finding, head: bytes) -> bool:
+def _may_start_with(entry: Entry, head: bytes) -> bool:
     """It spares us opening most files."""
     if entry.head:
         # It may have grown since.
@@ -487,7 +544,7 @@ def _may_start_with(entry: Finding, head: bytes) -> bool:
     return entry.log is not None
 
 
-def _may_be_original(other: Finding, entry: Finding, log: Log) -> bool:
+def _may_be_original(other: Entry, entry: Entry, log: LogFacts) -> bool:
     # At the first start there may be thousands, and none that is not asked for will be read.
     is_newcomer = _is_new(other) and not log.watermark
     if other.is_archive:

@@ -277,6 +277,11 @@ class Log:
         newest = next((file for file in reversed(self.files) if file.length), None)
         return newest if newest and newest.state is State.ROTATED and newest.stat.path else None
 
+    @property
+    def own_name(self) -> str:
+        """That of the file that is written to."""
+        return os.path.basename(self.target or self.path)
+
     def namings(self) -> list[Naming]:
         """A link's log rotates under the target's name, or the link moves to a later date."""
         if not self.target:

@@ -18,14 +18,16 @@ from stream_detect._follow.evidence import (
     SITUATIONS,
     Content,
     Entry,
+    FileFacts,
     Listing,
+    LogFacts,
     Lookalike,
     by_time,
     counting_direction,
     in_order,
     rank,
 )
-from stream_detect._follow.logs import ACTIVE, FRESH, NEVER_READ, Census, Gap, KnownFile, Log, State
+from stream_detect._follow.logs import ACTIVE, FRESH, NEVER_READ, Census, Gap, State
 from stream_detect._follow.paths import (
     ANY_NAME,
     Certainty,
@@ -42,7 +44,7 @@ _CLOCK_ERROR = 86_400_000_000
 
 
 class Place(NamedTuple):
-    log: Log
+    log: LogFacts
     is_live: bool
 
 
@@ -58,48 +60,51 @@ class Arrival(NamedTuple):
 @dataclass
 class Plan:
     #: Where each known file is now. Many are where they were.
-    moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
+    moves: dict[FileFacts, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
-    arrivals: dict[Log, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
+    arrivals: dict[LogFacts, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
     #: Files that may have come and gone before those. One with a time may yet turn up.
-    unseen: dict[Log, list[float | None]] = field(default_factory=dict)
+    unseen: dict[LogFacts, list[float | None]] = field(default_factory=dict)
     #: Whether each gap that was in doubt stands.
-    doubts: dict[KnownFile, bool] = field(default_factory=dict)
+    doubts: dict[FileFacts, bool] = field(default_factory=dict)
     #: Known files that were not found, those of them that are no longer waited for, with or
     #: without a gap, and those of these that are not expected ever to come back.
-    missing: set[KnownFile] = field(default_factory=set)
-    given_up: dict[KnownFile, Gap | None] = field(default_factory=dict)
-    gone: set[KnownFile] = field(default_factory=set)
+    missing: set[FileFacts] = field(default_factory=set)
+    given_up: dict[FileFacts, Gap | None] = field(default_factory=dict)
+    gone: set[FileFacts] = field(default_factory=set)
     #: Missing files of whose last writes we would not have heard.
-    unwatched: set[KnownFile] = field(default_factory=set)
+    unwatched: set[FileFacts] = field(default_factory=set)
     #: Entries to look at again in a moment.
     waiting: list[Entry] = field(default_factory=list)
     #: Entries that are not ours, as far as can be told yet.
     declined: list[Entry] = field(default_factory=list)
-    rotated: set[Log] = field(default_factory=set)
+    rotated: set[LogFacts] = field(default_factory=set)
     #: Logs that were renamed in a new style. The plan is void: they have to be listed again.
-    examples: dict[Log, Example] = field(default_factory=dict)
+    examples: dict[LogFacts, Example] = field(default_factory=dict)
     #: Whether each log's counters go up.
-    directions: dict[Log, bool | None] = field(default_factory=dict)
-    censuses: dict[Log, Census] = field(default_factory=dict)
+    directions: dict[LogFacts, bool | None] = field(default_factory=dict)
+    censuses: dict[LogFacts, Census] = field(default_factory=dict)
 
 
 def reconcile(listing: Listing, timings: Timings) -> Plan:
-    known = {file: log for log in listing.logs for file in log.files if not file.gap}
-    return _Reconciliation(known, listing, timings).plan
+    return _Reconciliation(listing, timings).plan
 
 
 class _Reconciliation:
-    def __init__(self, known: dict[KnownFile, Log], listing: Listing, timings: Timings) -> None:
-        self._known, self._listing, self._timings, self.plan = known, listing, timings, Plan()
+    def __init__(self, listing: Listing, timings: Timings) -> None:
+        self._listing, self._timings, self.plan = listing, timings, Plan()
+        self._known = {
+            file: log for log in listing.logs for file in log.files if file.state is not State.GAP
+        }
+        self._held = {file.held for file in self._known}
         self._entries = by_time(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
-        self._entry_of: dict[KnownFile, Entry] = {}
-        self._file_of: dict[Entry, KnownFile] = {}
+        self._entry_of: dict[FileFacts, Entry] = {}
+        self._file_of: dict[Entry, FileFacts] = {}
         #: How each log's rotator has been seen to name its files.
-        self._styles: defaultdict[Log, set[str]] = defaultdict(set)
+        self._styles: defaultdict[LogFacts, set[str]] = defaultdict(set)
         #: Logs that have a file which may be readable in a moment, and so must wait for it.
-        self._held_up: set[Log] = set()
+        self._held_up: set[LogFacts] = set()
         self._copies: set[Entry] = set()
 
         self._pair()
@@ -108,8 +113,9 @@ class _Reconciliation:
         for file, entry in self._entry_of.items():
             self.plan.moves[file] = entry, self._place_known(file, entry)
         self._judge_new_entries()
-        for file in known.keys() - self._entry_of.keys() - listing.deleted:
-            self._judge_missing(file)
+        for file in self._known:
+            if not (file in self._entry_of or file.is_deleted or file.is_gone):
+                self._judge_missing(file)
         for log in listing.logs:
             self._put_in_order(log)
             self._check_succession(log)
@@ -141,21 +147,21 @@ class _Reconciliation:
             if log.example or not (entry and entry.paths and file.state in ACTIVE):
                 continue
             folder, name = os.path.split(entry.name)
-            if entry.log or log in entry.rotation_of or folder not in log.homes():
+            if entry.log or log in entry.rotation_of or folder not in log.homes:
                 continue
-            own = os.path.basename(log.target or log.path)
+            own = log.own_name
             style = Style.of(name, own)
             # All that an empty file is known by is its inode, which a stranger may have been given.
             is_plausible = name.startswith(own) or (style.has_stamp and not implied_logs(name))
             if is_plausible or not file.is_empty:
                 self.plan.examples.setdefault(log, Example(style, name, file.stat.modified, own))
 
-    def _heir_of_empty(self, file: KnownFile, log: Log) -> Entry | None:
+    def _heir_of_empty(self, file: FileFacts, log: LogFacts) -> Entry | None:
         """What has the inode of a file that was empty when we last saw it."""
-        entries = self._listing.logs[log] if file.is_empty else ()
+        entries = self._listing.entries_of(log) if file.is_empty else ()
         return next((entry for entry in entries if entry.stat.inode == file.stat.inode), None)
 
-    def _place_known(self, file: KnownFile, entry: Entry) -> Place:
+    def _place_known(self, file: FileFacts, entry: Entry) -> Place:
         log, has_plain_name = self._known[file], bool(entry.paths) and not entry.is_archive
         if has_plain_name and entry.log is log:
             return Place(log, is_live=True)
@@ -167,7 +173,7 @@ class _Reconciliation:
             return Place(parent, is_live=False) if parent else Place(entry.log, is_live=True)
         return Place(log, is_live=False)
 
-    def _owners(self, entry: Entry) -> list[Log]:
+    def _owners(self, entry: Entry) -> list[LogFacts]:
         """The logs whose rotation it most looks like: `a-2.log.1` is `a-2.log`'s, not `a.log`'s."""
         fits = {
             log: (bool(log.files), len(os.path.basename(log.path))) for log in entry.rotation_of
@@ -176,7 +182,7 @@ class _Reconciliation:
             fits = {log: (ANY_NAME in self._styles[log], not self._styles[log]) for log in fits}
         return [log for log, fit in fits.items() if fit == max(fits.values())]
 
-    def _parent(self, entry: Entry) -> Log | None:
+    def _parent(self, entry: Entry) -> LogFacts | None:
         """The log whose rotation it certainly is, if it is anybody's."""
         for log in self._owners(entry):
             stamp = entry.rotation_of[log]
@@ -185,11 +191,11 @@ class _Reconciliation:
                 return log
         return None
 
-    def _has_just_rotated(self, log: Log) -> bool:
+    def _has_just_rotated(self, log: LogFacts) -> bool:
         entry = self._entry_of.get(log.live) if log.live else None
         return not entry or entry.stat.path != log.path
 
-    def _has_rotated(self, log: Log) -> bool:
+    def _has_rotated(self, log: LogFacts) -> bool:
         """Until it has, its live file holds all that was written, so no rotation can be unread."""
         return log.has_rotated or log in self.plan.rotated
 
@@ -226,7 +232,7 @@ class _Reconciliation:
         is_new = entry.copied_for < self._timings.copy_patience
         return is_stranger and is_new and bool(entry.originals)
 
-    def _shows_rotation(self, log: Log) -> bool:
+    def _shows_rotation(self, log: LogFacts) -> bool:
         if self._has_just_rotated(log):
             return True
         # An empty file can hide a rotation. So can a live file of which we know only a banner.
@@ -237,11 +243,11 @@ class _Reconciliation:
             file.is_empty and (file is live or file not in self._entry_of) for file in log.files
         ) or any(
             live in entry.matches or entry.head.partition(b"\n")[0] == first_line
-            for entry in self._listing.logs[log]
+            for entry in self._listing.entries_of(log)
             if entry.content is Content.TEXT and not (entry in self._file_of or entry.originals)
         )
 
-    def _judge_new(self, entry: Entry) -> tuple[Log | None, Arrival | None]:
+    def _judge_new(self, entry: Entry) -> tuple[LogFacts | None, Arrival | None]:
         """Its log and how it arrives there. With only a log, it waits. With neither, it is left."""
         is_plain_log = bool(entry.log and entry.paths and not entry.is_archive)
         # Of two new files with the same bytes, one must be read.
@@ -273,17 +279,16 @@ class _Reconciliation:
                 return log, Arrival(entry, State.IGNORED)
         return None, None
 
-    def _is_ahead_of_link(self, entry: Entry, log: Log) -> bool:
+    def _is_ahead_of_link(self, entry: Entry, log: LogFacts) -> bool:
         """The next day's file is made before the link is moved to it."""
-        own, occupant = entry.rotation_of.get(log), log.target and self._listing.occupant(log)
-        if entry.log or not (own and occupant):
+        if entry.log or not (own := entry.rotation_of.get(log)):
             return False
         return any(
             own.style == target.style and own.place(counts_up=True) > target.place(counts_up=True)
-            for target in filter(None, map(log.stamp, map(os.path.basename, occupant.paths)))
+            for target in log.target_stamps
         )
 
-    def _likely_parent(self, entry: Entry) -> Log | None:
+    def _likely_parent(self, entry: Entry) -> LogFacts | None:
         """For when nothing shows how the rotator names its files."""
         for log in self._owners(entry):
             is_likely = entry.rotation_of[log].certainty is Certainty.LIKELY
@@ -293,7 +298,7 @@ class _Reconciliation:
                 return log
         return None
 
-    def _log_of(self, entry: Entry) -> Log | None:
+    def _log_of(self, entry: Entry) -> LogFacts | None:
         file = self._file_of.get(entry)
         return self._known[file] if file else entry.first_log or next(iter(entry.logs()), None)
 
@@ -301,7 +306,7 @@ class _Reconciliation:
         pair = Lookalike(entry, original, self._file_of.get(original))
         return any(situation(pair) for situation in SITUATIONS)
 
-    def _was_there_before(self, entry: Entry, log: Log) -> bool:
+    def _was_there_before(self, entry: Entry, log: LogFacts) -> bool:
         modified = entry.stat.modified
         if modified < self._listing.too_old and not log.files:
             return True
@@ -310,17 +315,17 @@ class _Reconciliation:
         if modified == log.watermark and log.live in self._entry_of:
             # Version 1 of a position did not list an older rotation with the very same time.
             return self._age[entry] < self._age[self._entry_of[log.live]]
-        return modified < log.watermark or log.is_newly_matched(entry.name)
+        return modified < log.watermark or entry.name in log.newly_matched
 
     @staticmethod
-    def _may_get_late_writes(entry: Entry, log: Log) -> bool:
+    def _may_get_late_writes(entry: Entry, log: LogFacts) -> bool:
         """Any other file that grows may well be another writer's log."""
         stamp = entry.rotation_of.get(log)
         is_ours = entry.is_wanted or (stamp is not None and stamp.certainty is Certainty.SURE)
         is_readable = entry.content in (Content.TEXT, Content.EMPTY) or entry.log is log
         return is_ours and is_readable and not entry.is_archive
 
-    def _admit(self, log: Log, arrival: Arrival) -> None:
+    def _admit(self, log: LogFacts, arrival: Arrival) -> None:
         arrivals, entry = self.plan.arrivals[log], arrival.entry
         if entry.content is Content.OPAQUE and arrival.state is not State.IGNORED:
             # It is presumably a plain file that has vanished, which is accounted for by itself.
@@ -336,9 +341,11 @@ class _Reconciliation:
             arrival = Arrival(entry, State.IGNORED, gap=gap if is_lost else None)
         arrivals.append(arrival)
 
-    def _put_in_order(self, log: Log) -> None:
+    def _put_in_order(self, log: LogFacts) -> None:
         arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
-        empty = [entry for entry in self._listing.logs[log] if not entry.fingerprint.head_size]
+        empty = [
+            entry for entry in self._listing.entries_of(log) if not entry.fingerprint.head_size
+        ]
         known = [self._entry_of.get(file) for file in log.files if file.state not in NEVER_READ]
         new = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
         # Those that were declined before are no later than the known files.
@@ -352,22 +359,20 @@ class _Reconciliation:
         self.plan.directions[log] = counts_up
         self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
 
-    def _is_awaited(self, file: KnownFile) -> bool:
-        is_found = file in self._entry_of or file in self._listing.deleted
+    def _is_awaited(self, file: FileFacts) -> bool:
+        is_found = file in self._entry_of or file.is_deleted
         return file.has_unread and not (is_found or self._has_lasted(file.missing_since))
 
-    def _has_vanished(self, file: KnownFile) -> bool:
+    def _has_vanished(self, file: FileFacts) -> bool:
         was_text = not (file.is_empty or file.is_gone or file.state is State.IGNORED)
         return was_text and not (file in self._entry_of and self._entry_of[file].paths)
 
     # Step 3: what is missing
 
-    def _judge_missing(self, file: KnownFile) -> None:
+    def _judge_missing(self, file: FileFacts) -> None:
         log = self._known[file]
-        if file.is_gone:
-            return
         self.plan.missing.add(file)
-        if file is log.in_use and not (file.handle or log.census.is_counting(self._listing.now)):
+        if file is log.in_use and not (file.held or log.census.is_counting(self._listing.now)):
             self.plan.unwatched.add(file)
         arrivals = self.plan.arrivals[log]
         # An empty file cannot be known again. If it has got content, it is among the new ones.
@@ -380,30 +385,30 @@ class _Reconciliation:
             self.plan.gone.add(file)
         elif is_overdue:
             self.plan.given_up[file] = self._loss(file, log)
-            if log not in self._listing.incomplete and log not in self._listing.unmounted:
+            if not (log.is_incomplete or log.is_unmounted):
                 self.plan.gone.add(file)
 
-    def _loss(self, file: KnownFile, log: Log) -> Gap | None:
+    def _loss(self, file: FileFacts, log: LogFacts) -> Gap | None:
         """What it means that the file cannot be found."""
         occupant = self._listing.occupant(log)
         if not file.has_unread or (file.was_quiet and not occupant):
             return None
         # After a stop there is no device to compare: the inode may have been given out again.
         if occupant and occupant.stat.identity == file.stat.identity:
-            return file.loss("truncated")
-        for entry in self._listing.logs[log]:
+            return file.loss._replace(kind="truncated")
+        for entry in self._listing.entries_of(log):
             if entry.content is Content.OPAQUE:
-                return file.loss("unreadable", _unreadable(entry))
-        return file.loss("missing")
+                return file.loss._replace(kind="unreadable", reason=_unreadable(entry))
+        return file.loss
 
-    def _is_lost(self, file: KnownFile, log: Log) -> bool:
+    def _is_lost(self, file: FileFacts, log: LogFacts) -> bool:
         gap = file in self.plan.missing and not file.is_empty and self._loss(file, log)
         return bool(gap and gap.kind != "truncated")
 
     def _has_lasted(self, since: float | None) -> bool:
         return since is not None and self._listing.now >= since + self._timings.gap_patience
 
-    def _check_succession(self, log: Log) -> None:
+    def _check_succession(self, log: LogFacts) -> None:
         """Look for whole files that have come and gone unseen.
 
         Where creations are announced, they are counted. Otherwise we rely on rotators removing the
@@ -414,7 +419,9 @@ class _Reconciliation:
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
         are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
         now = self._listing.now
-        doubts = [file for file in log.files if file.gap and file.missing_since is not None]
+        doubts = [
+            file for file in log.files if file.state is State.GAP and file.missing_since is not None
+        ]
         census = log.census.with_found(self._count_new_inodes(log), now)
         change = census.unseen - self._has_unadmitted_occupant(log)
         if not (doubts or census.is_counting(now)):
@@ -434,9 +441,9 @@ class _Reconciliation:
                     self.plan.doubts[file] = not is_found
         self.plan.censuses[log] = census
 
-    def _has_foothold(self, log: Log) -> bool:
+    def _has_foothold(self, log: LogFacts) -> bool:
         """Whether a new rotation is the file that we held open as the live one, or its copy."""
-        entries = self._listing.logs[log]
+        entries = self._listing.entries_of(log)
         heirs = {entry.stat.identity for entry in entries if entry.sighting == HEIR}
         return any(
             heirs & {entry.stat.identity, *entry.originals}
@@ -444,38 +451,40 @@ class _Reconciliation:
             if entry.paths and log in entry.rotation_of
         )
 
-    def _has_unadmitted_occupant(self, log: Log) -> bool:
+    def _has_unadmitted_occupant(self, log: LogFacts) -> bool:
         """What has the name may not have been taken in, as a second link to a file is not."""
         return bool(self._listing.occupant(log)) and not log.live and not self._arrivals(log)
 
-    def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
+    def _has_strangers(self, log: LogFacts, ours: list[FileFacts]) -> bool:
         """Whether it has rotations that we never saw under its name."""
         if any(file in self.plan.missing and file.missing_since is None for file in ours):
             # With its files just gone, we cannot tell its rotations from other logs.
-            entries = [entry for entry in self._listing.logs[log] if entry not in self._file_of]
+            entries = [
+                entry for entry in self._listing.entries_of(log) if entry not in self._file_of
+            ]
         else:
             entries = [each.entry for each in self._arrivals(log) if ours and not each.is_old]
         news = (entry for entry in entries if entry.stat.identity not in log.declined)
         return any(log in entry.rotation_of and entry.first_log is not log for entry in news)
 
-    def _has_strays(self, log: Log) -> bool:
+    def _has_strays(self, log: LogFacts) -> bool:
         """Whether the live file has just gone, and later ones have names that we cannot learn."""
-        live, own = log.live, os.path.basename(log.target or log.path)
+        live, own = log.live, log.own_name
         if not live or live in self._entry_of or live.missing_since is not None:
             return False
         since = live.stat.modified - _CLOCK_ERROR
         return any(
             is_stray(os.path.basename(entry.name), own) and entry.stat.modified > since
-            for entry in self._listing.logs[log]
+            for entry in self._listing.entries_of(log)
             if not (entry.logs() or entry in self._file_of)
         )
 
-    def _count_new_inodes(self, log: Log) -> int:
+    def _count_new_inodes(self, log: LogFacts) -> int:
         kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
         empty = {f.stat.identity: f for f in log.files if f.is_empty and f.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
-        new.update(e for e in self._listing.logs[log] if e.was_created and e.first_log is log)
+        new.update(e for e in self._listing.entries_of(log) if e.was_created and e.first_log is log)
 
         def was_empty(entry: Entry) -> bool:
             """A rotation's inode is given out again, and does not go back to the log's name."""
@@ -483,7 +492,7 @@ class _Reconciliation:
             return bool(file and not entry.was_created and (file is log.live or not entry.log))
 
         found = sum(
-            not (entry.stat.identity in kept or entry.stat.identity in self._listing.held)
+            not (entry.stat.identity in kept or entry.stat.identity in self._held)
             for entry in new
             if entry.stat.modified >= self._listing.unwatched and not was_empty(entry)
         )
@@ -491,16 +500,16 @@ class _Reconciliation:
         inodes = {entry.stat.identity for entry in new}
         archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
         lost = [f for i, f in empty.items() if f.stat.path and not (i in inodes or i in kept)]
-        filled = sum(file.may_be_longer and not file.handle for file in lost)
+        filled = sum(file.may_be_longer and not file.held for file in lost)
         return found - filled - min(archives, len(lost) - filled)
 
-    def _has_kept_its_inode(self, file: KnownFile) -> bool:
+    def _has_kept_its_inode(self, file: FileFacts) -> bool:
         return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity
 
-    def _arrivals(self, log: Log) -> list[Arrival]:
+    def _arrivals(self, log: LogFacts) -> list[Arrival]:
         return [each for each in self.plan.arrivals[log] if each.state in ACTIVE]
 
-    def _marks_the_succession(self, file: KnownFile, log: Log) -> bool:
+    def _marks_the_succession(self, file: FileFacts, log: LogFacts) -> bool:
         entry = self._entry_of.get(file)
         if file.state is State.IGNORED and entry:
             return entry.is_archive
@@ -509,7 +518,7 @@ class _Reconciliation:
         return file.state not in (State.COPY, State.GAP)
 
 
-def _beside_example(entry: Entry, log: Log, example: Example) -> Arrival | None:
+def _beside_example(entry: Entry, log: LogFacts, example: Example) -> Arrival | None:
     """How a file arrives that only the example makes a rotation."""
     name, stamp = os.path.basename(entry.name), entry.rotation_of[log]
     if entry.log or stamp != example.stamp(name):
@@ -529,7 +538,7 @@ def _sign(one: Any, other: Any) -> int:
     return int(one > other) - int(one < other)
 
 
-def _stamps(entries: list[Entry], log: Log) -> list[Stamp]:
+def _stamps(entries: list[Entry], log: LogFacts) -> list[Stamp]:
     return [entry.rotation_of[log] for entry in entries if entry.paths and log in entry.rotation_of]
 
 
