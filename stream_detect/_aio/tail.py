@@ -18,11 +18,12 @@ from stream_detect._aio.batched import BatchedLines, BatchedStream
 from stream_detect._aio.loops import threadsafe
 from stream_detect._errors import GapError
 from stream_detect._follow import storage
-from stream_detect._follow.decoding import Lines, Trouble
+from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
 from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Patterns, absolute
+from stream_detect._follow.reading import Trouble
 from stream_detect._follow.waits import logger
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection, Replacements

@@ -15,11 +15,12 @@ from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._errors import PositionError
-from stream_detect._follow.decoding import Lines, Trouble
+from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
 from stream_detect._follow.files import raise_soft_limit, refuse_special
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Patterns
+from stream_detect._follow.reading import Trouble
 from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
 

@@ -111,6 +111,10 @@ class Event(Enum):
     OVERFLOW = auto()
 
 
+#: After one of these, a name no longer leads to the file that it did.
+_HAS_LEFT = Event.RENAMED_AWAY, Event.CREATED
+
+
 @dataclass
 class Changes:
     #: Paths that have come or gone, each with its last event.
@@ -122,6 +126,8 @@ class Changes:
     created: Counter[str] = field(default_factory=Counter)
     #: For each rotation that was created, as copytruncate's are, whether it was opened in time.
     caught: dict[str, bool] = field(default_factory=dict)
+    #: Names to which a file was renamed, and that it had lost again before we heard of it.
+    passed_through: set[str] = field(default_factory=set)
     #: The name that the last renamed file had, unless that is a known log's.
     renamed_newcomer: str = ""
     #: Whether that file was a known rotation, which is only making room for the next.
@@ -162,13 +168,22 @@ class Inbox:
 
     def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
         """Returns all that is waiting to be taken."""
+        last_moves = {path: event for event, path in events if event is not Event.WRITTEN}
         with self._lock:
             # A path is looked at once for each kind of event, or we could never catch up.
             for (event, path), count in Counter(events).items():
                 is_file = self._catalog.is_concerned(path)
-                if not self._is_closed and (is_file or self._is_of_note(event, path)):
-                    self._changes = self._changes or Changes()
-                    self._note(self._changes, event, path, count * is_file)
+                if self._is_closed or not (is_file or self._is_of_note(event, path)):
+                    continue
+                changes = self._changes = self._changes or Changes()
+                if event is Event.OVERFLOW:
+                    changes.has_overflowed = True
+                elif event is Event.WRITTEN:
+                    self._note_write(changes, path)
+                else:
+                    self._note_move(changes, event, path, count * is_file)
+                if event is Event.APPEARED and last_moves[path] in _HAS_LEFT:
+                    changes.passed_through.add(path)
             return self._changes
 
     def take(self) -> Changes | None:
@@ -195,47 +210,50 @@ class Inbox:
             event is not Event.WRITTEN and self._folders.may_include(path)
         )
 
-    def _note(self, changes: Changes, event: Event, path: str, files: int) -> None:
-        """`files` counts the events, or is 0 if the path can only matter as a folder."""
+    def _note_write(self, changes: Changes, path: str) -> None:
         log = self._catalog.logs.get(path)
-        if event is Event.OVERFLOW:
-            changes.has_overflowed = True
-        elif event is Event.WRITTEN:
-            if path not in changes.written and log and not (log.live and log.live.handle):
-                self._open(changes, path)
-            for each in self._catalog.with_file(path):
-                if path in (each.path, each.target) and (live := each.live):
-                    changes.has_rotated |= not self._ahead.capture(live)
-            changes.written.setdefault(path, changes.moved.get(path))
-        else:
-            was_shifting, changes.is_shifting = changes.is_shifting, False
-            if event is Event.RENAMED_AWAY and not log and path not in changes.moved:
-                changes.is_shifting = files == 1 and bool(self._catalog.with_file(path))
-                self._begin_guard(self._catalog.with_file(path))
-            changes.moved[path] = event
-            changes.has_rotated |= bool(log) or self._is_logs_name(path)
-            self._guarded = None if log else self._guarded
-            if was_shifting and event is Event.APPEARED and files == 1 and not log:
-                # Opening dozens of them would make us late for the truncation that follows.
-                return
-            if event is Event.APPEARED and self._catalog.wants(path):
-                # A draft that was given its real name at once.
-                changes.created.pop(changes.renamed_newcomer, None)
-            if event is Event.RENAMED_AWAY:
-                changes.renamed_newcomer = "" if log else path
-            elif files and event in (Event.CREATED, Event.APPEARED):
-                opened_before = len(changes.opened)
-                handle = self._open(changes, path)
-                if event is Event.CREATED and not is_compressed(path):
-                    is_caught = len(changes.opened) == opened_before + files
-                    changes.caught[path] = changes.caught.get(path, True) and is_caught
-                    self._begin_guard(self._catalog.rotation_of(path))
-                # A socket, or a link that leads nowhere yet, is no file to be missed.
-                is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
-                if event is Event.CREATED and is_file and self._is_logs_name(path):
-                    changes.created[path] += files
-                    if handle:
-                        handle.was_created = True
+        if path not in changes.written and log and not (log.live and log.live.handle):
+            self._open(changes, path)
+        for each in self._catalog.with_file(path):
+            if path in (each.path, each.target) and (live := each.live):
+                changes.has_rotated |= not self._ahead.capture(live)
+        changes.written.setdefault(path, changes.moved.get(path))
+
+    def _note_move(self, changes: Changes, event: Event, path: str, files: int) -> None:
+        """`files` counts the events, or is 0 if the path can only matter as a folder."""
+        catalog, is_log = self._catalog, path in self._catalog.logs
+        is_untouched = files == 1 and not is_log and path not in changes.moved
+        was_shifting, changes.is_shifting = changes.is_shifting, False
+        changes.moved[path] = event
+        if is_log or self._is_logs_name(path):
+            changes.has_rotated, self._guarded = True, None
+        if event is Event.APPEARED and catalog.wants(path):
+            # A draft that was given its real name at once.
+            changes.created.pop(changes.renamed_newcomer, None)
+        if event is Event.RENAMED_AWAY:
+            changes.renamed_newcomer = "" if is_log else path
+            if is_untouched and (logs := catalog.with_file(path)):
+                changes.is_shifting = True
+                self._begin_guard(logs)
+        elif event is Event.CREATED and files:
+            self._note_creation(changes, path, files)
+        # Opening dozens of known rotations would make us late for the truncation that follows.
+        elif event is Event.APPEARED and files and not (was_shifting and files == 1 and not is_log):
+            self._open(changes, path)
+
+    def _note_creation(self, changes: Changes, path: str, files: int) -> None:
+        opened_before = len(changes.opened)
+        handle = self._open(changes, path)
+        if not is_compressed(path) and (logs := self._catalog.rotation_of(path)):
+            is_caught = len(changes.opened) == opened_before + files
+            changes.caught[path] = changes.caught.get(path, True) and is_caught
+            self._begin_guard(logs)
+        # A socket, or a link that leads nowhere yet, is no file to be missed.
+        is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
+        if is_file and self._is_logs_name(path):
+            changes.created[path] += files
+            if handle:
+                handle.was_created = True
 
     def _is_logs_name(self, path: str) -> bool:
         return self._catalog.wants(path) and not self._catalog.rotation_of(path)

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from copy import copy
 from typing import NamedTuple, TypeAlias
 
-from stream_detect._errors import GapError
 from stream_detect._follow.follower import Follower
 from stream_detect._follow.joining import Sample, drain, join
 from stream_detect._follow.logs import Checkpoint, Gap, KnownFile, Log
 from stream_detect._follow.options import Multiline, Options
-from stream_detect._follow.reading import Chunk, Ended, Failed, Lost, News
+from stream_detect._follow.reading import Chunk, Ended, News, Progress, Trouble
 from stream_detect._follow.waits import Timings
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.lines import Batch, Line
@@ -77,30 +76,6 @@ class Lines(NamedTuple):
 
     def records(self) -> list[Line]:
         return self.batch.records(self.path, self.file.id)
-
-
-class Progress(NamedTuple):
-    """All of the file before the checkpoint has been handed out, or holds no line."""
-
-    file: KnownFile
-    checkpoint: Checkpoint
-
-
-class Trouble(NamedTuple):
-    """An error in its place among the lines. Without a path, it is the follower's own."""
-
-    path: str | None
-    error: Exception
-    #: What is passed once the consumer has been told.
-    progress: Progress | None = None
-    #: The error as `follow` reports it, if that goes on after it.
-    gap: GapError | None = None
-
-    @classmethod
-    def causing(cls, gap: Gap, path: str, error: Exception, progress: Progress | None) -> "Trouble":
-        report = gap._replace(reason=str(error)).error(path)
-        report.__cause__ = error.with_traceback(None)
-        return cls(path, error, progress, report)
 
 
 Item: TypeAlias = Lines | Progress | Trouble
@@ -256,15 +231,8 @@ class Decoders:
                 self._recent.pop(lines, None)
                 self._holding.pop(lines, None)
                 _add(lines.pipeline.engine.replacements, self._ended_files_replacements)
-            case Lost(log, marker, gap):
-                report = gap.error(log.name)
-                yield Trouble(log.name, report, Progress(marker, Checkpoint(marker.offset)), report)
-            case Failed(None, error):
-                yield Trouble(None, error)
-            case Failed(Log(name=name), error, file):
-                # It is still retried, so nothing is lost for certain.
-                gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
-                yield Trouble.causing(gap, name, error, None)
+            case Trouble():
+                yield news
 
     def _noting(self, lines: FileLines, items: list[Item]) -> list[Item]:
         if lines.deadline < math.inf:

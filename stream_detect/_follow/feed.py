@@ -16,15 +16,16 @@ from time import monotonic, thread_time, time
 from typing import NamedTuple
 
 from stream_detect._follow.changes import Changes, Event
-from stream_detect._follow.decoding import Decoders, Item, Lines, Progress, Trouble
+from stream_detect._follow.decoding import Decoders, Item, Lines
 from stream_detect._follow.files import descriptor_budget
 from stream_detect._follow.follower import Follower
 from stream_detect._follow.logs import FRESH, Checkpoint, KnownFile, Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Patterns
+from stream_detect._follow.reading import Progress, Trouble
 from stream_detect._follow.storage import Position, SavedState, StateFile, position_of, restore
 from stream_detect._follow.waits import Timings, logger
-from stream_detect._follow.watcher import Watcher, shared_watcher
+from stream_detect._follow.watcher import SharedWatcher, shared_watcher
 from stream_detect._streams.lines import Line
 
 #: Seconds. On Windows, Ctrl-C does not end a wait.
@@ -34,7 +35,7 @@ _LONGEST_WAIT = 1.0
 class Host(NamedTuple):
     """What a feed takes from the process that it runs in."""
 
-    watcher: Watcher = shared_watcher
+    watcher: SharedWatcher = shared_watcher
     clock: Callable[[], float] = monotonic
     descriptor_limit: Callable[[], int] = descriptor_budget
     timings: Timings = Timings()

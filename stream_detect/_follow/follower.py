@@ -37,7 +37,7 @@ from stream_detect._follow.logs import (
 )
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Glob, Patterns
-from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
+from stream_detect._follow.reading import Chunk, ChunkReader, News, Outcome, Trouble
 from stream_detect._follow.reconcile import Arrival, Plan, reconcile
 from stream_detect._follow.waits import TICK, Timings, Waits
 
@@ -129,7 +129,7 @@ class Follower:
         self._ready, self._ready_again, self._failures = {}, {}, []
 
     def fail(self, error: Exception) -> None:
-        self._failures.append(Failed(None, error))
+        self._failures.append(Trouble(None, error))
 
     def _read_log(self, log: Log, news: list[News]) -> None:
         del self._ready[log]
@@ -168,6 +168,8 @@ class Follower:
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
                 log.census = log.census.with_announced(count, now, self._heard_at)
+        for log in filter(None, map(self.catalog.logs.get, changes.passed_through)):
+            log.census = log.census._replace(was_replaced=True)
         uncounted = list(self.catalog.logs.values()) if changes.has_overflowed else []
         for path, is_caught in changes.caught.items():
             for log in self.catalog.rotation_of(path):
@@ -360,7 +362,9 @@ class Follower:
             if self._waits.must_report(error.filename, found.now):
                 log = self.catalog.logs[path]
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
-                self._failures.append(Failed(log, error, file))
+                # It is still retried, so nothing is lost for certain.
+                gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
+                self._failures.append(Trouble.causing(gap, log.name, error, None))
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:

@@ -213,6 +213,8 @@ class Census(NamedTuple):
     #: When that last changed, and when a file was last announced.
     changed_at: float = -math.inf
     announced_at: float = -math.inf
+    #: A file that we could not open has had the name. It may have been a longer copy of the last.
+    was_replaced: bool = False
 
     def is_counting(self, now: float) -> bool:
         return now <= self.announced_at + _LAG

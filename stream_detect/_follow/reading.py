@@ -7,6 +7,7 @@ from threading import Lock
 from typing import NamedTuple, TypeAlias
 from zlib import crc32
 
+from stream_detect._errors import GapError
 from stream_detect._follow.files import (
     HOLE,
     Archive,
@@ -17,7 +18,16 @@ from stream_detect._follow.files import (
     open_file,
 )
 from stream_detect._follow.joining import Sample
-from stream_detect._follow.logs import ACTIVE, NEVER_READ, Gap, KnownFile, Log, State, Step
+from stream_detect._follow.logs import (
+    ACTIVE,
+    NEVER_READ,
+    Checkpoint,
+    Gap,
+    KnownFile,
+    Log,
+    State,
+    Step,
+)
 from stream_detect._follow.waits import Timings, Waits, text_start
 
 #: A rotated file lingers for late writes only until the log has so many later files.
@@ -40,22 +50,38 @@ class Ended(NamedTuple):
     offset: int
 
 
-class Lost(NamedTuple):
-    log: Log
-    #: The entry among the log's files that marks the place.
-    marker: KnownFile
-    gap: Gap
+class Progress(NamedTuple):
+    """All of the file before the checkpoint has been handed out, or holds no line."""
+
+    file: KnownFile
+    checkpoint: Checkpoint
 
 
-class Failed(NamedTuple):
-    """Without a log, it is the follower's own failure."""
+class Trouble(NamedTuple):
+    """An error in its place among the lines. Without a path, it is the follower's own."""
 
-    log: Log | None
+    path: str | None
     error: Exception
-    file: KnownFile | None = None
+    #: What is passed once the consumer has been told.
+    progress: Progress | None = None
+    #: The error as `follow` reports it, if that goes on after it.
+    gap: GapError | None = None
+
+    @classmethod
+    def at(cls, marker: KnownFile, log: Log) -> "Trouble":
+        """For the entry that holds a gap's place among a log's files."""
+        assert marker.gap
+        error = marker.gap.error(log.name)
+        return cls(log.name, error, Progress(marker, Checkpoint(marker.offset)), error)
+
+    @classmethod
+    def causing(cls, gap: Gap, path: str, error: Exception, progress: Progress | None) -> "Trouble":
+        report = gap._replace(reason=str(error)).error(path)
+        report.__cause__ = error.with_traceback(None)
+        return cls(path, error, progress, report)
 
 
-News: TypeAlias = Chunk | Ended | Lost | Failed
+News: TypeAlias = Chunk | Ended | Trouble
 
 
 class Outcome(Enum):
@@ -85,7 +111,7 @@ class ChunkReader:
                     return Outcome.WHEN_CHANGED
             elif file.gap and not file.is_gone:
                 file.is_gone = True
-                news.append(Lost(log, file, file.gap))
+                news.append(Trouble.at(file, log))
             if file.state not in ACTIVE:
                 continue
             if file.missing_since is not None:
@@ -249,7 +275,7 @@ class ChunkReader:
             marker, index = KnownFile.for_gap(gap), log.files.index(file) + 1
             marker.is_gone = True
             log.files = (*log.files[:index], marker, *log.files[index:])
-            news.append(Lost(log, marker, gap))
+            news.append(Trouble.at(marker, log))
         file.length, file.may_be_longer = file.offset, False
         file.take_step(Step.READ_TO_END, now)
 

@@ -439,7 +439,16 @@ class _Reconciliation:
                 is_found = index >= len(doubts) + change
                 if is_found or self._has_lasted(file.missing_since):
                     self.plan.doubts[file] = not is_found
-        self.plan.censuses[log] = census
+        if census.was_replaced and self._has_lost_its_end(log):
+            self.plan.unseen[log] = self.plan.unseen.get(log) or [None]
+        self.plan.censuses[log] = census._replace(was_replaced=False)
+
+    def _has_lost_its_end(self, log: LogFacts) -> bool:
+        """Whether a file that had the name is gone from the disk, with no copy that goes on."""
+        if log.live and not log.live.is_empty and log.live not in self._entry_of:
+            return True
+        new = (arrival.entry for arrival in self._arrivals(log))
+        return any(entry.first_log and not (entry.paths or entry.originals) for entry in new)
 
     def _has_foothold(self, log: LogFacts) -> bool:
         """Whether a new rotation is the file that we held open as the live one, or its copy."""

@@ -214,16 +214,6 @@ class Subscriber(Protocol):
         """This is a forked child, and the feed is its parent's."""
 
 
-class Watcher(Protocol):
-    def add(self, feed: Subscriber) -> None: ...
-
-    def remove(self, feed: Subscriber) -> None: ...
-
-    def watch(self, feed: Subscriber, folder: str) -> None: ...
-
-    def unwatch(self, feed: Subscriber, folder: str) -> None: ...
-
-
 class SharedWatcher:
     def __init__(self, open_source: Callable[[], Notifications]) -> None:
         self._open_source = open_source

@@ -196,3 +196,14 @@ def test_a_file_has_one_gap_although_it_is_missed_in_two_runs(start, log):
     shipper.stop()
     expect(shipper, gaps=1)
     assert fields(shipper) == [("missing", shipper.lines[0].file_id, 6, True)]
+
+
+@needs_events
+def test_a_longer_copy_that_takes_the_name_and_expires_before_it_is_opened(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    write(".draft", "first", "second")
+    os.replace(".draft", log)
+    log.rename("app.log.1").unlink()
+    write(log, "new")
+    expect(shipper, "new", gaps=1)
