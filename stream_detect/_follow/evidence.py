@@ -129,8 +129,8 @@ class Listing(NamedTuple):
     entries: Mapping[Identity, Entry]
     #: Files modified before this time, in microseconds, are too old to be read.
     too_old: int
-    #: Files modified before this one were made before we watched, and so were never announced.
-    unwatched: int
+    #: In the first listing, the time when watching began. In the others, 0.
+    watched_since: int
 
     def entries_of(self, log: LogFacts) -> list[Entry]:
         return [self.entries[each] for each in log.candidates if each in self.entries]

@@ -82,7 +82,7 @@ class Follower:
         self._lingering: dict[Log, None] = {}
         self._unlisted: list[LogFile] = []
         #: During the first listing: a file's time, in microseconds, just before watching began.
-        self._unwatched = 0
+        self._watched_since = 0
         self._heard_at = self._tick_at = self._poll_at = 0.0
 
     # For the consumer
@@ -90,7 +90,7 @@ class Follower:
     def start(self, on_new_log: Callable[[Log], None]) -> None:
         """Find the logs that the catalog lacks, and list them all."""
         catalog, now = self.catalog, self.clock()
-        known, self._unwatched = set(catalog.logs), int((time() - TICK) * 1e6)
+        known, self._watched_since = set(catalog.logs), int((time() - TICK) * 1e6)
         if self.only:
             # A lack of permission may pass.
             with suppress(PermissionError):
@@ -101,7 +101,7 @@ class Follower:
         for path in catalog.logs.keys() - known:
             on_new_log(catalog.logs[path])
         self._reconcile(list(catalog.logs.values()), [])
-        self._poll_at, self._unwatched = now + self.timings.poll_interval, 0
+        self._poll_at, self._watched_since = now + self.timings.poll_interval, 0
 
     @property
     def has_work(self) -> bool:
@@ -266,7 +266,7 @@ class Follower:
             survey = Survey(self.catalog, found)
             survey.run(logs, list(self._unlisted), self._take_deleted)
             handles += _handles(found.logs)
-            listing = survey.freeze(self._options.too_old(), self._unwatched)
+            listing = survey.freeze(self._options.too_old(), self._watched_since)
             listing = Comparison(listing, found, self._descriptors, self._waits).run()
             if may_retry and (found.is_unsteady or survey.has_moved_on(listing)):
                 raise Displaced

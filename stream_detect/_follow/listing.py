@@ -105,7 +105,7 @@ class Survey:
                 self._see_announced(handle)
             announced = []
 
-    def freeze(self, too_old: int, unwatched: int) -> Listing:
+    def freeze(self, too_old: int, watched_since: int) -> Listing:
         """No entry has been read yet."""
         catalog, found = self._catalog, self._found
         for identity, inode in self._inodes.items():
@@ -123,7 +123,7 @@ class Survey:
         absent = [glob for glob in catalog.patterns.globs if not os.path.isdir(glob.root)]
         logs = {log.path: self._log_facts(log, files, absent) for log in found.logs}
         entries = {key: self._entry(inode, logs, files) for key, inode in self._inodes.items()}
-        return Listing(found.now, tuple(logs.values()), entries, too_old, unwatched)
+        return Listing(found.now, tuple(logs.values()), entries, too_old, watched_since)
 
     def has_moved_on(self, listing: Listing) -> bool:
         """Whether a log that has a new rotation has rotated again, so that we may lack another."""

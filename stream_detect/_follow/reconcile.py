@@ -41,6 +41,8 @@ from stream_detect._follow.waits import Timings
 
 #: Microseconds by which the clock may have been set back.
 _CLOCK_ERROR = 86_400_000_000
+#: Microseconds that the first listing may take.
+_LONGEST_START = 60_000_000
 
 
 class Place(NamedTuple):
@@ -503,7 +505,7 @@ class _Reconciliation:
         found = sum(
             not (entry.stat.identity in kept or entry.stat.identity in self._held)
             for entry in new
-            if entry.stat.modified >= self._listing.unwatched and not was_empty(entry)
+            if self._may_be_announced(entry) and not was_empty(entry)
         )
         # A known empty file that has lost its inode is among them, if it was filled or compressed.
         inodes = {entry.stat.identity for entry in new}
@@ -511,6 +513,11 @@ class _Reconciliation:
         lost = [f for i, f in empty.items() if f.stat.path and not (i in inodes or i in kept)]
         filled = sum(file.may_be_longer and not file.held for file in lost)
         return found - filled - min(archives, len(lost) - filled)
+
+    def _may_be_announced(self, entry: Entry) -> bool:
+        """At the start, only a file that is dated just then can have been made while we watched."""
+        since = self._listing.watched_since
+        return not since or 0 <= entry.stat.modified - since <= _LONGEST_START
 
     def _has_kept_its_inode(self, file: FileFacts) -> bool:
         return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity

@@ -604,3 +604,24 @@ def test_once_a_copy_is_announced_new_bytes_are_kept_before_events_are_read(star
     log.write_bytes(b"")
     assert not shipper.feed.guard()
     expect(shipper, "in neither file")
+
+
+@needs_events
+def test_an_archive_that_lacks_a_late_write_is_not_read_again(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    rotated = log.rename("app.log.1")
+    Path("app.log.1.gz").write_bytes(gzip.compress(rotated.read_bytes()))
+    write(rotated, "late")
+    rotated.unlink()
+    write(log, "new")
+    expect(shipper, "late", "new")
+
+
+def test_a_rotation_that_was_read_as_a_log_is_known_in_its_archive(start):
+    write("app.1.log", "first")
+    expect(shipper := start(), "first")
+    shipper.stop()
+    write("app.log", "new")
+    compress(Path("app.1.log").rename("app.2.log"))
+    expect(shipper, "new")

@@ -63,8 +63,9 @@ def test_a_file_that_was_only_heard_of_is_unseen(start):
 
 
 @needs_events
-def test_the_files_that_were_there_at_the_start_do_not_make_up_for_an_unseen_one(start, log):
-    write(log, "file 0", age=9)
+@pytest.mark.parametrize("age", [9, -3600])
+def test_the_files_that_were_there_at_the_start_do_not_make_up_for_an_unseen_one(start, log, age):
+    write(log, "file 0", age=age)
     shipper = start()
     for number in 1, 2:
         log.unlink()
