@@ -221,25 +221,17 @@ def by_time(entries: list[Entry]) -> list[Entry]:
     return sorted(entries, key=age)
 
 
-def counting_direction(
-    known: list[Stamp], new: list[Stamp], empty: list[Stamp], before: bool | None
-) -> bool | None:
-    """Whether counters go up, or None if in doubt. `known` is in order, and `new` is later.
+def counting_direction(earlier: list[Stamp], later: list[Stamp], empty: list[Stamp]) -> set[bool]:
+    """What these files say of whether counters go up: nothing, one thing, or both.
 
     Empty files cannot be told from each other, so they only show which numbers are in use.
     """
-    counted = [stamp for stamp in known if stamp.counter is not None]
-    if not counted:
-        return before
-    latest = counted[-1]
-    # A stop puts the finished files first, so the order of the known ones overrules nothing.
-    for stamps, is_later in (new, True), (counted if before is None else [], False):
-        steps = _steps(latest, stamps) - {0}
-        sides = {1 if step > 0 else -1 for step in steps}
-        # It takes a neighbour to tell, since the hour 00 comes after 23.
-        if sides & (steps | _steps(latest, empty)):
-            return None if len(sides) > 1 else (sides == {1}) is is_later
-    return before
+    if not (counted := [stamp for stamp in earlier if stamp.counter is not None]):
+        return set()
+    steps = _steps(counted[-1], later) - {0}
+    sides = {1 if step > 0 else -1 for step in steps}
+    # It takes a neighbour to tell, since the hour 00 comes after 23.
+    return {side > 0 for side in sides} if sides & (steps | _steps(counted[-1], empty)) else set()
 
 
 def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:

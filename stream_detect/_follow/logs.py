@@ -179,8 +179,8 @@ class KnownFile:
         # Taken before the check, so that it cannot be from after a truncation.
         head = handle.head()
         latest = Fingerprint.of(handle, head, stat.size)
-        # An empty file that has changed may have been filled and copytruncated.
-        has_changed = head or stat.version != self.stat.version
+        # An empty log that has changed may have been filled and copytruncated.
+        has_changed = head or (self.state is State.LIVE and stat.version != self.stat.version)
         if (self.is_empty and has_changed) or not self.fingerprint.matches(handle):
             self.is_suspect = True
             return False

@@ -10,6 +10,7 @@ restart and a running follower. It goes in three steps:
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -345,21 +346,22 @@ class _Reconciliation:
 
     def _put_in_order(self, log: LogFacts) -> None:
         arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
-        empty = [
-            entry for entry in self._listing.entries_of(log) if not entry.fingerprint.head_size
-        ]
-        known = [self._entry_of.get(file) for file in log.files if file.state not in NEVER_READ]
-        new = [arrival.entry for arrival in self._arrivals(log) if not arrival.is_old]
-        # Those that were declined before are no later than the known files.
-        new = [entry for entry in new if entry.stat.identity not in log.declined]
-        counts_up = counting_direction(
-            _stamps([entry for entry in known if entry and entry.fingerprint.head_size], log),
-            _stamps([entry for entry in new if entry.fingerprint.head_size], log),
-            _stamps(empty, log),
-            log.counts_up,
-        )
-        self.plan.directions[log] = counts_up
+        counts_up = self.plan.directions[log] = self._direction(log)
         self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
+
+    def _direction(self, log: LogFacts) -> bool | None:
+        """Older files may be in a guessed order, but the live one is later, and new ones too."""
+        files = [file for file in log.files if file.state not in NEVER_READ]
+        older = [self._entry_of.get(file) for file in files if file is not log.live]
+        live = [self._entry_of.get(log.live)] if log.live else []
+        # Those that were declined before are no later than the known files.
+        new = [each.entry for each in self._arrivals(log) if not each.is_old]
+        new = [entry for entry in new if entry.stat.identity not in log.declined]
+        empty = _stamps(self._listing.entries_of(log), log, are_empty=True)
+        for earlier, later in ([*older, *live], new), (older, live):
+            if said := counting_direction(_stamps(earlier, log), _stamps(later, log), empty):
+                return said.pop() if len(said) == 1 else None
+        return log.counts_up
 
     def _is_awaited(self, file: FileFacts) -> bool:
         is_found = file in self._entry_of or file.is_deleted
@@ -430,6 +432,7 @@ class _Reconciliation:
             # The gap for a missing file covers those that followed it.
             is_covered = any(self._is_lost(file, log) for file in ours[-1:])
             is_adrift = not (is_covered or any(are_on_disk) or self._has_foothold(log))
+            is_adrift &= self._has_just_rotated(log)
             if is_adrift and (self._has_strangers(log, ours) or self._has_strays(log)):
                 self.plan.unseen[log] = [None]
                 self.plan.unwatched |= self.plan.missing & {log.live}
@@ -509,7 +512,9 @@ class _Reconciliation:
         )
         # A known empty file that has lost its inode is among them, if it was filled or compressed.
         inodes = {entry.stat.identity for entry in new}
-        archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
+        archives = sum(
+            e.is_archive and e.content is Content.EMPTY and not was_empty(e) for e in new
+        )
         lost = [f for i, f in empty.items() if f.stat.path and not (i in inodes or i in kept)]
         filled = sum(file.may_be_longer and not file.held for file in lost)
         return found - filled - min(archives, len(lost) - filled)
@@ -554,8 +559,13 @@ def _sign(one: Any, other: Any) -> int:
     return int(one > other) - int(one < other)
 
 
-def _stamps(entries: list[Entry], log: LogFacts) -> list[Stamp]:
-    return [entry.rotation_of[log] for entry in entries if entry.paths and log in entry.rotation_of]
+def _stamps(
+    entries: Iterable[Entry | None], log: LogFacts, *, are_empty: bool = False
+) -> list[Stamp]:
+    named = (entry for entry in entries if entry and entry.paths and log in entry.rotation_of)
+    return [
+        each.rotation_of[log] for each in named if bool(each.fingerprint.head_size) != are_empty
+    ]
 
 
 def _unreadable(entry: Entry) -> str:
