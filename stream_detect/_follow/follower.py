@@ -26,6 +26,7 @@ from stream_detect._follow.files import (
 )
 from stream_detect._follow.listing import Comparison, Findings, Survey
 from stream_detect._follow.logs import (
+    ACTIVE,
     FRESH,
     NEVER_READ,
     Checkpoint,
@@ -531,8 +532,8 @@ def _admit(
 
 
 def _with_live_file_last(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
-    live = [file for file in files if file.state is State.LIVE]
-    for file in live:
-        if len(live) > 1 and file.missing_since is not None:
+    """A missing file that has a successor keeps its place, where its gap belongs."""
+    for file in [file for file in files if file.state in ACTIVE][:-1]:
+        if file.missing_since is not None:
             file.take_step(Step.LOST_NAME, now)
     return tuple(sorted(files, key=lambda file: file.state is State.LIVE))

@@ -471,7 +471,13 @@ class _Reconciliation:
 
     def _has_strangers(self, log: LogFacts, ours: list[FileFacts]) -> bool:
         """Whether it has rotations that we never saw under its name."""
-        if any(file in self.plan.missing and file.missing_since is None for file in ours):
+        is_just_gone = (
+            file.missing_since is None
+            if file in self.plan.missing
+            else file.is_deleted and file.stat.path
+            for file in ours
+        )
+        if any(is_just_gone):
             # With its files just gone, we cannot tell its rotations from other logs.
             entries = [
                 entry for entry in self._listing.entries_of(log) if entry not in self._file_of
