@@ -500,29 +500,29 @@ class _Reconciliation:
         )
 
     def _count_new_inodes(self, log: LogFacts) -> int:
+        """The new entries, less those that known empty files have become."""
         kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
         empty = {f.stat.identity: f for f in log.files if f.is_empty and f.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
         new.update(e for e in self._listing.entries_of(log) if e.was_created and e.first_log is log)
-
-        def was_empty(entry: Entry) -> bool:
-            """A rotation's inode is given out again, and does not go back to the log's name."""
-            file = empty.get(entry.stat.identity)
-            return bool(file and not entry.was_created and (file is log.live or not entry.log))
-
+        for entry in new:
+            # Otherwise the inode was given out again: a rotation does not get the log's name back.
+            is_heir = empty.get(entry.stat.identity) is log.live or not entry.log
+            if (
+                entry.stat.identity in empty
+                and is_heir
+                and not (entry.was_created or entry.is_archive)
+            ):
+                kept.add(entry.stat.identity)
         found = sum(
             not (entry.stat.identity in kept or entry.stat.identity in self._held)
-            for entry in new
-            if self._may_be_announced(entry) and not was_empty(entry)
+            for entry in filter(self._may_be_announced, new)
         )
-        # A known empty file that has lost its inode is among them, if it was filled or compressed.
-        inodes = {entry.stat.identity for entry in new}
-        archives = sum(
-            e.is_archive and e.content is Content.EMPTY and not was_empty(e) for e in new
-        )
-        lost = [f for i, f in empty.items() if f.stat.path and not (i in inodes or i in kept)]
+        # One that has lost its inode is among them, if it was filled or has been compressed.
+        lost = [file for key, file in empty.items() if file.stat.path and key not in kept]
         filled = sum(file.may_be_longer and not file.held for file in lost)
+        archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
         return found - filled - min(archives, len(lost) - filled)
 
     def _may_be_announced(self, entry: Entry) -> bool:
