@@ -44,6 +44,8 @@ from stream_detect._follow.waits import TICK, Timings, Waits
 
 #: How often in a row to list logs whose files keep moving.
 _ATTEMPTS = 3
+#: With more new files than this open, a listing is taken as it is, so that they can be read.
+_MOST_UNLISTED = 16
 _MOST_LOGS_A_READ = 64
 
 
@@ -84,6 +86,7 @@ class Follower:
         self._unlisted: list[LogFile] = []
         #: During the first listing: a file's time, in microseconds, just before watching began.
         self._watched_since = 0
+        self._unsteady_since = math.inf
         self._heard_at = self._tick_at = self._poll_at = 0.0
 
     # For the consumer
@@ -252,13 +255,22 @@ class Follower:
         self._unlisted += opened
         for log in dict.fromkeys(logs):
             self._follow_link(log)
+        now = self.clock()
         for retries in reversed(range(_ATTEMPTS)):
             try:
-                self._list_and_apply(logs, may_retry=retries > 0)
+                self._list_and_apply(logs, may_retry=retries > 0 or self._can_wait(logs, now))
             except Displaced:
                 continue
+            self._unsteady_since = math.inf
             return
+        self._unsteady_since = min(self._unsteady_since, now)
         self._unsettled.update(dict.fromkeys(logs))
+
+    def _can_wait(self, logs: list[Log], now: float) -> bool:
+        """A listing of files that are moving may lack one, which would then come out of turn."""
+        is_overdue = now >= self._unsteady_since + self.timings.gap_patience
+        is_first = any(log.watermark for log in logs)
+        return not (is_overdue or is_first or len(self._unlisted) > _MOST_UNLISTED)
 
     def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
         found = Findings(self.clock())

@@ -87,7 +87,8 @@ class Inotify:
                     self._inotify.rm_watch(watch)
 
     def wait(self) -> None:
-        self._poll.poll(_TIMEOUT)
+        if sys.platform != "win32":
+            self._poll.poll(_TIMEOUT)
 
     def read(self) -> list[tuple[Event, str]]:
         raw_events = self._inotify.read(0)

@@ -167,3 +167,31 @@ def test_a_log_that_appears_during_the_start_is_not_taken_for_a_pipe(tmp_path):
                 break
             assert (shipper.catch_up(3), shipper.gaps) == (["first"], []), moment
     assert moment, "the change never struck"
+
+
+def test_a_log_that_rotates_during_each_of_several_listings_keeps_its_order(tmp_path):
+    def next_file():
+        rotate(log)
+        write(log, f"file {next(numbers)}")
+
+    def strike_now_and_then():
+        if next(calls) in range(period, 12 * period, period):
+            next_file()
+
+    for period in range(5, 60, 3):
+        os.mkdir(folder := tmp_path / str(period))
+        log, numbers, calls = folder / "app.log", itertools.count(), itertools.count()
+        next_file()
+        with Shipper(folder, "app.log") as shipper:
+            shipper.start()
+            for _ in range(2):
+                next_file()
+                shipper.catch_up(1)
+            shipper.stop()
+            next_file()
+            next_file()
+            with meddling(strike_now_and_then):
+                shipper.start()
+            shipper.catch_up()
+        expected = [f"file {number}" for number in range(next(numbers))]
+        assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), period
