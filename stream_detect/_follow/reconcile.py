@@ -484,7 +484,9 @@ class _Reconciliation:
             ]
         else:
             entries = [each.entry for each in self._arrivals(log) if ours and not each.is_old]
-        news = (entry for entry in entries if entry.stat.identity not in log.declined)
+        # One that we cannot read is taken for a file that has vanished, or has a gap of its own.
+        readable = (entry for entry in entries if entry.content is not Content.OPAQUE)
+        news = (entry for entry in readable if entry.stat.identity not in log.declined)
         return any(log in entry.rotation_of and entry.first_log is not log for entry in news)
 
     def _has_strays(self, log: LogFacts) -> bool:

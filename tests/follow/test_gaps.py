@@ -208,3 +208,13 @@ def test_a_longer_copy_that_takes_the_name_and_expires_before_it_is_opened(start
     log.rename("app.log.1").unlink()
     write(log, "new")
     expect(shipper, "new", gaps=1)
+
+
+@needs_events
+def test_an_open_file_that_becomes_another_format_unannounced_is_no_gap(start, log):
+    write(log, "first")
+    shipper = start(is_notified=False)
+    append("app.log.1.lz4", b"another format")
+    log.unlink()
+    write(log, "new")
+    expect(shipper, "first", "new")
