@@ -36,6 +36,7 @@ from stream_detect._follow.paths import (
     Stamp,
     Style,
     implied_logs,
+    is_compressed,
     is_stray,
 )
 from stream_detect._follow.waits import Timings
@@ -521,8 +522,9 @@ class _Reconciliation:
             not (entry.stat.identity in kept or entry.stat.identity in self._held)
             for entry in filter(self._may_be_announced, new)
         )
-        # One that has lost its inode is among them, if it was filled or has been compressed.
+        # A plain one that has lost its inode is among them, if it was filled or compressed.
         lost = [file for key, file in empty.items() if file.stat.path and key not in kept]
+        lost = [file for file in lost if not is_compressed(file.stat.path)]
         filled = sum(file.may_be_longer and not file.held for file in lost)
         archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
         return found - filled - min(archives, len(lost) - filled)
