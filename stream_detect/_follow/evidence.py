@@ -12,11 +12,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
-from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
-from stream_detect._follow.paths import Stamp, uncompressed
+from stream_detect._follow.logs import NEVER_READ, Census, Gap, State
+from stream_detect._follow.paths import Example, Stamp, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
+#: Microseconds by which a truncation may follow its copy.
+_COPY_LAG = 60_000_000
 
 
 class Content(Enum):
@@ -33,6 +35,60 @@ class Content(Enum):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class FileFacts:
+    """A `KnownFile` at the time of a listing."""
+
+    state: State
+    stat: Stat
+    fingerprint: Fingerprint
+    head: bytes
+    is_empty: bool
+    is_done: bool
+    is_suspect: bool
+    has_unread: bool
+    may_be_longer: bool
+    was_quiet: bool
+    missing_since: float | None
+    is_gone: bool
+    #: The gap, if it should turn out to be missing.
+    loss: Gap
+    #: The inode that we hold open for it, and whether that has been deleted with its content whole.
+    held: Identity | None
+    is_deleted: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class LogFacts:
+    """A `Log` at the time of a listing."""
+
+    path: str
+    own_name: str
+    homes: tuple[str, ...]
+    files: tuple[FileFacts, ...]
+    live: FileFacts | None
+    in_use: FileFacts | None
+    watermark: int
+    starts_at_end: bool
+    has_rotated: bool
+    counts_up: bool | None
+    example: Example | None
+    census: Census
+    declined: frozenset[Identity]
+
+    #: The entries that may belong to it, and the one that has its name.
+    candidates: tuple[Identity, ...]
+    occupant: Identity | None
+    #: If it is a link, the stamps in the names of the file that it leads to.
+    target_stamps: tuple[Stamp, ...]
+    #: The paths that count as its rotations only because `rotations=` has been changed.
+    newly_matched: frozenset[str]
+    #: Some of its files could not be looked for.
+    is_incomplete: bool
+    #: The very folder that its glob starts from is missing. It may come back.
+    is_unmounted: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     """A file on disk. If we hold it open, it need not have a name that we can see."""
 
@@ -41,52 +97,46 @@ class Entry:
     name: str
     paths: tuple[str, ...]
     #: The log whose name it has, and those whose rotation it is named like.
-    log: Log | None
-    rotation_of: Mapping[Log, Stamp]
+    log: LogFacts | None
+    rotation_of: Mapping[LogFacts, Stamp]
     #: Whether a glob asks for it, and whether one would if it were not compressed.
     is_wanted: bool
     is_wanted_when_plain: bool
 
     #: The log whose name it had when we opened it, and a number that rises with that time.
-    first_log: Log | None
+    first_log: LogFacts | None
     sighting: int | None
     #: Whether it was made under that name, rather than renamed to it.
     was_created: bool
 
-    content: Content
     is_archive: bool
-    head: bytes
-    fingerprint: Fingerprint
-    matches: Mapping[KnownFile, Match]
+    matches: Mapping[FileFacts, Match]
+    content: Content = Content.KNOWN
+    head: bytes = b""
+    fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009 (it is immutable)
     #: The entries that start with all of its bytes, and for how many seconds that has been so.
-    originals: tuple[Identity, ...]
-    copied_for: float
+    originals: tuple[Identity, ...] = ()
+    copied_for: float = 0.0
 
-    def logs(self) -> list[Log]:
+    def logs(self) -> list[LogFacts]:
         """All that it may belong to."""
         return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
 
 
 class Listing(NamedTuple):
     now: float
+    logs: tuple[LogFacts, ...]
+    entries: Mapping[Identity, Entry]
     #: Files modified before this time, in microseconds, are too old to be read.
     too_old: int
-    #: Files modified before this one were made before we watched, and so were never announced.
-    unwatched: int
-    entries: Mapping[Identity, Entry]
-    #: The logs that were looked at, each with the entries that may belong to it.
-    logs: Mapping[Log, tuple[Entry, ...]]
-    #: The inodes that we hold open for known files.
-    held: frozenset[Identity]
-    #: Known files that have been deleted, but that we hold open with their content whole.
-    deleted: frozenset[KnownFile]
-    #: Logs of which some files could not be looked for.
-    incomplete: frozenset[Log]
-    #: Logs for which the very folder that a glob starts from is missing. It may come back.
-    unmounted: frozenset[Log]
+    #: In the first listing, the time when watching began. In the others, 0.
+    watched_since: int
 
-    def occupant(self, log: Log) -> Entry | None:
-        return next((entry for entry in self.logs[log] if log.path in entry.paths), None)
+    def entries_of(self, log: LogFacts) -> list[Entry]:
+        return [self.entries[each] for each in log.candidates if each in self.entries]
+
+    def occupant(self, log: LogFacts) -> Entry | None:
+        return self.entries.get(log.occupant) if log.occupant else None
 
 
 class Rank(NamedTuple):
@@ -95,6 +145,8 @@ class Rank(NamedTuple):
     #: A copy gives way to its original, once that has been truncated or deleted.
     is_original: bool
     match: Match
+    #: A deleted entry gives way to one that has all its bytes.
+    is_lasting: bool
     #: A compressor may keep the time. That outranks the inode, which can be given out again.
     is_its_archive: bool
     has_inode: bool
@@ -103,10 +155,13 @@ class Rank(NamedTuple):
     is_unfinished: bool
 
 
-def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | None:
+def rank(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> Rank | None:
     """None if `entry` cannot be `file`."""
     match = entry.matches[file]
     if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
+        return None
+    if match is Match.PREFIX and entry.originals:
+        # It is only a banner so far, and is being copied from another file.
         return None
     if match < Match.UNCHANGED and not _may_have_become(file, log, entry):
         return None
@@ -114,6 +169,7 @@ def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | No
         is_original=file.state is not State.COPY,
         # A file may well have grown.
         match=Match.LONGER if match is Match.SAME else match,
+        is_lasting=bool(entry.paths) or not entry.originals,
         is_its_archive=entry.is_archive and entry.stat.modified == file.stat.modified,
         has_inode=entry.stat.inode == file.stat.inode,
         known_size=file.fingerprint.end,
@@ -121,15 +177,15 @@ def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | No
     )
 
 
-def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:
+def _may_be_cut_copy(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> bool:
     """Copytruncate may have made it before the file's last lines were written."""
     occupant = log in entry.rotation_of and listing.occupant(log)
     was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
-    # A later file with the same banner was written after those lines.
-    return bool(was_truncated) and entry.stat.modified <= file.stat.modified
+    # Another file with the same banner was not written in the moment before those lines.
+    return bool(was_truncated) and 0 <= file.stat.modified - entry.stat.modified <= _COPY_LAG
 
 
-def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
+def _may_have_become(file: FileFacts, log: LogFacts, entry: Entry) -> bool:
     """Content that starts alike is not enough, as logs often start with the same banner."""
     match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
     if entry.stat.path == log.path:
@@ -165,24 +221,17 @@ def by_time(entries: list[Entry]) -> list[Entry]:
     return sorted(entries, key=age)
 
 
-def counting_direction(
-    known: list[Stamp], new: list[Stamp], empty: list[Stamp], before: bool | None
-) -> bool | None:
-    """Whether counters go up, or None if in doubt. `known` is in order, and `new` is later.
+def counting_direction(earlier: list[Stamp], later: list[Stamp], empty: list[Stamp]) -> set[bool]:
+    """What these files say of whether counters go up: nothing, one thing, or both.
 
     Empty files cannot be told from each other, so they only show which numbers are in use.
     """
-    counted = [stamp for stamp in known if stamp.counter is not None]
-    if not counted:
-        return before
-    latest = counted[-1]
-    for stamps, is_later in (new, True), (counted, False):
-        steps = _steps(latest, stamps) - {0}
-        sides = {1 if step > 0 else -1 for step in steps}
-        # It takes a neighbour to tell, since the hour 00 comes after 23.
-        if sides & (steps | _steps(latest, empty)):
-            return None if len(sides) > 1 else (sides == {1}) is is_later
-    return before
+    if not (counted := [stamp for stamp in earlier if stamp.counter is not None]):
+        return set()
+    steps = _steps(counted[-1], later) - {0}
+    sides = {1 if step > 0 else -1 for step in steps}
+    # It takes a neighbour to tell, since the hour 00 comes after 23.
+    return {side > 0 for side in sides} if sides & (steps | _steps(counted[-1], empty)) else set()
 
 
 def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
@@ -193,7 +242,7 @@ def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
     return {counter - (start.counter or 0) for counter in alike if counter is not None}
 
 
-def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Entry]:
+def in_order(entries: list[Entry], log: LogFacts, counts_up: bool | None) -> list[Entry]:
     """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
 
     Each stronger kind rearranges the files that have it, among the places that they hold.
@@ -224,7 +273,7 @@ class Lookalike(NamedTuple):
     entry: Entry
     #: It starts with all the bytes of `entry`. `file` is the known file that it is, if any.
     original: Entry
-    file: KnownFile | None
+    file: FileFacts | None
 
     @property
     def is_beside_live_file(self) -> bool:
@@ -255,8 +304,10 @@ def _is_copytruncate(pair: Lookalike) -> bool:
 def _is_replaced_by_longer_copy(pair: Lookalike) -> bool:
     """rsync has put the original in its place before we had looked into it."""
     entry, original, _ = pair
-    is_replaced = not (entry.paths or original.was_created or original.is_archive)
-    return bool(entry.first_log) and is_replaced and entry.stat.size < original.stat.size
+    is_longer = entry.stat.size < original.stat.size
+    if original.is_archive:
+        is_longer = not pair.file and entry.stat.identity not in original.originals
+    return bool(entry.first_log) and is_longer and not (entry.paths or original.was_created)
 
 
 def _is_compression(pair: Lookalike) -> bool:

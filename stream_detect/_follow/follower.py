@@ -6,19 +6,18 @@ The watcher's threads call `inbox.announce` and `update`. The consumer's thread 
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from contextlib import nullcontext, suppress
 from threading import Lock
 from time import thread_time, time
 from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.changes import Changes, Folders, Inbox
-from stream_detect._follow.evidence import Content, Entry, Listing
+from stream_detect._follow.changes import Changes, Event, Folders, Inbox
+from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
-    Identity,
     LogFile,
     Match,
     look_up,
@@ -27,6 +26,7 @@ from stream_detect._follow.files import (
 )
 from stream_detect._follow.listing import Comparison, Findings, Survey
 from stream_detect._follow.logs import (
+    ACTIVE,
     FRESH,
     NEVER_READ,
     Checkpoint,
@@ -38,12 +38,14 @@ from stream_detect._follow.logs import (
 )
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Glob, Patterns
-from stream_detect._follow.reading import Chunk, ChunkReader, Failed, News, Outcome
+from stream_detect._follow.reading import Chunk, ChunkReader, News, Outcome, Trouble
 from stream_detect._follow.reconcile import Arrival, Plan, reconcile
 from stream_detect._follow.waits import TICK, Timings, Waits
 
 #: How often in a row to list logs whose files keep moving.
 _ATTEMPTS = 3
+#: With more new files than this open, a listing is taken as it is, so that they can be read.
+_MOST_UNLISTED = 16
 _MOST_LOGS_A_READ = 64
 
 
@@ -83,7 +85,8 @@ class Follower:
         self._lingering: dict[Log, None] = {}
         self._unlisted: list[LogFile] = []
         #: During the first listing: a file's time, in microseconds, just before watching began.
-        self._unwatched = 0
+        self._watched_since = 0
+        self._unsteady_since = math.inf
         self._heard_at = self._tick_at = self._poll_at = 0.0
 
     # For the consumer
@@ -91,7 +94,7 @@ class Follower:
     def start(self, on_new_log: Callable[[Log], None]) -> None:
         """Find the logs that the catalog lacks, and list them all."""
         catalog, now = self.catalog, self.clock()
-        known, self._unwatched = set(catalog.logs), int((time() - TICK) * 1e6)
+        known, self._watched_since = set(catalog.logs), int((time() - TICK) * 1e6)
         if self.only:
             # A lack of permission may pass.
             with suppress(PermissionError):
@@ -102,7 +105,7 @@ class Follower:
         for path in catalog.logs.keys() - known:
             on_new_log(catalog.logs[path])
         self._reconcile(list(catalog.logs.values()), [])
-        self._poll_at, self._unwatched = now + self.timings.poll_interval, 0
+        self._poll_at, self._watched_since = now + self.timings.poll_interval, 0
 
     @property
     def has_work(self) -> bool:
@@ -130,7 +133,7 @@ class Follower:
         self._ready, self._ready_again, self._failures = {}, {}, []
 
     def fail(self, error: Exception) -> None:
-        self._failures.append(Failed(None, error))
+        self._failures.append(Trouble(None, error))
 
     def _read_log(self, log: Log, news: list[News]) -> None:
         del self._ready[log]
@@ -169,11 +172,18 @@ class Follower:
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
                 log.census = log.census.with_announced(count, now, self._heard_at)
-        for log in self.catalog.logs.values() if changes.has_overflowed else ():
+        for log in filter(None, map(self.catalog.logs.get, changes.passed_through)):
+            log.census = log.census._replace(was_replaced=True)
+        uncounted = list(self.catalog.logs.values()) if changes.has_overflowed else []
+        for path, is_caught in changes.caught.items():
+            for log in self.catalog.rotation_of(path):
+                log.census = log.census._replace(announced_at=now)
+                uncounted += [] if is_caught else [log]
+        for log in uncounted:
             log.census = log.census._replace(announced_at=-math.inf)
         listed, self._heard_at = set(logs), now
         for path in changes.written:
-            logs += self._note_write(path, listed, changes.opened)
+            logs += self._note_write(path, listed, changes)
         return logs
 
     def _logs_at(self, paths: Iterable[str]) -> list[Log]:
@@ -190,23 +200,21 @@ class Follower:
         # Shortest first, so that a log is there before its rotations are considered.
         return logs + [log for path in sorted(paths, key=len) for log in catalog.concerned(path)]
 
-    def _note_write(
-        self, path: str, listed: Collection[Log], opened: dict[Identity, LogFile]
-    ) -> list[Log]:
+    def _note_write(self, path: str, listed: Collection[Log], changes: Changes) -> list[Log]:
         """A write to a live file needs no listing, and any other can wait for the next tick."""
-        logs, changed = self.catalog.with_file(path), []
-        for log in logs:
-            if path not in (log.path, log.target):
+        changed, opened = [], changes.opened
+        for log in self.catalog.with_file(path) or self.catalog.concerned(path):
+            is_live = path in (log.path, log.target)
+            file = _written_file(log, path, changes.written[path])
+            if file and not file.handle:
+                # It may be deleted before we can see what was written.
+                file.may_be_longer = True
+                if is_live and file.stat.identity in opened and not file.is_empty:
+                    file.handle = opened.pop(file.stat.identity)
+            if not is_live:
                 self._unsettled[log] = None
-                continue
-            if (live := log.live) and not live.handle:
-                live.may_be_longer = True
-                if (handle := opened.get(live.stat.identity)) and not live.is_empty:
-                    live.handle = opened.pop(handle.identity)
-            if log in listed or not self._has_only_grown(log):
+            elif log in listed or not self._has_only_grown(log):
                 changed.append(log)
-        for log in () if logs else self.catalog.concerned(path):
-            self._unsettled[log] = None
         return changed
 
     def _has_only_grown(self, log: Log) -> bool:
@@ -247,13 +255,22 @@ class Follower:
         self._unlisted += opened
         for log in dict.fromkeys(logs):
             self._follow_link(log)
+        now = self.clock()
         for retries in reversed(range(_ATTEMPTS)):
             try:
-                self._list_and_apply(logs, may_retry=retries > 0)
+                self._list_and_apply(logs, may_retry=retries > 0 or self._can_wait(logs, now))
             except Displaced:
                 continue
+            self._unsteady_since = math.inf
             return
+        self._unsteady_since = min(self._unsteady_since, now)
         self._unsettled.update(dict.fromkeys(logs))
+
+    def _can_wait(self, logs: list[Log], now: float) -> bool:
+        """A listing of files that are moving may lack one, which would then come out of turn."""
+        is_overdue = now >= self._unsteady_since + self.timings.gap_patience
+        is_first = any(log.watermark for log in logs)
+        return not (is_overdue or is_first or len(self._unlisted) > _MOST_UNLISTED)
 
     def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
         found = Findings(self.clock())
@@ -262,18 +279,18 @@ class Follower:
             survey = Survey(self.catalog, found)
             survey.run(logs, list(self._unlisted), self._take_deleted)
             handles += _handles(found.logs)
-            Comparison(found, self._descriptors, self._waits).run()
-            if may_retry and (found.is_unsteady or survey.has_moved_on()):
+            listing = survey.freeze(self._options.too_old(), self._watched_since)
+            listing = Comparison(listing, found, self._descriptors, self._waits).run()
+            if may_retry and (found.is_unsteady or survey.has_moved_on(listing)):
                 raise Displaced
-            listing = found.freeze(self.catalog, self._options.too_old(), self._unwatched)
             plan = reconcile(listing, self.timings)
-            for log, example in plan.examples.items():
+            for facts, example in plan.examples.items():
+                log = self.catalog.logs[facts.path]
                 log.example = example
                 self.catalog.reindex_places(log)
             if plan.examples:
                 raise Displaced
-            opened = {identity: each.handle for identity, each in found.entries.items()}
-            apply(plan, listing, opened, self._options.find_start)
+            apply(plan, listing, found, self._options.find_start)
             handles += self._unlisted
             self._unlisted = []
         finally:
@@ -288,10 +305,15 @@ class Follower:
             for log in entry.logs()
             if not self._waits.has_reported(entry.name)
         }
-        for log in listing.logs.keys() - logs:
+        for log in found.logs.keys() - logs:
             self._follow_link(log)
-        for log in sorted(listing.logs, key=_age):
-            self._settle(log, listing, is_waiting=log in waiting or found.is_unsteady)
+        by_age = sorted(zip(found.logs, listing.logs, strict=True), key=lambda pair: _age(pair[0]))
+        for log, facts in by_age:
+            is_waiting = facts in waiting or found.is_unsteady
+            if log.files or log.occupant or is_waiting or facts.is_incomplete or self._is_kept(log):
+                self._settle(log, listing.now, is_waiting=is_waiting)
+            else:
+                self._forget(log)
         self.has_changed = True
 
     def _take_deleted(self) -> list[LogFile]:
@@ -299,15 +321,13 @@ class Follower:
         self._unlisted += deleted
         return deleted
 
-    def _settle(self, log: Log, listing: Listing, *, is_waiting: bool) -> None:
+    def _is_kept(self, log: Log) -> bool:
+        return log is self.only or os.path.islink(log.path)
+
+    def _settle(self, log: Log, now: float, *, is_waiting: bool) -> None:
         """After a listing, decide what is next for the log."""
         self._unsettled.pop(log, None)
-        is_waiting |= log.census.in_doubt_since is not None
-        is_present = log.files or log.occupant or is_waiting or log in listing.incomplete
-        if not (is_present or log is self.only or os.path.islink(log.path)):
-            self._forget(log)
-            return
-        if is_waiting or any(self._is_in_doubt(file, listing.now) for file in log.files):
+        if is_waiting or any(self._is_in_doubt(file, now) for file in log.files):
             self._unsettled[log] = None
         self.catalog.reindex(log)
         for file in log.files:
@@ -318,13 +338,16 @@ class Follower:
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
             return file.is_suspect and not self._waits.has_reported(file.stat.path)
+        if file.gap or file.is_done:
+            # A rotation that has expired can wait for the poll.
+            return bool(file.gap)
         return not file.is_gone and now <= file.missing_since + self.timings.gap_patience
 
     def _forget(self, log: Log) -> None:
         self.catalog.remove(log)
         for each in self._watched.pop(log, ()):
             self._folders.discard(each)
-        for queue in self._ready, self._ready_again, self._lingering:
+        for queue in self._ready, self._ready_again, self._lingering, self._unsettled:
             queue.pop(log, None)
 
     def _follow_link(self, log: Log) -> None:
@@ -348,16 +371,28 @@ class Follower:
             logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
             if all(log in found.logs for log in logs):
                 del failures[path]
-        for log, error in found.failures:
+        for path, error in found.failures:
             if self._waits.must_report(error.filename, found.now):
+                log = self.catalog.logs[path]
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
-                self._failures.append(Failed(log, error, file))
+                # It is still retried, so nothing is lost for certain.
+                gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
+                self._failures.append(Trouble.causing(gap, log.name, error, None))
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:
     logs = list(logs)
     held = [file.handle for log in logs for file in log.files if file.handle]
     return held + [handle for log in logs for handle in log.waiting]
+
+
+def _written_file(log: Log, path: str, arrival: Event | None) -> KnownFile | None:
+    """The known file that had this name when it was written to."""
+    if arrival is Event.CREATED:
+        return None
+    if arrival or path in (log.path, log.target):
+        return log.live
+    return next((f for f in log.files if f.stat.path == path and f.state not in NEVER_READ), None)
 
 
 def _age(log: Log) -> int:
@@ -376,61 +411,79 @@ def _is_out_of_date(file: KnownFile) -> bool:
     return look_up(file.stat.path) != file.stat
 
 
-#: The descriptor, if any, that is open for each entry.
-Handles: TypeAlias = Mapping[Identity, LogFile | None]
 #: Finds where to start in a log's live file, if what it holds is not all wanted.
 FindStart: TypeAlias = Callable[[Log, LogFile], int]
 
 
-def apply(plan: Plan, listing: Listing, handles: Handles, find_start: FindStart) -> None:
+def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) -> None:
     """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
-    newcomers: defaultdict[Log, list[KnownFile]] = defaultdict(list)
-    for file, (entry, place) in plan.moves.items():
-        _move(file, entry, handles[entry.stat.identity], listing, is_live=place.is_live)
+    now, logs = listing.now, dict(zip(listing.logs, found.logs, strict=True))
+    newcomers: defaultdict[LogFacts, list[KnownFile]] = defaultdict(list)
+    for was, (entry, place) in plan.moves.items():
+        file = found.files[was]
+        _move(file, was, entry, found.handles.get(entry.stat.identity), now, is_live=place.is_live)
         newcomers[place.log].append(file)
-    for log in listing.logs:
-        files: list[KnownFile] = []
-        for file in log.files:
-            if file not in plan.moves:
-                files += _without_entry(file, plan, listing)
-            elif plan.moves[file][1].log is log:
-                files.append(file)
-        staying = set(files)
-        files += [file for file in newcomers[log] if file not in staying]
-        files += [KnownFile.for_gap(Gap("unseen")) for _ in range(plan.unseen.get(log, 0))]
-        for arrival in plan.arrivals.get(log, ()):
-            files += _admit(
-                arrival, handles[arrival.entry.stat.identity], log, listing.now, find_start
-            )
-        log.files = _with_live_file_last(files, listing.now)
+    for facts, log in logs.items():
+        files = list(dict.fromkeys(_remaining(facts, plan, found) + newcomers[facts]))
+        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(facts, ())]
+        for arrival in plan.arrivals.get(facts, ()):
+            # Nothing can have come before what has the live file's own descriptor.
+            if arrival.entry.sighting != HEIR:
+                files, unseen = files + unseen, []
+            handle = found.handles.get(arrival.entry.stat.identity)
+            files += _admit(arrival, handle, log, now, find_start)
+        log.files = _with_live_file_last(files + unseen, now)
 
-        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
-        log.counts_up = plan.directions.get(log, log.counts_up)
-        log.census = plan.censuses.get(log, log.census)
-        log.occupant = occupant.stat.identity if (occupant := listing.occupant(log)) else None
-        log.declined, log.waiting = frozenset(), []
-        if log not in listing.incomplete:
+        log.has_rotated |= facts in plan.rotated and log.watermark != FRESH
+        log.counts_up = plan.directions[facts]
+        log.census = plan.censuses.get(facts, log.census)
+        log.occupant = facts.occupant if listing.occupant(facts) else None
+        log.declined, log.waiting = frozenset(found.being_made), []
+        if not facts.is_incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
-            if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
+            if log.example and not any(facts in entry.rotation_of for entry in plan.waiting):
                 log.adopt_example()
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
-        for log in entry.rotation_of:
-            log.declined |= {entry.stat.identity}
+        for facts in entry.rotation_of:
+            logs[facts].declined |= {entry.stat.identity}
     for entry in plan.waiting:
-        if (handle := handles[entry.stat.identity]) and (logs := entry.logs()):
-            logs[0].waiting.append(handle)
+        if (handle := found.handles.get(entry.stat.identity)) and entry.logs():
+            logs[entry.logs()[0]].waiting.append(handle)
+
+
+def _remaining(log: LogFacts, plan: Plan, found: Findings) -> list[KnownFile]:
+    """What is left of its known files, with the gaps that they leave."""
+    files: list[KnownFile] = []
+    for was in log.files:
+        file = found.files[was]
+        if was in plan.doubts:
+            file.missing_since = None
+            files += [file] * plan.doubts[was]
+        elif was not in plan.moves:
+            files += _without_entry(file, was, plan, found.now)
+        elif plan.moves[was][1].log is log:
+            files.append(file)
+    # A gap from before a crash gives way to a new one for the same file, which starts earlier.
+    lost = {gap.file_id: gap for was in log.files if (gap := plan.given_up.get(was))}
+    return [f for f in files if not f.gap or lost.get(f.gap.file_id, f.gap) is f.gap]
 
 
 def _move(
-    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
+    file: KnownFile,
+    was: FileFacts,
+    entry: Entry,
+    handle: LogFile | None,
+    now: float,
+    *,
+    is_live: bool,
 ) -> None:
-    match, is_deleted = entry.matches[file], file in listing.deleted
+    match, is_deleted = entry.matches[was], was.is_deleted
     if file.stat.path != entry.stat.path:
         # After a restart its last name is not known, and it may well have been this one.
         was_rotated = not file.stat.path and file.state is not State.LIVE
         file.has_own_name = was_rotated and entry.is_wanted
-    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, listing.now)
+    file.take_step(Step.TOOK_NAME if is_live else Step.LOST_NAME, now)
     # A deleted file is read from its own descriptor, unless its copy has more or is live.
     if not is_deleted or match is Match.LONGER or is_live:
         file.handle, is_deleted = handle, False
@@ -439,29 +492,30 @@ def _move(
             file.fingerprint, file.head = entry.fingerprint, entry.head
         file.learn(entry.fingerprint, entry.head)
         file.may_be_longer = entry.is_archive and match is Match.LONGER
-    elif match is Match.UNCHANGED and is_live:
+    elif match is Match.UNCHANGED and (is_live or file.is_empty):
         file.may_be_longer = False
     file.is_suspect = entry.content in (Content.PENDING, Content.UNREADABLE)
     file.stat, file.missing_since, file.is_gone, file.was_quiet = entry.stat, None, False, False
     if file.state in NEVER_READ:
         file.handle, file.length, file.may_be_longer = None, 0, False
     elif file.has_unread:
-        file.take_step(Step.GREW, listing.now)
+        file.take_step(Step.GREW, now)
 
 
-def _without_entry(file: KnownFile, plan: Plan, listing: Listing) -> list[KnownFile]:
+def _without_entry(file: KnownFile, was: FileFacts, plan: Plan, now: float) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
     file.stat = file.stat._replace(path="")
-    if file in listing.deleted or file in plan.given_up:
-        file.take_step(Step.LOST_NAME, listing.now)
-    if file in listing.deleted and file.has_unread:
-        file.take_step(Step.GREW, listing.now)
-    if file in plan.missing:
+    if was.is_deleted or was in plan.given_up:
+        file.take_step(Step.LOST_NAME, now)
+    if was.is_deleted and file.has_unread:
+        file.take_step(Step.GREW, now)
+    if was in plan.missing:
         file.handle = None
-        file.missing_since = listing.now if file.missing_since is None else file.missing_since
-    if file in plan.given_up:
-        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
-    gap = plan.given_up.get(file)
+        file.may_be_longer |= was in plan.unwatched and not file.is_empty
+        file.missing_since = now if file.missing_since is None else file.missing_since
+    if was in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = was in plan.gone, file.offset, False
+    gap = plan.given_up.get(was)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
     return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
 
@@ -474,7 +528,7 @@ def _admit(
     if state in NEVER_READ:
         return [KnownFile.for_gap(gap._replace(file_id=file.id, offset=0)), file] if gap else [file]
     file.handle, file.has_own_name = handle, entry.is_wanted and not entry.first_log
-    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive
+    file.length, file.may_be_longer = entry.fingerprint.end, entry.is_archive and bool(entry.head)
     if is_old and state is State.LIVE and entry.head:
         file.start_at(Checkpoint(entry.stat.size))
         with (
@@ -490,8 +544,8 @@ def _admit(
 
 
 def _with_live_file_last(files: list[KnownFile], now: float) -> tuple[KnownFile, ...]:
-    live = [file for file in files if file.state is State.LIVE]
-    for file in live:
-        if len(live) > 1 and file.missing_since is not None:
+    """A missing file that has a successor keeps its place, where its gap belongs."""
+    for file in [file for file in files if file.state in ACTIVE][:-1]:
+        if file.missing_since is not None:
             file.take_step(Step.LOST_NAME, now)
     return tuple(sorted(files, key=lambda file: file.state is State.LIVE))
