@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 
 ATTRIBUTE = "working-tree-encoding"
 #: With these values, git leaves a file's bytes as they are.
@@ -36,24 +35,29 @@ def ignored_paths(folder: str) -> set[str] | None:
 
 def recoded_files(paths: Iterable[str]) -> dict[str, str]:
     """Of these real paths, those that git may store as UTF-8 and recode on disk, and why."""
-    top_of, mentions = cache(lambda folder: folders_upward(folder)[-1]), cache(_mentions_attribute)
-    by_top: defaultdict[str, list[str]] = defaultdict(list)
+    by_folder: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
-        by_top[top_of(path[: path.rindex(os.sep) + 1])].append(path)
-    found = {}
-    for top, files in by_top.items():
-        names = "".join(f"{path[len(top) :].lstrip(os.sep)}\0" for path in files)
+        by_folder[path.rpartition(os.sep)[0]].append(path)
+    by_top: defaultdict[str, list[str]] = defaultdict(list)
+    for folder in by_folder:
+        by_top[folders_upward(folder + os.sep)[-1]].append(folder)
+    found: dict[str, str] = {}
+    for top, folders in by_top.items():
+        files = [path for folder in folders for path in by_folder[folder]]
+        names = (path[len(top) :].lstrip(os.sep) for path in files)
         fields = _ask(top, "check-attr", "-z", "--stdin", ATTRIBUTE, given=names)
-        for number, path in enumerate(files):
-            if fields is None and mentions(path[: path.rindex(os.sep) + 1]):
-                found[path] = f"a .gitattributes that mentions {ATTRIBUTE}"
-            elif fields and fields[3 * number + 2].lower() not in _NOT_RECODED:
-                found[path] = ATTRIBUTE
+        if fields is None:
+            for folder in filter(_mentions_attribute, folders):
+                reason = f"a .gitattributes that mentions {ATTRIBUTE}"
+                found |= dict.fromkeys(by_folder[folder], reason)
+        else:
+            pairs = zip(files, fields[2::3], strict=True)
+            found |= {path: ATTRIBUTE for path, value in pairs if value.lower() not in _NOT_RECODED}
     return found
 
 
 def _mentions_attribute(folder: str) -> bool:
-    for above in folders_upward(folder):
+    for above in folders_upward(folder + os.sep):
         for name in ".gitattributes", ".git/info/attributes":
             with suppress(OSError), open(os.path.join(above, name), "rb") as file:
                 if ATTRIBUTE.encode() in file.read():
@@ -61,7 +65,7 @@ def _mentions_attribute(folder: str) -> bool:
     return False
 
 
-def _ask(folder: str, *arguments: str, given: str = "") -> list[str] | None:
+def _ask(folder: str, *arguments: str, given: Iterable[str] = ()) -> list[str] | None:
     """The fields of git's answer. None outside a work tree, or if git is absent or refuses."""
     if not has_repository(folders_upward(folder)[-1]):
         return None
@@ -70,9 +74,10 @@ def _ask(folder: str, *arguments: str, given: str = "") -> list[str] | None:
     # A repository may name any program in core.fsmonitor.
     command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
     environment = {name: value for name, value in os.environ.items() if name not in _ONE_REPOSITORY}
+    names = os.fsencode("".join(f"{name}\0" for name in given))
     try:
         answer = subprocess.check_output(
-            command, input=os.fsencode(given), env=environment, stderr=subprocess.DEVNULL
+            command, input=names, env=environment, stderr=subprocess.DEVNULL
         )
     except (OSError, subprocess.CalledProcessError):
         return None

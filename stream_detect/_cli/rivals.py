@@ -39,7 +39,8 @@ def legacy_lines(chunks: Iterable[bytes], transcoder: Transcoder) -> bytes:
         )
         if sum(map(len, lines)) > _MOST_COMPARED:
             break
-    weakest = span.data.splitlines()[0] if (span := transcoder.weakest_span) else b""
+    its_lines = span.data.splitlines() if (span := transcoder.weakest_span) else []
+    weakest = next((line for line in its_lines if not line.isascii()), b"")
     return b"\n".join(sorted(lines, key=lambda line: weakest not in line))
 
 

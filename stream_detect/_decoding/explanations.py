@@ -22,32 +22,47 @@ _TYPICAL_POSITIVE_SHARE = 0.8
 
 def explanations(result: Detection, legacy: LegacyLines | None) -> list[Explanation]:
     """`result` first, and then its rivals, one for each different text."""
-    writers = legacy.writers if legacy else []
-    named = [w for w in writers if w.detection and w.detection.encoding == result.encoding]
-    if not (legacy and named):
-        return [Explanation(result, True, 1.0, 0, 0, None)]
-    writer = named[0]
-    readings = sorted(writer.readings(legacy.priors), key=lambda reading: -reading[2].confidence)
-    best, *rivals = (
-        _explained(detection, hypothesis, is_valid, writer.sample)
-        for hypothesis, is_valid, detection in readings[: 3 * _MOST]
-    )
-    rivals.sort(key=lambda rival: not rival.valid)
-    return [best._replace(detection=result), *rivals][:_MOST]
+    readings, sample = _readings(result, legacy)
+    return [_explained(*reading, sample) for reading in readings] or [
+        Explanation(result, True, 1.0, 0, 0, None)
+    ]
 
 
 def candidates(result: Detection, legacy: LegacyLines | None) -> list[Detection]:
-    _, *rivals = explanations(result, legacy)
-    return [result, *(rival.detection for rival in rivals if rival.valid)]
+    rivals = _readings(result, legacy)[0][1:]
+    return [result, *(detection for _, is_valid, detection in rivals if is_valid)]
 
 
-def _explained(detection: Detection, hypothesis: int, is_valid: bool, sample: bytes) -> Explanation:
+def _readings(
+    result: Detection, legacy: LegacyLines | None
+) -> tuple[list[tuple[int, bool, Detection]], bytes]:
+    """Hypotheses, each with its validity and its answer; and the latest sample."""
+    writers = legacy.writers if legacy else []
+    named = [w for w in writers if w.detection and w.detection.encoding == result.encoding]
+    if not (legacy and named):
+        return [], b""
+    sample = named[0].sample
+    readings = sorted(named[0].readings(legacy.priors), key=lambda reading: -reading[2].confidence)
+    best, *rivals = (
+        (hypothesis, is_valid and _is_well_formed(hypothesis, sample), detection)
+        for hypothesis, is_valid, detection in readings[: 3 * _MOST]
+    )
+    rivals.sort(key=lambda rival: not rival[1])
+    return [(best[0], best[1], result), *rivals][:_MOST], sample
+
+
+def _is_well_formed(hypothesis: int, sample: bytes) -> bool:
+    model = load()
+    if hypothesis >= model.multi_byte_hypotheses:
+        return True
+    return scheme_of(model.encoding_of[hypothesis]).run(sample) is not MachineState.ERROR
+
+
+def _explained(hypothesis: int, is_valid: bool, detection: Detection, sample: bytes) -> Explanation:
     model = load()
     if hypothesis >= model.multi_byte_hypotheses:
         return Explanation(detection, is_valid, *_sequence_ratio(hypothesis, sample))
-    scheme = scheme_of(model.encoding_of[hypothesis])
-    is_valid = is_valid and scheme.run(sample) is not MachineState.ERROR
-    text = scheme.characters(sample, len(sample))
+    text = scheme_of(model.encoding_of[hypothesis]).characters(sample, len(sample))
     return Explanation(detection, is_valid, *_distribution_ratio(hypothesis, text), None)
 
 

@@ -99,13 +99,12 @@ class Tally:
 
     def encodings(self, total: int, settings: Settings) -> dict[str, int]:
         """Most first. ASCII counts for the commonest encoding that keeps it as it is."""
-        sizes = {name: self.size_of(name) for name in self._shares}
-        sizes = dict(sorted(sizes.items(), key=_by_size))
+        sizes = _most_first({name: self.size_of(name) for name in self._shares})
         if rest := total - sum(sizes.values()):
             plain = settings.plain_answer.encoding or "ascii"
             name = next(filter(keeps_ascii, sizes), plain)
             sizes[name] = sizes.get(name, 0) + rest
-        return dict(sorted(sizes.items(), key=_by_size))
+        return _most_first(sizes)
 
     def is_binary(self, total: int) -> bool:
         if self.junk > _PLENTY_OF_JUNK:
@@ -139,6 +138,10 @@ class Tally:
         """Whether Python's codec of this name would not give the text that went out."""
         changed = self._ascii and _CHANGED_ASCII.get("iso2022" if "iso2022" in name else name)
         return name in self.failing_names or bool(changed and set(changed) & set(self._ascii))
+
+
+def _most_first(sizes: dict[str, int]) -> dict[str, int]:
+    return dict(sorted(sizes.items(), key=_by_size)) if len(sizes) > 1 else sizes
 
 
 def _by_size(item: tuple[str, int]) -> int:

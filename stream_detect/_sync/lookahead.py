@@ -83,7 +83,7 @@ class FileDecoder:
 
     def next_span(self) -> Span | None:
         """None at the end. After a DecodeError, call again to go on."""
-        while not isinstance(event := self.engine.next_event(), Span):
+        while not isinstance(event := self.engine.next_joined(), Span):
             if event is END:
                 failure, self._failure = self._failure, None
                 if failure:

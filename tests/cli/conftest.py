@@ -7,7 +7,7 @@ from stream_detect._cli import inputs, main
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def in_a_folder_of_samples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ru.txt").write_bytes(RUSSIAN.encode("cp1251"))
     Path("ja.txt").write_bytes(JAPANESE.encode("euc_jp"))

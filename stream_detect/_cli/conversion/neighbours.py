@@ -7,6 +7,7 @@ the neighbours whose encoding gives it. `python -m training.folders` fits the nu
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from stream_detect._result import SURE, Detection
@@ -37,21 +38,30 @@ class Neighbourhoods:
 
     def __init__(self) -> None:
         self._inside: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._beneath: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, path: str, encodings: Sequence[str], confidence: float) -> None:
-        if len(encodings) == 1 and is_legacy(encodings[0]) and confidence >= SURE_ENOUGH:
+        if len(encodings) == 1 and confidence >= SURE_ENOUGH and is_legacy(encodings[0]):
             self._inside[path.rpartition(os.sep)[0]][encodings[0]] += 1
-            while path := path.rpartition(os.sep)[0]:
-                self._beneath[path][encodings[0]] += 1
 
     def around(self, path: str) -> Counter[str]:
-        """Those in the file's folder, or else those under the nearest folder that has some."""
+        """Those in the file's folder, or else those under the nearest folder that has some.
+
+        All files must have been added by now.
+        """
         folder = path.rpartition(os.sep)[0]
-        found = self._inside[folder]
+        found = self._inside.get(folder, Counter())
         while folder and not found:
             found, folder = self._beneath[folder], folder.rpartition(os.sep)[0]
         return found
+
+    @cached_property
+    def _beneath(self) -> defaultdict[str, Counter[str]]:
+        beneath: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for folder, counts in self._inside.items():
+            while folder:
+                beneath[folder].update(counts)
+                folder = folder.rpartition(os.sep)[0]
+        return beneath
 
 
 def supporters(readings: Sequence[Detection], lines: bytes, around: Mapping[str, int]) -> list[int]:
