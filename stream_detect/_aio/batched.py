@@ -1,8 +1,8 @@
 """What all our async streams share."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from typing import Any, Self, TypeVar
 
 import anyio
 from anyio.abc import ObjectReceiveStream
@@ -26,31 +26,43 @@ class _ReceiveStream(ObjectReceiveStream[T]):
             raise anyio.EndOfStream from None
 
 
-class _Popping:
-    """The step that every item takes. It stands apart so that it can be compiled."""
+class _Batches:
+    """What `_Items` needs of a stream. It stands apart so that it can be compiled."""
 
     #: The rest of the current batch, last first.
     _ready: list[Any]
-
-    async def __anext__(self) -> Any:
-        if not self._ready:
-            await self._refill()
-        return self._ready.pop()
 
     async def _refill(self) -> None:
         raise NotImplementedError
 
 
-class BatchedStream(_Popping, _ReceiveStream[T]):
+class _Items:
+    """The step that every item takes. All the state stays in the stream.
+
+    Python calls a compiled class more quickly if it has no subclass in between.
+    """
+
+    def __init__(self, stream: _Batches) -> None:
+        self._stream = stream
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Any:
+        if not self._stream._ready:
+            await self._stream._refill()
+        return self._stream._ready.pop()
+
+
+class BatchedStream(_Batches, _ReceiveStream[T]):
     """Hands out items one by one from batches, so that most cost no more than a `pop`."""
-
-    if TYPE_CHECKING:
-
-        async def __anext__(self) -> T: ...
 
     def __init__(self) -> None:
         self._ready: list[T] = []
         self._busy = self._closed = False
+
+    def __anext__(self) -> Coroutine[Any, Any, T]:
+        return _Items(self).__anext__()
 
     async def _refill(self) -> None:
         if self._busy and not self._closed:
@@ -76,6 +88,9 @@ class BatchedStream(_Popping, _ReceiveStream[T]):
 
 
 class BatchedLines(BatchedStream[str]):
+    def __aiter__(self) -> AsyncIterator[str]:  # type: ignore[override]
+        return _Items(self)
+
     def records(self) -> "RecordStream":
         """The lines still to come, each as a `Line` with its offsets and its encoding."""
         self._want_records()

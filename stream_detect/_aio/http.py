@@ -11,7 +11,7 @@ from stream_detect._aio.readers import ChunkReadAhead, DirectReader, ReaderFacto
 _PART_CHUNK = 64 * 1024
 
 
-def body_reader(message: Any) -> ReaderFactory[bytes] | None:
+def body_reader(message: Any) -> ReaderFactory | None:
     """How to read a message that has headers; None if it is no kind that we know."""
     if hasattr(message, "aiter_bytes"):
         return _httpx_reader(message)
@@ -33,7 +33,7 @@ def _blocking_response() -> TypeError:
     )
 
 
-def _once(get_body: Callable[[], Awaitable[bytes]]) -> DirectReader[bytes]:
+def _once(get_body: Callable[[], Awaitable[bytes]]) -> DirectReader:
     """For a body that is in memory already."""
     is_taken = False
 
@@ -46,7 +46,7 @@ def _once(get_body: Callable[[], Awaitable[bytes]]) -> DirectReader[bytes]:
     return DirectReader(read, may_wait=False)
 
 
-def _httpx_reader(response: Any) -> ReaderFactory[bytes]:
+def _httpx_reader(response: Any) -> ReaderFactory:
     if response.is_closed:
         return lambda _: _once(response.aread)
     if not isinstance(response.stream, AsyncIterable):
@@ -54,7 +54,7 @@ def _httpx_reader(response: Any) -> ReaderFactory[bytes]:
     return partial(ChunkReadAhead, response.aiter_bytes)
 
 
-def _niquests_reader(response: Any) -> ReaderFactory[bytes]:
+def _niquests_reader(response: Any) -> ReaderFactory:
     async def streamed() -> AsyncIterator[bytes]:
         async with aclosing(await response.iter_content()) as chunks:
             async for chunk in chunks:
@@ -71,7 +71,7 @@ def _niquests_reader(response: Any) -> ReaderFactory[bytes]:
     raise _blocking_response()
 
 
-def _aiohttp_reader(message: Any, _owner: object) -> DirectReader[bytes]:
+def _aiohttp_reader(message: Any, _owner: object) -> DirectReader:
     async def read() -> bytes | None:
         return await message.content.readany() or None
 

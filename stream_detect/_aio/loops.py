@@ -10,8 +10,6 @@ from typing import Any, Protocol
 
 #: Seconds of work after which other tasks get a turn.
 _TURN = 0.0005
-# asyncio holds its tasks only weakly.
-_detached_tasks: set[object] = set()
 
 
 class Wakeup(Protocol):
@@ -61,12 +59,10 @@ def spawn_detached(function: Callable[[], Coroutine[Any, Any, None]]) -> Callabl
     """Start a task outside any task group, so that its starter may leave by `break`.
 
     Returns what cancels it: natively, so that on asyncio a `finally` block can still await.
+    The caller must hold on to that until the task ends.
     """
     if _is_asyncio():
-        task = asyncio.create_task(function())
-        _detached_tasks.add(task)
-        task.add_done_callback(_detached_tasks.discard)
-        return task.cancel
+        return asyncio.create_task(function()).cancel
 
     import trio
 

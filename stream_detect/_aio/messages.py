@@ -20,7 +20,7 @@ _Message: TypeAlias = tuple[bytes | str, Hashable]
 _QUEUE_SHUT_DOWN = getattr(asyncio, "QueueShutDown", ())
 
 
-class MessageStream(SourceStream[_Message]):
+class MessageStream(SourceStream):
     """What `messages` returns. `result`, `replacements` and `encode` are those of `peer`."""
 
     _pipeline: MessagePipeline
@@ -49,7 +49,7 @@ class MessageStream(SourceStream[_Message]):
                 return text
         return await super().__anext__()
 
-    async def _read(self, reader: SourceReader[_Message]) -> None:
+    async def _read(self, reader: SourceReader) -> None:
         try:
             message = await reader.read()
         except Exception as error:
@@ -73,7 +73,7 @@ def messages(
     return MessageStream(source, MessagePipeline(max_peers=max_peers, **options))
 
 
-def _message_reader(source: Any) -> ReaderFactory[_Message]:
+def _message_reader(source: Any) -> ReaderFactory:
     if isinstance(source, UDPSocket | ConnectedUDPSocket):
         return lambda _: DirectReader(partial(_next_datagram, source))
     if isinstance(source, asyncio.Queue):
@@ -98,7 +98,7 @@ async def _next_queue_item(queue: asyncio.Queue[Any]) -> _Message | None:
     return None if item is None else _as_message(item)
 
 
-class _MessageReadAhead(ReadAhead[_Message]):
+class _MessageReadAhead(ReadAhead):
     def _keep(self, item: Any) -> Awaitable[None] | None:
         if type(item) is bytes:
             return self._add((item, None), len(item))
@@ -114,6 +114,6 @@ class _MessageReadAhead(ReadAhead[_Message]):
 
 def _as_message(item: Any) -> _Message:
     payload, peer = item if isinstance(item, tuple) else (item, None)
-    return payload if type(payload) is bytes or isinstance(payload, str) else as_view(
-        payload
-    ).tobytes(), peer
+    if type(payload) is not bytes and not isinstance(payload, str):
+        payload = as_view(payload).tobytes()
+    return payload, peer

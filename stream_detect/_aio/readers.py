@@ -8,18 +8,15 @@ the hand-over is paid once per batch.
 """
 
 import weakref
-from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable
 from time import perf_counter
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import anyio
 
 from stream_detect._aio.loops import Turns, Wakeup, new_wakeup, spawn_detached, threadsafe
 from stream_detect._hints import as_view
-
-T = TypeVar("T")
 
 READ_AHEAD = 256 * 1024
 #: A chunk this large is handed over as it is; smaller ones are joined.
@@ -29,22 +26,26 @@ _ITEM_OVERHEAD = 64
 _SLICE = 64 * 1024
 #: Seconds that a source gets to unwind when whoever closes it is cancelled.
 _GRACE = 0.05
+#: asyncio holds its tasks only weakly, so those that still run are held through their readers.
+_running: set[object] = set()
 
 
-class SourceReader(ABC, Generic[T]):
-    @abstractmethod
-    async def read(self) -> T | None:
+class SourceReader:
+    """Gives a source's items, which are chunks of bytes, or messages."""
+
+    async def read(self) -> Any:
         """The next item, waiting if there is none yet; None at the end."""
+        raise NotImplementedError
 
-    @abstractmethod
     def stop(self) -> None:
         """Give up the read in flight, so that whoever waits for it wakes."""
+        raise NotImplementedError
 
-    @abstractmethod
     def may_wait(self) -> bool:
         """False if the next `read` is sure to return at once."""
+        raise NotImplementedError
 
-    def read_ready(self) -> T | None:
+    def read_ready(self) -> Any:
         """The next item, if it has been read ahead."""
         return None
 
@@ -53,15 +54,15 @@ class SourceReader(ABC, Generic[T]):
 
 
 #: Called at the first read, with an object whose death is to stop the reader.
-ReaderFactory: TypeAlias = Callable[[object], SourceReader[T]]
+ReaderFactory: TypeAlias = Callable[[object], SourceReader]
 
 
-class DirectReader(SourceReader[T]):
-    def __init__(self, read: Callable[[], Awaitable[T | None]], *, may_wait: bool = True) -> None:
+class DirectReader(SourceReader):
+    def __init__(self, read: Callable[[], Awaitable[Any]], *, may_wait: bool = True) -> None:
         self._read, self._may_wait = read, may_wait
         self._scope: anyio.CancelScope | None = None
 
-    async def read(self) -> T | None:
+    async def read(self) -> Any:
         if not self._may_wait:
             return await self._read()
         try:
@@ -81,10 +82,10 @@ class DirectReader(SourceReader[T]):
             self._scope.cancel()
 
 
-class ReadAhead(SourceReader[T]):
+class ReadAhead(SourceReader):
     def __init__(self, open_items: Callable[[], AsyncIterable[Any]], owner: object) -> None:
         self._open_items = open_items
-        self._items: deque[T] = deque()
+        self._items: deque[Any] = deque()
         self._weight = 0
         self._error: BaseException | None = None
         self._stopping = self._reading = self._done = False
@@ -95,15 +96,16 @@ class ReadAhead(SourceReader[T]):
         stop_soon = threadsafe(self.stop)
         self._owner: object = weakref.ref(owner, lambda _: stop_soon())
         self._cancel: Callable[[], object] | None = spawn_detached(self._run)
+        _running.add(self)
 
-    async def read(self) -> T | None:
+    async def read(self) -> Any:
         if self.may_wait():
             await self._wait_for_news()
         if not self._items and self._error:
             raise self._error
         return self.read_ready()
 
-    def read_ready(self) -> T | None:
+    def read_ready(self) -> Any:
         if not self._items:
             return None
         item = self._items.popleft()
@@ -135,9 +137,9 @@ class ReadAhead(SourceReader[T]):
                 self._cancel()
             raise
 
-    @abstractmethod
     def _keep(self, item: Any) -> Awaitable[None] | None:
         """`_add` what the source gave. If there is no room for more, return what waits for it."""
+        raise NotImplementedError
 
     async def _run(self) -> None:
         try:
@@ -151,6 +153,7 @@ class ReadAhead(SourceReader[T]):
         finally:
             self._done = True
             self._owner = self._cancel = None
+            _running.discard(self)
             self._announce()
 
     async def _read_source(self) -> None:
@@ -175,7 +178,7 @@ class ReadAhead(SourceReader[T]):
             if isinstance(items, AsyncGenerator):
                 await items.aclose()
 
-    def _add(self, item: T, size: int) -> Awaitable[None] | None:
+    def _add(self, item: object, size: int) -> Awaitable[None] | None:
         self._items.append(item)
         self._weight += size + _ITEM_OVERHEAD
         if self._news is not None:
@@ -203,7 +206,7 @@ class ReadAhead(SourceReader[T]):
             self._news = None
 
 
-class ChunkReadAhead(ReadAhead[bytes]):
+class ChunkReadAhead(ReadAhead):
     def _keep(self, item: Any) -> Awaitable[None] | None:
         if type(item) is not bytes or len(item) > READ_AHEAD:
             return self._keep_in_slices(item)
@@ -219,8 +222,8 @@ class ChunkReadAhead(ReadAhead[bytes]):
                 if (waiting := self._add(piece, len(piece))) is not None:
                     await waiting
 
-    def read_ready(self) -> bytes | None:
+    def read_ready(self) -> Any:
         chunks = self._items
         if len(chunks) > 1 and len(chunks[0]) < _LARGE:
             self._items = deque([b"".join(chunks)])
-        return super().read_ready()
+        return ReadAhead.read_ready(self)

@@ -12,7 +12,7 @@ from stream_detect._aio.readers import READ_AHEAD, ChunkReadAhead, DirectReader,
 from stream_detect._hints import IN_MEMORY_OR_PATH
 
 
-def chunk_reader(source: Any) -> ReaderFactory[bytes]:
+def chunk_reader(source: Any) -> ReaderFactory:
     if isinstance(source, SocketStream):
         return lambda _: DirectReader(partial(source.receive, READ_AHEAD))
     if isinstance(source, asyncio.StreamReader):

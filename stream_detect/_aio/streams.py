@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from inspect import isawaitable
 from time import perf_counter
 from types import TracebackType
-from typing import Any, Generic, Protocol, TypeVar, Unpack
+from typing import Any, Protocol, Unpack
 
 import anyio
 from anyio.abc import ByteReceiveStream
@@ -32,20 +32,18 @@ from stream_detect._streams.pipeline import (
     checked_delay,
 )
 
-T = TypeVar("T")
-
 
 class _Steps(Protocol):
     def next_event(self) -> list[str] | Event: ...
 
 
-class SourceStream(BatchedStream[str], Reporting, Generic[T]):
+class SourceStream(BatchedStream[str], Reporting):
     """Owns a source's reads, and closes it on request."""
 
-    def __init__(self, source: Any, open_reader: ReaderFactory[T], steps: _Steps) -> None:
+    def __init__(self, source: Any, open_reader: ReaderFactory, steps: _Steps) -> None:
         super().__init__()
         self._source, self._open_reader, self._steps = source, open_reader, steps
-        self._reader: SourceReader[T] | None = None
+        self._reader: SourceReader | None = None
 
     @property
     def extra_attributes(self) -> Mapping[Any, Callable[[], Any]]:
@@ -111,18 +109,18 @@ class SourceStream(BatchedStream[str], Reporting, Generic[T]):
         """All has come out."""
 
     @abstractmethod
-    async def _read(self, reader: SourceReader[T]) -> None:
+    async def _read(self, reader: SourceReader) -> None:
         """Wait for the source, and tell the pipeline what came of it."""
 
 
-class _ByteSourceStream(SourceStream[bytes]):
+class _ByteSourceStream(SourceStream):
     _pipeline: Pipeline
 
-    def __init__(self, source: Any, open_reader: ReaderFactory[bytes], pipeline: Pipeline) -> None:
+    def __init__(self, source: Any, open_reader: ReaderFactory, pipeline: Pipeline) -> None:
         super().__init__(source, open_reader, pipeline)
         self._pipeline = pipeline
 
-    async def _read(self, reader: SourceReader[bytes]) -> None:
+    async def _read(self, reader: SourceReader) -> None:
         pipeline = self._pipeline
         try:
             data = await (self._read_in_time(reader) if pipeline.is_on_the_clock else reader.read())
@@ -137,7 +135,7 @@ class _ByteSourceStream(SourceStream[bytes]):
     def _finish(self) -> None:
         self._pipeline.finish()
 
-    async def _read_in_time(self, reader: SourceReader[bytes]) -> bytes | None:
+    async def _read_in_time(self, reader: SourceReader) -> Any:
         now = anyio.current_time()
         if (deadline := self._pipeline.deadline(now)) > now:
             if not reader.may_wait():
@@ -212,7 +210,7 @@ def lines(
     return LineStream(source, reader, pipeline)
 
 
-def _prepare(source: object, options: DecoderOptions) -> tuple[ReaderFactory[bytes], float | None]:
+def _prepare(source: object, options: DecoderOptions) -> tuple[ReaderFactory, float | None]:
     """How to read a source and, if it is an HTTP body, its default `max_delay`.
 
     A stalled network must not change a document's text, and nobody reads one as a live feed.

@@ -9,7 +9,7 @@ from stream_detect._probers.utf8 cimport valid_end
 
 cdef int LEAD_BYTE, MALFORMED, MAX_COST
 cdef int _ROW_BYTES, _LEAD_OVER_OTHERS, _SLACK, _MARGIN, _EASING, _RARE_WORD, NEVER
-cdef int _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER, _UTF8_LINES
+cdef int _LINE_END, _DISPUTED, _LEAD, _BIAS, _NO_CHARACTER, _UTF8_LINES, _MET_UNKNOWN
 cdef int _USUAL_PAIR, _USUAL_MIXED_PAIR, _USUAL_CHARACTER
 
 @cython.final
@@ -20,7 +20,7 @@ cdef class _Excesses:
     cdef const unsigned short[::1] characters, disputes
     cdef list _variants
 
-    cdef int learn(self, Py_ssize_t code) except? -1
+    cdef learn(self, Py_ssize_t code)
     @cython.locals(pairs=SequenceModel, cost=int, is_mixed=bint)
     cdef int _of_pair(self, Py_ssize_t pair) except? -1
     cdef int _of_character(self, Py_ssize_t code) except? -1
@@ -28,7 +28,7 @@ cdef class _Excesses:
 @cython.final
 cdef class Fit:
     cdef str name
-    cdef Py_ssize_t passes, end
+    cdef Py_ssize_t passes, end, _unknown
     cdef bint is_for_rows, has_ended, is_disputed
     cdef _Excesses _excesses
     cdef bytearray _marks

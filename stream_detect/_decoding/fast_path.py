@@ -32,8 +32,8 @@ _LINE_END, _DISPUTED, _LEAD = 1, 2, 4
 #: In a table of excesses: what is added to each, so that 0 can stand for one that is not yet
 #: known; and what stands for a code that is no character.
 _BIAS, _NO_CHARACTER = 100, 255
-#: In place of the index of a fit.
-_UTF8_LINES = -1
+#: In place of the index of a fit, and of a peak.
+_UTF8_LINES = _MET_UNKNOWN = -1
 
 
 class _Excesses:
@@ -58,10 +58,8 @@ class _Excesses:
     def __reduce__(self) -> tuple[object, ...]:
         return _excesses, (self.hypothesis,)
 
-    def learn(self, code: int) -> int:
-        entry = self._of_character(code) if self.is_multi_byte else self._of_pair(code)
-        self.known[code] = entry
-        return entry
+    def learn(self, code: int) -> None:
+        self.known[code] = self._of_character(code) if self.is_multi_byte else self._of_pair(code)
 
     def _of_pair(self, pair: int) -> int:
         first, second, pairs = pair >> 8, pair & 0xFF, sequence_model()
@@ -105,6 +103,8 @@ class Fit:
         self._marks = bytearray(256)
         #: A bit for each multi-byte rival.
         self._rivals = 0
+        #: The pair or character whose excess the latest measuring lacked.
+        self._unknown = 0
         if self._excesses.is_multi_byte:
             self._mark_characters(rivals)
         else:
@@ -138,17 +138,26 @@ class Fit:
 
         It gives up at `limit`.
         """
-        if self._excesses.is_multi_byte:
-            return self._measure_characters(data, start, stop, limit)
-        return self._measure_pairs(data, start, stop, limit)
+        while True:
+            if self._excesses.is_multi_byte:
+                peak = self._measure_characters(data, start, stop, limit)
+            else:
+                peak = self._measure_pairs(data, start, stop, limit)
+            if peak != _MET_UNKNOWN:
+                return peak
+            # A call inside those loops, however seldom it is made, would slow them by a fifth.
+            self._excesses.learn(self._unknown)
 
     def _measure_pairs(self, data: bytes, at: int, stop: int, limit: int) -> int:
-        excesses, known, marks = self._excesses, self._excesses.known, self._marks
+        known, marks = self._excesses.known, self._marks
         before = data[at - 1] if at and data[at - 1] >= 32 else 32
         excess = total = peak = seen = 0
         while at < stop and peak < limit and not seen & _LINE_END:
             byte = data[at]
-            entry = known[before << 8 | byte] or excesses.learn(before << 8 | byte)
+            entry = known[before << 8 | byte]
+            if not entry:
+                self._unknown = before << 8 | byte
+                return _MET_UNKNOWN
             excess, total = max(excess + (entry - _BIAS), 0), total + (entry - _BIAS)
             peak = max(peak, excess)
             seen |= marks[byte]
@@ -167,7 +176,10 @@ class Fit:
                 continue
             if mark and at < stop:
                 code, at = code << 8 | data[at], at + 1
-            entry = known[code] or excesses.learn(code)
+            entry = known[code]
+            if not entry:
+                self._unknown = code
+                return _MET_UNKNOWN
             cost = NEVER if entry == _NO_CHARACTER else entry - _BIAS
             excess, total = max(excess + cost, 0), total + cost
             peak = max(peak, excess)
