@@ -33,6 +33,7 @@ class Sample:
         self.words = self.context = b""
         #: Where in the line the sample ends, and whether that may be inside a character.
         self.end, self.is_cut = 0, False
+        self._word = bytearray(2 * _MOST_BYTES)
         self._words = bytearray(b" " * 2 * _MOST_BYTES)
         self._context = bytearray(b" " * 2 * _MOST_BYTES)
         self._words_size = self._context_size = self._count = self._high_bytes = 0
@@ -93,77 +94,73 @@ class Sample:
         return self._high_bytes >= _MOST_HIGH_BYTES or size >= _MOST_BYTES - 2 * _CONTEXT
 
     def _add_word(self, line: bytes, start: int, stop: int, high: int) -> int:
-        """Add the word at `start` unless it is a repeat, and return where it ends."""
-        key = 0
-        shape = 0
-        lead = 0
-        high_count = 0
-        last_high = start
-        end = start
+        """Add the word at `start` unless it is a repeat, and return where it ends.
+
+        Long echoes are left out, so a rule is one short word, however long it is.
+        """
+        word, key, shape, lead = self._word, 0, 0, 0
+        size = high_count = echoes = 0
+        last_high = end = start
         while end < stop and not _BREAKS[line[end]]:
             byte = line[end]
             if byte >= 128:
-                if high_count >= _MOST_HIGH_BYTES or end - start >= _MOST_BYTES - _CONTEXT:
+                last_high, period = end, _echo_period(line, start, end, stop)
+                if period:
+                    end, echoes = end + period, echoes + period
+                    continue
+                if high_count >= _MOST_HIGH_BYTES or size >= _MOST_BYTES - _CONTEXT:
                     self.is_cut = True
                     break
-                lead = lead if high_count else byte
-                high_count, last_high = high_count + 1, end
+                lead, high_count = lead if high_count else byte, high_count + 1
             elif (end > start and _MARKS[line[end - 1]]) or (
                 end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high)
             ):
                 break
-            elif 48 <= byte <= 57:
-                byte = 48
-            # A rule or a bar is the same word, however long it is.
-            if byte < 128 or not _repeats_pair(line, start, end):
-                key = _hashed(key, byte)
+            word[size], size, end = byte, size + 1, end + 1
+            byte = 48 if 48 <= byte <= 57 else byte
             shape = _hashed(shape, min(byte, 128))
-            end += 1
+            # What is left of a rule has an odd or an even length, and is the same word in both.
+            if byte < 128 or size == 1 or word[size - 2] != byte:
+                key = _hashed(key, byte)
         self.is_cut = self.is_cut or (end == stop and high_count > 0)
         # Words that differ only in the last of one or two high bytes are an alphabet or a row of
         # a code chart, of which two will do.
         series = _hashed(shape, lead if high_count == 2 else 0)
         entries = 0
-        for word in range(self._count):
-            entries += 0 < high_count <= 2 and self._series[word] == series
-            if self._keys[word] == key or entries == 2:
+        for other in range(self._count):
+            entries += 0 < high_count <= 2 and self._series[other] == series
+            if self._keys[other] == key or entries == 2:
                 self.is_cut = self.is_cut and end < stop
                 return end
-        self._keys[self._count], self._high_counts[self._count] = key, high_count
+        self._keys[self._count], self._high_counts[self._count] = key, high_count + echoes
         self._series[self._count] = series
         self._count += 1
         if high_count:
-            self._high_bytes += high_count
+            self._high_bytes += high_count + echoes
             self._shape = _hashed(self._shape ^ shape, 32)
-            self._words_size = _append(self._words, self._words_size, line, start, end)
+            self._words_size = self._copy_word(size, self._words, self._words_size)
         elif self._words_size + self._context_size < _MOST_BYTES:
-            self._context_size = _append(self._context, self._context_size, line, start, end)
+            self._context_size = self._copy_word(size, self._context, self._context_size)
         else:
             self._count -= 1
         return end
 
-
-def _append(words: bytearray, size: int, line: bytes, start: int, end: int) -> int:
-    """Copy a word and a space, and return the new size. Long echoes are left out."""
-    at = start
-    while at < end:
-        period = _echo_period(line, start, at, end) if line[at] >= 128 else 0
-        if period:
-            at += period
-        else:
-            words[size] = line[at]
-            size, at = size + 1, at + 1
-    words[size] = 32
-    return size + 1
+    def _copy_word(self, size: int, target: bytearray, at: int) -> int:
+        """Put the latest word and a space there, and return where they end."""
+        word = self._word
+        for index in range(size):
+            target[at + index] = word[index]
+        target[at + size] = 32
+        return at + size + 1
 
 
-def _echo_period(line: bytes, start: int, at: int, end: int) -> int:
+def _echo_period(line: bytes, start: int, at: int, stop: int) -> int:
     """The length of the bytes at `at` that have just come twice, or 0.
 
     It is even, so that leaving them out cannot put a two-byte character out of step.
     """
     period = 2
-    while period <= _LONGEST_PERIOD and at - 2 * period >= start and at + period <= end:
+    while period <= _LONGEST_PERIOD and at - 2 * period >= start and at + period <= stop:
         same = at
         while same < at + period and line[same] == line[same - period] == line[same - 2 * period]:
             same += 1
@@ -171,10 +168,6 @@ def _echo_period(line: bytes, start: int, at: int, end: int) -> int:
             return period
         period += 2
     return 0
-
-
-def _repeats_pair(line: bytes, start: int, at: int) -> bool:
-    return at - start >= 3 and line[at] == line[at - 2] and line[at - 1] == line[at - 3]
 
 
 def _skip_break(line: bytes, at: int, stop: int) -> int:

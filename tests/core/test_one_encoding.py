@@ -138,3 +138,10 @@ def test_a_longer_bar_of_the_same_block_is_no_new_evidence():
 
     assert [novelty("▤" * length) for length in (3, 7, 4, 12)] == [1, 0, 0, 0]
     assert novelty("▦▦▦") == 1
+
+
+@pytest.mark.parametrize("length", [47, 48, 49, 86, 300])
+def test_a_long_rule_does_not_change_its_encoding_in_mid_line(length):
+    text = "© 2008 by the authors.\n" + ("{" + "—" * length + "}\n• Separator\n") * 3
+    rules = sd.read(text.encode("mac-roman")).text.splitlines()[1::2]
+    assert [len(set(rule.strip("{}"))) for rule in rules] == [1, 1, 1]
