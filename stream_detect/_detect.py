@@ -60,11 +60,7 @@ def _detect_chunks(chunks: Iterable[bytes], settings: Settings) -> Detection:
     if ordered := settings.ordered:
         return ordered
     engine = Engine(settings, False)
-    for chunk in chunks:
-        engine.receive(chunk)
-        engine.run()
-        if engine.is_binary():
-            break
+    engine.run_over(chunks)
     engine.finish()
     return engine.result
 

@@ -1,8 +1,8 @@
 cimport cython
 
-cdef class _Batches:
+cdef class _Refillable:
     cdef public list _ready
 
 @cython.final
 cdef class _Items:
-    cdef _Batches _stream
+    cdef _Refillable _stream

@@ -26,7 +26,7 @@ class _ReceiveStream(ObjectReceiveStream[T]):
             raise anyio.EndOfStream from None
 
 
-class _Batches:
+class _Refillable:
     """What `_Items` needs of a stream. It stands apart so that it can be compiled."""
 
     #: The rest of the current batch, last first.
@@ -42,7 +42,7 @@ class _Items:
     Python calls a compiled class more quickly if it has no subclass in between.
     """
 
-    def __init__(self, stream: _Batches) -> None:
+    def __init__(self, stream: _Refillable) -> None:
         self._stream = stream
 
     def __aiter__(self) -> Self:
@@ -54,7 +54,7 @@ class _Items:
         return self._stream._ready.pop()
 
 
-class BatchedStream(_Batches, _ReceiveStream[T]):
+class BatchedStream(_Refillable, _ReceiveStream[T]):
     """Hands out items one by one from batches, so that most cost no more than a `pop`."""
 
     def __init__(self) -> None:

@@ -1,6 +1,6 @@
 """HTTP bodies, recognised by their shape so that no HTTP library is imported."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
 from inspect import isawaitable, iscoroutinefunction
@@ -49,7 +49,7 @@ def _once(get_body: Callable[[], Awaitable[bytes]]) -> DirectReader:
 def _httpx_reader(response: Any) -> ReaderFactory:
     if response.is_closed:
         return lambda _: _once(response.aread)
-    if not isinstance(response.stream, AsyncIterable):
+    if not hasattr(response.stream, "__aiter__"):
         raise _blocking_response()
     return partial(ChunkReadAhead, response.aiter_bytes)
 

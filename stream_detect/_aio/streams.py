@@ -24,7 +24,6 @@ from stream_detect._streams.lines import DEFAULT_MAX_LINE, Line
 from stream_detect._streams.pipeline import (
     LINE_DELAY,
     TEXT_DELAY,
-    FilePipeline,
     LinePipeline,
     Pipeline,
     Reporting,
@@ -179,9 +178,9 @@ def decode(
     has a deadline, and in a page or a file nothing has.
     """
     reader, body_delay = _prepare(source, options)
-    kind = FilePipeline if body_delay and max_delay is None else TextPipeline
-    pipeline = kind(max_delay=checked_delay(max_delay, body_delay or TEXT_DELAY), **options)
+    pipeline = TextPipeline(max_delay=checked_delay(max_delay, body_delay or TEXT_DELAY), **options)
     pipeline.expects_prompts = not body_delay
+    pipeline.hurries_half_lines = not body_delay or max_delay is not None
     return TextStream(source, reader, pipeline)
 
 

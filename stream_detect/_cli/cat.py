@@ -24,12 +24,10 @@ from stream_detect._cli.readings import PIECE_SIZE, Transcoder
 from stream_detect._cli.reports import Reporter
 from stream_detect._cli.rivals import as_argument
 from stream_detect._cli.signals import exiting_on_signals
-from stream_detect._decoding.engine import Event
-from stream_detect._decoding.spans import Span
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
-from stream_detect._sync.driving import next_batch
+from stream_detect._sync.driving import PipeDecoder
 from stream_detect._sync.lookahead import FileDecoder, can_rewind
 from stream_detect._sync.sources import open_source
 
@@ -59,22 +57,6 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         copier.write_file(os.path.realpath(path))
         if reporter.failed:
             reporter.warn(path, "not written")
-
-
-class _PipeDecoder(TextPipeline):
-    """Gives each span as soon as it is safe, or has waited too long."""
-
-    def __init__(self, file: BufferedIOBase, options: DecoderOptions) -> None:
-        super().__init__(max_delay=TEXT_DELAY, **options)
-        self._source, self.judge = open_source(file), self.engine
-
-    def next_span(self) -> Span | None:
-        return self._latest if next_batch(self, self._source) else None
-
-    def _next_span(self) -> Span | Event:
-        if isinstance(event := super()._next_span(), Span):
-            self._latest = event
-        return event
 
 
 class _Copier:
@@ -127,7 +109,11 @@ class _Copier:
 
     def _streamed(self, path: str, file: BufferedIOBase) -> Iterator[bytes]:
         options = self._options | {"errors": "strict" if self._arguments.strict else "replace"}
-        decoder = FileDecoder(file, options) if can_rewind(file) else _PipeDecoder(file, options)
+        decoder = (
+            FileDecoder(file, options)
+            if can_rewind(file)
+            else PipeDecoder(TextPipeline(max_delay=TEXT_DELAY, **options), open_source(file))
+        )
         transcoder = Transcoder(decoder, path, options.get("content_type"))
         size = PIECE_SIZE if isinstance(decoder, FileDecoder) else 1
         yield from transcoder.pieces(lambda span: self._reporter.advance(len(span.data)), size)

@@ -18,10 +18,10 @@ from stream_detect._cli.reports import (
     name_as_text,
     percent,
     printable,
-    shared_length,
     shown_name,
 )
 from stream_detect._cli.walking import add_ignore_options, files_to_read
+from stream_detect._editing.matching import shared_start
 from stream_detect._editing.relabelling import false_label
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, Hints
@@ -163,7 +163,7 @@ class _FirstForeignLine:
         same = span.text.encode()
         if same != span.data and not (span.is_bom and span.detection.encoding == "utf-8"):
             self.span = span
-            same = same[: shared_length(same, span.data)]
+            same = same[: shared_start(same, span.data)]
         text = same.decode(errors="ignore")
         is_split_crlf = self._before.endswith("\r") and text.startswith("\n")
         self.line_number += count_lines(same) - is_split_crlf

@@ -32,7 +32,7 @@ def on_dask(
     def results(items: Sequence[Item]) -> Generator[Result, None, None]:
         try:
             with Client(address) as client:  # type: ignore[no-untyped-call]
-                yield from _Cluster(client, warn).map(function, items, batch_size)
+                yield from _Scheduler(client, warn).map(function, items, batch_size)
         except WorkerError:
             raise
         except Exception as error:
@@ -42,7 +42,7 @@ def on_dask(
         yield lambda items: stack.enter_context(closing(results(items))) if items else iter(())
 
 
-class _Cluster:
+class _Scheduler:
     def __init__(self, client: Any, warn: Callable[[str], None]) -> None:
         from dask import config
         from dask.utils import parse_timedelta

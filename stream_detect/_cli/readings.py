@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from stream_detect._cli.inputs import WholeFile
-from stream_detect._decoding.engine import Engine
 from stream_detect._decoding.explanations import candidates
 from stream_detect._decoding.spans import Span
 from stream_detect._editing.relabelling import DeclarationCorrector
 from stream_detect._hints import DecoderOptions
 from stream_detect._layout.binary import has_integers, is_structured
 from stream_detect._result import Detection
+from stream_detect._sync.driving import PipeDecoder
 from stream_detect._sync.lookahead import FileDecoder, is_legacy
 
 #: A file's text comes out in pieces of about so many characters.
@@ -25,22 +25,14 @@ Watch: TypeAlias = Callable[[Span], None]
 _confidence = attrgetter("detection.confidence")
 
 
-class SpanSource(Protocol):
-    """A `FileDecoder`, or the same for a pipe."""
-
-    engine: Engine
-
-    @property
-    def judge(self) -> Engine: ...
-    def next_span(self) -> Span | None: ...
-
-
 def is_plain_ascii(span: Span) -> bool:
     return span.text.isascii() and span.text.encode() == span.data
 
 
 class Transcoder:
-    def __init__(self, source: SpanSource, name: str, content_type: str | bytes | None) -> None:
+    def __init__(
+        self, source: FileDecoder | PipeDecoder, name: str, content_type: str | bytes | None
+    ) -> None:
         self.source = source
         self._corrector = DeclarationCorrector(name, content_type)
         #: Some of the text that was read in each encoding, leaving out spans of plain ASCII.

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, AnyStr, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._result import Detection, Replacements
@@ -41,11 +41,6 @@ def excerpt(line: str, position: int = 0) -> str:
     start = max(min(position - _LEAD_IN, len(line) - _EXCERPT), 0)
     end = start + _EXCERPT
     return ("..." if start else "") + line[start:end].strip() + ("..." if line[end:] else "")
-
-
-def shared_length(one: AnyStr, other: AnyStr) -> int:
-    """Where two texts first differ."""
-    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 (texts, not paths)
 
 
 def count_lines(text: bytes) -> int:

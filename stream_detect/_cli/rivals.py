@@ -8,7 +8,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from stream_detect._cli.readings import Transcoder
-from stream_detect._cli.reports import excerpt, percent, shared_length
+from stream_detect._cli.reports import excerpt, percent
+from stream_detect._editing.matching import shared_start
 from stream_detect._result import Detection
 
 _MOST_ALTERNATIVES = 3
@@ -55,7 +56,7 @@ def rivals_of(readings: Sequence[Detection], lines: bytes) -> tuple[Rival, ...]:
     for one, other in combinations(shown, 2):
         if all(one[number] == other[number] for number in places):
             number = next(number for number, line in enumerate(one) if line != other[number])
-            places[number] = shared_length(one[number], other[number])
+            places[number] = shared_start(one[number], other[number])
     return tuple(
         Rival(
             str(reading.encoding),

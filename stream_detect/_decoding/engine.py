@@ -1,6 +1,6 @@
 """`Engine`: takes bytes and hands out events. `detect`, `Prober` and `Decoder` are views of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Unpack
 
@@ -229,6 +229,14 @@ class Engine:
                 return
             else:
                 self._take_input()
+
+    def run_over(self, chunks: Iterable[bytes]) -> None:
+        """`run` on each. It stops reading once the stream has shown that it is not text."""
+        for chunk in chunks:
+            self.receive(chunk)
+            self.run()
+            if self.is_binary():
+                break
 
     def finish(self) -> None:
         self.end()

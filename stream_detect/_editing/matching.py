@@ -7,6 +7,7 @@ lines that stand next to such a pair.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
+from typing import AnyStr
 
 #: Unrelated lines share this many characters too.
 _CRLF = len("\r\n")
@@ -50,8 +51,8 @@ def match_equal_lines(old: list[str], new: list[str]) -> list[int | None]:
     return matches
 
 
-def shared_start(first: str, second: str) -> int:
-    """How many characters both start with."""
+def shared_start(first: AnyStr, second: AnyStr) -> int:
+    """How many characters or bytes both start with."""
     lengths = range(1, min(len(first), len(second)) + 1)
     return bisect_left(lengths, True, key=lambda length: first[:length] != second[:length])
 

@@ -32,6 +32,7 @@ _SPACE = b" \t\n\f\r"
 #: Unless it is served as HTML, a document that declares anything starts with one of these.
 FIRST_BYTES = _SPACE + b"<#@\xfe"
 
+_LONGEST_OPENER = len(b"<!doctype ")
 _CUT_MARKUP = rb"<[!?]?[-\w]{0,8}\Z"
 _XML_ENCODING = XML_ENCODING + rb"""(?:"([^"]*+)"|'([^']*+)')"""
 _CODING_LINE = rb"[ \t\f]*+#.*?" + CODING
@@ -148,7 +149,9 @@ class DeclarationScanner:
                 return self._go(DeclarationScanner._xml_declaration, start)
             if self._media_type in _UNTYPED and compiled(MARKUP).match(buffer, start):
                 return self._go(DeclarationScanner._text, start)
-            if compiled(_CUT_MARKUP).match(buffer, start):
+            if len(buffer) - start <= _LONGEST_OPENER and compiled(_CUT_MARKUP).match(
+                buffer, start
+            ):
                 return False
         elif buffer[start] == ord("#") and self._is("python"):
             return self._go(DeclarationScanner._coding_line, 0)

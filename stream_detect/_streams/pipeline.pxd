@@ -7,15 +7,14 @@ cdef class Pipeline:
     cdef object _max_delay, _held_since, _last_look_until, _failure
     cdef bint _has_news, _ended
 
-    cpdef _next_span(self)
+    cdef _next_span(self)
     cdef bint _holds_prompt(self) except? -1
     cdef _raise_failure(self)
 
 cdef class TextPipeline(Pipeline):
-    pass
+    cdef public bint hurries_half_lines
 
-cdef class FilePipeline(TextPipeline):
-    pass
+    cpdef next_span(self)
 
 cdef class LinePipeline(Pipeline):
     cdef public bint wants_records

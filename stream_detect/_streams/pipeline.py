@@ -160,25 +160,26 @@ class TextPipeline(Pipeline):
 
     def __init__(self, *, max_delay: float, **options: Any) -> None:
         super().__init__(Engine(**options), max_delay)
+        #: If not, only a complete line or a prompt has a deadline.
+        self.hurries_half_lines = True
 
-    def next_event(self) -> list[str] | Event:
+    def next_span(self) -> Span | Event:
+        """`next_event`, for a driver that wants the bytes too."""
         event = self._next_span()
-        if isinstance(event, Span):
-            return [event.text] if event.text else BUSY
         if event is END:
             self._raise_failure()
         return event
 
-    @property
-    def is_on_the_clock(self) -> bool:
-        return self.engine.held > 0
-
-
-class FilePipeline(TextPipeline):
-    """Text of which half a line need not be hurried, as for a reader that cuts its own lines."""
+    def next_event(self) -> list[str] | Event:
+        event = self.next_span()
+        if isinstance(event, Span):
+            return [event.text] if event.text else BUSY
+        return event
 
     @property
     def is_on_the_clock(self) -> bool:
+        if self.hurries_half_lines:
+            return self.engine.held > 0
         return self.engine.holds_line or self._holds_prompt()
 
 

@@ -1,20 +1,36 @@
 """A pipeline run over a blocking source."""
 
+from collections.abc import Callable
 from time import monotonic
+from typing import TypeVar
 
-from stream_detect._decoding.engine import END, NEED_DATA
+from stream_detect._decoding.engine import END, NEED_DATA, Event
+from stream_detect._decoding.spans import Span
 from stream_detect._hints import as_view
-from stream_detect._streams.pipeline import Pipeline
+from stream_detect._streams.pipeline import Pipeline, TextPipeline
 from stream_detect._sync.sources import Source
 
+T = TypeVar("T")
 
-def next_batch(pipeline: Pipeline, source: Source) -> list[str]:
-    """Empty at the end."""
-    while not isinstance(event := pipeline.next_event(), list):
+
+class PipeDecoder:
+    """A `FileDecoder` for what cannot be rewound. Its spans wait no longer than a deadline."""
+
+    def __init__(self, pipeline: TextPipeline, source: Source) -> None:
+        self._pipeline, self._source = pipeline, source
+        self.engine = self.judge = pipeline.engine
+
+    def next_span(self) -> Span | None:
+        return drive(self._pipeline.next_span, self._pipeline, self._source)
+
+
+def drive(step: Callable[[], T | Event], pipeline: Pipeline, source: Source) -> T | None:
+    """Repeat a step of the pipeline until it gives something. None at the end."""
+    while isinstance(event := step(), Event):
         if event is NEED_DATA:
             _read(pipeline, source)
         elif event is END:
-            return []
+            return None
     return event
 
 

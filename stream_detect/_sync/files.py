@@ -10,11 +10,10 @@ import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from stream_detect._decoding.engine import Engine
 from stream_detect._hints import FILE_MAX_HOLD, DecoderOptions, lists_options
 from stream_detect._result import Detection, Replacements
-from stream_detect._streams.pipeline import LINE_DELAY, FilePipeline, checked_delay, reusable
-from stream_detect._sync.driving import next_batch
+from stream_detect._streams.pipeline import LINE_DELAY, TextPipeline, checked_delay, reusable
+from stream_detect._sync.driving import PipeDecoder
 from stream_detect._sync.iterators import prepare
 from stream_detect._sync.lookahead import FileDecoder, can_rewind, says_it_seeks
 from stream_detect._sync.sources import BinaryFile
@@ -36,42 +35,37 @@ class _FileText:
         self, file: Any, max_delay: float | None, options: DecoderOptions, *, is_ours: bool
     ) -> None:
         self.file, self._is_ours = file, is_ours
-        self._source = prepare(file, max_delay, options)
-        delay = checked_delay(max_delay, LINE_DELAY)
+        source, delay = prepare(file, max_delay, options), checked_delay(max_delay, LINE_DELAY)
         self.can_rewind, self._has_read = can_rewind(file), False
-        if says_it_seeks(file) and not self.can_rewind:
+        self.decoder: FileDecoder | PipeDecoder
+        if self.can_rewind:
+            self.decoder = FileDecoder(file, options)
+            return
+        if says_it_seeks(file):
             options.setdefault("max_hold", FILE_MAX_HOLD)
-        self._reader = (
-            FileDecoder(file, options)
-            if self.can_rewind
-            else FilePipeline(max_delay=delay, **options)
-        )
-
-    @property
-    def engine(self) -> Engine:
-        return self._reader.engine
+        pipeline = TextPipeline(max_delay=delay, **options)
+        # The wrapper would only keep half a line until its end has come.
+        pipeline.hurries_half_lines = False
+        self.decoder = PipeDecoder(pipeline, source)
 
     def next_piece(self) -> str:
         """Empty at the end."""
         self._has_read = True
-        if not isinstance(self._reader, FileDecoder):
-            return "".join(next_batch(self._reader, self._source))
-        while span := self._reader.next_span():
+        while span := self.decoder.next_span():
             if span.text:
                 return span.text
         return ""
 
     def result(self, *, is_closed: bool) -> Detection:
-        reader = self._reader
+        decoder = self.decoder
         if self._has_read:
-            return (reader.judge if isinstance(reader, FileDecoder) else reader.engine).result
-        if isinstance(reader, FileDecoder) and not is_closed and (found := reader.result_for_all()):
-            return found
-        return reader.engine.result._replace(confidence=0.0)
+            return decoder.judge.result
+        found = isinstance(decoder, FileDecoder) and not is_closed and decoder.result_for_all()
+        return found or decoder.engine.result._replace(confidence=0.0)
 
     def rewind(self) -> None:
-        assert isinstance(self._reader, FileDecoder)
-        self._reader.rewind()
+        assert isinstance(self.decoder, FileDecoder)
+        self.decoder.rewind()
         self._has_read = False
 
     def close(self) -> None:
@@ -207,12 +201,12 @@ class TextFile(io.TextIOWrapper):
     @property
     def encodings(self) -> dict[str, int]:
         """How many bytes were read in each encoding, most first."""
-        return self._text.engine.encodings
+        return self._text.decoder.engine.encodings
 
     @property
     def replacements(self) -> Replacements:
         """The bytes that came out as U+FFFD."""
-        return self._text.engine.replacements
+        return self._text.decoder.engine.replacements
 
 
 @lists_options(DecoderOptions)

@@ -16,7 +16,7 @@ from stream_detect._streams.pipeline import (
     TextPipeline,
     checked_delay,
 )
-from stream_detect._sync.driving import next_batch
+from stream_detect._sync.driving import drive
 from stream_detect._sync.sources import Source, open_source
 
 
@@ -31,7 +31,8 @@ class _SourceIterator(Iterator[str], Reporting):
     def __next__(self) -> str:
         item = next(self._ready, None)
         if item is None:
-            self._ready = iter(next_batch(self._pipeline, self._source))
+            pipeline = self._pipeline
+            self._ready = iter(drive(pipeline.next_event, pipeline, self._source) or ())
             return next(self._ready)
         return item
 

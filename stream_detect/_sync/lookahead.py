@@ -150,11 +150,7 @@ class FileDecoder:
             scout = Engine(NO_HINTS, False, **self._options)
             # The decoding will meet the same error, in its place in the text.
             with suppress(Exception):
-                for chunk in self._chunks(self._size):
-                    scout.receive(chunk)
-                    scout.run()
-                    if scout.is_binary():
-                        break
+                scout.run_over(self._chunks(self._size))
             self._file.seek(self._origin + self._received)
             # The final answer may be for another part of the file, such as its UTF-8.
             flushed = deepcopy(scout)
