@@ -51,8 +51,10 @@ _WORDS, _PAIRS = 3 << 19, 3 << 17
 _COMMON_FROM_PRIOR = -1.0
 #: The pages in which English is met with little but units and signs.
 _WITH_MEASURES = "cp1252", "mac-roman", "cp437", "cp850"
-#: Nats for a high byte that is an ASCII character over again, as in Mac Arabic.
-_TWIN = 4.0
+#: Nats for a high byte that is an ASCII character over again, by the case of the byte before. Mac
+#: Arabic has them for right-to-left text, and after a Latin letter its space is far more often
+#: another page's no-break space.
+_TWIN = np.array([4.0, 6.0, 6.0, 4.0])
 _ASCII = kinds.PLANE[:128]
 
 #: The chance of a capital after a caseless, a small and a capital letter, and after a degree sign:
@@ -275,7 +277,7 @@ def byte_arrays(learnt: Learnt, everything: list[Hypothesis]) -> dict[str, np.nd
         if spelling not in wordless:
             cases[h, [char in _DEGREE_SIGNS for char in chars]] = _AFTER_DEGREES
         if encoding.kind == Kind.SINGLE_BYTE:
-            byte_costs[h, :, 128:] += [_TWIN * char.isascii() for char in chars[128:]]
+            byte_costs[h, :, 128:] += np.outer(_TWIN, [char.isascii() for char in chars[128:]])
         repeat_costs[h] = list(map(wordless.get(spelling, genres[TEXT]).repeat_cost, chars))
     width = max(map(len, tables.values()))
     padded = [np.pad(table, ((0, 0), (0, width - len(table)))) for table in tables.values()]

@@ -307,6 +307,10 @@ class Filter:
         """Bayes' rule, in costs. What repeats earlier evidence counts only if it is glaring."""
         costs = belief._costs.values
         noise, base = len(costs) - 1, line[belief.leader]
+        # The lag is behind the leading encoding, whichever of its hypotheses suits the line.
+        for hypothesis in range(1, noise if novelty < 1 else 1):
+            if self._encoding_of[hypothesis] == belief.encoding:
+                base = min(base, line[hypothesis])
         allowance, repeated = _REPEAT_ALLOWANCE, int(256 * (1 - novelty))
         ruled_out, far, least = RULED_OUT, _FAR, 1 << 30
         for hypothesis in range(1, noise):

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from inspect import iscoroutinefunction
 from io import TextIOBase
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
@@ -66,6 +65,9 @@ def _async_source() -> TypeError:
 
 
 def _blocking(read: Any) -> Any:
+    # Importing it takes a tenth of the time of a short `cat`.
+    from inspect import iscoroutinefunction
+
     if iscoroutinefunction(read):
         raise _async_source()
     return read

@@ -145,3 +145,10 @@ def test_a_long_rule_does_not_change_its_encoding_in_mid_line(length):
     text = "© 2008 by the authors.\n" + ("{" + "—" * length + "}\n• Separator\n") * 3
     rules = sd.read(text.encode("mac-roman")).text.splitlines()[1::2]
     assert [len(set(rule.strip("{}"))) for rule in rules] == [1, 1, 1]
+
+
+def test_an_indent_that_repeats_is_no_evidence_for_a_drawing():
+    # Web mail indents with no-break spaces, which KOI8-R has a double line for.
+    lines = ["self._rest += text", *(f"return the_length_of_this_line({n})" for n in range(60))]
+    text = "".join(f"\xa0 \xa0 {line}\n" for line in lines)
+    assert sd.read(text.encode("cp1252")).text == text

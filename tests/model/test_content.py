@@ -115,3 +115,17 @@ def test_the_pairs_of_kana_tell_the_two_forms_of_big5_apart():
 @pytest.mark.parametrize("line", ["Άρθρο 12 του νόμου\n", "Η Άννα μένει στην Άρτα.\n"])
 def test_the_two_greek_pages_are_told_apart_under_either_label(line, encoding, label):
     assert sd.read(line.encode(encoding), content_type=f"text/html; charset={label}").text == line
+
+
+@pytest.mark.parametrize("lines", [1, 5, 50])
+def test_english_with_only_no_break_spaces_is_not_mac_arabic(lines):
+    sentence = "you may copy and distribute the program under the terms of this licence"
+    words = sentence.split()
+    sentences = [" ".join(words[n % 5 :] + words[: n % 7]) + "." for n in range(lines)]
+    text = "\n".join(sentences).replace(" ", "\xa0")
+    assert sd.read(text.encode("cp1252")).text == text
+
+
+def test_a_column_of_cents_is_no_column_of_greek_apostrophes():
+    text = "".join(f"Stamp {price}¢\n" for price in (45, 7, 120, 62, 3))
+    assert sd.read(text.encode("cp1252")).text == text
