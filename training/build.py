@@ -107,7 +107,8 @@ def hypotheses(letters: dict[str, Letters]) -> list[Hypothesis]:
             found.append(Hypothesis(encoding, MEASURES))
         if is_common and latin_languages(encoding, letters):
             found.append(Hypothesis(encoding, ALPHABET))
-        if "─" in chars:
+        # cp864 has only light lines, where Windows has its dagger and its ellipsis.
+        if "═" in chars:
             found.append(Hypothesis(encoding, DRAWING))
     return found
 

@@ -40,6 +40,8 @@ _ACUTE = 1.0
 #: These can stand within a word, as in "Sa&ve" and "M&uuml;ller", and how often they do.
 _SPLITTERS = [marks.CLASSES.index(name) for name in ("operator", "colon")]
 _SPLIT = 0.3
+#: The chance of a soft hyphen after a letter. Few texts have any, but those have one in most words.
+_SOFT_HYPHEN, _HYPHENATED = marks.CLASSES.index("soft hyphen"), 0.002
 #: The chance of a full stop after any letter of another alphabet, as in "т.е." and "А.С.".
 _FULL_STOP, _SHORTENED = marks.CLASSES.index("full stop"), 0.04
 #: The share of the letters beside a unit's sign that are the usual ones.
@@ -147,6 +149,7 @@ class Letters:
                 odds[mark, span] += _SPLIT * (
                     around[mark, -1] * share * anywhere - odds[mark, span]
                 )
+            odds[span, _SOFT_HYPHEN], odds[_SOFT_HYPHEN, span] = _HYPHENATED, share * anywhere
             if part.script != "LATIN":
                 odds[span, _FULL_STOP] += _SHORTENED
             for letter, mark in product(part.alphabet, marks.UNITS_ONLY):

@@ -14,7 +14,7 @@ from stream_detect._probers.coding_scheme import scheme_of
 from stream_detect._probers.emission import Scorer, scorer
 from stream_detect._probers.inventory import Inventory
 from stream_detect._probers.priors import Costs, priors_for
-from stream_detect._probers.sample import MEMORY_SIZE
+from stream_detect._probers.sample import new_memory
 from stream_detect._result import Detection
 
 #: Past this many, the writer with the smallest share of the recent lines is forgotten.
@@ -38,7 +38,7 @@ class LegacyLines:
         self.writers: list[Writer] = []
         #: The writer of the latest line that was scored.
         self.latest: Writer | None = None
-        self._known_words = bytearray(MEMORY_SIZE)
+        self._known_words = new_memory()
         #: None until it is needed. It is outdated whenever a writer has changed.
         self._path: FastPath | None = None
         self._is_path_outdated = True
@@ -196,7 +196,9 @@ class LegacyLines:
 
     def _score(self, line: RawLine, view: bytes, start: int, prior: Costs) -> Scorer:
         emission = scorer()
-        self._latest_leader = emission.score(view, start, len(view), prior, not line.is_open)
+        # A known word would count again with each new one, but it may tell two writers apart.
+        known = self._known_words if self.filter.expects_one_writer() else None
+        self._latest_leader = emission.score(view, start, len(view), prior, not line.is_open, known)
         self._samples, self._looked_at = self._samples + 1, None
         return emission
 

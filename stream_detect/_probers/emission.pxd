@@ -30,7 +30,7 @@ cdef class Scorer:
     cdef const unsigned short[::1] _ascii_columns
     cdef Py_ssize_t _multi_byte, _noise, _english
 
-    cpdef Py_ssize_t score(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Costs prior, bint is_last) except? -1
+    cpdef Py_ssize_t score(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Costs prior, bint is_last, bytearray memory=*) except? -1
     cdef int lead_over_noise(self, Py_ssize_t hypothesis) except? -1
     cdef Py_ssize_t excuse(self, Py_ssize_t hypothesis, int most) except? -1
     cpdef allow_for_alphabets(self, Py_ssize_t leader)

@@ -79,6 +79,7 @@ class Scorer:
         stop: int,
         prior: Costs,
         is_last: bool,
+        memory: bytearray | None = None,
     ) -> int:
         """Take a sample of `line[start:stop]`, fill `costs`, and return the likeliest hypothesis.
 
@@ -86,7 +87,7 @@ class Scorer:
         """
         sample = self.sample
         self.samples_scored += 1
-        sample.take(line, start, stop)
+        sample.take(line, start, stop, memory)
         words = sample.words
         end = sample.end
         self._score_sequences(words, sample.context, prior)

@@ -4,7 +4,7 @@ from stream_detect._layout.scanning cimport first_high
 
 cdef Py_ssize_t _MOST_HIGH_BYTES, _MOST_BYTES, _LONGEST_PERIOD, _CONTEXT, _ROW_BYTES
 cdef bytes _BREAKS, _MARKS
-cdef unsigned int _BITS_32
+cdef unsigned int _BITS_32, _MEMORY_SIZE
 
 @cython.final
 cdef class Sample:
@@ -18,19 +18,21 @@ cdef class Sample:
     cdef unsigned int _shape
 
     @cython.locals(words=cython.p_char, context=cython.p_char)
-    cpdef take(self, bytes line, Py_ssize_t start, Py_ssize_t stop)
+    cpdef take(self, bytes line, Py_ssize_t start, Py_ssize_t stop, bytearray memory=*)
     cpdef double novelty(self, bytearray memory) except? -1
     cdef bint _is_full(self) noexcept
-    @cython.locals(key=cython.uint, shape=cython.uint, series=cython.uint, entries=int)
+    @cython.locals(key=cython.uint, shape=cython.uint, series=cython.uint, entries=int, is_repeat=bint)
     @cython.locals(word=cython.p_uchar, lead=cython.uchar, byte=cython.uchar)
     @cython.locals(size=Py_ssize_t, echoes=Py_ssize_t, high_count=Py_ssize_t, last_high=Py_ssize_t, end=Py_ssize_t)
-    cdef Py_ssize_t _add_word(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t high) except? -1
+    cdef Py_ssize_t _add_word(self, bytes line, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t high, bytearray memory) except? -1
     @cython.locals(word=cython.p_uchar)
     cdef Py_ssize_t _copy_word(self, Py_ssize_t size, bytearray target, Py_ssize_t at) except? -1
 
 cdef Py_ssize_t _echo_period(bytes line, Py_ssize_t start, Py_ssize_t at, Py_ssize_t stop) except? -1
 cdef Py_ssize_t _skip_break(bytes line, Py_ssize_t at, Py_ssize_t stop) except? -1
 cdef unsigned int _hashed(unsigned int key, unsigned int byte) noexcept
+cdef bint _knows(bytearray memory, unsigned int key) except? -1
 cdef bint _is_row(bytearray memory, unsigned int shape) except? -1
-@cython.locals(mark=cython.uchar)
 cdef bint _recall(bytearray memory, unsigned int key) except? -1
+cdef Py_ssize_t _slot(unsigned int key) except? -1
+cdef unsigned char _mark(unsigned int key) noexcept

@@ -13,7 +13,7 @@ from stream_detect._model import parameters
 _MOST_HIGH_BYTES = 48
 _MOST_BYTES = 256
 #: A stream's memory of words has so many slots, of one byte each.
-MEMORY_SIZE = 512
+_MEMORY_SIZE = 512
 #: A run that repeats with a period of up to this many bytes counts twice, and no more.
 _LONGEST_PERIOD = 6
 _CONTEXT = parameters.CONTEXT_BYTES
@@ -44,8 +44,11 @@ class Sample:
         #: A hash of the words in which all high bytes are alike.
         self._shape = 0
 
-    def take(self, line: bytes, start: int, stop: int) -> None:
-        """Sample `line[start:stop]`. What precedes `start` may serve as context if it is ASCII."""
+    def take(self, line: bytes, start: int, stop: int, memory: bytearray | None = None) -> None:
+        """Sample `line[start:stop]`. What precedes `start` may serve as context if it is ASCII.
+
+        The words in a stream's `memory` are left out, unless there are no others.
+        """
         self._words_size = self._context_size = 1
         self._count = self._high_bytes = self._shape = 0
         self.is_cut = False
@@ -64,13 +67,16 @@ class Sample:
             elif self._is_full() and high < stop:
                 break
             else:
-                end = self._add_word(line, at, stop, high)
+                end = self._add_word(line, at, stop, high, memory)
                 if end > high:
                     context_end = end + _CONTEXT
                     high = first_high(line, end, stop)
                 at = end
                 if self.is_cut:
                     break
+        if memory is not None and not self._high_bytes:
+            self.take(line, start, stop)
+            return
         self.end = at if high < stop else stop
         words, context = self._words, self._context
         self.words = b" " + words[1 : self._words_size]
@@ -93,7 +99,9 @@ class Sample:
         size = self._words_size + self._context_size
         return self._high_bytes >= _MOST_HIGH_BYTES or size >= _MOST_BYTES - 2 * _CONTEXT
 
-    def _add_word(self, line: bytes, start: int, stop: int, high: int) -> int:
+    def _add_word(
+        self, line: bytes, start: int, stop: int, high: int, memory: bytearray | None
+    ) -> int:
         """Add the word at `start` unless it is a repeat, and return where it ends.
 
         Long echoes are left out, so a rule is one short word, however long it is.
@@ -126,12 +134,13 @@ class Sample:
         # Words that differ only in the last of one or two high bytes are an alphabet or a row of
         # a code chart, of which two will do.
         series = _hashed(shape, lead if high_count == 2 else 0)
-        entries = 0
+        is_repeat, entries = high_count > 0 and memory is not None and _knows(memory, key), 0
         for other in range(self._count):
             entries += 0 < high_count <= 2 and self._series[other] == series
-            if self._keys[other] == key or entries == 2:
-                self.is_cut = self.is_cut and end < stop
-                return end
+            is_repeat = is_repeat or self._keys[other] == key
+        if is_repeat or entries >= 2:
+            self.is_cut = self.is_cut and end < stop
+            return end
         self._keys[self._count], self._high_counts[self._count] = key, high_count + echoes
         self._series[self._count] = series
         self._count += 1
@@ -152,6 +161,10 @@ class Sample:
             target[at + index] = word[index]
         target[at + size] = 32
         return at + size + 1
+
+
+def new_memory() -> bytearray:
+    return bytearray(_MEMORY_SIZE)
 
 
 def _echo_period(line: bytes, start: int, at: int, stop: int) -> int:
@@ -192,8 +205,18 @@ def _is_row(memory: bytearray, shape: int) -> bool:
 
 def _recall(memory: bytearray, key: int) -> bool:
     """Whether the memory has the key. It has from now on, until another takes its slot."""
-    slot = (key ^ key >> 16) % len(memory)
-    mark = (key >> 9) % 255 + 1
-    is_known = memory[slot] == mark
-    memory[slot] = mark
+    is_known = _knows(memory, key)
+    memory[_slot(key)] = _mark(key)
     return is_known
+
+
+def _knows(memory: bytearray, key: int) -> bool:
+    return memory[_slot(key)] == _mark(key)
+
+
+def _slot(key: int) -> int:
+    return (key ^ key >> 16) % _MEMORY_SIZE
+
+
+def _mark(key: int) -> int:
+    return (key >> 9) % 255 + 1

@@ -8,7 +8,7 @@ from samples import LOG_LINE, TEXTS, decoded
 
 import stream_detect as sd
 from stream_detect._encodings.records import ENCODINGS, Kind
-from stream_detect._probers.sample import MEMORY_SIZE, Sample
+from stream_detect._probers.sample import Sample, new_memory
 
 #: Each language's text, with each encoding that was made for it and can hold it.
 SAVED = [
@@ -129,7 +129,7 @@ def test_a_list_of_rare_kanji_is_one_encoding_and_no_sure_one():
 
 
 def test_a_longer_bar_of_the_same_block_is_no_new_evidence():
-    sample, memory = Sample(), bytearray(MEMORY_SIZE)
+    sample, memory = Sample(), new_memory()
 
     def novelty(text):
         line = text.encode("cp949")
@@ -152,3 +152,12 @@ def test_an_indent_that_repeats_is_no_evidence_for_a_drawing():
     lines = ["self._rest += text", *(f"return the_length_of_this_line({n})" for n in range(60))]
     text = "".join(f"\xa0 \xa0 {line}\n" for line in lines)
     assert sd.read(text.encode("cp1252")).text == text
+
+
+def test_a_sign_on_every_line_is_evidence_only_once():
+    # In Mac Cyrillic the euro sign is the word И, and these small letters are the same.
+    goods = "молоко хлеб сыр масло сахар кофе чай соль мука рис перец лук чеснок томаты огурцы"
+    text = "".join(f"{name} {price} €\r\n" for price, name in enumerate(goods.split(), 3))
+    assert sd.detect(text.encode("cp1251")).confidence < 0.9
+    text += "Итого 150 €\r\n"
+    assert sd.read(text.encode("cp1251")).text == text

@@ -1,6 +1,9 @@
 """Kinds of ordinary content that the training sources lack, each as one line with no hint."""
 
+import re
+
 import pytest
+from samples import TEXTS
 
 import stream_detect as sd
 
@@ -129,3 +132,15 @@ def test_english_with_only_no_break_spaces_is_not_mac_arabic(lines):
 def test_a_column_of_cents_is_no_column_of_greek_apostrophes():
     text = "".join(f"Stamp {price}¢\n" for price in (45, 7, 120, 62, 3))
     assert sd.read(text.encode("cp1252")).text == text
+
+
+@pytest.mark.parametrize(
+    ("language", "encoding"), [("de", "cp1252"), ("pl", "cp1250"), ("ru", "cp1251")]
+)
+@pytest.mark.parametrize(
+    "form", ["{0}\xad{1}", "{0}{1}……………12", "{0}{1} ········ 12"], ids=["soft", "ellipses", "dots"]
+)
+def test_soft_hyphens_and_dotted_leaders(language, encoding, form):
+    words = re.findall(r"\w{5,}", TEXTS[language])
+    text = "".join(form.format(word[:3], word[3:]) + "\r\n" for word in words)
+    assert sd.read(text.encode(encoding)).text == text
