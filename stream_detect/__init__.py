@@ -18,7 +18,7 @@ from stream_detect._hints import Hints
 from stream_detect._result import Detection, Evidence, Explanation, ProbingState, Replacement
 from stream_detect._sync import codec as _codec  # noqa: F401 (registers encoding="detect")
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # These load on first use, so that importing the package is quick and brings in no anyio.
 _LAZY = {

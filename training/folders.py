@@ -44,7 +44,7 @@ _GRID = (
     (3, 10, 20, 30, 50, 100),
     (8, 16, 32, 64),
     (0.5, 1, 2, 4, 8),
-    (0.02, 0.03, 0.05, 0.07, 0.1, 0.3),
+    (0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3),
 )
 
 
@@ -105,7 +105,8 @@ def cases_in(package: str, labels: dict[tuple[str, str], str]) -> Iterator[Case]
     doubtful = [line for line in lines if is_in_doubt(line + b"\n")]
     for line in doubtful[:: math.ceil(len(doubtful) / _LINES_PER_PACKAGE) or 1]:
         path, result = lines[line]
-        yield case_of(line + b"\n", result.encoding, around(path), False)
+        label = labels.get((package, path), result.encoding)
+        yield case_of(line + b"\n", label, around(path), False)
 
 
 def is_in_doubt(data: bytes) -> bool:
@@ -125,17 +126,6 @@ def left_and_wrong(cases: list[Case], prior: Prior) -> tuple[int, int]:
     return left, wrong
 
 
-def surprise(cases: list[Case], prior: Prior) -> float:
-    """How surprising the right readings are, in nats. It is least for honest confidences."""
-    nats = 0.0
-    for _, readings, support, total, right in cases:
-        reweighed = neighbours.reweighed(readings, support, total, prior)
-        chances = {one.encoding: one.confidence for one in reweighed}
-        unlisted = 1 - sum(chances.values())
-        nats -= math.log(max(chances.get(right, unlisted), (1 - SURE) / 1000))
-    return nats
-
-
 def main() -> None:
     with LABELS.open(encoding="utf-8") as listing:
         rows = list(csv.DictReader(listing, delimiter="\t"))
@@ -146,13 +136,14 @@ def main() -> None:
         "files": [case for case in cases if case.is_whole_file],
         "lines": [case for case in cases if not case.is_whole_file],
     }
-    # Of the priors that settle half of the doubts of each kind, the one that errs least.
+    # Of the priors that settle half of the doubts of each kind, those that err least, and of those
+    # the one that settles most.
     halving = [
         prior
         for prior in map(Prior._make, product(*_GRID))
         if all(2 * left_and_wrong(kind, prior)[0] <= len(kind) for kind in kinds.values())
     ]
-    fitted = min(halving, key=lambda one: (left_and_wrong(cases, one)[1], surprise(cases, one)))
+    fitted = min(halving, key=lambda prior: left_and_wrong(cases, prior)[::-1])
     source = Path(neighbours.__file__)
     text = re.sub(r"(?m)^FITTED = .*", f"FITTED = {fitted!r}", source.read_text("utf-8"))
     source.write_text(text, "utf-8")

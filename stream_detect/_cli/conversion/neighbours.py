@@ -30,7 +30,7 @@ class Prior(NamedTuple):
     western: float
 
 
-FITTED = Prior(mixed=30, sharpness=32, half_count=2, western=0.1)
+FITTED = Prior(mixed=10, sharpness=16, half_count=1, western=0.15)
 
 
 class Neighbourhoods:
