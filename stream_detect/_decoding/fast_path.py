@@ -90,8 +90,8 @@ class Fit:
     def __init__(self, hypothesis: int, rivals: EncodingSet, line_ends: bytes) -> None:
         #: The name that lines which pass are read under, or None if none may pass yet.
         self.name: str | None = None
-        #: How many more lines may pass before one must be scored, or -1 if there is no limit.
-        self.passes = -1
+        #: How many more lines may pass before one must be scored.
+        self.passes = 0
         #: Whether only lines with a few high bytes may pass, such as the rows of a table.
         self.is_for_rows = False
         #: Where the latest line ended, whether with a line end, and whether a rival disputes it.
@@ -242,7 +242,7 @@ class FastPath:
         self._easing = max(self._easing - 1, 0)
         if self.index != _UTF8_LINES:
             fit = self.fits[self.index]
-            fit.passes -= fit.passes > 0
+            fit.passes -= 1
 
     def _judge(self, data: bytes, start: int, stop: int, is_whole: bool, utf8_prior: int) -> int:
         """Where a line ends, from its first high byte, if it has a fit or is UTF-8; or else 0."""
@@ -281,5 +281,5 @@ class FastPath:
             return 0
         if best.is_for_rows and count_high(data, start, best.end) > _ROW_BYTES:
             return 0
-        may_pass = best.name is not None and best.passes != 0 and not best.is_disputed
+        may_pass = best.name is not None and best.passes > 0 and not best.is_disputed
         return best.end if may_pass and (best.has_ended or is_whole) else 0

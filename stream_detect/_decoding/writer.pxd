@@ -11,7 +11,7 @@ from stream_detect._probers.inventory cimport Inventory
 from stream_detect._probers.priors cimport Priors
 
 cdef double SURE, _SAFE, _DECISIVE, _WEAK
-cdef int _FEW_BYTES
+cdef int _FEW_BYTES, _MOST_UNSCORED, _FIRST_STRIDE
 
 @cython.final
 cdef class Writer:
@@ -23,7 +23,7 @@ cdef class Writer:
     cdef object _reader
     cdef Py_ssize_t sure_leader, _encoding, _hypothesis
     cdef double _agreement
-    cdef long long _doubtful_lines, _delivered_size, _held_size
+    cdef long long _doubtful_lines, _table_stride, _delivered_size, _held_size
     cdef bint changes_ascii
     cdef EncodingSet _alike, _held_alike
     cdef Inventory _guessed, _held_text

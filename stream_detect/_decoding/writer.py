@@ -33,6 +33,9 @@ _DECISIVE = 1 - exp(-DECISIVE_LEAD / parameters.TEMPERATURE / UNIT)
 #: After so many scored lines in doubt, more of the same will hardly settle it, and ever fewer are
 #: scored.
 PATIENCE = 32
+#: Some text in another encoding fits a sure writer, so one line in so many is scored all the same.
+#: Any text fits a table, so there it is one in far fewer at first.
+_MOST_UNSCORED, _FIRST_STRIDE = 8192, 4
 #: Below this confidence, an answer that is the fallback is credited to the fallback.
 _WEAK = 0.6
 # Looking up a member of an Enum is slow.
@@ -50,6 +53,8 @@ class Writer:
         #: The leader when the lines' text was last sure, or 0.
         self.sure_leader = 0
         self._doubtful_lines = 0
+        #: How many lines of a table may go unscored. Each that is scored doubles it.
+        self._table_stride = _FIRST_STRIDE
 
         #: For the lines that have gone out: their answer, and what that was made from.
         self.detection: Detection | None = None
@@ -102,6 +107,10 @@ class Writer:
         self._held_alike, is_new = alike, not alike.overlaps(self._alike)
         belief.note_decision(alike if is_new else alike.intersection(self._alike), False)
         self._doubtful_lines += 1
+        if self._model.language_of[belief.leader]:
+            self._table_stride = _FIRST_STRIDE
+        else:
+            self._table_stride = min(2 * self._table_stride, _MOST_UNSCORED)
         is_stranger = is_alone and self.holds_little() and not alike.overlaps(self.own_encodings())
         return agreement >= (_DECISIVE if is_stranger else _SAFE)
 
@@ -222,10 +231,11 @@ class Writer:
         fit = Fit(
             belief.leader, belief.alike if has_given_up else belief.alike.union(rivals), line_ends
         )
+        is_table = not self._model.language_of[belief.leader]
+        fit.passes = self._table_stride if is_table else _MOST_UNSCORED
         if has_given_up:
-            fit.passes = self._doubtful_lines - PATIENCE
-            # Any text fits a table well enough, so what could settle the doubt would go unscored.
-            fit.is_for_rows = not self._model.language_of[belief.leader]
+            # What could settle a table's doubt would otherwise go unscored.
+            fit.passes, fit.is_for_rows = self._doubtful_lines - PATIENCE, is_table
         if is_sure or has_given_up:
             fit.name = (
                 "held" if self.is_holding() or not self.detection else self.detection.encoding

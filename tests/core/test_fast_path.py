@@ -46,3 +46,15 @@ def test_a_log_in_one_encoding(monkeypatch, writer):
 def test_a_mixed_log(monkeypatch, writers, run, mixed):
     turns = writers + random.Random(1).choices(writers, k=80 // run)
     assert_same_text_for_less_work(monkeypatch, [w for w in turns for _ in range(run)], mixed=mixed)
+
+
+def test_a_table_does_not_take_all_later_text_for_more_of_itself():
+    chance = random.Random(0)
+    codes = [bytes([lead, trail]) for lead in range(0xB0, 0xF7) for trail in range(0xA1, 0xFF)]
+    codes = [code for code in codes if not code.startswith(b"\xd7")]
+    table = "".join(phrase(chance, "zh-Hans", 30, 90) + "\n" for _ in range(60)).encode("gbk")
+    table += b"".join(b"".join(chance.choices(codes, k=2)) + b" 8\n" for _ in range(30))
+    towns = ["Gdańsk", "Wrocław", "Toruńska", "Białystok", "Częstochowa", "Dąbrowa", "Słupsk"]
+    rows = [f"{chance.choice(towns)};{number}\n" for number in range(400)]
+    text = decoded(table + "".join(rows).encode("cp1250"))
+    assert text.splitlines(keepends=True)[-100:] == rows[-100:]
