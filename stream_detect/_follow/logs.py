@@ -161,7 +161,8 @@ class KnownFile:
     @property
     def is_done(self) -> bool:
         """Nothing more is to come from it, and the consumer has finished with all that came."""
-        return self.state not in ACTIVE and self.committed.offset >= self.offset
+        is_over = self.state not in ACTIVE and not self.has_unread
+        return is_over and self.committed.offset >= self.offset
 
     def start_at(self, checkpoint: Checkpoint) -> None:
         self.committed = checkpoint

@@ -438,12 +438,14 @@ class _Reconciliation:
                 self.plan.unseen[log] = [None]
                 self.plan.unwatched |= self.plan.missing & {log.live}
         elif change < 0 or doubts or not (ours and all(are_on_disk)):
-            change = max(change, -len(doubts))
+            # What this listing found may be ahead of its announcement, and so settles no doubt.
+            is_owed = change >= 0
+            change = max(change, min(log.census.unseen, 0), -len(doubts))
             census = census._replace(unseen=census.unseen - change)
             self.plan.unseen[log] = [now] * change
             for index, file in enumerate(doubts):
                 is_found = index >= len(doubts) + change
-                if is_found or self._has_lasted(file.missing_since):
+                if is_found or (is_owed and self._has_lasted(file.missing_since)):
                     self.plan.doubts[file] = not is_found
         if census.was_replaced and self._has_lost_its_end(log):
             self.plan.unseen[log] = self.plan.unseen.get(log) or [None]

@@ -218,3 +218,37 @@ def test_an_open_file_that_becomes_another_format_unannounced_is_no_gap(start, l
     log.unlink()
     write(log, "new")
     expect(shipper, "first", "new")
+
+
+@needs_events
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_late_write_that_was_announced_is_still_missed_after_a_stop(start, log, is_listed):
+    write(log, "first")
+    shipper = start(most_open=0)
+    rotated = log.rename("app.log.1")
+    write(log, "second")
+    expect(shipper, "first", "second")
+    write(rotated, "late")
+    if is_listed:
+        rotated.unlink()
+    shipper.watch()
+    shipper.stop()
+    rotated.unlink(missing_ok=True)
+    expect(shipper, gaps=1)
+    assert fields(shipper)[0][:3] == ("missing", shipper.lines[0].file_id, 6)
+
+
+@needs_events
+def test_a_later_file_that_is_found_before_it_is_announced_is_not_the_unseen_one(start, log):
+    write(log, "file 0", age=9)
+    expect(shipper := start(), "file 0")
+    for number in 1, 2:
+        log.unlink()
+        write(log, f"file {number}")
+    shipper.watch()
+    log.rename("app.log.1")
+    shipper.notice()
+    write(log, "file 3")
+    shipper.feed.update()
+    shipper.stop()
+    expect(shipper, "file 2", "file 3", gaps=1)
