@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
 from stream_detect._follow.logs import NEVER_READ, Census, Gap, State
-from stream_detect._follow.paths import Example, Stamp, uncompressed
+from stream_detect._follow.paths import Example, Stamp, Style, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
@@ -71,6 +71,7 @@ class LogFacts:
     starts_at_end: bool
     has_rotated: bool
     counts_up: bool | None
+    styles: tuple[Style, ...]
     example: Example | None
     census: Census
     declined: frozenset[Identity]

@@ -435,6 +435,8 @@ def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) 
         log.files = _with_live_file_last(files + unseen, now)
 
         log.has_rotated |= facts in plan.rotated and log.watermark != FRESH
+        if facts in plan.styles:
+            log.adopt(plan.styles[facts])
         log.counts_up = plan.directions[facts]
         log.census = plan.censuses.get(facts, log.census)
         log.occupant = facts.occupant if listing.occupant(facts) else None
@@ -442,7 +444,8 @@ def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) 
         if not facts.is_incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
             if log.example and not any(facts in entry.rotation_of for entry in plan.waiting):
-                log.adopt_example()
+                log.adopt(log.example.style)
+                log.example = None
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
         for facts in entry.rotation_of:

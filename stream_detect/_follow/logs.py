@@ -296,9 +296,8 @@ class Log:
         """All that can make a name in one of its homes that of a rotation."""
         return [*self.namings(), *self.styles, *filter(None, [self.example])]
 
-    def adopt_example(self) -> None:
-        if self.example:
-            self.styles, self.example = (*self.styles, self.example.style)[-_MOST_STYLES:], None
+    def adopt(self, style: Style) -> None:
+        self.styles = (*self.styles, style)[-_MOST_STYLES:]
 
     def stamp(self, name: str) -> Stamp | None:
         return next(filter(None, (rule.stamp(name) for rule in self.rules())), None)

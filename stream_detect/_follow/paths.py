@@ -330,6 +330,10 @@ class Style(NamedTuple):
     def has_stamp(self) -> bool:
         return len(self.words) > 1
 
+    @property
+    def template(self) -> str:
+        return "#".join(self.words)
+
     def prefixes(self) -> list[str]:
         return [self.words[0]]
 
@@ -339,7 +343,7 @@ class Style(NamedTuple):
         if not re.fullmatch(any_stamp.join(map(re.escape, self.words)), name):
             return None
         text = name[len(self.words[0]) : len(name) - len(self.words[-1])]
-        return Stamp.of("#".join(self.words), Certainty.SURE, text)
+        return Stamp.of(self.template, Certainty.SURE, text)
 
 
 def is_stray(name: str, log_name: str) -> bool:

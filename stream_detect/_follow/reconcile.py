@@ -85,6 +85,7 @@ class Plan:
     rotated: set[LogFacts] = field(default_factory=set)
     #: Logs that were renamed in a new style. The plan is void: they have to be listed again.
     examples: dict[LogFacts, Example] = field(default_factory=dict)
+    styles: dict[LogFacts, Style] = field(default_factory=dict)
     #: Whether each log's counters go up.
     directions: dict[LogFacts, bool | None] = field(default_factory=dict)
     censuses: dict[LogFacts, Census] = field(default_factory=dict)
@@ -138,12 +139,17 @@ class _Reconciliation:
                 self._entry_of[file], self._file_of[entry] = entry, file
 
     def _learn_styles(self) -> None:
+        for log in self._listing.logs:
+            self._styles[log] = {style.template for style in log.styles}
         for entry in self._entries:
             file = self._file_of.get(entry)
             is_ours = not file or file.state not in NEVER_READ
             log = self._known[file] if file else entry.first_log
             if is_ours and log and log in entry.rotation_of:
-                self._styles[log].add(entry.rotation_of[log].style)
+                style, certainty = entry.rotation_of[log][:2]
+                if style not in self._styles[log] and certainty is not Certainty.SURE:
+                    self.plan.styles[log] = Style((style,))
+                self._styles[log].add(style)
 
     def _find_examples(self) -> None:
         for file, log in self._known.items():

@@ -130,3 +130,22 @@ def test_the_direction_is_remembered_when_every_known_file_has_expired(start, lo
         os.unlink(f"{log}.{number}")
     turn_times_round(f"{log}.{number}" for number in (4, 5, 6))
     expect(shipper, "file 3", "file 4", "file 5", "file 6", gaps=1)
+
+
+@pytest.mark.parametrize("pattern", ["app.log", "*.log"])
+@pytest.mark.parametrize("name", ["app-{}.log", "app.{}.log"])
+def test_so_are_names_that_might_have_been_another_writers(start, log, pattern, name):
+    write(log, "file 0")
+    shipper = start(pattern)
+    for number in 1, 2:
+        log.rename(name.format(number))
+        write(log, f"file {number}")
+        shipper.catch_up()
+    shipper.stop()
+    for number in range(3, 7):
+        log.rename(name.format(number))
+        write(log, f"file {number}")
+    for number in 1, 2, 3:
+        os.unlink(name.format(number))
+    turn_times_round(name.format(number) for number in (4, 5, 6))
+    expect(shipper, "file 3", "file 4", "file 5", "file 6", gaps=1)

@@ -81,7 +81,7 @@ class Rotator:
         #: Newest first, each as its number and its suffix.
         self.rotations = []
         #: All that have had the log's name, oldest first.
-        self.files, self.written = [self.new_file()], 0
+        self.files, self.written = [File()], 0
         #: Another writer's log, which is named somewhat like a rotation.
         self.next_door = File()
         disk.write(self.path, b"")
@@ -89,9 +89,6 @@ class Rotator:
     def __repr__(self):
         shown = ("naming", "copies", "suffix", "delays", "keeps_time", "keep")
         return f"{self.stem} {[getattr(self, name) for name in shown]} {len(self.banner)}"
-
-    def new_file(self):
-        return File(has_doubtful_name=self.naming == "log4j2 counting")
 
     def name(self, number, suffix):
         return self.disk.folder / (NAMES[self.naming].format(stem=self.stem, n=number) + suffix)
@@ -161,7 +158,7 @@ class Rotator:
             self.path.rename(rotated)
             yield
         self.disk.write(self.path, b"", "wb")
-        self.files.append(self.new_file())
+        self.files.append(File())
         yield
         if not self.copies and rotated.stat().st_size and self.chance.random() < 0.3:
             yield self.chance.choice([0, 10])
@@ -282,6 +279,7 @@ class History:
             return
         # What the glob matches may then be a log of its own, and logs are read in any order.
         is_matched = rotator.name(1, "").match(self.shipper.pattern)
+        is_matched &= not self.stored(rotator, "styles")
         is_counted = rotator.naming in (*FIRST_NUMBERS, "up", "log4j2 counting")
         has_clue = rotator.disk.is_orderly or self.stored(rotator, "counts_up") is not None
         if is_matched or (is_counted and not has_clue):
@@ -289,10 +287,11 @@ class History:
                 file.may_be_out_of_turn = True
 
     def note_whether_doubtful_names_show(self, rotator):
-        """With no known file among them, they look like other logs until the next rotation."""
-        if any(file.was_out_of_reach for file in rotator.files):
+        """Until a known file has been found under such a name, they look like other logs."""
+        is_adrift = any(file.was_out_of_reach for file in rotator.files)
+        if is_adrift and not self.stored(rotator, "styles"):
             for file in rotator.files[-1 - len(rotator.rotations) : -1]:
-                file.may_be_out_of_turn = True
+                file.may_be_out_of_turn = file.has_doubtful_name = True
 
     def note_whether_names_show(self, rotator):
         """Unusual names are learnt from a file that is still there, and first judged by time."""

@@ -26,7 +26,7 @@ class File:
     is_removed: bool = False
     #: It was gone from the disk at a time when the follower need not have had it open.
     was_out_of_reach: bool = False
-    #: Its name may be another log's, so it counts only beside a known file with such a name.
+    #: Its name may be another log's, and no known file had been found under such a name.
     has_doubtful_name: bool = False
     #: Nothing on the disk showed its place among the other files.
     may_be_out_of_turn: bool = False
