@@ -22,7 +22,7 @@ from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
 from stream_detect._follow.logs import Log
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Patterns, absolute
+from stream_detect._follow.paths import Selection, absolute
 from stream_detect._follow.reading import Trouble
 from stream_detect._follow.waits import logger
 from stream_detect._hints import DecoderOptions
@@ -336,7 +336,7 @@ def tail(
     )
     name = os.fsdecode(path)
     saved = None if position is None else storage.load(position)
-    feed = Feed(Patterns.literal(full_path := absolute(name, os.getcwd())), checked)
+    feed = Feed(Selection.literal(full_path := absolute(name, os.getcwd())), checked)
     return TailStream(feed, feed.keep_to(full_path, name, saved), is_resumed=saved is not None)
 
 
@@ -384,7 +384,7 @@ def follow(
     if on_gap is not None and not callable(on_gap):
         raise TypeError(f"on_gap must be a function, not {type(on_gap).__name__}")
     feed = Feed(
-        Patterns(include, _paths(exclude), os.getcwd()), checked, state=_optional_path(state)
+        Selection(include, _paths(exclude), os.getcwd()), checked, state=_optional_path(state)
     )
     return FollowStream(feed, auto_commit=auto_commit, on_gap=on_gap)
 

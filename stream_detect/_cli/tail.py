@@ -19,7 +19,7 @@ from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
 from stream_detect._follow.files import raise_soft_limit, refuse_special
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Patterns
+from stream_detect._follow.paths import Selection
 from stream_detect._follow.reading import Trouble
 from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
@@ -86,7 +86,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         return
     raise_soft_limit()
     options.waits_for_lf |= bool(arguments.state or arguments.json)
-    feed = Feed(Patterns(patterns, arguments.exclude, os.getcwd()), options, state=arguments.state)
+    feed = Feed(Selection(patterns, arguments.exclude, os.getcwd()), options, state=arguments.state)
     is_one_file = len(arguments.files) == 1 and not _is_glob(arguments.files[0])
     printer = _Printer(reporter, as_json=arguments.json, with_names=not is_one_file)
     with exiting_on_signals(), _showing_warnings(reporter):

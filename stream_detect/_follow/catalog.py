@@ -16,7 +16,7 @@ from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import (
     Certainty,
     Glob,
-    Patterns,
+    Selection,
     Stamp,
     first_word,
     implied_logs,
@@ -52,7 +52,7 @@ class _Index:
 
 
 class Catalog:
-    def __init__(self, patterns: Patterns, rotations: str | None) -> None:
+    def __init__(self, patterns: Selection, rotations: str | None) -> None:
         self.patterns, self._rotations = patterns, rotations
         self.logs: dict[str, Log] = {}
         #: The state file and its helpers, which a pattern may well match.

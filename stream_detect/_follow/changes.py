@@ -18,7 +18,7 @@ from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.files import Descriptors, Identity, LogFile, look_up, open_file
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import Glob, is_compressed, list_folder, names_below
-from stream_detect._follow.reading import ReadAhead
+from stream_detect._follow.reading import Captures
 
 #: Seconds. A folder's time may be this coarse, so it can change again without showing it.
 _CLOCK_STEP = 2.0
@@ -100,7 +100,7 @@ class Folders:
         return [path for key, path in entries.items() if key not in old.entries]
 
 
-class Event(Enum):
+class Notice(Enum):
     #: One for each file that is made. A system that cannot count them says APPEARED instead.
     CREATED = auto()
     APPEARED = auto()
@@ -112,15 +112,15 @@ class Event(Enum):
 
 
 #: After one of these, a name no longer leads to the file that it did.
-_HAS_LEFT = Event.RENAMED_AWAY, Event.CREATED
+_HAS_LEFT = Notice.RENAMED_AWAY, Notice.CREATED
 
 
 @dataclass
 class Changes:
     #: Paths that have come or gone, each with its last event.
-    moved: dict[str, Event] = field(default_factory=dict)
+    moved: dict[str, Notice] = field(default_factory=dict)
     #: Paths that have been written to, each with the event, if any, that had put the file there.
-    written: dict[str, Event | None] = field(default_factory=dict)
+    written: dict[str, Notice | None] = field(default_factory=dict)
     opened: dict[Identity, LogFile] = field(default_factory=dict)
     #: How many files were created under each log's name.
     created: Counter[str] = field(default_factory=Counter)
@@ -144,7 +144,7 @@ class Changes:
 
 class Inbox:
     def __init__(
-        self, catalog: Catalog, folders: Folders, descriptors: Descriptors, ahead: ReadAhead
+        self, catalog: Catalog, folders: Folders, descriptors: Descriptors, ahead: Captures
     ) -> None:
         self._catalog, self._folders, self._descriptors = catalog, folders, descriptors
         self._ahead = ahead
@@ -166,9 +166,9 @@ class Inbox:
         for log in logs:
             self._guarded, self._guard_ends_at = log.live, monotonic() + _LONGEST_COPY
 
-    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
+    def announce(self, events: list[tuple[Notice, str]]) -> Changes | None:
         """Returns all that is waiting to be taken."""
-        last_moves = {path: event for event, path in events if event is not Event.WRITTEN}
+        last_moves = {path: event for event, path in events if event is not Notice.WRITTEN}
         with self._lock:
             # A path is looked at once for each kind of event, or we could never catch up.
             for (event, path), count in Counter(events).items():
@@ -176,13 +176,13 @@ class Inbox:
                 if self._is_closed or not (is_file or self._is_of_note(event, path)):
                     continue
                 changes = self._changes = self._changes or Changes()
-                if event is Event.OVERFLOW:
+                if event is Notice.OVERFLOW:
                     changes.has_overflowed = True
-                elif event is Event.WRITTEN:
+                elif event is Notice.WRITTEN:
                     self._note_write(changes, path)
                 else:
                     self._note_move(changes, event, path, count * is_file)
-                if event is Event.APPEARED and last_moves[path] in _HAS_LEFT:
+                if event is Notice.APPEARED and last_moves[path] in _HAS_LEFT:
                     changes.passed_through.add(path)
             return self._changes
 
@@ -205,9 +205,9 @@ class Inbox:
         for handle in changes.opened.values() if (changes := self.take()) else ():
             handle.close()
 
-    def _is_of_note(self, event: Event, path: str) -> bool:
-        return event is Event.OVERFLOW or (
-            event is not Event.WRITTEN and self._folders.may_include(path)
+    def _is_of_note(self, event: Notice, path: str) -> bool:
+        return event is Notice.OVERFLOW or (
+            event is not Notice.WRITTEN and self._folders.may_include(path)
         )
 
     def _note_write(self, changes: Changes, path: str) -> None:
@@ -219,7 +219,7 @@ class Inbox:
                 changes.has_rotated |= not self._ahead.capture(live)
         changes.written.setdefault(path, changes.moved.get(path))
 
-    def _note_move(self, changes: Changes, event: Event, path: str, files: int) -> None:
+    def _note_move(self, changes: Changes, event: Notice, path: str, files: int) -> None:
         """`files` counts the events, or is 0 if the path can only matter as a folder."""
         catalog, is_log = self._catalog, path in self._catalog.logs
         is_untouched = files == 1 and not is_log and path not in changes.moved
@@ -227,18 +227,20 @@ class Inbox:
         changes.moved[path] = event
         if is_log or self._is_logs_name(path):
             changes.has_rotated, self._guarded = True, None
-        if event is Event.APPEARED and catalog.wants(path):
+        if event is Notice.APPEARED and catalog.wants(path):
             # A draft that was given its real name at once.
             changes.created.pop(changes.renamed_newcomer, None)
-        if event is Event.RENAMED_AWAY:
+        if event is Notice.RENAMED_AWAY:
             changes.renamed_newcomer = "" if is_log else path
             if is_untouched and (logs := catalog.with_file(path)):
                 changes.is_shifting = True
                 self._begin_guard(logs)
-        elif event is Event.CREATED and files:
+        elif event is Notice.CREATED and files:
             self._note_creation(changes, path, files)
         # Opening dozens of known rotations would make us late for the truncation that follows.
-        elif event is Event.APPEARED and files and not (was_shifting and files == 1 and not is_log):
+        elif (
+            event is Notice.APPEARED and files and not (was_shifting and files == 1 and not is_log)
+        ):
             self._open(changes, path)
 
     def _note_creation(self, changes: Changes, path: str, files: int) -> None:

@@ -6,7 +6,7 @@ from copy import copy
 from typing import NamedTuple, TypeAlias
 
 from stream_detect._follow.follower import Follower
-from stream_detect._follow.joining import Sample, drain, join
+from stream_detect._follow.joining import Prelude, drain, join
 from stream_detect._follow.logs import Checkpoint, Gap, KnownFile, Log
 from stream_detect._follow.options import Multiline, Options
 from stream_detect._follow.reading import Chunk, Ended, News, Progress, Trouble
@@ -78,12 +78,12 @@ class Lines(NamedTuple):
         return self.batch.records(self.path, self.file.id)
 
 
-Item: TypeAlias = Lines | Progress | Trouble
+Delivery: TypeAlias = Lines | Progress | Trouble
 
 
 class FileLines:
     def __init__(
-        self, log: Log, file: KnownFile, sample: Sample, options: Options, timings: Timings
+        self, log: Log, file: KnownFile, prelude: Prelude, options: Options, timings: Timings
     ) -> None:
         self.log, self.file, self.path = log, file, log.name
         self.pipeline = options.new_pipeline()
@@ -91,14 +91,14 @@ class FileLines:
         self.deadline = math.inf
         self._options = options
         self._events = options.multiline and EventGrouper(options.multiline, timings)
-        self._end, self._ends_in_cr = sample.offset, False
+        self._end, self._ends_in_cr = prelude.offset, False
         #: When an unfinished line is due, and whether one was the last thing to be delivered.
         self._cut_at, self._is_cut = math.inf, False
-        if sample.offset:
-            join(self.pipeline, sample, options.delimiter, skipping=file.committed.skipping)
+        if prelude.offset:
+            join(self.pipeline, prelude, options.delimiter, skipping=file.committed.skipping)
         self.pipeline.wants_records = True
 
-    def receive(self, data: bytes, now: float) -> list[Item]:
+    def receive(self, data: bytes, now: float) -> list[Delivery]:
         self._end += len(data)
         self._cut_at, self._is_cut = now + self._options.partial_after, False
         self._ends_in_cr = data.rstrip(b"\0").endswith(b"\r")
@@ -110,7 +110,7 @@ class FileLines:
             items += self.flush(now, wholly=False)
         return items
 
-    def flush(self, now: float, *, wholly: bool) -> list[Item]:
+    def flush(self, now: float, *, wholly: bool) -> list[Delivery]:
         """Let go of what is overdue, or of every complete line."""
         if now >= self._cut_at and self.pipeline.has_unfinished_line:
             return self._cut(now)
@@ -119,14 +119,14 @@ class FileLines:
         self.pipeline.flush()
         return self._collect(now, ends_event=ends_event)
 
-    def _cut(self, now: float) -> list[Item]:
+    def _cut(self, now: float) -> list[Delivery]:
         self._cut_at, self._is_cut = math.inf, True
         self.pipeline.engine.flush()
         items = self._collect(now)
         self.pipeline.cut()
         return items + self._collect(now, ends_event=True)
 
-    def end(self, now: float) -> list[Item]:
+    def end(self, now: float) -> list[Delivery]:
         self.pipeline.end()
         return self._collect(now, ends_event=True)
 
@@ -135,7 +135,7 @@ class FileLines:
         if self._checkpoint() == (self._end, False) and not (self._ends_in_cr or self._is_cut):
             self.pipeline.skip_to(self._end)
 
-    def _collect(self, now: float, *, ends_event: bool = False) -> list[Item]:
+    def _collect(self, now: float, *, ends_event: bool = False) -> list[Delivery]:
         pipeline, events = self.pipeline, self._events
         found: list[Batch | Trouble] = []
         for item in drain(pipeline):
@@ -154,7 +154,7 @@ class FileLines:
         if not found:
             return self._progress()
         report = pipeline.engine.result, pipeline.engine.replacements
-        items: list[Item] = [
+        items: list[Delivery] = [
             each if isinstance(each, Trouble) else Lines(self.file, self.path, each, *report)
             for each in found
         ]
@@ -167,7 +167,7 @@ class FileLines:
         gap = Gap("too long", self.file.id, progress.checkpoint.offset, is_certain=True)
         return Trouble.causing(gap, self.path, error, progress)
 
-    def _progress(self) -> list[Item]:
+    def _progress(self) -> list[Delivery]:
         is_in_event = self._events and self._events.unfinished
         return [] if is_in_event else [Progress(self.file, self._checkpoint())]
 
@@ -194,7 +194,7 @@ class Decoders:
         self.deadline = math.inf
         self._ended_files_replacements = Replacements()
 
-    def decode(self, news: list[News], now: float) -> list[Item]:
+    def decode(self, news: list[News], now: float) -> list[Delivery]:
         """What comes of the news, and then whatever is overdue."""
         items = [item for each in news for item in self._take(each, now)]
         for lines in list(self._holding):
@@ -211,15 +211,15 @@ class Decoders:
             _add(lines.pipeline.engine.replacements, total)
         return total
 
-    def _take(self, news: News, now: float) -> Iterator[Item]:
+    def _take(self, news: News, now: float) -> Iterator[Delivery]:
         match news:
-            case Chunk(log, file, data, sample):
+            case Chunk(log, file, data, prelude):
                 # A later file of the same log must not overtake lines that are held.
                 for other in [o for o in self._holding if o.log is log and o.file is not file]:
                     yield from self._noting(other, other.flush(now, wholly=True))
-                if sample:
+                if prelude:
                     self._files[file] = FileLines(
-                        log, file, sample, self._options, self._follower.timings
+                        log, file, prelude, self._options, self._follower.timings
                     )
                 lines = self._files[file]
                 lines.log, lines.path = log, self._follower.catalog.name_of(log, file)
@@ -234,7 +234,7 @@ class Decoders:
             case Trouble():
                 yield news
 
-    def _noting(self, lines: FileLines, items: list[Item]) -> list[Item]:
+    def _noting(self, lines: FileLines, items: list[Delivery]) -> list[Delivery]:
         if lines.deadline < math.inf:
             self._holding[lines] = None
         else:

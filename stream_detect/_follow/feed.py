@@ -10,18 +10,17 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from threading import Event as Flag
-from threading import Lock, RLock
+from threading import Event, Lock, RLock
 from time import monotonic, thread_time, time
 from typing import NamedTuple
 
-from stream_detect._follow.changes import Changes, Event
-from stream_detect._follow.decoding import Decoders, Item, Lines
+from stream_detect._follow.changes import Changes, Notice
+from stream_detect._follow.decoding import Decoders, Delivery, Lines
 from stream_detect._follow.files import descriptor_budget
 from stream_detect._follow.follower import Follower
 from stream_detect._follow.logs import FRESH, Checkpoint, KnownFile, Log
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Patterns
+from stream_detect._follow.paths import Selection
 from stream_detect._follow.reading import Progress, Trouble
 from stream_detect._follow.storage import Position, SavedState, StateFile, position_of, restore
 from stream_detect._follow.waits import Timings, logger
@@ -45,7 +44,7 @@ class Feed:
     #: For the feeds that are made from now on. It is the one thing that tests replace.
     host = Host()
 
-    def __init__(self, patterns: Patterns, options: Options, *, state: str | None = None) -> None:
+    def __init__(self, patterns: Selection, options: Options, *, state: str | None = None) -> None:
         watcher, clock, descriptor_limit, timings = self.host
         self.options, self._watcher = options, watcher
         watch, unwatch = partial(watcher.watch, self), partial(watcher.unwatch, self)
@@ -53,7 +52,7 @@ class Feed:
             patterns, options, watch, unwatch, clock, timings, descriptor_limit()
         )
         self.decoders, self.ledger = Decoders(self.follower, options), Ledger()
-        self.items: deque[Item] = deque()
+        self.items: deque[Delivery] = deque()
         #: Called, from any thread, when there is work for `fill`.
         self.on_news: Callable[[], None] | None = None
         self.is_started = self.is_closed = False
@@ -102,7 +101,7 @@ class Feed:
         log.watermark, log.starts_at_end = FRESH, self.options.last_lines is not None
 
     def __iter__(self) -> Iterator[Lines | Trouble]:
-        news = Flag()
+        news = Event()
         self.on_news = news.set
         while not self.is_closed:
             if item := self.take():
@@ -162,7 +161,7 @@ class Feed:
 
     # For the watcher
 
-    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
+    def announce(self, events: list[tuple[Notice, str]]) -> Changes | None:
         return self.follower.inbox.announce(events)
 
     def guard(self) -> bool:

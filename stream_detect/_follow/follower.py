@@ -13,7 +13,7 @@ from time import thread_time, time
 from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.changes import Changes, Event, Folders, Inbox
+from stream_detect._follow.changes import Changes, Folders, Inbox, Notice
 from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
 from stream_detect._follow.files import (
     Descriptors,
@@ -37,9 +37,9 @@ from stream_detect._follow.logs import (
     Step,
 )
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Glob, Patterns
-from stream_detect._follow.reading import Chunk, ChunkReader, News, Outcome, Trouble
-from stream_detect._follow.reconcile import Arrival, Plan, reconcile
+from stream_detect._follow.paths import Glob, Selection
+from stream_detect._follow.reading import Chunk, ChunkReader, News, NextTurn, Trouble
+from stream_detect._follow.reconcile import Arrival, Reconciliation, reconcile
 from stream_detect._follow.waits import TICK, Timings, Waits
 
 #: How often in a row to list logs whose files keep moving.
@@ -52,7 +52,7 @@ _MOST_LOGS_A_READ = 64
 class Follower:
     def __init__(
         self,
-        patterns: Patterns,
+        patterns: Selection,
         options: Options,
         watch: Callable[[str], None],
         unwatch: Callable[[str], None],
@@ -138,16 +138,16 @@ class Follower:
     def _read_log(self, log: Log, news: list[News]) -> None:
         del self._ready[log]
         try:
-            outcome = self._chunks.read(log, self.clock(), news)
+            next_turn = self._chunks.read(log, self.clock(), news)
         except (Displaced, OSError):
             self._unsettled[log] = None
             return
-        if outcome is Outcome.MORE and self._descriptors.is_overdrawn:
+        if next_turn is NextTurn.MORE and self._descriptors.is_overdrawn:
             # An archive cannot be closed halfway, so it is finished before another is begun.
             self._ready = {log: None, **self._ready}
-        elif outcome is Outcome.MORE:
+        elif next_turn is NextTurn.MORE:
             self._ready_again[log] = None
-        elif outcome is Outcome.SOON:
+        elif next_turn is NextTurn.SOON:
             self._lingering[log] = None
 
     # For the watcher
@@ -386,9 +386,9 @@ def _handles(logs: Iterable[Log]) -> list[LogFile]:
     return held + [handle for log in logs for handle in log.waiting]
 
 
-def _written_file(log: Log, path: str, arrival: Event | None) -> KnownFile | None:
+def _written_file(log: Log, path: str, arrival: Notice | None) -> KnownFile | None:
     """The known file that had this name when it was written to."""
-    if arrival is Event.CREATED:
+    if arrival is Notice.CREATED:
         return None
     if arrival or path in (log.path, log.target):
         return log.live
@@ -415,7 +415,7 @@ def _is_out_of_date(file: KnownFile) -> bool:
 FindStart: TypeAlias = Callable[[Log, LogFile], int]
 
 
-def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) -> None:
+def apply(plan: Reconciliation, listing: Listing, found: Findings, find_start: FindStart) -> None:
     """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
     now, logs = listing.now, dict(zip(listing.logs, found.logs, strict=True))
     newcomers: defaultdict[LogFacts, list[KnownFile]] = defaultdict(list)
@@ -455,7 +455,7 @@ def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) 
             logs[entry.logs()[0]].waiting.append(handle)
 
 
-def _remaining(log: LogFacts, plan: Plan, found: Findings) -> list[KnownFile]:
+def _remaining(log: LogFacts, plan: Reconciliation, found: Findings) -> list[KnownFile]:
     """What is left of its known files, with the gaps that they leave."""
     files: list[KnownFile] = []
     for was in log.files:
@@ -505,7 +505,9 @@ def _move(
         file.take_step(Step.GREW, now)
 
 
-def _without_entry(file: KnownFile, was: FileFacts, plan: Plan, now: float) -> list[KnownFile]:
+def _without_entry(
+    file: KnownFile, was: FileFacts, plan: Reconciliation, now: float
+) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
     file.stat = file.stat._replace(path="")
     if was.is_deleted or was in plan.given_up:

@@ -21,7 +21,7 @@ JOIN_SAMPLE = 16 * 1024
 _EBCDIC_NEW_LINE = b"\x15"
 
 
-class Sample(NamedTuple):
+class Prelude(NamedTuple):
     """A file's first bytes, and those before `offset` unless the first reach that far."""
 
     start: int
@@ -30,7 +30,7 @@ class Sample(NamedTuple):
     offset: int
 
     @classmethod
-    def of(cls, file: LogFile, offset: int, *, nuls_are_text: bool) -> "Sample":
+    def of(cls, file: LogFile, offset: int, *, nuls_are_text: bool) -> "Prelude":
         start = min(0 if nuls_are_text else text_start(file), offset)
         if offset - start <= 2 * JOIN_SAMPLE:
             return cls(start, file.read_at(start, offset - start), b"", offset)
@@ -38,9 +38,11 @@ class Sample(NamedTuple):
         return cls(start, opening, file.read_before(offset, JOIN_SAMPLE), offset)
 
 
-def join(pipeline: LinePipeline, sample: Sample, delimiter: str | None, *, skipping: bool) -> None:
-    """Teach `pipeline` from the sample, and leave it ready for what follows."""
-    start, opening, recent, offset = sample
+def join(
+    pipeline: LinePipeline, prelude: Prelude, delimiter: str | None, *, skipping: bool
+) -> None:
+    """Teach `pipeline` from the prelude, and leave it ready for what follows."""
+    start, opening, recent, offset = prelude
     encoding = _learn(pipeline, start, opening, "ascii")
     base = offset - len(recent)
     if index := _line_start(recent, base - start, encoding, delimiter):

@@ -131,7 +131,7 @@ def absolute(path: str, base: str) -> str:
     return str(joined)
 
 
-class Patterns:
+class Selection:
     """The paths that `follow` was asked for."""
 
     def __init__(self, include: Sequence[str], exclude: Sequence[str], base: str) -> None:
@@ -144,7 +144,7 @@ class Patterns:
         self.matches = lru_cache(1024)(self._matches)
 
     @classmethod
-    def literal(cls, path: str) -> "Patterns":
+    def literal(cls, path: str) -> "Selection":
         patterns = cls([], [], "")
         patterns.globs = [Glob.literal(path)]
         return patterns

@@ -17,7 +17,7 @@ from stream_detect._follow.files import (
     LogFile,
     open_file,
 )
-from stream_detect._follow.joining import Sample
+from stream_detect._follow.joining import Prelude
 from stream_detect._follow.logs import (
     ACTIVE,
     NEVER_READ,
@@ -41,7 +41,7 @@ class Chunk(NamedTuple):
     file: KnownFile
     data: bytes
     #: Comes with the first chunk since the file was opened, and says where that starts.
-    sample: Sample | None
+    prelude: Prelude | None
 
 
 class Ended(NamedTuple):
@@ -84,7 +84,7 @@ class Trouble(NamedTuple):
 News: TypeAlias = Chunk | Ended | Trouble
 
 
-class Outcome(Enum):
+class NextTurn(Enum):
     """When a log is to be read again."""
 
     MORE = auto()
@@ -97,18 +97,18 @@ class ChunkReader:
         self, descriptors: Descriptors, waits: Waits, timings: Timings, *, nuls_are_text: bool
     ) -> None:
         self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
-        self._timings, self.ahead = timings, ReadAhead()
+        self._timings, self.ahead = timings, Captures()
         #: The files for which a first chunk has been given, and no end yet.
         self._begun: set[KnownFile] = set()
 
-    def read(self, log: Log, now: float, news: list[News]) -> Outcome:
+    def read(self, log: Log, now: float, news: list[News]) -> NextTurn:
         """Add one turn's worth of bytes. Raises Displaced or OSError if it takes a listing."""
-        outcome, size = Outcome.WHEN_CHANGED, 0
+        next_turn, size = NextTurn.WHEN_CHANGED, 0
         # Oldest first: a writer finishes with the old file before it starts on the new one.
         for file, later in _with_successors(log.files):
             if file.gap and file.missing_since is not None:
                 if later <= _MOST_BEHIND_A_DOUBT:
-                    return Outcome.WHEN_CHANGED
+                    return NextTurn.WHEN_CHANGED
             elif file.gap and not file.is_gone:
                 file.is_gone = True
                 news.append(Trouble.at(file, log))
@@ -117,36 +117,36 @@ class ChunkReader:
             if file.missing_since is not None:
                 self._rescue(log, file, news)
                 if file.state is State.LIVE or file.has_unread:
-                    return Outcome.WHEN_CHANGED
+                    return NextTurn.WHEN_CHANGED
                 self._finish(log, file, now, news)
                 continue
             if file.is_suspect and self._waits.has_reported(file.stat.path):
                 continue
             if file.is_suspect:
-                return Outcome.WHEN_CHANGED
+                return NextTurn.WHEN_CHANGED
             try:
                 while chunk := self._read_chunk(log, file, now):
                     news.append(chunk)
                     size += len(chunk.data)
                     if size >= self._timings.read_size:
-                        return Outcome.MORE
+                        return NextTurn.MORE
                     if not file.has_unread:
                         break
                 if file.holes.is_waiting:
-                    return Outcome.SOON
+                    return NextTurn.SOON
                 if file.state is State.ROTATED:
                     self._rescue(log, file, news)
                     if self._linger(log, file, later, now, news):
-                        outcome = Outcome.SOON
+                        next_turn = NextTurn.SOON
             except Incomplete:
-                return Outcome.SOON
+                return NextTurn.SOON
             except (Displaced, OSError):
                 file.is_suspect = True
                 raise
             finally:
                 self.release(file)
         self.close_finished(log, now)
-        return outcome
+        return next_turn
 
     def check(self, file: KnownFile) -> None:
         """Take note of a write. Raises Displaced or OSError unless the file has only grown."""
@@ -213,12 +213,12 @@ class ChunkReader:
                     handle.is_archive or file.holes.has_waited(handle, 0, now, patience)
                 ):
                     return None
-            sample = None
+            prelude = None
             if file not in self._begun and (handle.is_archive or handle.size() > start):
-                sample = Sample.of(handle, start, nuls_are_text=self._nuls_are_text)
+                prelude = Prelude.of(handle, start, nuls_are_text=self._nuls_are_text)
             data = (
                 handle.read_at(start, self._timings.read_size)
-                if sample or file in self._begun
+                if prelude or file in self._begun
                 else b""
             )
             if not (self._nuls_are_text or handle.is_archive):
@@ -230,13 +230,13 @@ class ChunkReader:
         self._note_read(file, start + len(data))
         file.active_at = now
         file.may_be_longer |= handle.is_archive
-        return Chunk(log, file, data, sample)
+        return Chunk(log, file, data, prelude)
 
     def _rescue(self, log: Log, file: KnownFile, news: list[News]) -> None:
         """Pass on the last bytes of a file that has no more of them on the disk."""
         if data := self.ahead.take(file):
-            sample = None if file in self._begun else Sample(file.offset, b"", b"", file.offset)
-            news.append(Chunk(log, file, data, sample))
+            prelude = None if file in self._begun else Prelude(file.offset, b"", b"", file.offset)
+            news.append(Chunk(log, file, data, prelude))
             self._note_read(file, file.offset + len(data))
 
     def _note_read(self, file: KnownFile, end: int) -> None:
@@ -302,7 +302,7 @@ def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, 
 _MOST_BYTES_AHEAD, _MOST_FILES_AHEAD = 256 * 1024, 64
 
 
-class ReadAhead:
+class Captures:
     """A live file's newest bytes, read as they are announced in case it is truncated next.
 
     Copytruncate leaves the lines that are written in the millisecond after the copy in neither

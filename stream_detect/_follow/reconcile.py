@@ -62,7 +62,7 @@ class Arrival(NamedTuple):
 
 
 @dataclass
-class Plan:
+class Reconciliation:
     #: Where each known file is now. Many are where they were.
     moves: dict[FileFacts, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
@@ -91,13 +91,13 @@ class Plan:
     censuses: dict[LogFacts, Census] = field(default_factory=dict)
 
 
-def reconcile(listing: Listing, timings: Timings) -> Plan:
-    return _Reconciliation(listing, timings).plan
+def reconcile(listing: Listing, timings: Timings) -> Reconciliation:
+    return _Reconciler(listing, timings).plan
 
 
-class _Reconciliation:
+class _Reconciler:
     def __init__(self, listing: Listing, timings: Timings) -> None:
-        self._listing, self._timings, self.plan = listing, timings, Plan()
+        self._listing, self._timings, self.plan = listing, timings, Reconciliation()
         self._known = {
             file: log for log in listing.logs for file in log.files if file.state is not State.GAP
         }
@@ -107,7 +107,7 @@ class _Reconciliation:
         self._entry_of: dict[FileFacts, Entry] = {}
         self._file_of: dict[Entry, FileFacts] = {}
         #: How each log's rotator has been seen to name its files.
-        self._styles: defaultdict[LogFacts, set[str]] = defaultdict(set)
+        self._styles = {log: {style.template for style in log.styles} for log in listing.logs}
         #: Logs that have a file which may be readable in a moment, and so must wait for it.
         self._held_up: set[LogFacts] = set()
         self._copies: set[Entry] = set()
@@ -139,8 +139,6 @@ class _Reconciliation:
                 self._entry_of[file], self._file_of[entry] = entry, file
 
     def _learn_styles(self) -> None:
-        for log in self._listing.logs:
-            self._styles[log] = {style.template for style in log.styles}
         for entry in self._entries:
             file = self._file_of.get(entry)
             is_ours = not file or file.state not in NEVER_READ

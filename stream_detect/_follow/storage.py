@@ -16,7 +16,7 @@ from stream_detect._atomic import write_atomically
 from stream_detect._errors import GapKind, PositionError
 from stream_detect._follow.files import HEAD_SIZE, TAIL_SIZE, Fingerprint, Stat, digest
 from stream_detect._follow.logs import ACTIVE, FRESH, Checkpoint, Gap, KnownFile, Log, State
-from stream_detect._follow.paths import Patterns, Style
+from stream_detect._follow.paths import Selection, Style
 from stream_detect._follow.waits import logger
 
 VERSION = 4
@@ -334,7 +334,7 @@ _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 class SavedState(NamedTuple):
     logs: dict[str, Position]
     #: What was being followed. Version 1 has instead the time when following began.
-    scope: Patterns | int
+    scope: Selection | int
 
     def watermark(self, path: str) -> int:
         """For a log that has no position: it has appeared since, or was not being followed."""
@@ -383,7 +383,7 @@ class StateFile:
             self.close()
             raise
 
-    def save(self, logs: dict[str, Position], patterns: Patterns) -> None:
+    def save(self, logs: dict[str, Position], patterns: Selection) -> None:
         if logs == self._saved:
             return
         stored = {
@@ -429,8 +429,8 @@ def _parse_state(data: bytes, path: str) -> SavedState:
         ) from None
 
 
-def _parse_patterns(stored: object) -> Patterns:
+def _parse_patterns(stored: object) -> Selection:
     include, exclude = (field(stored, key, list) for key in ("include", "exclude"))
     if not all(isinstance(pattern, str) for pattern in include + exclude):
         raise Damaged("a pattern is malformed")
-    return Patterns(include, exclude, field(stored, "folder", str))
+    return Selection(include, exclude, field(stored, "folder", str))

@@ -54,7 +54,7 @@ logger = logging.getLogger("stream_detect")
 
 
 @dataclass
-class _Wait:
+class _Pending:
     stat: Stat
     since: float
     asked_at: float
@@ -71,8 +71,8 @@ class Waits:
         self._patience = patience
         #: For each path that cannot be opened: since when, and whether that has been reported.
         self.failures: dict[str, tuple[float, bool]] = {}
-        self._archives: dict[Identity, _Wait] = {}
-        self._copies: dict[Identity, _Wait] = {}
+        self._archives: dict[Identity, _Pending] = {}
+        self._copies: dict[Identity, _Pending] = {}
 
     def is_patient(self, path: str, now: float) -> bool:
         """Note a failure. True until it has lasted."""
@@ -93,7 +93,7 @@ class Waits:
         wait = _current(self._copies, copy, now)
         # Under another name and with other content, it is a new file that got the same inode.
         if not wait or (wait.stat.path != copy.path and wait.stat.version != copy.version):
-            wait = self._copies[copy.identity] = _Wait(copy, now, now, now, goal=original.size)
+            wait = self._copies[copy.identity] = _Pending(copy, now, now, now, goal=original.size)
         if wait.stat.size < min(copy.size, wait.goal):
             wait.changed_at = now
         wait.stat = copy
@@ -129,7 +129,7 @@ class Waits:
         try:
             yield
         except Incomplete:
-            self._archives.setdefault(file.identity, _Wait(stat, now, now, now)).is_tried = True
+            self._archives.setdefault(file.identity, _Pending(stat, now, now, now)).is_tried = True
             raise
 
     def forget_old(self, now: float) -> None:
@@ -138,7 +138,7 @@ class Waits:
                 del waits[wait.stat.identity]
 
 
-def _current(waits: dict[Identity, _Wait], stat: Stat, now: float) -> _Wait | None:
+def _current(waits: dict[Identity, _Pending], stat: Stat, now: float) -> _Pending | None:
     """None if there is no wait, or it was that of an earlier file with the same inode."""
     wait = waits.pop(stat.identity, None)
     if not wait or stat.size < wait.stat.size or now > wait.asked_at + _MEMORY:

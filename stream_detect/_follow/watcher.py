@@ -13,11 +13,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from threading import Event as Flag
-from threading import Lock, RLock, Thread
+from threading import Event, Lock, RLock, Thread
 from typing import Protocol
 
-from stream_detect._follow.changes import Changes, Event
+from stream_detect._follow.changes import Changes, Notice
 from stream_detect._follow.waits import TICK, logger
 
 #: Milliseconds that we wait for an event.
@@ -34,7 +33,7 @@ class Notifications(Protocol):
     def wait(self) -> None:
         """Until there are events, or for a moment. It may leave the waiting to `read`."""
 
-    def read(self) -> list[tuple[Event, str]]:
+    def read(self) -> list[tuple[Notice, str]]:
         """Some events with their paths. Raises OSError."""
 
     def close(self) -> None: ...
@@ -47,13 +46,13 @@ class Inotify:
         from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
         self._events = {
-            flags.CREATE: Event.CREATED,
-            flags.CREATE | flags.ISDIR: Event.APPEARED,
-            flags.MOVED_TO: Event.APPEARED,
-            flags.MOVED_TO | flags.ISDIR: Event.APPEARED,
-            flags.MODIFY: Event.WRITTEN,
-            flags.MOVED_FROM: Event.RENAMED_AWAY,
-            flags.Q_OVERFLOW: Event.OVERFLOW,
+            flags.CREATE: Notice.CREATED,
+            flags.CREATE | flags.ISDIR: Notice.APPEARED,
+            flags.MOVED_TO: Notice.APPEARED,
+            flags.MOVED_TO | flags.ISDIR: Notice.APPEARED,
+            flags.MODIFY: Notice.WRITTEN,
+            flags.MOVED_FROM: Notice.RENAMED_AWAY,
+            flags.Q_OVERFLOW: Notice.OVERFLOW,
             flags.IGNORED: None,
         }
         self._mask = flags.CREATE | flags.MODIFY | flags.MOVED_TO | flags.MOVED_FROM
@@ -90,13 +89,13 @@ class Inotify:
         if sys.platform != "win32":
             self._poll.poll(_TIMEOUT)
 
-    def read(self) -> list[tuple[Event, str]]:
+    def read(self) -> list[tuple[Notice, str]]:
         raw_events = self._inotify.read(0)
-        events: list[tuple[Event, str]] = []
+        events: list[tuple[Notice, str]] = []
         with self._lock:
             for watch, mask, _, name in raw_events:
-                event = self._events.get(mask, Event.REMOVED)
-                if event is Event.OVERFLOW:
+                event = self._events.get(mask, Notice.REMOVED)
+                if event is Notice.OVERFLOW:
                     events += [(event, folder) for folder in self._watches]
                 elif event:
                     folders = self._names.get(watch, ())
@@ -115,7 +114,7 @@ class Watchfiles:
     def __init__(self) -> None:
         self._folders: frozenset[str] = frozenset()
         self._is_stale = False
-        self._batches: Generator[list[tuple[Event, str]], None, None] | None = None
+        self._batches: Generator[list[tuple[Notice, str]], None, None] | None = None
 
     def add(self, folder: str) -> None:
         self._folders, self._is_stale = self._folders | {folder}, True
@@ -126,7 +125,7 @@ class Watchfiles:
     def wait(self) -> None:
         pass
 
-    def read(self) -> list[tuple[Event, str]]:
+    def read(self) -> list[tuple[Notice, str]]:
         if self._is_stale or not self._batches:
             self.close()
             self._is_stale, self._batches = False, self._watch(self._folders)
@@ -141,7 +140,7 @@ class Watchfiles:
             self._batches.close()
 
     @staticmethod
-    def _watch(folders: frozenset[str]) -> Generator[list[tuple[Event, str]], None, None]:
+    def _watch(folders: frozenset[str]) -> Generator[list[tuple[Notice, str]], None, None]:
         import watchfiles
 
         logging.getLogger("watchfiles.main").addFilter(_is_not_ours)
@@ -154,7 +153,10 @@ class Watchfiles:
             inside = [os.path.join(known, name) for known in names.get(folder, ())]
             return inside + names.get(path, [])
 
-        kinds = {watchfiles.Change.added: Event.APPEARED, watchfiles.Change.deleted: Event.REMOVED}
+        kinds = {
+            watchfiles.Change.added: Notice.APPEARED,
+            watchfiles.Change.deleted: Notice.REMOVED,
+        }
         batches = watchfiles.watch(
             *names,
             watch_filter=None,
@@ -167,12 +169,12 @@ class Watchfiles:
         )
         with closing(batches):
             # What changed while nothing was being watched has to be found by a poll.
-            yield [(Event.OVERFLOW, folder) for folder in folders] + [
-                (Event.APPEARED, known) for _, path in next(batches) for known in as_known(path)
+            yield [(Notice.OVERFLOW, folder) for folder in folders] + [
+                (Notice.APPEARED, known) for _, path in next(batches) for known in as_known(path)
             ]
             for changes in batches:
                 yield [
-                    (kinds.get(change, Event.WRITTEN), known)
+                    (kinds.get(change, Notice.WRITTEN), known)
                     for change, path in changes
                     for known in as_known(path)
                 ]
@@ -199,7 +201,7 @@ _RETRY = 5.0
 class Subscriber(Protocol):
     """What a watcher needs of a feed."""
 
-    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
+    def announce(self, events: list[tuple[Notice, str]]) -> Changes | None:
         """Take note without delay. Returns what is waiting for an `update`."""
 
     def guard(self) -> bool:
@@ -230,7 +232,7 @@ class SharedWatcher:
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
         self._notified: dict[Subscriber, Changes] = {}
-        self._news = Flag()
+        self._news = Event()
         self._guarded: Subscriber | None = None
 
     def add(self, feed: Subscriber) -> None:
@@ -238,7 +240,7 @@ class SharedWatcher:
             self._feeds.setdefault(feed, set())
             if self._is_running:
                 return
-            self._is_running, self._has_warned, stop = True, False, Flag()
+            self._is_running, self._has_warned, stop = True, False, Event()
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             try:
                 self._notifications = source = self._open_source()
@@ -301,7 +303,7 @@ class SharedWatcher:
             self._has_warned = True
             logger.warning("notifications have failed, so changes are found by polling: %s", error)
 
-    def _notify(self, source: Notifications, stop: Flag) -> None:
+    def _notify(self, source: Notifications, stop: Event) -> None:
         rested_at = 0.0
         with closing(source):
             while not stop.is_set():
@@ -322,7 +324,7 @@ class SharedWatcher:
                     if rested_at > now:
                         time.sleep(rested_at - now)
 
-    def _dispatch(self, events: list[tuple[Event, str]]) -> None:
+    def _dispatch(self, events: list[tuple[Notice, str]]) -> None:
         news, interest = defaultdict(list), self._interest
         for event, path in events:
             for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
@@ -335,7 +337,7 @@ class SharedWatcher:
                 if not (was_waiting and changes.may_precede_truncation):
                     self._news.set()
 
-    def _update(self, stop: Flag) -> None:
+    def _update(self, stop: Event) -> None:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))

@@ -17,7 +17,7 @@ from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed, Host
 from stream_detect._follow.files import Fingerprint, descriptor_budget
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Patterns
+from stream_detect._follow.paths import Selection
 from stream_detect._follow.waits import Timings
 from stream_detect._follow.watcher import Inotify
 
@@ -83,7 +83,7 @@ class Shipper:
             Options(**{"encoding": "utf-8"} | self.options),
         )
         options.waits_for_lf = True
-        patterns = Patterns.literal(path) if self.is_tail else Patterns([path], [], "/")
+        patterns = Selection.literal(path) if self.is_tail else Selection([path], [], "/")
         state = None if self.is_tail else str(self.folder / "state")
         host = Host(self.watcher, lambda: self.now, lambda: self.most_open, TIMINGS)
         with mock.patch.object(Feed, "host", host):
