@@ -12,8 +12,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
-from stream_detect._follow.logs import NEVER_READ, Census, Gap, State
-from stream_detect._follow.paths import Example, Stamp, Style, uncompressed
+from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
+from stream_detect._follow.paths import Stamp, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
@@ -35,61 +35,6 @@ class Content(Enum):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class FileFacts:
-    """A `KnownFile` at the time of a listing."""
-
-    state: State
-    stat: Stat
-    fingerprint: Fingerprint
-    head: bytes
-    is_empty: bool
-    is_done: bool
-    is_suspect: bool
-    has_unread: bool
-    may_be_longer: bool
-    was_quiet: bool
-    missing_since: float | None
-    is_gone: bool
-    #: The gap, if it should turn out to be missing.
-    loss: Gap
-    #: The inode that we hold open for it, and whether that has been deleted with its content whole.
-    held: Identity | None
-    is_deleted: bool
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class LogFacts:
-    """A `Log` at the time of a listing."""
-
-    path: str
-    own_name: str
-    homes: tuple[str, ...]
-    files: tuple[FileFacts, ...]
-    live: FileFacts | None
-    in_use: FileFacts | None
-    watermark: int
-    starts_at_end: bool
-    has_rotated: bool
-    counts_up: bool | None
-    styles: tuple[Style, ...]
-    example: Example | None
-    census: Census
-    declined: frozenset[Identity]
-
-    #: The entries that may belong to it, and the one that has its name.
-    candidates: tuple[Identity, ...]
-    occupant: Identity | None
-    #: If it is a link, the stamps in the names of the file that it leads to.
-    target_stamps: tuple[Stamp, ...]
-    #: The paths that count as its rotations only because `rotations=` has been changed.
-    newly_matched: frozenset[str]
-    #: Some of its files could not be looked for.
-    is_incomplete: bool
-    #: The very folder that its glob starts from is missing. It may come back.
-    is_unmounted: bool
-
-
-@dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     """A file on disk. If we hold it open, it need not have a name that we can see."""
 
@@ -98,20 +43,20 @@ class Entry:
     name: str
     paths: tuple[str, ...]
     #: The log whose name it has, and those whose rotation it is named like.
-    log: LogFacts | None
-    rotation_of: Mapping[LogFacts, Stamp]
+    log: Log | None
+    rotation_of: Mapping[Log, Stamp]
     #: Whether a glob asks for it, and whether one would if it were not compressed.
     is_wanted: bool
     is_wanted_when_plain: bool
 
     #: The log whose name it had when we opened it, and a number that rises with that time.
-    first_log: LogFacts | None
+    first_log: Log | None
     sighting: int | None
     #: Whether it was made under that name, rather than renamed to it.
     was_created: bool
 
     is_archive: bool
-    matches: Mapping[FileFacts, Match]
+    matches: Mapping[KnownFile, Match]
     content: Content = Content.KNOWN
     head: bytes = b""
     fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009 (it is immutable)
@@ -119,25 +64,33 @@ class Entry:
     originals: tuple[Identity, ...] = ()
     copied_for: float = 0.0
 
-    def logs(self) -> list[LogFacts]:
+    def logs(self) -> list[Log]:
         """All that it may belong to."""
         return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
 
 
 class Listing(NamedTuple):
     now: float
-    logs: tuple[LogFacts, ...]
     entries: Mapping[Identity, Entry]
+    #: For each log that was looked at, the entries that may belong to it.
+    candidates: Mapping[Log, tuple[Identity, ...]]
+    #: The logs of which some files could not be looked for, and those whose glob starts from a
+    #: folder that is missing and may come back.
+    incomplete: frozenset[Log]
+    unmounted: frozenset[Log]
+    #: The known files that we hold open, and that have been deleted with their content whole.
+    deleted: frozenset[KnownFile]
     #: Files modified before this time, in microseconds, are too old to be read.
     too_old: int
     #: In the first listing, the time when watching began. In the others, 0.
     watched_since: int
 
-    def entries_of(self, log: LogFacts) -> list[Entry]:
-        return [self.entries[each] for each in log.candidates if each in self.entries]
+    def entries_of(self, log: Log) -> list[Entry]:
+        return [self.entries[each] for each in self.candidates[log] if each in self.entries]
 
-    def occupant(self, log: LogFacts) -> Entry | None:
-        return self.entries.get(log.occupant) if log.occupant else None
+    def occupant(self, log: Log) -> Entry | None:
+        """The file that has the log's name."""
+        return next((entry for entry in self.entries_of(log) if log.path in entry.paths), None)
 
 
 class Rank(NamedTuple):
@@ -156,7 +109,7 @@ class Rank(NamedTuple):
     is_unfinished: bool
 
 
-def rank(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> Rank | None:
+def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | None:
     """None if `entry` cannot be `file`."""
     match = entry.matches[file]
     if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
@@ -178,7 +131,7 @@ def rank(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> Rank
     )
 
 
-def _may_be_cut_copy(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> bool:
+def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:
     """Copytruncate may have made it before the file's last lines were written."""
     occupant = log in entry.rotation_of and listing.occupant(log)
     was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
@@ -186,7 +139,7 @@ def _may_be_cut_copy(file: FileFacts, log: LogFacts, entry: Entry, listing: List
     return bool(was_truncated) and 0 <= file.stat.modified - entry.stat.modified <= _COPY_LAG
 
 
-def _may_have_become(file: FileFacts, log: LogFacts, entry: Entry) -> bool:
+def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
     """Content that starts alike is not enough, as logs often start with the same banner."""
     match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
     if entry.stat.path == log.path:
@@ -243,7 +196,7 @@ def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
     return {counter - (start.counter or 0) for counter in alike if counter is not None}
 
 
-def in_order(entries: list[Entry], log: LogFacts, counts_up: bool | None) -> list[Entry]:
+def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Entry]:
     """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
 
     Each stronger kind rearranges the files that have it, among the places that they hold.
@@ -274,7 +227,7 @@ class Lookalike(NamedTuple):
     entry: Entry
     #: It starts with all the bytes of `entry`. `file` is the known file that it is, if any.
     original: Entry
-    file: FileFacts | None
+    file: KnownFile | None
 
     @property
     def is_beside_live_file(self) -> bool:

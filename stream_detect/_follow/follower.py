@@ -14,17 +14,18 @@ from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.changes import Changes, Folders, Inbox, Notice
-from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
+from stream_detect._follow.evidence import HEIR, Content, Entry, Listing
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
+    Identity,
     LogFile,
     Match,
     look_up,
     open_file,
     refuse_special,
 )
-from stream_detect._follow.listing import Comparison, Findings, Survey
+from stream_detect._follow.listing import Comparison, Survey
 from stream_detect._follow.logs import (
     ACTIVE,
     FRESH,
@@ -273,44 +274,43 @@ class Follower:
         return not (is_overdue or is_first or len(self._unlisted) > _MOST_UNLISTED)
 
     def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
-        found = Findings(self.clock())
-        handles: list[LogFile] = []
+        survey, spare = Survey(self.catalog, self.clock()), list[LogFile]()
+        survey.run(logs, list(self._unlisted), self._take_deleted)
+        listing = survey.freeze(self._options.too_old(), self._watched_since)
+        comparison = Comparison(listing, survey, self._descriptors, self._waits)
         try:
-            survey = Survey(self.catalog, found)
-            survey.run(logs, list(self._unlisted), self._take_deleted)
-            handles += _handles(found.logs)
-            listing = survey.freeze(self._options.too_old(), self._watched_since)
-            listing = Comparison(listing, found, self._descriptors, self._waits).run()
-            if may_retry and (found.is_unsteady or survey.has_moved_on(listing)):
+            listing = comparison.run()
+            if may_retry and (comparison.vanished or survey.has_moved_on(listing)):
                 raise Displaced
             plan = reconcile(listing, self.timings)
-            for facts, example in plan.examples.items():
-                log = self.catalog.logs[facts.path]
+            for log, example in plan.examples.items():
                 log.example = example
                 self.catalog.reindex_places(log)
             if plan.examples:
                 raise Displaced
-            apply(plan, listing, found, self._options.find_start)
-            handles += self._unlisted
-            self._unlisted = []
+            spare = [*_handles(survey.logs), *self._unlisted]
+            apply(plan, listing, survey.handles, self._options.find_start)
+            waiting = (survey.handles.get(each.stat.identity) for each in plan.waiting)
+            self._unlisted = list(filter(None, waiting))
         finally:
-            for handle in {*handles, *found.opened}.difference(_handles(found.logs)):
+            for handle in {*spare, *comparison.opened} - {*_handles(survey.logs), *self._unlisted}:
                 handle.close()
-        self._note_failures(found)
+        self._note_failures(survey, listing.now)
         for entry in set(listing.entries.values()).difference(plan.waiting):
             self._waits.forget_copy(entry.stat.identity)
-        waiting = {
+        waiting_logs = {
             log
             for entry in plan.waiting
             for log in entry.logs()
             if not self._waits.has_reported(entry.name)
         }
-        for log in found.logs.keys() - logs:
+        for log in survey.logs.keys() - logs:
             self._follow_link(log)
-        by_age = sorted(zip(found.logs, listing.logs, strict=True), key=lambda pair: _age(pair[0]))
-        for log, facts in by_age:
-            is_waiting = facts in waiting or found.is_unsteady
-            if log.files or log.occupant or is_waiting or facts.is_incomplete or self._is_kept(log):
+        for log in sorted(survey.logs, key=_age):
+            log.declined |= comparison.being_made
+            is_waiting = log in waiting_logs or bool(comparison.vanished)
+            is_there = log.files or log.occupant or log in listing.incomplete
+            if is_there or is_waiting or self._is_kept(log):
                 self._settle(log, listing.now, is_waiting=is_waiting)
             else:
                 self._forget(log)
@@ -365,15 +365,14 @@ class Follower:
             for each in old:
                 self._folders.discard(each)
 
-    def _note_failures(self, found: Findings) -> None:
+    def _note_failures(self, survey: Survey, now: float) -> None:
         failures = self._waits.failures
-        for path in failures.keys() - {error.filename for _, error in found.failures}:
+        for path in failures.keys() - {error.filename for _, error in survey.failures}:
             logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
-            if all(log in found.logs for log in logs):
+            if all(log in survey.logs for log in logs):
                 del failures[path]
-        for path, error in found.failures:
-            if self._waits.must_report(error.filename, found.now):
-                log = self.catalog.logs[path]
+        for log, error in survey.failures:
+            if self._waits.must_report(error.filename, now):
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
                 # It is still retried, so nothing is lost for certain.
                 gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
@@ -381,9 +380,7 @@ class Follower:
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:
-    logs = list(logs)
-    held = [file.handle for log in logs for file in log.files if file.handle]
-    return held + [handle for log in logs for handle in log.waiting]
+    return [file.handle for log in logs for file in log.files if file.handle]
 
 
 def _written_file(log: Log, path: str, arrival: Notice | None) -> KnownFile | None:
@@ -415,73 +412,62 @@ def _is_out_of_date(file: KnownFile) -> bool:
 FindStart: TypeAlias = Callable[[Log, LogFile], int]
 
 
-def apply(plan: Reconciliation, listing: Listing, found: Findings, find_start: FindStart) -> None:
+def apply(
+    plan: Reconciliation, listing: Listing, handles: dict[Identity, LogFile], find_start: FindStart
+) -> None:
     """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
-    now, logs = listing.now, dict(zip(listing.logs, found.logs, strict=True))
-    newcomers: defaultdict[LogFacts, list[KnownFile]] = defaultdict(list)
-    for was, (entry, place) in plan.moves.items():
-        file = found.files[was]
-        _move(file, was, entry, found.handles.get(entry.stat.identity), now, is_live=place.is_live)
+    now, newcomers = listing.now, defaultdict(list)
+    for file, (entry, place) in plan.moves.items():
+        _move(file, entry, handles.get(entry.stat.identity), listing, is_live=place.is_live)
         newcomers[place.log].append(file)
-    for facts, log in logs.items():
-        files = list(dict.fromkeys(_remaining(facts, plan, found) + newcomers[facts]))
-        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(facts, ())]
-        for arrival in plan.arrivals.get(facts, ()):
+    for log in listing.candidates:
+        files = list(dict.fromkeys(_remaining(log, plan, listing) + newcomers[log]))
+        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(log, ())]
+        for arrival in plan.arrivals.get(log, ()):
             # Nothing can have come before what has the live file's own descriptor.
             if arrival.entry.sighting != HEIR:
                 files, unseen = files + unseen, []
-            handle = found.handles.get(arrival.entry.stat.identity)
-            files += _admit(arrival, handle, log, now, find_start)
+            files += _admit(arrival, handles.get(arrival.entry.stat.identity), log, now, find_start)
         log.files = _with_live_file_last(files + unseen, now)
 
-        log.has_rotated |= facts in plan.rotated and log.watermark != FRESH
-        if facts in plan.styles:
-            log.adopt(plan.styles[facts])
-        log.counts_up = plan.directions[facts]
-        log.census = plan.censuses.get(facts, log.census)
-        log.occupant = facts.occupant if listing.occupant(facts) else None
-        log.declined, log.waiting = frozenset(found.being_made), []
-        if not facts.is_incomplete:
+        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
+        if log in plan.styles:
+            log.adopt(plan.styles[log])
+        log.counts_up = plan.directions[log]
+        log.census = plan.censuses.get(log, log.census)
+        occupant = listing.occupant(log)
+        log.occupant, log.declined = occupant.stat.identity if occupant else None, frozenset()
+        if log not in listing.incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
-            if log.example and not any(facts in entry.rotation_of for entry in plan.waiting):
+            if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
                 log.adopt(log.example.style)
                 log.example = None
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
-        for facts in entry.rotation_of:
-            logs[facts].declined |= {entry.stat.identity}
-    for entry in plan.waiting:
-        if (handle := found.handles.get(entry.stat.identity)) and entry.logs():
-            logs[entry.logs()[0]].waiting.append(handle)
+        for log in entry.rotation_of:
+            log.declined |= {entry.stat.identity}
 
 
-def _remaining(log: LogFacts, plan: Reconciliation, found: Findings) -> list[KnownFile]:
+def _remaining(log: Log, plan: Reconciliation, listing: Listing) -> list[KnownFile]:
     """What is left of its known files, with the gaps that they leave."""
     files: list[KnownFile] = []
-    for was in log.files:
-        file = found.files[was]
-        if was in plan.doubts:
+    for file in log.files:
+        if file in plan.doubts:
             file.missing_since = None
-            files += [file] * plan.doubts[was]
-        elif was not in plan.moves:
-            files += _without_entry(file, was, plan, found.now)
-        elif plan.moves[was][1].log is log:
+            files += [file] * plan.doubts[file]
+        elif file not in plan.moves:
+            files += _without_entry(file, plan, listing)
+        elif plan.moves[file][1].log is log:
             files.append(file)
     # A gap from before a crash gives way to a new one for the same file, which starts earlier.
-    lost = {gap.file_id: gap for was in log.files if (gap := plan.given_up.get(was))}
+    lost = {gap.file_id: gap for file in log.files if (gap := plan.given_up.get(file))}
     return [f for f in files if not f.gap or lost.get(f.gap.file_id, f.gap) is f.gap]
 
 
 def _move(
-    file: KnownFile,
-    was: FileFacts,
-    entry: Entry,
-    handle: LogFile | None,
-    now: float,
-    *,
-    is_live: bool,
+    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
 ) -> None:
-    match, is_deleted = entry.matches[was], was.is_deleted
+    match, is_deleted, now = entry.matches[file], file in listing.deleted, listing.now
     if file.stat.path != entry.stat.path:
         # After a restart its last name is not known, and it may well have been this one.
         was_rotated = not file.stat.path and file.state is not State.LIVE
@@ -505,22 +491,21 @@ def _move(
         file.take_step(Step.GREW, now)
 
 
-def _without_entry(
-    file: KnownFile, was: FileFacts, plan: Reconciliation, now: float
-) -> list[KnownFile]:
+def _without_entry(file: KnownFile, plan: Reconciliation, listing: Listing) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
+    is_deleted, now = file in listing.deleted, listing.now
     file.stat = file.stat._replace(path="")
-    if was.is_deleted or was in plan.given_up:
+    if is_deleted or file in plan.given_up:
         file.take_step(Step.LOST_NAME, now)
-    if was.is_deleted and file.has_unread:
+    if is_deleted and file.has_unread:
         file.take_step(Step.GREW, now)
-    if was in plan.missing:
+    if file in plan.missing:
         file.handle = None
-        file.may_be_longer |= was in plan.unwatched and not file.is_empty
+        file.may_be_longer |= file in plan.unwatched and not file.is_empty
         file.missing_since = now if file.missing_since is None else file.missing_since
-    if was in plan.given_up:
-        file.is_gone, file.length, file.may_be_longer = was in plan.gone, file.offset, False
-    gap = plan.given_up.get(was)
+    if file in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
+    gap = plan.given_up.get(file)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
     return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import Any
 
 from stream_detect._follow.catalog import Catalog, Siblings
-from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
+from stream_detect._follow.evidence import HEIR, Content, Entry, Listing
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
@@ -29,29 +29,8 @@ from stream_detect._follow.files import (
     stat_file,
 )
 from stream_detect._follow.logs import ACTIVE, KnownFile, Log, State
-from stream_detect._follow.paths import Glob, family, is_compressed, uncompressed
+from stream_detect._follow.paths import family, is_compressed, uncompressed
 from stream_detect._follow.waits import Waits
-
-Facts = TypeVar("Facts", FileFacts, LogFacts)
-
-
-@dataclass
-class Findings:
-    """What a listing leaves behind that is no evidence: the live objects, and what went wrong."""
-
-    now: float
-    #: The logs that were looked at, each with the inodes that may belong to it.
-    logs: dict[Log, dict[Identity, None]] = field(default_factory=dict)
-    files: dict[FileFacts, KnownFile] = field(default_factory=dict)
-    #: The descriptor of each inode that is open, and those of them that were opened just now.
-    handles: dict[Identity, LogFile] = field(default_factory=dict)
-    opened: list[LogFile] = field(default_factory=list)
-    #: Archives that lie beside their originals. They are no entries yet.
-    being_made: set[Identity] = field(default_factory=set)
-    #: Whether files were seen to move meanwhile, so that it may lack some.
-    is_unsteady: bool = False
-    #: Each with its log's path.
-    failures: list[tuple[str, OSError]] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -66,15 +45,19 @@ class _Inode:
     known: KnownFile | None = None
     #: The log whose name it had when we opened it, and its `sighting`.
     origin: tuple[Log, int] | None = None
+    was_created: bool = False
 
 
 class Survey:
-    def __init__(self, catalog: Catalog, found: Findings) -> None:
-        self._catalog, self._found = catalog, found
-        self._siblings = Siblings(catalog)
+    def __init__(self, catalog: Catalog, now: float) -> None:
+        self._catalog, self._now, self._siblings = catalog, now, Siblings(catalog)
+        #: The logs that are looked at, each with the inodes that may belong to it.
+        self.logs: dict[Log, dict[Identity, None]] = {}
+        #: The descriptor of each inode that is open.
+        self.handles: dict[Identity, LogFile] = {}
+        self.failures: list[tuple[Log, OSError]] = []
         self._inodes: dict[Identity, _Inode] = {}
         self._seen: dict[str, Identity | None] = {}
-        self._created: set[Identity] = set()
         self._deleted: set[KnownFile] = set()
         self._incomplete: set[Log] = set()
 
@@ -90,7 +73,7 @@ class Survey:
             self._include(self._catalog.concerned(handle.path))
         done = 0
         # A file may bring in another log, whose files are then looked for too.
-        while batch := list(self._found.logs)[done:]:
+        while batch := list(self.logs)[done:]:
             done += len(batch)
             # Before the folders are listed, so that the copy of a truncated file is in them.
             for log in batch:
@@ -100,36 +83,33 @@ class Survey:
                 for path in self._candidates(log):
                     self._see(path, log)
                 self._look_for_renamed(log)
-            waiting = [handle for log in batch for handle in log.waiting]
-            for handle in [*announced, *waiting, *overtaken()]:
+            for handle in [*announced, *overtaken()]:
                 self._see_announced(handle)
             announced = []
 
     def freeze(self, too_old: int, watched_since: int) -> Listing:
         """No entry has been read yet."""
-        catalog, found = self._catalog, self._found
-        for identity, inode in self._inodes.items():
-            inode.name = self._best_name(inode)
-            first_log = inode.origin and inode.origin[0]
-            for log in (
-                catalog.logs.get(inode.name),
-                first_log,
-                *self._siblings.rotation_of(inode.name),
-            ):
-                if log:
-                    found.logs.setdefault(log, {})[identity] = None
-        files = {file: self._file_facts(file) for log in found.logs for file in log.files}
-        found.files = {facts: file for file, facts in files.items()}
-        absent = [glob for glob in catalog.patterns.globs if not os.path.isdir(glob.root)]
-        logs = {log.path: self._log_facts(log, files, absent) for log in found.logs}
-        entries = {key: self._entry(inode, logs, files) for key, inode in self._inodes.items()}
-        return Listing(found.now, tuple(logs.values()), entries, too_old, watched_since)
+        entries = {key: self._entry(inode) for key, inode in self._inodes.items()}
+        for key, entry in entries.items():
+            for log in entry.logs():
+                self.logs.setdefault(log, {})[key] = None
+        absent = [glob for glob in self._catalog.patterns.globs if not os.path.isdir(glob.root)]
+        return Listing(
+            self._now,
+            entries,
+            MappingProxyType({log: tuple(keys) for log, keys in self.logs.items()}),
+            frozenset(self._incomplete),
+            frozenset(log for log in self.logs for glob in absent if glob.matches(log.path)),
+            frozenset(self._deleted),
+            too_old,
+            watched_since,
+        )
 
     def has_moved_on(self, listing: Listing) -> bool:
         """Whether a log that has a new rotation has rotated again, so that we may lack another."""
         siblings = Siblings(self._catalog)
-        for log, facts in zip(self._found.logs, listing.logs, strict=True):
-            if not any(_is_unexpected(entry, facts) for entry in listing.entries_of(facts)):
+        for log in self.logs:
+            if not any(_is_unexpected(entry, log) for entry in listing.entries_of(log)):
                 continue
             with suppress(OSError):
                 for path in log.path, *siblings.rotations(log):
@@ -141,13 +121,13 @@ class Survey:
 
     def _include(self, logs: Iterable[Log]) -> None:
         for log in logs:
-            self._found.logs.setdefault(log, {})
+            self.logs.setdefault(log, {})
 
     def _see_open_files(self, log: Log) -> None:
         for file in log.files:
             if not (handle := file.handle):
                 continue
-            stat, self._found.handles[handle.identity] = handle.stat(), handle
+            stat, self.handles[handle.identity] = handle.stat(), handle
             is_unchanged = stat.version == file.stat.version and not file.is_suspect
             is_whole = is_unchanged or handle.is_archive or file.verify(handle)
             if is_whole and handle.is_deleted():
@@ -166,8 +146,8 @@ class Survey:
             return
         inode = self._inode(handle.stat(), handle.path)
         self._include(self._catalog.concerned(handle.path))
-        self._found.handles.setdefault(handle.identity, handle)
-        self._created.update([handle.identity] * handle.was_created)
+        self.handles.setdefault(handle.identity, handle)
+        inode.was_created |= handle.was_created
         # A name that is also a rotation's says nothing of where the file began.
         log = self._catalog.logs.get(handle.path)
         if log and not (inode.origin or self._siblings.rotation_of(handle.path)):
@@ -183,7 +163,7 @@ class Survey:
 
     def _look_for_renamed(self, log: Log) -> None:
         """A file that we are still reading may have been renamed to anything."""
-        inodes = map(self._inodes.__getitem__, self._found.logs[log])
+        inodes = map(self._inodes.__getitem__, self.logs[log])
         named = {inode.stat.inode: inode.stat.version for inode in inodes if inode.paths}
         active = [file for file in log.files if file.state in ACTIVE and not file.is_gone]
         for file in active:
@@ -203,7 +183,7 @@ class Survey:
                 stat = stat_file(path)
             except OSError as error:
                 self._incomplete.add(log)
-                self._found.failures.append((log.path, error))
+                self.failures.append((log, error))
                 return
             if stat and log.path != path and self._is_another_log(stat):
                 return
@@ -212,7 +192,7 @@ class Survey:
                 self._inode(stat, path).paths.append(path)
                 self._include(self._catalog.concerned(path))
         if identity := self._seen[path]:
-            self._found.logs[log][identity] = None
+            self.logs[log][identity] = None
 
     def _is_another_log(self, stat: Stat) -> bool:
         """`worker.log` need not bring in all of `worker-1.log` to `worker-9999.log`."""
@@ -234,69 +214,29 @@ class Survey:
         paths = inode.paths or [inode.name]
         return paths[0] if len(paths) == 1 else max(paths, key=preference)
 
-    def _file_facts(self, file: KnownFile) -> FileFacts:
-        return _snapshot(
-            FileFacts,
-            file,
-            loss=file.loss("missing"),
-            held=file.handle.identity if file.handle else None,
-            is_deleted=file in self._deleted,
-        )
-
-    def _log_facts(
-        self, log: Log, files: dict[KnownFile, FileFacts], absent: list[Glob]
-    ) -> LogFacts:
-        candidates, occupant = tuple(self._found.logs[log]), self._seen.get(log.path)
-        targets = self._inodes[occupant].paths if occupant and log.target else []
-        names = (self._inodes[each].name for each in candidates)
-        live, in_use = (files[file] if file else None for file in (log.live, log.in_use))
-        return _snapshot(
-            LogFacts,
-            log,
-            homes=tuple(log.homes()),
-            files=tuple(files[file] for file in log.files),
-            live=live,
-            in_use=in_use,
-            candidates=candidates,
-            occupant=occupant,
-            target_stamps=tuple(filter(None, map(log.stamp, map(os.path.basename, targets)))),
-            newly_matched=frozenset(filter(log.is_newly_matched, names)),
-            is_incomplete=log in self._incomplete,
-            is_unmounted=any(glob.matches(log.path) for glob in absent),
-        )
-
-    def _entry(
-        self, inode: _Inode, logs: dict[str, LogFacts], files: dict[KnownFile, FileFacts]
-    ) -> Entry:
-        name, known, is_wanted = inode.name, inode.known, self._catalog.wants(inode.name)
+    def _entry(self, inode: _Inode) -> Entry:
+        catalog, name, known = self._catalog, self._best_name(inode), inode.known
         first_log, sighting = inode.origin or (None, None)
-        stamps = {logs[log.path]: each for log, each in self._siblings.rotation_of(name).items()}
+        handle, is_wanted = self.handles.get(inode.stat.identity), catalog.wants(name)
         return Entry(
             stat=inode.stat._replace(path=name if inode.paths else ""),
             name=name,
             paths=tuple(inode.paths),
-            log=logs.get(name),
-            rotation_of=MappingProxyType(stamps),
+            log=catalog.logs.get(name),
+            rotation_of=MappingProxyType(self._siblings.rotation_of(name)),
             is_wanted=is_wanted,
-            is_wanted_when_plain=is_wanted or self._catalog.wants(uncompressed(name)),
-            first_log=logs[first_log.path] if first_log else None,
+            is_wanted_when_plain=is_wanted or catalog.wants(uncompressed(name)),
+            first_log=first_log,
             sighting=sighting,
-            was_created=inode.stat.identity in self._created,
-            is_archive=is_compressed(name)
-            or bool(known and known.handle and known.handle.is_archive),
-            matches=MappingProxyType({files[known]: Match.OPEN} if known else {}),
+            was_created=inode.was_created,
+            is_archive=is_compressed(name) or bool(handle and handle.is_archive),
+            matches=MappingProxyType({known: Match.OPEN} if known else {}),
             head=known.head if known else b"",
             fingerprint=known.fingerprint if known else Fingerprint(),
         )
 
 
-def _snapshot(kind: type[Facts], source: KnownFile | Log, **given: Any) -> Facts:
-    """The fields that are not given are the source's, of the same names."""
-    copied = {name: getattr(source, name) for name in kind.__slots__ if name not in given}
-    return kind(**copied, **given)
-
-
-def _is_unexpected(entry: Entry, log: LogFacts) -> bool:
+def _is_unexpected(entry: Entry, log: Log) -> bool:
     return log in entry.rotation_of and not (entry.matches or entry.first_log)
 
 
@@ -304,15 +244,21 @@ class Comparison:
     """Entries are frozen, so it holds on to identities, and replaces an entry as it learns more."""
 
     def __init__(
-        self, listing: Listing, found: Findings, descriptors: Descriptors, waits: Waits
+        self, listing: Listing, survey: Survey, descriptors: Descriptors, waits: Waits
     ) -> None:
-        self._found, self._descriptors, self._waits = found, descriptors, waits
+        self._survey, self._descriptors, self._waits = survey, descriptors, waits
+        #: The descriptors that it has opened.
+        self.opened: list[LogFile] = []
+        #: Archives that lie beside their originals, and files that have moved since the survey.
+        #: Neither are entries in the end.
+        self.being_made: set[Identity] = set()
+        self.vanished: set[Identity] = set()
+        self._known = [file for log in listing.candidates for file in log.files]
         self._entries = dict(listing.entries)
         self._listing = listing._replace(entries=self._entries)
         self._paths = {path for entry in self._entries.values() for path in entry.paths}
-        self._vanished: set[Identity] = set()
         #: For each log, the entries that may be another file under a new inode.
-        self._unexplained: dict[LogFacts, list[Identity]] = {}
+        self._unexplained: dict[Log, list[Identity]] = {}
 
     def run(self) -> Listing:
         """Raises Displaced if a log was truncated meanwhile, which would make its copy seem new."""
@@ -321,7 +267,7 @@ class Comparison:
             if entry.matches:
                 continue
             if self._is_being_made(entry):
-                self._found.being_made.add(key)
+                self.being_made.add(key)
                 del self._entries[key]
             else:
                 self._inspect(key)
@@ -329,13 +275,13 @@ class Comparison:
         for entry in list(filter(_is_new, self._entries.values())):
             self._find_originals(entry)
         self._confirm_live_files()
-        entries = {key: each for key, each in self._entries.items() if key not in self._vanished}
+        entries = {key: each for key, each in self._entries.items() if key not in self.vanished}
         return self._listing._replace(entries=MappingProxyType(entries))
 
     def _learn(self, key: Identity, **facts: Any) -> None:
         self._entries[key] = replace(self._entries[key], **facts)
 
-    def _note_match(self, key: Identity, file: FileFacts, match: Match, **facts: Any) -> None:
+    def _note_match(self, key: Identity, file: KnownFile, match: Match, **facts: Any) -> None:
         matches = MappingProxyType({**self._entries[key].matches, file: match})
         self._learn(key, matches=matches, **facts)
 
@@ -345,7 +291,7 @@ class Comparison:
             # A new file can have an old one's inode, size and time, if the clock is coarse.
             if not entry.matches and (entry.is_archive or not entry.first_log):
                 by_version[entry.stat.version].append(key)
-        for file in self._found.files:
+        for file in self._known:
             for key in () if file.is_suspect else by_version.get(file.stat.version, ()):
                 self._note_match(
                     key, file, Match.UNCHANGED, fingerprint=file.fingerprint, head=file.head
@@ -375,7 +321,7 @@ class Comparison:
             )
 
     def _match_content(self) -> None:
-        entries, logs = self._entries, self._listing.logs
+        entries, logs = self._entries, self._listing.candidates
         matched = {file for entry in entries.values() for file in entry.matches}
         by_inode, archives = defaultdict(list), defaultdict(list)
         for key, entry in entries.items():
@@ -397,7 +343,7 @@ class Comparison:
                     self._search(file, [*by_inode.get(file.stat.inode, ()), *copies], related)
 
     def _search(
-        self, file: FileFacts, candidates: list[Identity], last_resort: list[Identity]
+        self, file: KnownFile, candidates: list[Identity], last_resort: list[Identity]
     ) -> None:
         matches = {key: self._compare(file, key) for key in dict.fromkeys(candidates)}
         if last_resort and max(matches.values(), default=0) < Match.LONGER:
@@ -406,7 +352,7 @@ class Comparison:
             if match:
                 self._note_match(key, file, match)
 
-    def _compare(self, file: FileFacts, key: Identity) -> Match:
+    def _compare(self, file: KnownFile, key: Identity) -> Match:
         match, entry = Match.DIFFERENT, self._entries[key]
         if entry.content is Content.KNOWN and all(map(_is_copy, entry.matches)):
             self._inspect(key)
@@ -424,7 +370,7 @@ class Comparison:
         is_blank = file.is_empty and file.state is State.IGNORED
         return Match.INODE if (is_same_kind and is_unreadable) or is_blank else match
 
-    def _compare_text(self, file: FileFacts, entry: Entry) -> Match:
+    def _compare_text(self, file: KnownFile, entry: Entry) -> Match:
         match, key = Match.DIFFERENT, entry.stat.identity
         # In a burst every pair is asked about, and a digest would take most of the time.
         if entry.head.startswith(file.head) and file.fingerprint.starts(entry.head):
@@ -432,9 +378,9 @@ class Comparison:
                 match = file.fingerprint.compare(candidate)
         elif file.head.startswith(entry.head):
             match = Match.SHORTER
-        if match is Match.SHORTER and file.is_deleted and file.held:
+        if match is Match.SHORTER and file in self._listing.deleted and file.handle:
             with self._reading(key), self._open(key) as copy:
-                if is_prefix(copy, self._found.handles[file.held]):
+                if is_prefix(copy, file.handle):
                     return Match.PREFIX
             return Match.DIFFERENT
         return match
@@ -442,7 +388,7 @@ class Comparison:
     def _find_originals(self, entry: Entry) -> None:
         key, originals = entry.stat.identity, []
         for log in filter(None, {*entry.rotation_of, entry.first_log}):
-            others = self._unexplained[log] if entry.first_log else log.candidates
+            others = self._unexplained[log] if entry.first_log else self._listing.candidates[log]
             for other in filter(None, map(self._entries.get, others)):
                 if other.stat.identity == key or (
                     entry.paths and not _may_be_original(other, entry, log)
@@ -454,7 +400,7 @@ class Comparison:
                         raise Displaced
                     originals.append(other.stat)
         if originals:
-            copied_for = self._waits.copied_for(entry.stat, originals[0], self._found.now)
+            copied_for = self._waits.copied_for(entry.stat, originals[0], self._listing.now)
             self._learn(key, originals=tuple(s.identity for s in originals), copied_for=copied_for)
 
     def _is_prefix(self, part: Identity, whole: Identity) -> bool:
@@ -477,26 +423,26 @@ class Comparison:
                 with suppress(OSError), self._open(key) as file:
                     if not entry.fingerprint.matches(file):
                         for known in entry.matches:
-                            self._found.files[known].is_suspect = True
+                            known.is_suspect = True
                         raise Displaced
 
     @contextmanager
     def _open(self, key: Identity) -> Iterator[LogFile]:
         """Keeps it open if there is room, as it may be deleted before it is read."""
-        found = self._found
-        if not (file := found.handles.get(key)):
+        handles = self._survey.handles
+        if not (file := handles.get(key)):
             file = open_file(path := self._entries[key].stat.path)
             if file.identity != key:
                 file.close()
                 raise FileNotFoundError(path)
             if not self._descriptors.is_overdrawn:
-                found.opened.append(file)
-                found.handles[key] = self._descriptors.keep(file)
+                self.opened.append(file)
+                handles[key] = self._descriptors.keep(file)
         try:
-            with self._waits.reading(file, found.now):
+            with self._waits.reading(file, self._listing.now):
                 yield file
         finally:
-            if key not in found.handles:
+            if key not in handles:
                 file.close()
 
     @contextmanager
@@ -505,24 +451,23 @@ class Comparison:
         try:
             yield
         except FileNotFoundError:
-            self._vanished.add(key)
-            self._found.is_unsteady = True
+            self.vanished.add(key)
         except Incomplete:
             is_overdue = self._waits.is_overdue(key)
             self._learn(key, content=Content.UNREADABLE if is_overdue else Content.PENDING)
         except OSError as error:
             name, logs = self._entries[key].name, self._entries[key].logs()
-            is_patient = self._waits.is_patient(name, self._found.now)
+            is_patient = self._waits.is_patient(name, self._listing.now)
             self._learn(key, content=Content.PENDING if is_patient else Content.UNREADABLE)
             for log in logs[:1]:
-                self._found.failures.append((log.path, OSError(error.errno, error.strerror, name)))
+                self._survey.failures.append((log, OSError(error.errno, error.strerror, name)))
 
 
-def _is_copy(file: FileFacts) -> bool:
+def _is_copy(file: KnownFile) -> bool:
     return file.state is State.COPY
 
 
-def _may_be_a_copy(entry: Entry, log: LogFacts) -> bool:
+def _may_be_a_copy(entry: Entry, log: Log) -> bool:
     """A file that began under a log's name and has been rotated is one of its own."""
     is_own = entry.was_created and entry.stat.path != log.path
     # An inode that was given out again brings in another log's file.
@@ -544,7 +489,7 @@ def _may_start_with(entry: Entry, head: bytes) -> bool:
     return entry.log is not None
 
 
-def _may_be_original(other: Entry, entry: Entry, log: LogFacts) -> bool:
+def _may_be_original(other: Entry, entry: Entry, log: Log) -> bool:
     # At the first start there may be thousands, and none that is not asked for will be read.
     is_newcomer = _is_new(other) and not log.watermark
     if other.is_archive:

@@ -263,8 +263,6 @@ class Log:
         self.has_rotated = False
         #: Files with names like its rotations' that the last listing saw, and did not take in.
         self.declined: frozenset[Identity] = frozenset()
-        #: Open files that are not known yet, because they have to wait.
-        self.waiting: list[LogFile] = []
         #: The file that had the name at the last listing.
         self.occupant: Identity | None = None
         self.census = Census()

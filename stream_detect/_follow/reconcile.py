@@ -19,16 +19,14 @@ from stream_detect._follow.evidence import (
     SITUATIONS,
     Content,
     Entry,
-    FileFacts,
     Listing,
-    LogFacts,
     Lookalike,
     by_time,
     counting_direction,
     in_order,
     rank,
 )
-from stream_detect._follow.logs import ACTIVE, FRESH, NEVER_READ, Census, Gap, State
+from stream_detect._follow.logs import ACTIVE, FRESH, NEVER_READ, Census, Gap, KnownFile, Log, State
 from stream_detect._follow.paths import (
     ANY_NAME,
     Certainty,
@@ -48,7 +46,7 @@ _LONGEST_START = 60_000_000
 
 
 class Place(NamedTuple):
-    log: LogFacts
+    log: Log
     is_live: bool
 
 
@@ -64,31 +62,31 @@ class Arrival(NamedTuple):
 @dataclass
 class Reconciliation:
     #: Where each known file is now. Many are where they were.
-    moves: dict[FileFacts, tuple[Entry, Place]] = field(default_factory=dict)
+    moves: dict[KnownFile, tuple[Entry, Place]] = field(default_factory=dict)
     #: What comes after each log's known files, oldest first.
-    arrivals: dict[LogFacts, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
+    arrivals: dict[Log, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
     #: Files that may have come and gone before those. One with a time may yet turn up.
-    unseen: dict[LogFacts, list[float | None]] = field(default_factory=dict)
+    unseen: dict[Log, list[float | None]] = field(default_factory=dict)
     #: Whether each gap that was in doubt stands.
-    doubts: dict[FileFacts, bool] = field(default_factory=dict)
+    doubts: dict[KnownFile, bool] = field(default_factory=dict)
     #: Known files that were not found, those of them that are no longer waited for, with or
     #: without a gap, and those of these that are not expected ever to come back.
-    missing: set[FileFacts] = field(default_factory=set)
-    given_up: dict[FileFacts, Gap | None] = field(default_factory=dict)
-    gone: set[FileFacts] = field(default_factory=set)
+    missing: set[KnownFile] = field(default_factory=set)
+    given_up: dict[KnownFile, Gap | None] = field(default_factory=dict)
+    gone: set[KnownFile] = field(default_factory=set)
     #: Missing files of whose last writes we would not have heard.
-    unwatched: set[FileFacts] = field(default_factory=set)
+    unwatched: set[KnownFile] = field(default_factory=set)
     #: Entries to look at again in a moment.
     waiting: list[Entry] = field(default_factory=list)
     #: Entries that are not ours, as far as can be told yet.
     declined: list[Entry] = field(default_factory=list)
-    rotated: set[LogFacts] = field(default_factory=set)
+    rotated: set[Log] = field(default_factory=set)
     #: Logs that were renamed in a new style. The plan is void: they have to be listed again.
-    examples: dict[LogFacts, Example] = field(default_factory=dict)
-    styles: dict[LogFacts, Style] = field(default_factory=dict)
+    examples: dict[Log, Example] = field(default_factory=dict)
+    styles: dict[Log, Style] = field(default_factory=dict)
     #: Whether each log's counters go up.
-    directions: dict[LogFacts, bool | None] = field(default_factory=dict)
-    censuses: dict[LogFacts, Census] = field(default_factory=dict)
+    directions: dict[Log, bool | None] = field(default_factory=dict)
+    censuses: dict[Log, Census] = field(default_factory=dict)
 
 
 def reconcile(listing: Listing, timings: Timings) -> Reconciliation:
@@ -99,17 +97,20 @@ class _Reconciler:
     def __init__(self, listing: Listing, timings: Timings) -> None:
         self._listing, self._timings, self.plan = listing, timings, Reconciliation()
         self._known = {
-            file: log for log in listing.logs for file in log.files if file.state is not State.GAP
+            file: log
+            for log in listing.candidates
+            for file in log.files
+            if file.state is not State.GAP
         }
-        self._held = {file.held for file in self._known}
+        self._held = {file.handle.identity for file in self._known if file.handle}
         self._entries = by_time(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
-        self._entry_of: dict[FileFacts, Entry] = {}
-        self._file_of: dict[Entry, FileFacts] = {}
+        self._entry_of: dict[KnownFile, Entry] = {}
+        self._file_of: dict[Entry, KnownFile] = {}
         #: How each log's rotator has been seen to name its files.
-        self._styles = {log: {style.template for style in log.styles} for log in listing.logs}
+        self._styles = {log: {style.template for style in log.styles} for log in listing.candidates}
         #: Logs that have a file which may be readable in a moment, and so must wait for it.
-        self._held_up: set[LogFacts] = set()
+        self._held_up: set[Log] = set()
         self._copies: set[Entry] = set()
 
         self._pair()
@@ -119,9 +120,9 @@ class _Reconciler:
             self.plan.moves[file] = entry, self._place_known(file, entry)
         self._judge_new_entries()
         for file in self._known:
-            if not (file in self._entry_of or file.is_deleted or file.is_gone):
+            if not (file in self._entry_of or file in self._listing.deleted or file.is_gone):
                 self._judge_missing(file)
-        for log in listing.logs:
+        for log in listing.candidates:
             self._put_in_order(log)
             self._check_succession(log)
 
@@ -155,7 +156,7 @@ class _Reconciler:
             if log.example or not (entry and entry.paths and file.state in ACTIVE):
                 continue
             folder, name = os.path.split(entry.name)
-            if entry.log or log in entry.rotation_of or folder not in log.homes:
+            if entry.log or log in entry.rotation_of or folder not in log.homes():
                 continue
             own = log.own_name
             style = Style.of(name, own)
@@ -164,12 +165,12 @@ class _Reconciler:
             if is_plausible or not file.is_empty:
                 self.plan.examples.setdefault(log, Example(style, name, file.stat.modified, own))
 
-    def _heir_of_empty(self, file: FileFacts, log: LogFacts) -> Entry | None:
+    def _heir_of_empty(self, file: KnownFile, log: Log) -> Entry | None:
         """What has the inode of a file that was empty when we last saw it."""
         entries = self._listing.entries_of(log) if file.is_empty else ()
         return next((entry for entry in entries if entry.stat.inode == file.stat.inode), None)
 
-    def _place_known(self, file: FileFacts, entry: Entry) -> Place:
+    def _place_known(self, file: KnownFile, entry: Entry) -> Place:
         log, has_plain_name = self._known[file], bool(entry.paths) and not entry.is_archive
         if has_plain_name and entry.log is log:
             return Place(log, is_live=True)
@@ -181,7 +182,7 @@ class _Reconciler:
             return Place(parent, is_live=False) if parent else Place(entry.log, is_live=True)
         return Place(log, is_live=False)
 
-    def _owners(self, entry: Entry) -> list[LogFacts]:
+    def _owners(self, entry: Entry) -> list[Log]:
         """The logs whose rotation it most looks like: `a-2.log.1` is `a-2.log`'s, not `a.log`'s."""
         fits = {
             log: (bool(log.files), len(os.path.basename(log.path))) for log in entry.rotation_of
@@ -190,7 +191,7 @@ class _Reconciler:
             fits = {log: (ANY_NAME in self._styles[log], not self._styles[log]) for log in fits}
         return [log for log, fit in fits.items() if fit == max(fits.values())]
 
-    def _parent(self, entry: Entry) -> LogFacts | None:
+    def _parent(self, entry: Entry) -> Log | None:
         """The log whose rotation it certainly is, if it is anybody's."""
         for log in self._owners(entry):
             stamp = entry.rotation_of[log]
@@ -199,11 +200,11 @@ class _Reconciler:
                 return log
         return None
 
-    def _has_just_rotated(self, log: LogFacts) -> bool:
+    def _has_just_rotated(self, log: Log) -> bool:
         entry = self._entry_of.get(log.live) if log.live else None
         return not entry or entry.stat.path != log.path
 
-    def _has_rotated(self, log: LogFacts) -> bool:
+    def _has_rotated(self, log: Log) -> bool:
         """Until it has, its live file holds all that was written, so no rotation can be unread."""
         return log.has_rotated or log in self.plan.rotated
 
@@ -211,7 +212,7 @@ class _Reconciler:
 
     def _judge_new_entries(self) -> None:
         new = [entry for entry in self._entries if entry not in self._file_of]
-        self.plan.rotated = {log for log in self._listing.logs if self._shows_rotation(log)}
+        self.plan.rotated = {log for log in self._listing.candidates if self._shows_rotation(log)}
         for entry in new:
             if entry.content is Content.PENDING:
                 self._held_up.update(log for log in entry.logs() if log.watermark != FRESH)
@@ -240,7 +241,7 @@ class _Reconciler:
         is_new = entry.copied_for < self._timings.copy_patience
         return is_stranger and is_new and bool(entry.originals)
 
-    def _shows_rotation(self, log: LogFacts) -> bool:
+    def _shows_rotation(self, log: Log) -> bool:
         if self._has_just_rotated(log):
             return True
         # An empty file can hide a rotation. So can a live file of which we know only a banner.
@@ -255,7 +256,7 @@ class _Reconciler:
             if entry.content is Content.TEXT and not (entry in self._file_of or entry.originals)
         )
 
-    def _judge_new(self, entry: Entry) -> tuple[LogFacts | None, Arrival | None]:
+    def _judge_new(self, entry: Entry) -> tuple[Log | None, Arrival | None]:
         """Its log and how it arrives there. With only a log, it waits. With neither, it is left."""
         is_plain_log = bool(entry.log and entry.paths and not entry.is_archive)
         # Of two new files with the same bytes, one must be read.
@@ -287,16 +288,17 @@ class _Reconciler:
                 return log, Arrival(entry, State.IGNORED)
         return None, None
 
-    def _is_ahead_of_link(self, entry: Entry, log: LogFacts) -> bool:
+    def _is_ahead_of_link(self, entry: Entry, log: Log) -> bool:
         """The next day's file is made before the link is moved to it."""
-        if entry.log or not (own := entry.rotation_of.get(log)):
+        own, occupant = entry.rotation_of.get(log), self._listing.occupant(log)
+        if entry.log or not (own and occupant and log.target):
             return False
         return any(
             own.style == target.style and own.place(counts_up=True) > target.place(counts_up=True)
-            for target in log.target_stamps
+            for target in filter(None, map(log.stamp, map(os.path.basename, occupant.paths)))
         )
 
-    def _likely_parent(self, entry: Entry) -> LogFacts | None:
+    def _likely_parent(self, entry: Entry) -> Log | None:
         """For when nothing shows how the rotator names its files."""
         for log in self._owners(entry):
             is_likely = entry.rotation_of[log].certainty is Certainty.LIKELY
@@ -306,7 +308,7 @@ class _Reconciler:
                 return log
         return None
 
-    def _log_of(self, entry: Entry) -> LogFacts | None:
+    def _log_of(self, entry: Entry) -> Log | None:
         file = self._file_of.get(entry)
         return self._known[file] if file else entry.first_log or next(iter(entry.logs()), None)
 
@@ -314,7 +316,7 @@ class _Reconciler:
         pair = Lookalike(entry, original, self._file_of.get(original))
         return any(situation(pair) for situation in SITUATIONS)
 
-    def _was_there_before(self, entry: Entry, log: LogFacts) -> bool:
+    def _was_there_before(self, entry: Entry, log: Log) -> bool:
         modified = entry.stat.modified
         if modified < self._listing.too_old and not log.files:
             return True
@@ -323,17 +325,17 @@ class _Reconciler:
         if modified == log.watermark and log.live in self._entry_of:
             # Version 1 of a position did not list an older rotation with the very same time.
             return self._age[entry] < self._age[self._entry_of[log.live]]
-        return modified < log.watermark or entry.name in log.newly_matched
+        return modified < log.watermark or log.is_newly_matched(entry.name)
 
     @staticmethod
-    def _may_get_late_writes(entry: Entry, log: LogFacts) -> bool:
+    def _may_get_late_writes(entry: Entry, log: Log) -> bool:
         """Any other file that grows may well be another writer's log."""
         stamp = entry.rotation_of.get(log)
         is_ours = entry.is_wanted or (stamp is not None and stamp.certainty is Certainty.SURE)
         is_readable = entry.content in (Content.TEXT, Content.EMPTY) or entry.log is log
         return is_ours and is_readable and not entry.is_archive
 
-    def _admit(self, log: LogFacts, arrival: Arrival) -> None:
+    def _admit(self, log: Log, arrival: Arrival) -> None:
         arrivals, entry = self.plan.arrivals[log], arrival.entry
         if entry.content is Content.OPAQUE and arrival.state is not State.IGNORED:
             # It is presumably a plain file that has vanished, which is accounted for by itself.
@@ -349,12 +351,12 @@ class _Reconciler:
             arrival = Arrival(entry, State.IGNORED, gap=gap if is_lost else None)
         arrivals.append(arrival)
 
-    def _put_in_order(self, log: LogFacts) -> None:
+    def _put_in_order(self, log: Log) -> None:
         arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
         counts_up = self.plan.directions[log] = self._direction(log)
         self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
 
-    def _direction(self, log: LogFacts) -> bool | None:
+    def _direction(self, log: Log) -> bool | None:
         """Older files may be in a guessed order, but the live one is later, and new ones too."""
         files = [file for file in log.files if file.state not in NEVER_READ]
         older = [self._entry_of.get(file) for file in files if file is not log.live]
@@ -368,20 +370,20 @@ class _Reconciler:
                 return said.pop() if len(said) == 1 else None
         return log.counts_up
 
-    def _is_awaited(self, file: FileFacts) -> bool:
-        is_found = file in self._entry_of or file.is_deleted
+    def _is_awaited(self, file: KnownFile) -> bool:
+        is_found = file in self._entry_of or file in self._listing.deleted
         return file.has_unread and not (is_found or self._has_lasted(file.missing_since))
 
-    def _has_vanished(self, file: FileFacts) -> bool:
+    def _has_vanished(self, file: KnownFile) -> bool:
         was_text = not (file.is_empty or file.is_gone or file.state is State.IGNORED)
         return was_text and not (file in self._entry_of and self._entry_of[file].paths)
 
     # Step 3: what is missing
 
-    def _judge_missing(self, file: FileFacts) -> None:
+    def _judge_missing(self, file: KnownFile) -> None:
         log = self._known[file]
         self.plan.missing.add(file)
-        if file is log.in_use and not (file.held or log.census.is_counting(self._listing.now)):
+        if file is log.in_use and not (file.handle or log.census.is_counting(self._listing.now)):
             self.plan.unwatched.add(file)
         arrivals = self.plan.arrivals[log]
         # An empty file cannot be known again. If it has got content, it is among the new ones.
@@ -394,30 +396,30 @@ class _Reconciler:
             self.plan.gone.add(file)
         elif is_overdue:
             self.plan.given_up[file] = self._loss(file, log)
-            if not (log.is_incomplete or log.is_unmounted):
+            if not (log in self._listing.incomplete or log in self._listing.unmounted):
                 self.plan.gone.add(file)
 
-    def _loss(self, file: FileFacts, log: LogFacts) -> Gap | None:
+    def _loss(self, file: KnownFile, log: Log) -> Gap | None:
         """What it means that the file cannot be found."""
         occupant = self._listing.occupant(log)
         if not file.has_unread or (file.was_quiet and not occupant):
             return None
         # After a stop there is no device to compare: the inode may have been given out again.
         if occupant and occupant.stat.identity == file.stat.identity:
-            return file.loss._replace(kind="truncated")
+            return file.loss("truncated")
         for entry in self._listing.entries_of(log):
             if entry.content is Content.OPAQUE:
-                return file.loss._replace(kind="unreadable", reason=_unreadable(entry))
-        return file.loss
+                return file.loss("unreadable", _unreadable(entry))
+        return file.loss("missing")
 
-    def _is_lost(self, file: FileFacts, log: LogFacts) -> bool:
+    def _is_lost(self, file: KnownFile, log: Log) -> bool:
         gap = file in self.plan.missing and not file.is_empty and self._loss(file, log)
         return bool(gap and gap.kind != "truncated")
 
     def _has_lasted(self, since: float | None) -> bool:
         return since is not None and self._listing.now >= since + self._timings.gap_patience
 
-    def _check_succession(self, log: LogFacts) -> None:
+    def _check_succession(self, log: Log) -> None:
         """Look for whole files that have come and gone unseen.
 
         Where creations are announced, they are counted. Otherwise we rely on rotators removing the
@@ -455,14 +457,14 @@ class _Reconciler:
             self.plan.unseen[log] = self.plan.unseen.get(log) or [None]
         self.plan.censuses[log] = census._replace(was_replaced=False)
 
-    def _has_lost_its_end(self, log: LogFacts) -> bool:
+    def _has_lost_its_end(self, log: Log) -> bool:
         """Whether a file that had the name is gone from the disk, with no copy that goes on."""
         if log.live and not log.live.is_empty and log.live not in self._entry_of:
             return True
         new = (arrival.entry for arrival in self._arrivals(log))
         return any(entry.first_log and not (entry.paths or entry.originals) for entry in new)
 
-    def _has_foothold(self, log: LogFacts) -> bool:
+    def _has_foothold(self, log: Log) -> bool:
         """Whether a new rotation is the file that we held open as the live one, or its copy."""
         entries = self._listing.entries_of(log)
         heirs = {entry.stat.identity for entry in entries if entry.sighting == HEIR}
@@ -472,16 +474,16 @@ class _Reconciler:
             if entry.paths and log in entry.rotation_of
         )
 
-    def _has_unadmitted_occupant(self, log: LogFacts) -> bool:
+    def _has_unadmitted_occupant(self, log: Log) -> bool:
         """What has the name may not have been taken in, as a second link to a file is not."""
         return bool(self._listing.occupant(log)) and not log.live and not self._arrivals(log)
 
-    def _has_strangers(self, log: LogFacts, ours: list[FileFacts]) -> bool:
+    def _has_strangers(self, log: Log, ours: list[KnownFile]) -> bool:
         """Whether it has rotations that we never saw under its name."""
         is_just_gone = (
             file.missing_since is None
             if file in self.plan.missing
-            else file.is_deleted and file.stat.path
+            else file in self._listing.deleted and file.stat.path
             for file in ours
         )
         if any(is_just_gone):
@@ -496,7 +498,7 @@ class _Reconciler:
         news = (entry for entry in readable if entry.stat.identity not in log.declined)
         return any(log in entry.rotation_of and entry.first_log is not log for entry in news)
 
-    def _has_strays(self, log: LogFacts) -> bool:
+    def _has_strays(self, log: Log) -> bool:
         """Whether the live file has just gone, and later ones have names that we cannot learn."""
         live, own = log.live, log.own_name
         if not live or live in self._entry_of or live.missing_since is not None:
@@ -508,7 +510,7 @@ class _Reconciler:
             if not (entry.logs() or entry in self._file_of)
         )
 
-    def _count_new_inodes(self, log: LogFacts) -> int:
+    def _count_new_inodes(self, log: Log) -> int:
         """The new entries, less those that known empty files have become."""
         kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
         empty = {f.stat.identity: f for f in log.files if f.is_empty and f.state in ACTIVE}
@@ -531,7 +533,7 @@ class _Reconciler:
         # A plain one that has lost its inode is among them, if it was filled or compressed.
         lost = [file for key, file in empty.items() if file.stat.path and key not in kept]
         lost = [file for file in lost if not is_compressed(file.stat.path)]
-        filled = sum(file.may_be_longer and not file.held for file in lost)
+        filled = sum(file.may_be_longer and not file.handle for file in lost)
         archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
         return found - filled - min(archives, len(lost) - filled)
 
@@ -540,13 +542,13 @@ class _Reconciler:
         since = self._listing.watched_since
         return not since or 0 <= entry.stat.modified - since <= _LONGEST_START
 
-    def _has_kept_its_inode(self, file: FileFacts) -> bool:
+    def _has_kept_its_inode(self, file: KnownFile) -> bool:
         return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity
 
-    def _arrivals(self, log: LogFacts) -> list[Arrival]:
+    def _arrivals(self, log: Log) -> list[Arrival]:
         return [each for each in self.plan.arrivals[log] if each.state in ACTIVE]
 
-    def _marks_the_succession(self, file: FileFacts, log: LogFacts) -> bool:
+    def _marks_the_succession(self, file: KnownFile, log: Log) -> bool:
         entry = self._entry_of.get(file)
         if file.state is State.IGNORED and entry:
             return entry.is_archive
@@ -555,7 +557,7 @@ class _Reconciler:
         return file.state not in (State.COPY, State.GAP)
 
 
-def _beside_example(entry: Entry, log: LogFacts, example: Example) -> Arrival | None:
+def _beside_example(entry: Entry, log: Log, example: Example) -> Arrival | None:
     """How a file arrives that only the example makes a rotation."""
     name, stamp = os.path.basename(entry.name), entry.rotation_of[log]
     if entry.log or stamp != example.stamp(name):
@@ -575,9 +577,7 @@ def _sign(one: Any, other: Any) -> int:
     return int(one > other) - int(one < other)
 
 
-def _stamps(
-    entries: Iterable[Entry | None], log: LogFacts, *, are_empty: bool = False
-) -> list[Stamp]:
+def _stamps(entries: Iterable[Entry | None], log: Log, *, are_empty: bool = False) -> list[Stamp]:
     named = (entry for entry in entries if entry and entry.paths and log in entry.rotation_of)
     return [
         each.rotation_of[log] for each in named if bool(each.fingerprint.head_size) != are_empty

@@ -1,4 +1,4 @@
-"""`reconcile` decides from frozen evidence alone."""
+"""`reconcile` decides from the known files and frozen evidence, and changes nothing."""
 
 import gc
 import os
@@ -9,8 +9,8 @@ from types import MappingProxyType
 import pytest
 from log_support import compress, meddling, write
 
-from stream_detect._follow.files import LogFile
-from stream_detect._follow.listing import Comparison, Findings, Survey
+from stream_detect._follow.files import Descriptors, LogFile
+from stream_detect._follow.listing import Comparison, Survey
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.reconcile import reconcile
 from stream_detect._follow.waits import Timings, Waits
@@ -19,48 +19,47 @@ pytestmark = pytest.mark.usefixtures("in_folder")
 
 
 @pytest.fixture
-def shipper(start, log):
+def listing(start, log):
     write(log, "file 1", age=9)
     shipper = start(most_open=0)
     compress(log.rename("app.log.2"))
     write("app.log.1", "file 2", age=8)
     write(log, "file 3")
-    return shipper
-
-
-@pytest.fixture
-def listing(shipper):
-    follower, found = shipper.feed.follower, Findings(shipper.now)
-    survey = Survey(follower.catalog, found)
-    survey.run(follower.catalog.logs.values(), [], list)
-    return Comparison(survey.freeze(0, 0), found, follower._descriptors, Waits(0)).run()
+    catalog = shipper.feed.follower.catalog
+    survey = Survey(catalog, shipper.now)
+    survey.run(catalog.logs.values(), [], list)
+    return Comparison(survey.freeze(0, 0), survey, Descriptors(0), Waits(0)).run()
 
 
 def parts_of(value):
+    """The logs and known files are not evidence, but what the evidence is about."""
     seen, queue = {}, [value]
     while queue:
         part = queue.pop()
-        if id(part) not in seen and not isinstance(part, type | Enum):
+        if id(part) not in seen and not isinstance(part, type | Enum | Log | KnownFile):
             seen[id(part)] = part
             is_view = isinstance(part, MappingProxyType)
             queue += [*part, *part.values()] if is_view else gc.get_referents(part)
     return seen.values()
 
 
-def test_a_listing_holds_nothing_that_can_change(listing):
+def test_the_evidence_holds_nothing_that_can_change(listing):
     kinds = set(map(type, parts_of(listing)))
-    assert not any(
-        issubclass(kind, Log | KnownFile | LogFile | list | set | dict) for kind in kinds
-    )
+    assert not any(issubclass(kind, LogFile | list | set | dict) for kind in kinds)
     with pytest.raises(FrozenInstanceError):
-        listing.logs[0].files[0].is_gone = True
+        next(iter(listing.entries.values())).name = "another"
 
 
-def test_the_plan_does_not_depend_on_what_has_happened_since(shipper, listing):
+def test_it_neither_looks_at_the_disk_nor_changes_what_is_known(listing):
+    def known():
+        return dict(vars(log)), [repr(file) for file in log.files]
+
+    [log] = listing.candidates
+    before = known()
     plan = reconcile(listing, Timings())
-    [arrivals] = plan.arrivals.values()
-    assert [os.path.basename(each.entry.name) for each in arrivals] == ["app.log.1", "app.log"]
+    names = [os.path.basename(each.entry.name) for each in plan.arrivals[log]]
+    assert names == ["app.log.1", "app.log"]
     os.unlink("app.log.1")
-    shipper.catch_up()
     with meddling(lambda: pytest.fail("it looked at the disk")):
         assert reconcile(listing, Timings()) == plan
+    assert known() == before
