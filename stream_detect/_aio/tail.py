@@ -114,20 +114,21 @@ class TailStream(_LogStream[str], BatchedLines):
     def __init__(self, feed: Feed, log: Log, *, is_resumed: bool) -> None:
         super().__init__(feed)
         self._log, self._is_resumed = log, is_resumed
-        #: The lines that are being handed out, and their positions once one has been asked for.
+        #: The lines that are being handed out, and their position once it has been asked for, with
+        #: the index of their file in it.
         self._lines: Lines | None = None
-        self._series: storage.Series | None = None
+        self._dumped: tuple[storage.Stored, int] | None = None
         self._undelivered_at_close = 0
 
     @property
     def position(self) -> dict[str, Any] | None:
         """A JSON-ready value just past the last line delivered, to pass as `position=`."""
         if lines := self._lines:
-            if not self._series:
+            if not self._dumped:
                 position = storage.position_of(self._log, time(), lines.file)
-                self._series = storage.Series(position, lines.file)
+                self._dumped = storage.dump(position), position.index_of(lines.file)
             undelivered = len(self._ready) + self._undelivered_at_close
-            return self._series.at(lines.batch.bounds()[-1 - undelivered])
+            return storage.moved_to(*self._dumped, lines.batch.bounds()[-1 - undelivered])
         if not (self._feed.is_started or self._is_resumed):
             return None
         return storage.dump(storage.position_of(self._log, time()))
@@ -135,12 +136,12 @@ class TailStream(_LogStream[str], BatchedLines):
     async def aclose(self) -> None:
         """Close the files. `position` keeps its value."""
         self._undelivered_at_close += len(self._ready)
-        self._series = None
+        self._dumped = None
         await self._close()
 
     async def _next_batch(self) -> list[str]:
         # The feed passes these lines before anything can wait, so the log's own position is right.
-        self._lines = self._series = None
+        self._lines = self._dumped = None
         item = await self._next_item()
         if isinstance(item, Trouble):
             self._feed.ledger.finish(item)

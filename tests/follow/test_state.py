@@ -35,7 +35,7 @@ def test_version_2_is_written_as_it_is_read(tmp_path):
         (b"[" * 100_000, "damaged"),
         (STATE.encode(), "path"),
         (STATE.replace("FOLDER", "/a").replace("11,", "-1,").encode(), "offset"),
-        (STATE_2.replace("FOLDER", "/a").replace("[],", "[1],").encode(), "pattern"),
+        (STATE_2.replace("FOLDER", "/a").replace("[],", "[1],").encode(), "exclude"),
         (b'{"version": 3}', "version 3"),
     ],
     ids=range(8),
