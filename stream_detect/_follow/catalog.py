@@ -84,7 +84,7 @@ class Catalog:
         """To be called when its files have changed."""
         keys: set[Hashable] = {log.path, log.target}
         for file in log.files:
-            keys.update([file.stat.path, file.stat.inode])
+            keys.update([file.stat.path, file.stat.inode, file.stat.version])
         self._by_file.set(log, keys - {None, "", 0})
 
     def rotation_globs(self, log: Log) -> list[Glob]:
@@ -98,9 +98,9 @@ class Catalog:
         path, patterns = file.stat.path, self.patterns
         return patterns.spell(path) if path != log.path and patterns.matches(path) else log.name
 
-    def with_file(self, path_or_inode: str | int) -> tuple[Log, ...]:
-        """The logs that have this name, lead to it, or know a file by it."""
-        return self._by_file[path_or_inode]
+    def with_file(self, key: Hashable) -> tuple[Log, ...]:
+        """The logs that have this name, lead to it, or know a file by it, an inode or a version."""
+        return self._by_file[key]
 
     def is_concerned(self, path: str) -> bool:
         return bool(

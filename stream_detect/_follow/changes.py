@@ -18,12 +18,13 @@ from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.files import Descriptors, Identity, LogFile, look_up, open_file
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import Glob, is_compressed, list_folder, names_below
-from stream_detect._follow.reading import Captures
 
 #: Seconds. A folder's time may be this coarse, so it can change again without showing it.
 _CLOCK_STEP = 2.0
 #: Seconds after which a truncation is no longer expected to follow a rotator's last step.
 _LONGEST_COPY = 1.0
+#: New bytes are captured for so many files, those that were written last.
+_MOST_CAPTURING = 64
 
 
 class _Snapshot(NamedTuple):
@@ -107,161 +108,140 @@ class Notice(Enum):
     WRITTEN = auto()
     RENAMED_AWAY = auto()
     REMOVED = auto()
-    #: The system has dropped some events.
+    #: The system has dropped some notices.
     OVERFLOW = auto()
-
-
-#: After one of these, a name no longer leads to the file that it did.
-_HAS_LEFT = Notice.RENAMED_AWAY, Notice.CREATED
 
 
 @dataclass
 class Changes:
-    #: Paths that have come or gone, each with its last event.
+    #: Paths that have come or gone, each with its last notice.
     moved: dict[str, Notice] = field(default_factory=dict)
-    #: Paths that have been written to, each with the event, if any, that had put the file there.
+    #: Paths that have been written to, each with the notice, if any, that had put the file there.
     written: dict[str, Notice | None] = field(default_factory=dict)
     opened: dict[Identity, LogFile] = field(default_factory=dict)
     #: How many files were created under each log's name.
     created: Counter[str] = field(default_factory=Counter)
-    #: For each rotation that was created, as copytruncate's are, whether it was opened in time.
-    caught: dict[str, bool] = field(default_factory=dict)
-    #: Names to which a file was renamed, and that it had lost again before we heard of it.
-    passed_through: set[str] = field(default_factory=set)
+    #: Logs with a file that is in no such count, and that could not be opened in time.
+    escaped: set[str] = field(default_factory=set)
     #: The name that the last renamed file had, unless that is a known log's.
     renamed_newcomer: str = ""
-    #: Whether that file was a known rotation, which is only making room for the next.
-    is_shifting: bool = False
-    #: Whether a log has come, gone or been truncated.
-    has_rotated: bool = False
     has_overflowed: bool = False
-
-    @property
-    def may_precede_truncation(self) -> bool:
-        """A rotator is at work, and has not got to the log itself."""
-        return bool(self.moved) and not self.has_rotated
 
 
 class Inbox:
-    def __init__(
-        self, catalog: Catalog, folders: Folders, descriptors: Descriptors, ahead: Captures
-    ) -> None:
+    def __init__(self, catalog: Catalog, folders: Folders, descriptors: Descriptors) -> None:
         self._catalog, self._folders, self._descriptors = catalog, folders, descriptors
-        self._ahead = ahead
         self._lock = Lock()
-        self._changes: Changes | None = None
+        self._changes = Changes()
         self._is_closed = False
+        #: The files that have a `captured`, in the order of their last writes.
+        self._capturing: dict[KnownFile, None] = {}
         #: The live file of the log whose rotator was last seen at work, and until when that counts.
         self._guarded: KnownFile | None = None
         self._guard_ends_at = 0.0
 
+    def announce(self, notices: list[tuple[Notice, str]]) -> bool:
+        """Returns whether there is anything to take."""
+        last_moves = {path: notice for notice, path in notices if notice is not Notice.WRITTEN}
+        with self._lock:
+            changes = self._changes
+            # A path is looked at once for each kind of notice, or we could never catch up.
+            for (notice, path), count in () if self._is_closed else Counter(notices).items():
+                if notice is Notice.OVERFLOW:
+                    changes.has_overflowed = True
+                elif not self._catalog.is_concerned(path):
+                    if notice is not Notice.WRITTEN and self._folders.may_include(path):
+                        changes.moved[path] = notice
+                elif notice is Notice.WRITTEN:
+                    self._note_write(path)
+                else:
+                    self._note_move(notice, path, count, last_moves[path])
+            return bool(changes.moved or changes.written or changes.has_overflowed)
+
     def guard(self) -> bool:
         """Capture the new bytes of a log that may be truncated next. False if there is none."""
         file = self._guarded
-        if file and not (monotonic() < self._guard_ends_at and self._ahead.capture(file)):
+        if file and not (monotonic() < self._guard_ends_at and self._capture(file)):
             self._guarded = None
         return self._guarded is not None
 
-    def _begin_guard(self, logs: Iterable[Log]) -> None:
-        for log in logs:
-            self._guarded, self._guard_ends_at = log.live, monotonic() + _LONGEST_COPY
-
-    def announce(self, events: list[tuple[Notice, str]]) -> Changes | None:
-        """Returns all that is waiting to be taken."""
-        last_moves = {path: event for event, path in events if event is not Notice.WRITTEN}
+    def take(self) -> Changes:
         with self._lock:
-            # A path is looked at once for each kind of event, or we could never catch up.
-            for (event, path), count in Counter(events).items():
-                is_file = self._catalog.is_concerned(path)
-                if self._is_closed or not (is_file or self._is_of_note(event, path)):
-                    continue
-                changes = self._changes = self._changes or Changes()
-                if event is Notice.OVERFLOW:
-                    changes.has_overflowed = True
-                elif event is Notice.WRITTEN:
-                    self._note_write(changes, path)
-                else:
-                    self._note_move(changes, event, path, count * is_file)
-                if event is Notice.APPEARED and last_moves[path] in _HAS_LEFT:
-                    changes.passed_through.add(path)
-            return self._changes
-
-    def take(self) -> Changes | None:
-        with self._lock:
-            changes, self._changes = self._changes, None
+            changes, self._changes = self._changes, Changes()
         return changes
 
     def take_deleted(self) -> list[LogFile]:
         """Those of the files opened on sight that have been deleted already."""
-        with self._lock:
-            opened = self._changes.opened if self._changes else {}
-            files = list(opened.values())
-        deleted = list(filter(LogFile.is_deleted, files))
-        with self._lock:
-            return [opened.pop(file.identity) for file in deleted]
+        opened = self._changes.opened
+        return [opened.pop(file.identity) for file in opened.copy().values() if file.is_deleted()]
 
     def close(self) -> None:
         self._is_closed = True
-        for handle in changes.opened.values() if (changes := self.take()) else ():
+        for handle in self.take().opened.values():
             handle.close()
 
-    def _is_of_note(self, event: Notice, path: str) -> bool:
-        return event is Notice.OVERFLOW or (
-            event is not Notice.WRITTEN and self._folders.may_include(path)
-        )
-
-    def _note_write(self, changes: Changes, path: str) -> None:
-        log = self._catalog.logs.get(path)
+    def _note_write(self, path: str) -> None:
+        changes, log = self._changes, self._catalog.logs.get(path)
         if path not in changes.written and log and not (log.live and log.live.handle):
-            self._open(changes, path)
+            self._open(path)
         for each in self._catalog.with_file(path):
             if path in (each.path, each.target) and (live := each.live):
-                changes.has_rotated |= not self._ahead.capture(live)
+                self._capture(live)
         changes.written.setdefault(path, changes.moved.get(path))
 
-    def _note_move(self, changes: Changes, event: Notice, path: str, files: int) -> None:
-        """`files` counts the events, or is 0 if the path can only matter as a folder."""
-        catalog, is_log = self._catalog, path in self._catalog.logs
-        is_untouched = files == 1 and not is_log and path not in changes.moved
-        was_shifting, changes.is_shifting = changes.is_shifting, False
-        changes.moved[path] = event
-        if is_log or self._is_logs_name(path):
-            changes.has_rotated, self._guarded = True, None
-        if event is Notice.APPEARED and catalog.wants(path):
-            # A draft that was given its real name at once.
-            changes.created.pop(changes.renamed_newcomer, None)
-        if event is Notice.RENAMED_AWAY:
-            changes.renamed_newcomer = "" if is_log else path
-            if is_untouched and (logs := catalog.with_file(path)):
-                changes.is_shifting = True
-                self._begin_guard(logs)
-        elif event is Notice.CREATED and files:
-            self._note_creation(changes, path, files)
-        # Opening dozens of known rotations would make us late for the truncation that follows.
-        elif (
-            event is Notice.APPEARED and files and not (was_shifting and files == 1 and not is_log)
-        ):
-            self._open(changes, path)
+    def _capture(self, file: KnownFile) -> bool:
+        self._capturing.pop(file, None)
+        self._capturing[file] = None
+        if len(self._capturing) > _MOST_CAPTURING:
+            del self._capturing[oldest := next(iter(self._capturing))]
+            oldest.captured = 0, b""
+        return file.capture()
 
-    def _note_creation(self, changes: Changes, path: str, files: int) -> None:
-        opened_before = len(changes.opened)
-        handle = self._open(changes, path)
-        if not is_compressed(path) and (logs := self._catalog.rotation_of(path)):
-            is_caught = len(changes.opened) == opened_before + files
-            changes.caught[path] = changes.caught.get(path, True) and is_caught
-            self._begin_guard(logs)
-        # A socket, or a link that leads nowhere yet, is no file to be missed.
-        is_file = handle or os.path.isfile(path) or not os.path.lexists(path)
-        if is_file and self._is_logs_name(path):
-            changes.created[path] += files
+    def _note_move(self, notice: Notice, path: str, count: int, last_move: Notice) -> None:
+        changes, catalog, is_log = self._changes, self._catalog, path in self._catalog.logs
+        changes.moved[path] = notice
+        if notice is Notice.CREATED:
+            self._note_creation(path, count)
+        elif notice is Notice.RENAMED_AWAY:
+            changes.renamed_newcomer = "" if is_log else path
+            self._expect_truncation(() if is_log else catalog.with_file(path))
+        elif notice is Notice.APPEARED:
+            self._open(path, unless_known=not is_log)
+            if catalog.wants(path):
+                # A draft that was given its real name at once.
+                changes.created.pop(changes.renamed_newcomer, None)
+            if last_move in (Notice.RENAMED_AWAY, Notice.CREATED) and self._is_logs_name(path):
+                # It may have been a longer copy of the file before it.
+                changes.escaped.add(path)
+
+    def _note_creation(self, path: str, count: int) -> None:
+        changes = self._changes
+        opened_before, handle = len(changes.opened), self._open(path)
+        if self._is_logs_name(path):
+            self._guarded = None
+            # A socket, or a link that leads nowhere yet, is no file to be missed.
+            if handle or os.path.isfile(path) or not os.path.lexists(path):
+                changes.created[path] += count
             if handle:
                 handle.was_created = True
+        elif not is_compressed(path):
+            # It may be copytruncate's copy.
+            self._expect_truncation(logs := self._catalog.rotation_of(path))
+            for log in logs:
+                changes.created[log.path] += 0
+                if len(changes.opened) < opened_before + count:
+                    changes.escaped.add(log.path)
+
+    def _expect_truncation(self, logs: Iterable[Log]) -> None:
+        self._guarded = next((log.live for log in logs), None)
+        self._guard_ends_at = monotonic() + _LONGEST_COPY
 
     def _is_logs_name(self, path: str) -> bool:
         return self._catalog.wants(path) and not self._catalog.rotation_of(path)
 
-    def _open(self, changes: Changes, path: str) -> LogFile | None:
-        if not (stat := look_up(path)):
+    def _open(self, path: str, *, unless_known: bool = False) -> LogFile | None:
+        # Opening dozens of known rotations would make us late for the truncation that follows.
+        if not (stat := look_up(path)) or (unless_known and self._catalog.with_file(stat.version)):
             return None
         if not (handle := self._descriptors.find(stat.identity)) and self._descriptors.has_room:
             # The listing tries again, and reports any failure that lasts.
@@ -270,5 +250,5 @@ class Inbox:
                 if other := self._descriptors.find(handle.identity):
                     handle.close()
                     return other
-                changes.opened[handle.identity] = self._descriptors.keep(handle)
+                self._changes.opened[handle.identity] = self._descriptors.keep(handle)
         return handle

@@ -5,6 +5,7 @@ come, and why a new file repeats the start of another.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -196,27 +197,26 @@ def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
     return {counter - (start.counter or 0) for counter in alike if counter is not None}
 
 
-def in_order(entries: list[Entry], log: Log, counts_up: bool | None) -> list[Entry]:
-    """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
+def in_order(names: dict[Entry, Entry], log: Log, counts_up: bool | None) -> list[Entry]:
+    """A log's new files, each of which comes with the entry whose name stands for it.
 
-    Each stronger kind rearranges the files that have it, among the places that they hold.
+    They come sorted by time, which is the weakest evidence, as compressing sets it. Names and
+    sightings each put some of them in a chain, in which a file is moved behind its predecessor.
     """
-    stamps = {entry: stamp for entry in entries if (stamp := entry.rotation_of.get(log))}
-    for style in {stamp.style for stamp in stamps.values()}:
-        alike = {entry: stamp for entry, stamp in stamps.items() if stamp.style == style}
-        dated = {entry: stamp for entry, stamp in alike.items() if stamp.date}
-        if counts_up is not None:
-            # The others' numbers may have shifted since a deleted file had its own.
-            dated |= {e: each for e, each in alike.items() if e.paths and each.counter is not None}
-        keys = {e: stamp.place(counts_up=counts_up is not False) for e, stamp in dated.items()}
-        entries = _rearranged(entries, keys)
-    entries = _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})
-    return sorted(entries, key=lambda entry: entry.sighting != HEIR)
-
-
-def _rearranged(entries: list[Entry], keys: dict[Entry, tuple[int, ...]]) -> list[Entry]:
-    ordered = iter(sorted((entry for entry in entries if entry in keys), key=keys.__getitem__))
-    return [next(ordered) if entry in keys else entry for entry in entries]
+    by_style: defaultdict[str, dict[Entry, tuple[int, ...]]] = defaultdict(dict)
+    for entry, named in names.items():
+        stamp = named.rotation_of.get(log)
+        # The others' numbers may have shifted since a deleted file had its own.
+        is_counted = stamp and stamp.counter is not None and counts_up is not None and named.paths
+        if stamp and (stamp.date or is_counted):
+            by_style[stamp.style][entry] = stamp.place(counts_up=counts_up is not False)
+    chains = [*by_style.values(), {e: (e.sighting,) for e in names if e.sighting is not None}]
+    places = {entry: index * len(names) for index, entry in enumerate(names)}
+    # Twice, so that a file which has moved takes its successors in the other chain along.
+    for chain in chains * 2:
+        for earlier, later in pairwise(sorted(chain, key=chain.__getitem__)):
+            places[later] = max(places[later], places[earlier] + 1)
+    return sorted(names, key=lambda entry: (entry.sighting != HEIR, places[entry]))
 
 
 class Lookalike(NamedTuple):

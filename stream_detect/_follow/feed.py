@@ -14,7 +14,7 @@ from threading import Event, Lock, RLock
 from time import monotonic, thread_time, time
 from typing import NamedTuple
 
-from stream_detect._follow.changes import Changes, Notice
+from stream_detect._follow.changes import Notice
 from stream_detect._follow.decoding import Decoders, Delivery, Lines
 from stream_detect._follow.files import descriptor_budget
 from stream_detect._follow.follower import Follower
@@ -161,8 +161,8 @@ class Feed:
 
     # For the watcher
 
-    def announce(self, events: list[tuple[Notice, str]]) -> Changes | None:
-        return self.follower.inbox.announce(events)
+    def announce(self, notices: list[tuple[Notice, str]]) -> bool:
+        return self.follower.inbox.announce(notices)
 
     def guard(self) -> bool:
         return self.follower.inbox.guard()

@@ -74,7 +74,7 @@ class Follower:
         self._chunks = ChunkReader(
             self._descriptors, self._waits, timings, nuls_are_text=options.nuls_are_text
         )
-        self.inbox = Inbox(self.catalog, self._folders, self._descriptors, self._chunks.ahead)
+        self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
         self._failures: list[News] = []
         #: The globs for which each log has folders watched, besides those of the patterns.
         self._watched: dict[Log, list[Glob]] = {}
@@ -155,7 +155,7 @@ class Follower:
 
     def update(self) -> None:
         """Take in what has been announced, and do what is due."""
-        now, changes = self.clock(), self.inbox.take() or Changes()
+        now, changes = self.clock(), self.inbox.take()
         logs = self._take_in(changes, now)
         if now >= self._poll_at or changes.has_overflowed:
             logs += self._poll(now)
@@ -173,14 +173,9 @@ class Follower:
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
                 log.census = log.census.with_announced(count, now, self._heard_at)
-        for log in filter(None, map(self.catalog.logs.get, changes.passed_through)):
-            log.census = log.census._replace(was_replaced=True)
-        uncounted = list(self.catalog.logs.values()) if changes.has_overflowed else []
-        for path, is_caught in changes.caught.items():
-            for log in self.catalog.rotation_of(path):
-                log.census = log.census._replace(announced_at=now)
-                uncounted += [] if is_caught else [log]
-        for log in uncounted:
+        for log in filter(None, map(self.catalog.logs.get, changes.escaped)):
+            log.census = log.census._replace(has_escape=True)
+        for log in self.catalog.logs.values() if changes.has_overflowed else ():
             log.census = log.census._replace(announced_at=-math.inf)
         listed, self._heard_at = set(logs), now
         for path in changes.written:

@@ -4,12 +4,14 @@ import glob
 import math
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
+from zlib import crc32
 
 from stream_detect._errors import GapError, GapKind
-from stream_detect._follow.files import Fingerprint, Identity, LogFile, Stat
+from stream_detect._follow.files import BLOCK, HOLE, Fingerprint, Identity, LogFile, Stat
 from stream_detect._follow.paths import Example, Glob, Naming, Stamp, Style
 from stream_detect._follow.waits import HoleWait
 
@@ -123,6 +125,8 @@ class KnownFile:
     was_quiet: bool = False
     #: When it was last rotated or gave data.
     active_at: float = 0.0
+    #: An offset, and the bytes from there on. The watcher's thread sets it.
+    captured: tuple[int, bytes] = 0, b""
     holes: HoleWait = field(default_factory=HoleWait)
     gap: Gap | None = None
 
@@ -191,6 +195,29 @@ class KnownFile:
             self.stat = stat
         return True
 
+    def capture(self) -> bool:
+        """Keep its newest bytes, if the consumer keeps up. False if it has been truncated.
+
+        Copytruncate leaves the lines that are written just after the copy in neither file, and the
+        consumer's turn comes too late for them. So this does not take the follower's lock.
+        """
+        handle, (_, _, end, tail_size, tail) = self.handle, self.fingerprint
+        start = min(self.offset, end - tail_size)
+        # Another thread may close it meanwhile.
+        with suppress(OSError, ValueError):
+            if handle and tail_size and end - start < BLOCK:
+                data = handle.read_at(start, BLOCK)
+                # Read with the fingerprint's bytes, the others cannot be from after a truncation.
+                if crc32(data[end - tail_size - start : end - start]) != tail:
+                    return False
+                self.captured = start, data
+        return True
+
+    def captured_rest(self) -> bytes:
+        """What has been captured beyond its offset."""
+        start, data = self.captured
+        return data[self.offset - start :].partition(HOLE)[0] if start <= self.offset else b""
+
     def close(self) -> None:
         if self.handle:
             self.handle.close()
@@ -214,11 +241,11 @@ class Census(NamedTuple):
     #: When that last changed, and when a file was last announced.
     changed_at: float = -math.inf
     announced_at: float = -math.inf
-    #: A file that we could not open has had the name. It may have been a longer copy of the last.
-    was_replaced: bool = False
+    #: Since the last listing it has had a file that was neither counted nor opened.
+    has_escape: bool = False
 
     def is_counting(self, now: float) -> bool:
-        return now <= self.announced_at + _LAG
+        return now <= self.announced_at + _LAG and not self.has_escape
 
     def with_announced(self, count: int, now: float, last_heard_at: float) -> "Census":
         """All that had been announced by `last_heard_at` is in the count already."""

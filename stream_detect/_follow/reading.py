@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
-from threading import Lock
 from typing import NamedTuple, TypeAlias
-from zlib import crc32
 
 from stream_detect._errors import GapError
 from stream_detect._follow.files import (
-    HOLE,
     Archive,
     Descriptors,
     Displaced,
@@ -97,7 +94,7 @@ class ChunkReader:
         self, descriptors: Descriptors, waits: Waits, timings: Timings, *, nuls_are_text: bool
     ) -> None:
         self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
-        self._timings, self.ahead = timings, Captures()
+        self._timings = timings
         #: The files for which a first chunk has been given, and no end yet.
         self._begun: set[KnownFile] = set()
 
@@ -234,7 +231,7 @@ class ChunkReader:
 
     def _rescue(self, log: Log, file: KnownFile, news: list[News]) -> None:
         """Pass on the last bytes of a file that has no more of them on the disk."""
-        if data := self.ahead.take(file):
+        if data := file.captured_rest():
             prelude = None if file in self._begun else Prelude(file.offset, b"", b"", file.offset)
             news.append(Chunk(log, file, data, prelude))
             self._note_read(file, file.offset + len(data))
@@ -296,49 +293,3 @@ def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, 
     for file, counts in zip(files, has_lines, strict=True):
         later -= counts
         yield file, later
-
-
-#: The consumer keeps up while it is less than so many bytes behind, in so many files.
-_MOST_BYTES_AHEAD, _MOST_FILES_AHEAD = 256 * 1024, 64
-
-
-class Captures:
-    """A live file's newest bytes, read as they are announced in case it is truncated next.
-
-    Copytruncate leaves the lines that are written in the millisecond after the copy in neither
-    file, and the consumer's turn comes too late for them. The watcher's thread calls `capture`,
-    which does not wait for the follower's lock.
-    """
-
-    def __init__(self) -> None:
-        self._lock = Lock()
-        #: For each file, an offset and the bytes from there on.
-        self._captured: dict[KnownFile, tuple[int, bytes]] = {}
-
-    def capture(self, file: KnownFile) -> bool:
-        """False if it has been truncated."""
-        handle, (_, _, end, tail_size, tail) = file.handle, file.fingerprint
-        start = min(file.offset, end - tail_size)
-        if not (handle and tail_size) or end - start >= _MOST_BYTES_AHEAD:
-            return True
-        # Another thread may close it meanwhile.
-        with suppress(OSError, ValueError):
-            data = handle.read_at(start, _MOST_BYTES_AHEAD)
-            # In one read with the fingerprint's bytes, so they cannot be from after a truncation.
-            if crc32(data[end - tail_size - start : end - start]) != tail:
-                return False
-            self._keep(file, start, data)
-        return True
-
-    def take(self, file: KnownFile) -> bytes:
-        """What it has beyond the file's offset."""
-        with self._lock:
-            start, data = self._captured.pop(file, (0, b""))
-        return data[file.offset - start :].partition(HOLE)[0] if start <= file.offset else b""
-
-    def _keep(self, file: KnownFile, start: int, data: bytes) -> None:
-        with self._lock:
-            self._captured.pop(file, None)
-            self._captured[file] = start, data
-            if len(self._captured) > _MOST_FILES_AHEAD:
-                del self._captured[next(iter(self._captured))]

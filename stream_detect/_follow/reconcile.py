@@ -102,7 +102,6 @@ class _Reconciler:
             for file in log.files
             if file.state is not State.GAP
         }
-        self._held = {file.handle.identity for file in self._known if file.handle}
         self._entries = by_time(list(listing.entries.values()))
         self._age = {entry: index for index, entry in enumerate(self._entries)}
         self._entry_of: dict[KnownFile, Entry] = {}
@@ -111,7 +110,8 @@ class _Reconciler:
         self._styles = {log: {style.template for style in log.styles} for log in listing.candidates}
         #: Logs that have a file which may be readable in a moment, and so must wait for it.
         self._held_up: set[Log] = set()
-        self._copies: set[Entry] = set()
+        #: The original of each new entry that is a copy.
+        self._copies: dict[Entry, Entry] = {}
 
         self._pair()
         self._learn_styles()
@@ -124,7 +124,8 @@ class _Reconciler:
                 self._judge_missing(file)
         for log in listing.candidates:
             self._put_in_order(log)
-            self._check_succession(log)
+            if log not in self._held_up:
+                self._check_succession(log)
 
     # Step 1: the known files that were found
 
@@ -220,12 +221,15 @@ class _Reconciler:
         for log, arrival in verdicts.values():
             if log and arrival and self._may_replace_its_original(arrival):
                 self._held_up.add(log)
-        for entry, (log, arrival) in verdicts.items():
+        # A copy waits with its original, or it might be all that a restart finds of that.
+        for entry in sorted(new, key=self._copies.__contains__):
+            log, arrival = verdicts[entry]
             is_readable = entry.content not in (Content.PENDING, Content.UNREADABLE)
+            is_blocked = log in self._held_up or self._copies.get(entry) in self.plan.waiting
             if not (log and arrival):
                 is_waiting = log or entry.content is Content.PENDING
                 (self.plan.waiting if is_waiting else self.plan.declined).append(entry)
-            elif log in self._held_up or not (is_readable or arrival.state is State.IGNORED):
+            elif is_blocked or not (is_readable or arrival.state is State.IGNORED):
                 self.plan.waiting.append(entry)
             else:
                 self._admit(log, arrival)
@@ -263,7 +267,7 @@ class _Reconciler:
         found = filter(None, map(self._listing.entries.get, entry.originals))
         originals = (each for each in found if each not in self._copies)
         if original := next((each for each in originals if self._is_copy_of(entry, each)), None):
-            self._copies.add(entry)
+            self._copies[entry] = original
             log = self._log_of(original)
             if not is_plain_log:
                 return log, Arrival(entry, State.COPY)
@@ -354,7 +358,10 @@ class _Reconciler:
     def _put_in_order(self, log: Log) -> None:
         arrivals = {arrival.entry: arrival for arrival in self.plan.arrivals[log]}
         counts_up = self.plan.directions[log] = self._direction(log)
-        self.plan.arrivals[log] = [arrivals[e] for e in in_order(list(arrivals), log, counts_up)]
+        # A deleted file has the place of its archive.
+        names = {original: copy for copy, original in self._copies.items() if not original.paths}
+        ordered = in_order({entry: names.get(entry, entry) for entry in arrivals}, log, counts_up)
+        self.plan.arrivals[log] = [arrivals[entry] for entry in ordered]
 
     def _direction(self, log: Log) -> bool | None:
         """Older files may be in a guessed order, but the live one is later, and new ones too."""
@@ -422,47 +429,37 @@ class _Reconciler:
     def _check_succession(self, log: Log) -> None:
         """Look for whole files that have come and gone unseen.
 
-        Where creations are announced, they are counted. Otherwise we rely on rotators removing the
-        oldest first: while one known file is left, none after it has expired.
+        Rotators remove the oldest first: while a known file is left, none after it has expired.
+        Where creations are announced, they are also counted.
         """
-        if log in self._held_up:
-            return
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
         are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
-        now = self._listing.now
-        doubts = [
-            file for file in log.files if file.state is State.GAP and file.missing_since is not None
-        ]
-        census = log.census.with_found(self._count_new_inodes(log), now)
-        change = census.unseen - self._has_unadmitted_occupant(log)
-        if not (doubts or census.is_counting(now)):
-            # The gap for a missing file covers those that followed it.
-            is_covered = any(self._is_lost(file, log) for file in ours[-1:])
-            is_adrift = not (is_covered or any(are_on_disk) or self._has_foothold(log))
-            is_adrift &= self._has_just_rotated(log)
-            if is_adrift and (self._has_strangers(log, ours) or self._has_strays(log)):
-                self.plan.unseen[log] = [None]
-                self.plan.unwatched |= self.plan.missing & {log.live}
-        elif change < 0 or doubts or not (ours and all(are_on_disk)):
-            # What this listing found may be ahead of its announcement, and so settles no doubt.
-            is_owed = change >= 0
-            change = max(change, min(log.census.unseen, 0), -len(doubts))
-            census = census._replace(unseen=census.unseen - change)
-            self.plan.unseen[log] = [now] * change
-            for index, file in enumerate(doubts):
-                is_found = index >= len(doubts) + change
-                if is_found or (is_owed and self._has_lasted(file.missing_since)):
-                    self.plan.doubts[file] = not is_found
-        if census.was_replaced and self._has_lost_its_end(log):
-            self.plan.unseen[log] = self.plan.unseen.get(log) or [None]
-        self.plan.censuses[log] = census._replace(was_replaced=False)
+        is_counting = log.census.is_counting(self._listing.now)
+        self._settle_count(log, may_lack_one=is_counting and not (ours and all(are_on_disk)))
+        # The gap for a missing file covers those that followed it.
+        is_covered = any(self._is_lost(file, log) for file in ours[-1:])
+        if is_counting or is_covered or any(are_on_disk) or not self._has_just_rotated(log):
+            return
+        has_successors = self._has_strangers(log, ours) or self._has_strays(log)
+        if (has_successors or log.census.has_escape) and not self._has_foothold(log):
+            self.plan.unseen[log].append(None)
+            self.plan.unwatched |= self.plan.missing & {log.live}
 
-    def _has_lost_its_end(self, log: Log) -> bool:
-        """Whether a file that had the name is gone from the disk, with no copy that goes on."""
-        if log.live and not log.live.is_empty and log.live not in self._entry_of:
-            return True
-        new = (arrival.entry for arrival in self._arrivals(log))
-        return any(entry.first_log and not (entry.paths or entry.originals) for entry in new)
+    def _settle_count(self, log: Log, *, may_lack_one: bool) -> None:
+        """Each file that was announced and is not found is a gap, in doubt for a moment."""
+        now = self._listing.now
+        doubts = [file for file in log.files if file.gap and file.missing_since is not None]
+        census = log.census.with_found(self._count_new_inodes(log), now)
+        lacking = census.unseen - self._has_unadmitted_occupant(log)
+        # What this listing has found may be ahead of its announcement, and so settles no doubt.
+        found = max(min(len(doubts), -lacking, -log.census.unseen), 0)
+        added = max(lacking, 0) if may_lack_one or doubts else 0
+        for index, file in enumerate(reversed(doubts)):
+            if index < found or (lacking >= 0 and self._has_lasted(file.missing_since)):
+                self.plan.doubts[file] = index >= found
+        self.plan.unseen[log] = [now] * added
+        unseen = census.unseen + found - added
+        self.plan.censuses[log] = census._replace(unseen=unseen, has_escape=False)
 
     def _has_foothold(self, log: Log) -> bool:
         """Whether a new rotation is the file that we held open as the live one, or its copy."""
@@ -512,38 +509,22 @@ class _Reconciler:
 
     def _count_new_inodes(self, log: Log) -> int:
         """The new entries, less those that known empty files have become."""
-        kept = {file.stat.identity for file in log.files if self._has_kept_its_inode(file)}
-        empty = {f.stat.identity: f for f in log.files if f.is_empty and f.state in ACTIVE}
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
         new.update(e for e in self._listing.entries_of(log) if e.was_created and e.first_log is log)
-        for entry in new:
-            # Otherwise the inode was given out again: a rotation does not get the log's name back.
-            is_heir = empty.get(entry.stat.identity) is log.live or not entry.log
-            if (
-                entry.stat.identity in empty
-                and is_heir
-                and not (entry.was_created or entry.is_archive)
-            ):
-                kept.add(entry.stat.identity)
-        found = sum(
-            not (entry.stat.identity in kept or entry.stat.identity in self._held)
-            for entry in filter(self._may_be_announced, new)
-        )
-        # A plain one that has lost its inode is among them, if it was filled or compressed.
-        lost = [file for key, file in empty.items() if file.stat.path and key not in kept]
-        lost = [file for file in lost if not is_compressed(file.stat.path)]
+        held = {file.handle.identity for file in log.files if file.handle}
+        new = {e for e in new if e.stat.identity not in held and self._may_be_announced(e)}
+        # An empty file cannot be known again once it has been filled, or compressed.
+        lost = [f for f in log.files if f.is_empty and f.stat.path and f not in self._entry_of]
+        lost = [f for f in lost if f.state in ACTIVE and not is_compressed(f.stat.path)]
         filled = sum(file.may_be_longer and not file.handle for file in lost)
         archives = sum(entry.is_archive and entry.content is Content.EMPTY for entry in new)
-        return found - filled - min(archives, len(lost) - filled)
+        return len(new) - filled - min(archives, len(lost) - filled)
 
     def _may_be_announced(self, entry: Entry) -> bool:
         """At the start, only a file that is dated just then can have been made while we watched."""
         since = self._listing.watched_since
         return not since or 0 <= entry.stat.modified - since <= _LONGEST_START
-
-    def _has_kept_its_inode(self, file: KnownFile) -> bool:
-        return file in self._entry_of and self._entry_of[file].stat.identity == file.stat.identity
 
     def _arrivals(self, log: Log) -> list[Arrival]:
         return [each for each in self.plan.arrivals[log] if each.state in ACTIVE]

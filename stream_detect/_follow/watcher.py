@@ -16,10 +16,10 @@ from contextlib import closing, suppress
 from threading import Event, Lock, RLock, Thread
 from typing import Protocol
 
-from stream_detect._follow.changes import Changes, Notice
+from stream_detect._follow.changes import Notice
 from stream_detect._follow.waits import TICK, logger
 
-#: Milliseconds that we wait for an event.
+#: Milliseconds that we wait for a notice.
 _TIMEOUT = 100
 THREAD_NAME = "stream_detect watcher"
 
@@ -31,21 +31,21 @@ class Notifications(Protocol):
     def remove(self, folder: str) -> None: ...
 
     def wait(self) -> None:
-        """Until there are events, or for a moment. It may leave the waiting to `read`."""
+        """Until there are notices, or for a moment. It may leave the waiting to `read`."""
 
     def read(self) -> list[tuple[Notice, str]]:
-        """Some events with their paths. Raises OSError."""
+        """Some notices with their paths. Raises OSError."""
 
     def close(self) -> None: ...
 
 
 class Inotify:
-    """It wakes us at once, keeps its events in order and takes one folder at a time."""
+    """It wakes us at once, keeps its notices in order and takes one folder at a time."""
 
     def __init__(self) -> None:
         from inotify_simple import INotify, flags  # type: ignore[import-untyped]
 
-        self._events = {
+        self._notices = {
             flags.CREATE: Notice.CREATED,
             flags.CREATE | flags.ISDIR: Notice.APPEARED,
             flags.MOVED_TO: Notice.APPEARED,
@@ -90,24 +90,24 @@ class Inotify:
             self._poll.poll(_TIMEOUT)
 
     def read(self) -> list[tuple[Notice, str]]:
-        raw_events = self._inotify.read(0)
-        events: list[tuple[Notice, str]] = []
+        raw_notices = self._inotify.read(0)
+        notices: list[tuple[Notice, str]] = []
         with self._lock:
-            for watch, mask, _, name in raw_events:
-                event = self._events.get(mask, Notice.REMOVED)
-                if event is Notice.OVERFLOW:
-                    events += [(event, folder) for folder in self._watches]
-                elif event:
+            for watch, mask, _, name in raw_notices:
+                notice = self._notices.get(mask, Notice.REMOVED)
+                if notice is Notice.OVERFLOW:
+                    notices += [(notice, folder) for folder in self._watches]
+                elif notice:
                     folders = self._names.get(watch, ())
-                    events += [(event, os.path.join(f, name) if name else f) for f in folders]
-        return events
+                    notices += [(notice, os.path.join(f, name) if name else f) for f in folders]
+        return notices
 
     def close(self) -> None:
         self._inotify.close()
 
 
 class Watchfiles:
-    """For other systems. It gathers events for some milliseconds, and starts anew for each change
+    """For other systems. It gathers notices for some milliseconds, and starts anew for each change
     to its folders, which a burst of rotations would outrun.
     """
 
@@ -201,8 +201,8 @@ _RETRY = 5.0
 class Subscriber(Protocol):
     """What a watcher needs of a feed."""
 
-    def announce(self, events: list[tuple[Notice, str]]) -> Changes | None:
-        """Take note without delay. Returns what is waiting for an `update`."""
+    def announce(self, notices: list[tuple[Notice, str]]) -> bool:
+        """Take note without delay. Returns whether it needs an `update`."""
 
     def guard(self) -> bool:
         """Save what a truncation would lose. Returns whether one is still expected."""
@@ -224,20 +224,23 @@ class SharedWatcher:
 
     def _reset(self) -> None:
         self._lock = Lock()
-        #: Each feed's folders, and each folder's feeds.
-        self._feeds: dict[Subscriber, set[str]] = {}
+        self._feeds: set[Subscriber] = set()
+        #: Each folder's feeds.
         self._interest: dict[str, tuple[Subscriber, ...]] = {}
         self._notifications: Notifications | None = None
         self._threads: list[Thread] = []
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
-        self._notified: dict[Subscriber, Changes] = {}
+        self._notified: set[Subscriber] = set()
         self._news = Event()
+        #: The feed that expects a truncation, and whether there is none.
         self._guarded: Subscriber | None = None
+        self._calm = Event()
+        self._calm.set()
 
     def add(self, feed: Subscriber) -> None:
         with self._lock:
-            self._feeds.setdefault(feed, set())
+            self._feeds.add(feed)
             if self._is_running:
                 return
             self._is_running, self._has_warned, stop = True, False, Event()
@@ -251,13 +254,13 @@ class SharedWatcher:
             self._start(self._update, stop)
 
     def remove(self, feed: Subscriber) -> None:
-        for folder in list(self._feeds.get(feed, ())):
-            self.unwatch(feed, folder)
-        self._feeds.pop(feed, None)
+        for folder, feeds in self._interest.copy().items():
+            if feed in feeds:
+                self.unwatch(feed, folder)
+        self._feeds.discard(feed)
 
     def watch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
-            self._feeds[feed].add(folder)
             self._interest[folder] = (*self._interest.get(folder, ()), feed)
             try:
                 if self._notifications:
@@ -270,7 +273,6 @@ class SharedWatcher:
 
     def unwatch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
-            self._feeds[feed].discard(folder)
             self._interest[folder] = tuple(f for f in self._interest[folder] if f is not feed)
             if not self._interest[folder]:
                 del self._interest[folder]
@@ -311,40 +313,39 @@ class SharedWatcher:
                 # Before anything else, as finding out what has happened takes five times as long.
                 if self._guarded and not self._guarded.guard():
                     self._guarded = None
+                    self._calm.set()
                 try:
-                    events = source.read()
+                    notices = source.read()
                 except OSError as error:
                     self._warn(error)
                     stop.wait(_RETRY)
                     continue
-                if events:
-                    self._dispatch(events)
+                if notices:
+                    self._dispatch(notices)
                     now = time.monotonic()
                     rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
                     if rested_at > now:
                         time.sleep(rested_at - now)
 
-    def _dispatch(self, events: list[tuple[Notice, str]]) -> None:
+    def _dispatch(self, notices: list[tuple[Notice, str]]) -> None:
         news, interest = defaultdict(list), self._interest
-        for event, path in events:
+        for notice, path in notices:
             for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
-                news[feed].append((event, path))
-        for feed, its_events in news.items():
-            if changes := feed.announce(its_events):
-                if changes.moved:
-                    self._guarded = feed
-                was_waiting, self._notified[feed] = feed in self._notified, changes
-                if not (was_waiting and changes.may_precede_truncation):
-                    self._news.set()
+                news[feed].append((notice, path))
+        for feed, its_notices in news.items():
+            if feed.announce(its_notices):
+                self._notified.add(feed)
+                if self._guarded in (None, feed):
+                    self._guarded = feed if feed.guard() else None
+                    self._calm.clear() if self._guarded else self._calm.set()
+                self._news.set()
 
     def _update(self, stop: Event) -> None:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))
+            self._calm.wait(_ROTATOR_HEAD_START)
             self._news.clear()
-            if any(each.may_precede_truncation for each in self._notified.copy().values()):
-                self._news.wait(_ROTATOR_HEAD_START)
-                self._news.clear()
             with self._lock:
                 if not self._feeds:
                     self._is_running, self._notifications = False, None
@@ -355,7 +356,7 @@ class SharedWatcher:
                 tick_at = time.monotonic() + TICK
             has_news, started = bool(self._notified), time.thread_time()
             for feed in {*self._notified.copy(), *(self._feeds.copy() if is_tick else ())}:
-                self._notified.pop(feed, None)
+                self._notified.discard(feed)
                 feed.update()
             if has_news:
                 # The more a round costs, the more is gained by making fewer.
