@@ -7,7 +7,7 @@ import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from json.encoder import encode_basestring_ascii as quoted
 
@@ -17,12 +17,14 @@ from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._errors import PositionError
 from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.files import raise_soft_limit, refuse_special
+from stream_detect._follow.files import refuse_special
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Selection
 from stream_detect._follow.reading import Trouble
 from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
+
+_MACOS_OPEN_MAX = 10_240
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -84,7 +86,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         arguments.usage_error(f"--{error}")
     if not (patterns := list(_patterns(arguments.files, reporter))):
         return
-    raise_soft_limit()
+    _raise_soft_limit()
     options.waits_for_lf |= bool(arguments.state or arguments.json)
     feed = Feed(Selection(patterns, arguments.exclude, os.getcwd()), options, state=arguments.state)
     is_one_file = len(arguments.files) == 1 and not _is_glob(arguments.files[0])
@@ -98,6 +100,18 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         finally:
             with _failing_as(arguments.state or "cannot stop", reporter):
                 feed.close()
+
+
+def _raise_soft_limit() -> None:
+    """The command owns its process, and the usual 1,024 is only there to suit `select`."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # macOS says that it has no hard limit, and yet refuses more than OPEN_MAX.
+        wanted = _MACOS_OPEN_MAX if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _follow(feed: Feed, printer: "_Printer", arguments: Namespace) -> None:

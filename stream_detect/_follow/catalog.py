@@ -1,7 +1,7 @@
 """A follower's logs, and which of them a path on disk concerns.
 
 It is changed under the follower's lock. The watcher's thread asks it questions without that lock,
-so the values of its indexes are replaced whole.
+so the values of its index are replaced whole.
 """
 
 import os
@@ -14,6 +14,7 @@ from itertools import product
 
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import (
+    ANY_NAME,
     Certainty,
     Glob,
     Selection,
@@ -29,78 +30,57 @@ from stream_detect._follow.paths import (
 )
 
 
-class _Index:
-    """Logs, each under any number of keys."""
-
-    def __init__(self) -> None:
-        self._logs: dict[Hashable, tuple[Log, ...]] = {}
-        self._keys: dict[Log, set[Hashable]] = {}
-
-    def __getitem__(self, key: Hashable) -> tuple[Log, ...]:
-        return self._logs.get(key, ())
-
-    def set(self, log: Log, keys: set[Hashable]) -> None:
-        old = self._keys.pop(log, set())
-        for key in keys - old:
-            self._logs[key] = (*self[key], log)
-        for key in old - keys:
-            self._logs[key] = tuple(other for other in self[key] if other is not log)
-            if not self[key]:
-                del self._logs[key]
-        if keys:
-            self._keys[log] = keys
-
-
 class Catalog:
-    def __init__(self, patterns: Selection, rotations: str | None) -> None:
-        self.patterns, self._rotations = patterns, rotations
+    def __init__(self, selection: Selection, rotations: str | None) -> None:
+        self.selection, self._rotations = selection, rotations
         self.logs: dict[str, Log] = {}
         #: The state file and its helpers, which a pattern may well match.
         self.own_files: tuple[str, ...] = ()
-        #: By the paths and inodes of a log's files, and by where its rotations may appear.
-        self._by_file, self._by_place = _Index(), _Index()
-        self._globs: dict[Log, list[Glob]] = {}
+        #: The logs under each key: a file's path, inode or version, a folder with the first word
+        #: of the rotations in it, or a folder with `ANY_NAME`, where `rotations=` starts.
+        self._index: dict[Hashable, tuple[Log, ...]] = {}
+        self._keys: dict[Log, set[Hashable]] = {}
 
     def add(self, path: str, name: str | None = None) -> Log:
-        log = self.logs[path] = Log(path, name or self.patterns.spell(path), self._rotations)
-        self.reindex_places(log)
+        log = self.logs[path] = Log(path, name or self.selection.spell(path), self._rotations)
+        self.reindex(log)
         return log
 
     def remove(self, log: Log) -> None:
-        del self.logs[log.path], self._globs[log]
-        self._by_file.set(log, set())
-        self._by_place.set(log, set())
+        self._set_keys(log, set())
+        del self.logs[log.path], self._keys[log]
 
-    def reindex_places(self, log: Log) -> None:
-        """To be called when its target or its styles have changed."""
-        globs = self._globs[log] = list(log.rotation_globs(log.rotations))
+    def reindex(self, log: Log) -> None:
+        """To be called when its files, its target or its styles have changed."""
         stems = {naming.stem for naming in log.namings()}
         for rule in filter(None, [*log.styles, log.example]):
             stems.update(map(first_word, rule.prefixes()))
-        self._by_place.set(log, {*product(log.homes(), stems), *(glob.root for glob in globs)})
-        self.reindex(log)
-
-    def reindex(self, log: Log) -> None:
-        """To be called when its files have changed."""
-        keys: set[Hashable] = {log.path, log.target}
+        keys: set[Hashable] = {log.path, log.target, *product(log.homes(), stems)}
+        keys.update((glob.root, ANY_NAME) for glob in log.rotation_globs(log.rotations))
         for file in log.files:
             keys.update([file.stat.path, file.stat.inode, file.stat.version])
-        self._by_file.set(log, keys - {None, "", 0})
+        self._set_keys(log, keys - {None, "", 0})
 
-    def rotation_globs(self, log: Log) -> list[Glob]:
-        return self._globs.get(log, [])
+    def _set_keys(self, log: Log, keys: set[Hashable]) -> None:
+        old, self._keys[log] = self._keys.get(log, set()), keys
+        for key in keys - old:
+            self._index[key] = (*self.with_file(key), log)
+        for key in old - keys:
+            self._index[key] = tuple(other for other in self._index[key] if other is not log)
+            if not self._index[key]:
+                del self._index[key]
 
     def wants(self, path: str) -> bool:
-        return self.patterns.matches(path) and not self._is_own(path)
+        return self.selection.matches(path) and not self._is_own(path)
 
     def name_of(self, log: Log, file: KnownFile) -> str:
         """A rotation goes by its log's name, unless a pattern asks for it by its own."""
-        path, patterns = file.stat.path, self.patterns
-        return patterns.spell(path) if path != log.path and patterns.matches(path) else log.name
+        path, selection = file.stat.path, self.selection
+        return selection.spell(path) if path != log.path and selection.matches(path) else log.name
 
     def with_file(self, key: Hashable) -> tuple[Log, ...]:
         """The logs that have this name, lead to it, or know a file by it, an inode or a version."""
-        return self._by_file[key]
+        return self._index.get(key, ())
 
     def is_concerned(self, path: str) -> bool:
         return bool(
@@ -125,7 +105,9 @@ class Catalog:
     def rotation_of(self, path: str) -> dict[Log, Stamp]:
         """The logs of which `path` could be a rotation, and how sure its name makes that."""
         folder, name = os.path.split(path)
-        nearby = [log for stem in possible_stems(name) for log in self._by_place[folder, stem]]
+        nearby = [
+            log for stem in possible_stems(name) for log in self._index.get((folder, stem), ())
+        ]
         elsewhere = list(self._matched_by_rotations(path))
         stamps = {
             log: stamp
@@ -148,8 +130,8 @@ class Catalog:
     def _matched_by_rotations(self, path: str) -> Iterator[Log]:
         folder = path
         while self._rotations and folder != (folder := os.path.dirname(folder)):
-            for log in self._by_place[folder]:
-                if any(glob.matches(path) for glob in self.rotation_globs(log)):
+            for log in self._index.get((folder, ANY_NAME), ()):
+                if any(glob.matches(path) for glob in log.rotation_globs(log.rotations)):
                     yield log
 
     def _implied_log(self, path: str) -> str | None:
@@ -177,7 +159,7 @@ class Siblings:
         for folder, name in self._starting_with(prefixes, log):
             if log.stamp(name):
                 yield os.path.join(folder, name)
-        for glob in self._catalog.rotation_globs(log):
+        for glob in log.rotation_globs(log.rotations):
             yield from self._matching(glob)[log]
 
     def strays(self, log: Log) -> Iterator[str]:
@@ -197,7 +179,7 @@ class Siblings:
                 yield folder, names[index]
 
     def with_inode(self, log: Log, inode: int) -> Iterator[str]:
-        elsewhere = [each for glob in self._catalog.rotation_globs(log) for each in glob.folders()]
+        elsewhere = [each for glob in log.rotation_globs(log.rotations) for each in glob.folders()]
         for folder in {*log.homes(), *elsewhere}:
             if path := self._inodes(folder).get(inode):
                 yield path

@@ -40,18 +40,21 @@ class _Snapshot(NamedTuple):
 class Folders:
     def __init__(self, watch: Callable[[str], None], unwatch: Callable[[str], None]) -> None:
         self._watch, self._unwatch = watch, unwatch
+        self._assigned: dict[Log | None, list[Glob]] = {}
         self._globs: Counter[Glob] = Counter()
         self._snapshots: dict[str, _Snapshot] = {}
 
-    def add(self, glob: Glob, now: float) -> list[str]:
-        """Watch where `glob` may match. Returns all that lies in the folders that are new."""
-        self._globs[glob] += 1
-        return self._enter(glob.folders(), now) if self._globs[glob] == 1 else []
-
-    def discard(self, glob: Glob) -> None:
-        self._globs[glob] -= 1
-        if not self._globs[glob]:
-            del self._globs[glob]
+    def assign(self, log: Log | None, globs: list[Glob], now: float) -> list[str]:
+        """Watch where these may match, for a log or for all. Returns what lies in new folders."""
+        new = [glob for glob in globs if glob not in self._globs]
+        self._globs.update(globs)
+        for glob in self._assigned.pop(log, ()):
+            self._globs[glob] -= 1
+            if not self._globs[glob]:
+                del self._globs[glob]
+        if globs:
+            self._assigned[log] = globs
+        return [path for glob in new for path in self._enter(glob.folders(), now)]
 
     def may_include(self, path: str) -> bool:
         """Whether `path` would have to be watched if it were a folder. Any thread may ask."""

@@ -198,7 +198,7 @@ class Decoders:
         """What comes of the news, and then whatever is overdue."""
         items = [item for each in news for item in self._take(each, now)]
         for lines in list(self._holding):
-            is_catching_up = lines.file.has_unread and self._follower.is_ready(lines.log)
+            is_catching_up = lines.file.has_unread and lines.log in self._follower.ready
             if lines.deadline <= now and not is_catching_up:
                 items += self._noting(lines, lines.flush(now, wholly=False))
         self.deadline = min((lines.deadline for lines in self._holding), default=math.inf)

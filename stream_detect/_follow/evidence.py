@@ -210,7 +210,8 @@ def in_order(names: dict[Entry, Entry], log: Log, counts_up: bool | None) -> lis
         is_counted = stamp and stamp.counter is not None and counts_up is not None and named.paths
         if stamp and (stamp.date or is_counted):
             by_style[stamp.style][entry] = stamp.place(counts_up=counts_up is not False)
-    chains = [*by_style.values(), {e: (e.sighting,) for e in names if e.sighting is not None}]
+    chains = list(by_style.values())
+    chains.append({entry: (entry.sighting,) for entry in names if entry.sighting is not None})
     places = {entry: index * len(names) for index, entry in enumerate(names)}
     # Twice, so that a file which has moved takes its successors in the other chain along.
     for chain in chains * 2:

@@ -8,17 +8,18 @@ wait for the worker loses none.
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from threading import Event, Lock, RLock
 from time import monotonic, thread_time, time
 from typing import NamedTuple
 
-from stream_detect._follow.changes import Notice
+from stream_detect._follow.changes import Folders, Notice
 from stream_detect._follow.decoding import Decoders, Delivery, Lines
 from stream_detect._follow.files import descriptor_budget
 from stream_detect._follow.follower import Follower
-from stream_detect._follow.logs import FRESH, Checkpoint, KnownFile, Log
+from stream_detect._follow.logs import Checkpoint, KnownFile, Log
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Selection
 from stream_detect._follow.reading import Progress, Trouble
@@ -44,15 +45,15 @@ class Feed:
     #: For the feeds that are made from now on. It is the one thing that tests replace.
     host = Host()
 
-    def __init__(self, patterns: Selection, options: Options, *, state: str | None = None) -> None:
+    def __init__(self, selection: Selection, options: Options, *, state: str | None = None) -> None:
         watcher, clock, descriptor_limit, timings = self.host
         self.options, self._watcher = options, watcher
-        watch, unwatch = partial(watcher.watch, self), partial(watcher.unwatch, self)
+        self.items: deque[Delivery] = deque()
+        folders = Folders(partial(watcher.watch, self), partial(watcher.unwatch, self))
         self.follower = Follower(
-            patterns, options, watch, unwatch, clock, timings, descriptor_limit()
+            selection, options, folders, self.items.append, clock, timings, descriptor_limit()
         )
         self.decoders, self.ledger = Decoders(self.follower, options), Ledger()
-        self.items: deque[Delivery] = deque()
         #: Called, from any thread, when there is work for `fill`.
         self.on_news: Callable[[], None] | None = None
         self.is_started = self.is_closed = False
@@ -72,19 +73,13 @@ class Feed:
         with self._lock:
             if self.is_started or self.is_closed:
                 return
-            saved = self._saver and self._saver.open()
-
-            def on_new_log(log: Log) -> None:
-                if saved:
-                    log.watermark = saved.watermark(log.path)
-                else:
-                    self._begin_afresh(log)
-
+            saved = self._saver.open() if self._saver else None
             self._watcher.add(self)
             with self.follower.lock:
-                self.follower.start(on_new_log)
+                self.follower.start(saved.watermark if saved else None)
             if self._saver:
-                self._saver.begin()
+                # At once, so that a crash cannot move the place where following began.
+                self._saver.save()
             self.is_started = True
 
     def keep_to(self, path: str, name: str, position: Position | None) -> Log:
@@ -92,13 +87,9 @@ class Feed:
         log = self.follower.only = self.follower.catalog.add(path, name)
         if position:
             restore(log, position)
-            self.follower.catalog.reindex_places(log)
         else:
-            self._begin_afresh(log)
+            log.begin_afresh(self.options.last_lines)
         return log
-
-    def _begin_afresh(self, log: Log) -> None:
-        log.watermark, log.starts_at_end = FRESH, self.options.last_lines is not None
 
     def __iter__(self) -> Iterator[Lines | Trouble]:
         news = Event()
@@ -122,7 +113,7 @@ class Feed:
 
     def timeout(self) -> float:
         """Seconds until `fill` has work, unless `on_news` is called before then."""
-        return 0.0 if self.follower.has_work else self.decoders.deadline - self.follower.clock()
+        return 0.0 if self.follower.ready else self.decoders.deadline - self.follower.clock()
 
     def fill(self) -> None:
         """Read and decode a little, without waiting for more to be written."""
@@ -157,7 +148,7 @@ class Feed:
                 self.follower.close()
             self._watcher.remove(self)
             if self._saver:
-                self._saver.close()
+                self._saver.close(saves=self.is_started)
 
     # For the watcher
 
@@ -191,11 +182,11 @@ class Feed:
             if self._saver:
                 self._saver.save_if_due()
         except Exception as error:
-            self.follower.fail(error)
+            self.items.append(Trouble(None, error))
             self._wake_consumer()
 
     def _wake_consumer(self) -> None:
-        if (self.items or self.follower.has_work) and (on_news := self.on_news):
+        if (self.items or self.follower.ready) and (on_news := self.on_news):
             on_news()
 
 
@@ -299,7 +290,7 @@ class Saver:
         #: Positions of logs that the patterns do not match this time, but may match again.
         self._dormant: dict[str, Position] = {}
         self._saved_ids: set[str] = set()
-        self._is_begun = self._is_failing = False
+        self._is_closed = self._is_failing = False
         self._due_at = 0.0
 
     def open(self) -> SavedState | None:
@@ -309,17 +300,10 @@ class Saver:
         catalog.own_files = file.path, file.draft_path, file.lock_path
         for path, position in state.logs.items() if state else ():
             if catalog.wants(path):
-                restore(log := catalog.add(path), position)
-                catalog.reindex_places(log)
+                restore(catalog.add(path), position)
             elif os.path.exists(path):
                 self._dormant[path] = position
         return state
-
-    def begin(self) -> None:
-        """Saves at once, so that a crash cannot move the place where following began."""
-        with self._lock:
-            self._save()
-            self._is_begun = True
 
     def secure(self, files: list[KnownFile]) -> None:
         """Save the ids of these files before their lines are delivered, if that can be done."""
@@ -334,21 +318,33 @@ class Saver:
             if has_changed or self._is_failing or overdue > _LONGEST_INTERVAL:
                 self._try_to_save()
 
-    def close(self) -> None:
-        with self._lock:
-            try:
-                if self._is_begun:
-                    self._is_begun = False
-                    self._save()
-            finally:
-                self._file.close()
+    def close(self, *, saves: bool) -> None:
+        with self._lock, closing(self._file):
+            self._is_closed = True
+            if saves:
+                self.save()
+
+    def save(self) -> None:
+        follower, started, now = self._follower, thread_time(), time()
+        self._ledger.catch_up()
+        with follower.lock:
+            follower.has_changed = self._ledger.has_changed = False
+            logs = [log for log in follower.catalog.logs.values() if log.files or log.watermark]
+            positions = {log.path: position_of(log, now) for log in logs}
+            ids = {file.id for log in logs for file in log.files}
+        try:
+            self._file.save(self._dormant | positions, follower.catalog.selection)
+            self._saved_ids = ids
+        finally:
+            cost, timings = thread_time() - started, follower.timings
+            self._due_at = follower.clock() + max(timings.save_interval, cost / timings.save_share)
 
     def _try_to_save(self) -> None:
         with self._lock:
-            if not self._is_begun:
+            if self._is_closed:
                 return
             try:
-                self._save()
+                self.save()
             except OSError as error:
                 if not self._is_failing:
                     message = "the state cannot be saved, so a crash would repeat lines: %s"
@@ -358,18 +354,3 @@ class Saver:
                 if self._is_failing:
                     logger.warning("the state is being saved again")
                 self._is_failing = False
-
-    def _save(self) -> None:
-        follower, started, now = self._follower, thread_time(), time()
-        self._ledger.catch_up()
-        with follower.lock:
-            follower.has_changed = self._ledger.has_changed = False
-            logs = [log for log in follower.catalog.logs.values() if log.files or log.watermark]
-            positions = {log.path: position_of(log, now) for log in logs}
-            ids = {file.id for log in logs for file in log.files}
-        try:
-            self._file.save(self._dormant | positions, follower.catalog.patterns)
-            self._saved_ids = ids
-        finally:
-            cost, timings = thread_time() - started, follower.timings
-            self._due_at = follower.clock() + max(timings.save_interval, cost / timings.save_share)

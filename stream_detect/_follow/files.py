@@ -12,7 +12,7 @@ from enum import IntEnum
 from hashlib import blake2b
 from io import BufferedIOBase, FileIO
 from itertools import count
-from typing import ClassVar, NamedTuple, Self, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 from zlib import crc32
 
@@ -114,12 +114,6 @@ class LogFile:
         self.serial = next(_serials)
         self.all_open.add(raw)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def close(self) -> None:
         self.all_open.discard(self._raw)
         self._raw.close()
@@ -168,10 +162,6 @@ class LogFile:
         except OSError:
             # No data from here on, or a file system that cannot tell.
             return offset
-
-
-def open_raw(path: str) -> FileIO:
-    return FileIO(path, opener=_open_descriptor)
 
 
 if sys.platform == "win32":
@@ -269,7 +259,7 @@ class Archive(LogFile):
 
 def open_file(path: str) -> LogFile:
     """A file is an archive if its name or its first bytes say so."""
-    raw = open_raw(path)
+    raw = FileIO(path, opener=_open_descriptor)
     try:
         is_archive = is_compressed(path) or compression_of(read_raw(raw, 0, MAGIC_SIZE))
         return Archive(path, raw) if is_archive else LogFile(path, raw)
@@ -366,7 +356,6 @@ def is_prefix(part: LogFile, whole: LogFile) -> bool:
 
 #: The limit where the system sets none.
 _UNLIMITED = 1 << 19
-_MACOS_OPEN_MAX = 10_240
 
 
 def descriptor_budget() -> int:
@@ -381,18 +370,6 @@ def descriptor_budget() -> int:
 
     allowed = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     return _UNLIMITED if allowed == resource.RLIM_INFINITY else allowed // 2
-
-
-def raise_soft_limit() -> None:
-    """For a program that owns its process. The usual 1,024 is only there to suit `select`."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        # macOS says that it has no hard limit, and yet refuses more than OPEN_MAX.
-        wanted = _MACOS_OPEN_MAX if hard == resource.RLIM_INFINITY else hard
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 class Descriptors:

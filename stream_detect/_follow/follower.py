@@ -7,7 +7,8 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
+from itertools import islice
 from threading import Lock
 from time import thread_time, time
 from typing import TypeAlias
@@ -53,34 +54,31 @@ _MOST_LOGS_A_READ = 64
 class Follower:
     def __init__(
         self,
-        patterns: Selection,
+        selection: Selection,
         options: Options,
-        watch: Callable[[str], None],
-        unwatch: Callable[[str], None],
+        folders: Folders,
+        report: Callable[[Trouble], None],
         clock: Callable[[], float],
         timings: Timings,
         most_open: int,
     ) -> None:
         self.lock = Lock()
-        self.catalog = Catalog(patterns, options.rotations)
+        self.catalog = Catalog(selection, options.rotations)
         #: The log of `tail`, which is kept whether or not it is there.
         self.only: Log | None = None
         #: Whether the known files have changed. Whoever saves them clears it.
         self.has_changed = False
 
         self._options, self.clock, self.timings = options, clock, timings
-        self._folders, self._waits = Folders(watch, unwatch), Waits(timings.file_patience)
+        self._folders, self._waits = folders, Waits(timings.file_patience)
         self._descriptors = Descriptors(most_open)
         self._chunks = ChunkReader(
             self._descriptors, self._waits, timings, nuls_are_text=options.nuls_are_text
         )
         self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
-        self._failures: list[News] = []
-        #: The globs for which each log has folders watched, besides those of the patterns.
-        self._watched: dict[Log, list[Glob]] = {}
-        #: Logs to read, in turn. Those that have just had theirs queue up behind any newcomers.
-        self._ready: dict[Log, None] = {}
-        self._ready_again: dict[Log, None] = {}
+        self._report = report
+        #: Logs to read, in turn.
+        self.ready: dict[Log, None] = {}
         #: Logs to list, and to read, at the next tick.
         self._unsettled: dict[Log, None] = {}
         self._lingering: dict[Log, None] = {}
@@ -92,38 +90,46 @@ class Follower:
 
     # For the consumer
 
-    def start(self, on_new_log: Callable[[Log], None]) -> None:
-        """Find the logs that the catalog lacks, and list them all."""
+    def start(self, watermark_of: Callable[[str], int] | None) -> None:
+        """Find the logs that the catalog lacks, and list them all. A saved state has watermarks."""
         catalog, now = self.catalog, self.clock()
         known, self._watched_since = set(catalog.logs), int((time() - TICK) * 1e6)
         if self.only:
             # A lack of permission may pass.
             with suppress(PermissionError):
                 refuse_special(self.only.path)
-        paths = [path for each in catalog.patterns.globs for path in self._folders.add(each, now)]
+        for log in catalog.logs.values():
+            catalog.reindex(log)
+        paths = self._folders.assign(None, catalog.selection.globs, now)
         if not self.only:
             self._logs_at(paths)
         for path in catalog.logs.keys() - known:
-            on_new_log(catalog.logs[path])
+            if watermark_of:
+                catalog.logs[path].watermark = watermark_of(path)
+            else:
+                catalog.logs[path].begin_afresh(self._options.last_lines)
         self._reconcile(list(catalog.logs.values()), [])
         self._poll_at, self._watched_since = now + self.timings.poll_interval, 0
 
-    @property
-    def has_work(self) -> bool:
-        return bool(self._ready or self._ready_again or self._failures)
-
-    def is_ready(self, log: Log) -> bool:
-        return log in self._ready or log in self._ready_again
-
     def read(self) -> list[News]:
         """Some chunks, if there are any."""
-        news, self._failures = self._failures, []
-        self._ready.update(self._ready_again)
-        self._ready_again.clear()
-        for _ in range(min(len(self._ready), _MOST_LOGS_A_READ)):
-            self._read_log(next(iter(self._ready)), news)
-            size = sum(len(item.data) for item in news if type(item) is Chunk)
-            if size >= self.timings.read_size:
+        news: list[News] = []
+        for log in list(islice(self.ready, _MOST_LOGS_A_READ)):
+            del self.ready[log]
+            try:
+                next_turn = self._chunks.read(log, self.clock(), news)
+            except (Displaced, OSError):
+                self._unsettled[log] = None
+                continue
+            if next_turn is NextTurn.MORE and self._descriptors.is_overdrawn:
+                # An archive cannot be closed halfway, so it is finished before another is begun.
+                self.ready = {log: None, **self.ready}
+            elif next_turn is not NextTurn.WHEN_CHANGED:
+                (self.ready if next_turn is NextTurn.MORE else self._lingering)[log] = None
+            if (
+                sum(len(each.data) for each in news if type(each) is Chunk)
+                >= self.timings.read_size
+            ):
                 break
         return news
 
@@ -131,25 +137,6 @@ class Follower:
         self.inbox.close()
         for handle in [*self._unlisted, *_handles(self.catalog.logs.values())]:
             handle.close()
-        self._ready, self._ready_again, self._failures = {}, {}, []
-
-    def fail(self, error: Exception) -> None:
-        self._failures.append(Trouble(None, error))
-
-    def _read_log(self, log: Log, news: list[News]) -> None:
-        del self._ready[log]
-        try:
-            next_turn = self._chunks.read(log, self.clock(), news)
-        except (Displaced, OSError):
-            self._unsettled[log] = None
-            return
-        if next_turn is NextTurn.MORE and self._descriptors.is_overdrawn:
-            # An archive cannot be closed halfway, so it is finished before another is begun.
-            self._ready = {log: None, **self._ready}
-        elif next_turn is NextTurn.MORE:
-            self._ready_again[log] = None
-        elif next_turn is NextTurn.SOON:
-            self._lingering[log] = None
 
     # For the watcher
 
@@ -161,8 +148,9 @@ class Follower:
             logs += self._poll(now)
         if now >= self._tick_at:
             self._tick_at = now + TICK / 2
+            self._waits.forget_old(now)
             logs += self._unsettled
-            self._ready.update(self._lingering)
+            self.ready.update(self._lingering)
             self._lingering.clear()
         if logs or changes.opened:
             self._reconcile(logs, list(changes.opened.values()))
@@ -221,7 +209,7 @@ class Follower:
             self._chunks.check(live)
         except (Displaced, OSError):
             return False
-        self._ready[log] = None
+        self.ready[log] = None
         return True
 
     def _poll(self, now: float) -> list[Log]:
@@ -229,7 +217,6 @@ class Follower:
         timings, started = self.timings, thread_time()
         paths = [*self._folders.changes(now), *self._waits.failures]
         changed = [log for log in self.catalog.logs.values() if self._has_changed(log, now)]
-        self._waits.forget_old(now)
         interval = max(timings.poll_interval, (thread_time() - started) / timings.poll_share)
         self._poll_at = now + min(interval, timings.longest_poll_interval)
         return changed + self._logs_at(paths)
@@ -280,7 +267,7 @@ class Follower:
             plan = reconcile(listing, self.timings)
             for log, example in plan.examples.items():
                 log.example = example
-                self.catalog.reindex_places(log)
+                self.catalog.reindex(log)
             if plan.examples:
                 raise Displaced
             spare = [*_handles(survey.logs), *self._unlisted]
@@ -328,7 +315,7 @@ class Follower:
         for file in log.files:
             self._chunks.hold(file)
             self._chunks.release(file)
-        self._ready[log] = None
+        self.ready[log] = None
 
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
@@ -340,25 +327,17 @@ class Follower:
 
     def _forget(self, log: Log) -> None:
         self.catalog.remove(log)
-        for each in self._watched.pop(log, ()):
-            self._folders.discard(each)
-        for queue in self._ready, self._ready_again, self._lingering, self._unsettled:
+        self._folders.assign(log, [], self.clock())
+        for queue in self.ready, self._lingering, self._unsettled:
             queue.pop(log, None)
 
     def _follow_link(self, log: Log) -> None:
         """Watch the folders in which its rotations may appear, and where it leads if a link."""
         if os.path.islink(log.path) and (target := os.path.realpath(log.path)) != log.target:
             log.target = target
-            self.catalog.reindex_places(log)
-        globs = self.catalog.rotation_globs(log) + (
-            [Glob.literal(log.target)] if log.target else []
-        )
-        if globs != (old := self._watched.get(log, [])):
-            self._watched[log] = globs
-            for each in globs:
-                self._folders.add(each, self.clock())
-            for each in old:
-                self._folders.discard(each)
+            self.catalog.reindex(log)
+        targets = [Glob.literal(log.target)] if log.target else []
+        self._folders.assign(log, log.rotation_globs(log.rotations) + targets, self.clock())
 
     def _note_failures(self, survey: Survey, now: float) -> None:
         failures = self._waits.failures
@@ -371,7 +350,7 @@ class Follower:
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
                 # It is still retried, so nothing is lost for certain.
                 gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
-                self._failures.append(Trouble.causing(gap, log.name, error, None))
+                self._report(Trouble.causing(gap, log.name, error, None))
 
 
 def _handles(logs: Iterable[Log]) -> list[LogFile]:
@@ -518,7 +497,7 @@ def _admit(
         file.start_at(Checkpoint(entry.stat.size))
         with (
             suppress(OSError),
-            nullcontext(handle) if handle else open_file(entry.name) as opened,
+            nullcontext(handle) if handle else closing(open_file(entry.name)) as opened,
         ):
             file.start_at(Checkpoint(find_start(log, opened)))
     elif is_old and state is State.ROTATED:

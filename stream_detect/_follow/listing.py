@@ -93,7 +93,7 @@ class Survey:
         for key, entry in entries.items():
             for log in entry.logs():
                 self.logs.setdefault(log, {})[key] = None
-        absent = [glob for glob in self._catalog.patterns.globs if not os.path.isdir(glob.root)]
+        absent = [glob for glob in self._catalog.selection.globs if not os.path.isdir(glob.root)]
         return Listing(
             self._now,
             entries,

@@ -1,9 +1,7 @@
 """What the follower knows: logs, the files that have had their names, and the gaps among those."""
 
-import glob
 import math
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
@@ -12,7 +10,7 @@ from zlib import crc32
 
 from stream_detect._errors import GapError, GapKind
 from stream_detect._follow.files import BLOCK, HOLE, Fingerprint, Identity, LogFile, Stat
-from stream_detect._follow.paths import Example, Glob, Naming, Stamp, Style
+from stream_detect._follow.paths import Example, Glob, Naming, Stamp, Style, files_or_folder
 from stream_detect._follow.waits import HoleWait
 
 _REASONS: dict[GapKind, str] = {
@@ -294,6 +292,9 @@ class Log:
         self.occupant: Identity | None = None
         self.census = Census()
 
+    def begin_afresh(self, last_lines: int | None) -> None:
+        self.watermark, self.starts_at_end = FRESH, last_lines is not None
+
     @property
     def live(self) -> KnownFile | None:
         files = self.files
@@ -331,13 +332,10 @@ class Log:
         """The folders of the log and of its target."""
         return [*dict.fromkeys(map(os.path.dirname, [self.path, self.target or self.path]))]
 
-    def rotation_globs(self, pattern: str | None) -> Iterator[Glob]:
-        """What a value of `rotations=` names: files, or a folder of them."""
-        for home in self.homes() if pattern else ():
-            assert pattern
-            yield Glob.of(pattern, home)
-            if not glob.has_magic(pattern):
-                yield Glob.of(os.path.join(pattern, "*"), home)
+    def rotation_globs(self, pattern: str | None) -> list[Glob]:
+        if not pattern:
+            return []
+        return [glob for home in self.homes() for glob in files_or_folder(pattern, home)]
 
     def is_newly_matched(self, path: str) -> bool:
         """Whether `path` counts as a rotation only because `rotations=` has been changed."""

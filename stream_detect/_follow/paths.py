@@ -35,21 +35,20 @@ def _fits(name: str, part: str) -> bool:
     return fnmatch(name, part) and (part.startswith(".") or not name.startswith("."))
 
 
+def _remainders(names: Sequence[str], parts: Sequence[str]) -> Iterator[int]:
+    """How many parts of a pattern are left after these names, for each way to match them."""
+    if not names:
+        yield len(parts)
+    elif parts and parts[0] == "**":
+        yield from _remainders(names, parts[1:])
+        if _fits(names[0], "*"):
+            yield from _remainders(names[1:], parts)
+    elif parts and _fits(names[0], parts[0]):
+        yield from _remainders(names[1:], parts[1:])
+
+
 def _all_fit(names: Sequence[str], parts: Sequence[str]) -> bool:
-    if not parts or not names:
-        return not parts and not names
-    if parts[0] != "**":
-        return _fits(names[0], parts[0]) and _all_fit(names[1:], parts[1:])
-    return _all_fit(names, parts[1:]) or (_fits(names[0], "*") and _all_fit(names[1:], parts))
-
-
-def _may_go_on(names: Sequence[str], parts: Sequence[str]) -> bool:
-    """Whether a path that starts with these folders can match."""
-    if not parts or not names:
-        return bool(parts)
-    if parts[0] != "**":
-        return _fits(names[0], parts[0]) and _may_go_on(names[1:], parts[1:])
-    return _may_go_on(names, parts[1:]) or (_fits(names[0], "*") and _may_go_on(names[1:], parts))
+    return 0 in _remainders(names, parts)
 
 
 class Glob(NamedTuple):
@@ -84,7 +83,7 @@ class Glob(NamedTuple):
         if folder == self.root or names_below(folder, self.root):
             return True
         names = names_below(self.root, folder)
-        return bool(names) and _may_go_on(names, self.parts)
+        return bool(names) and any(_remainders(names, self.parts))
 
     def folders(self, start: str | None = None) -> Iterator[str]:
         """Those in which a match may appear, or a folder that leads to one.
@@ -114,6 +113,13 @@ class Glob(NamedTuple):
             for index, part in enumerate(self.parts[:-1])
         )
         return is_named and os.path.isdir(folder)
+
+
+@lru_cache(1024)
+def files_or_folder(pattern: str, base: str) -> tuple[Glob, ...]:
+    """What a value of `rotations=` names. Without a wildcard, it may be a folder."""
+    patterns = [pattern] if glob.has_magic(pattern) else [pattern, os.path.join(pattern, "*")]
+    return tuple(Glob.of(each, base) for each in patterns)
 
 
 def names_below(folder: str, path: str) -> list[str]:

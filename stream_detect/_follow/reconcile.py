@@ -441,7 +441,7 @@ class _Reconciler:
         if is_counting or is_covered or any(are_on_disk) or not self._has_just_rotated(log):
             return
         has_successors = self._has_strangers(log, ours) or self._has_strays(log)
-        if (has_successors or log.census.has_escape) and not self._has_foothold(log):
+        if (has_successors or (ours and log.census.has_escape)) and not self._has_foothold(log):
             self.plan.unseen[log].append(None)
             self.plan.unwatched |= self.plan.missing & {log.live}
 

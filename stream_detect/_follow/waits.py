@@ -141,7 +141,7 @@ class Waits:
 def _current(waits: dict[Identity, _Pending], stat: Stat, now: float) -> _Pending | None:
     """None if there is no wait, or it was that of an earlier file with the same inode."""
     wait = waits.pop(stat.identity, None)
-    if not wait or stat.size < wait.stat.size or now > wait.asked_at + _MEMORY:
+    if not wait or stat.size < wait.stat.size:
         return None
     waits[stat.identity], wait.asked_at = wait, now
     return wait

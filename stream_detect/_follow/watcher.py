@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from threading import Event, Lock, RLock, Thread
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from stream_detect._follow.changes import Notice
 from stream_detect._follow.waits import TICK, logger
@@ -22,21 +22,6 @@ from stream_detect._follow.waits import TICK, logger
 #: Milliseconds that we wait for a notice.
 _TIMEOUT = 100
 THREAD_NAME = "stream_detect watcher"
-
-
-class Notifications(Protocol):
-    def add(self, folder: str) -> None:
-        """Watch it, or whatever has its name now. Raises OSError."""
-
-    def remove(self, folder: str) -> None: ...
-
-    def wait(self) -> None:
-        """Until there are notices, or for a moment. It may leave the waiting to `read`."""
-
-    def read(self) -> list[tuple[Notice, str]]:
-        """Some notices with their paths. Raises OSError."""
-
-    def close(self) -> None: ...
 
 
 class Inotify:
@@ -185,6 +170,8 @@ def _is_not_ours(record: logging.LogRecord) -> bool:
     return record.threadName != THREAD_NAME
 
 
+#: A source's `add` and `read` raise OSError. It may leave the waiting of `wait` to `read`.
+Notifications: TypeAlias = Inotify | Watchfiles
 open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "linux" else Watchfiles
 
 
