@@ -160,20 +160,12 @@ def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
     return True
 
 
-def by_time(entries: list[Entry]) -> list[Entry]:
-    """Oldest first. Where the file system's clock cannot tell them apart, names do."""
-    stamps = {entry: stamp for entry in entries for stamp in entry.rotation_of.values()}
-    counted = [(s.counter, e.stat.modified) for e, s in stamps.items() if s.counter is not None]
-    times = [modified for _, modified in sorted(counted)]
-    counts_up = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) > 0
-
-    def age(entry: Entry) -> tuple[object, ...]:
-        # Of files that were open under the log's name, those that are deleted are the oldest.
-        stamp = stamps.get(entry)
-        name = stamp.place(counts_up=counts_up or bool(stamp.date)) if stamp else ()
-        return entry.stat.modified, bool(entry.paths), not stamp, name, entry.name
-
-    return sorted(entries, key=age)
+def age(entry: Entry) -> tuple[object, ...]:
+    """Lower for an older file. Where the file system's clock cannot tell, names do."""
+    stamp = next(iter(entry.rotation_of.values()), None)
+    name = stamp.place(counts_up=bool(stamp.date)) if stamp else ()
+    # Of files that were open under the log's name, those that are deleted are the oldest.
+    return entry.stat.modified, bool(entry.paths), not stamp, name, entry.name
 
 
 def counting_direction(earlier: list[Stamp], later: list[Stamp], empty: list[Stamp]) -> set[bool]:

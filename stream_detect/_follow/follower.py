@@ -289,7 +289,6 @@ class Follower:
         for log in survey.logs.keys() - logs:
             self._follow_link(log)
         for log in sorted(survey.logs, key=_age):
-            log.declined |= comparison.being_made
             is_waiting = log in waiting_logs or bool(comparison.vanished)
             is_there = log.files or log.occupant or log in listing.incomplete
             if is_there or is_waiting or self._is_kept(log):

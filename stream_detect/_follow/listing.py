@@ -249,9 +249,7 @@ class Comparison:
         self._survey, self._descriptors, self._waits = survey, descriptors, waits
         #: The descriptors that it has opened.
         self.opened: list[LogFile] = []
-        #: Archives that lie beside their originals, and files that have moved since the survey.
-        #: Neither are entries in the end.
-        self.being_made: set[Identity] = set()
+        #: The files that have moved since the survey, and so are no entries in the end.
         self.vanished: set[Identity] = set()
         self._known = [file for log in listing.candidates for file in log.files]
         self._entries = dict(listing.entries)
@@ -267,7 +265,6 @@ class Comparison:
             if entry.matches:
                 continue
             if self._is_being_made(entry):
-                self.being_made.add(key)
                 del self._entries[key]
             else:
                 self._inspect(key)

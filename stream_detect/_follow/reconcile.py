@@ -21,7 +21,7 @@ from stream_detect._follow.evidence import (
     Entry,
     Listing,
     Lookalike,
-    by_time,
+    age,
     counting_direction,
     in_order,
     rank,
@@ -102,7 +102,7 @@ class _Reconciler:
             for file in log.files
             if file.state is not State.GAP
         }
-        self._entries = by_time(list(listing.entries.values()))
+        self._entries = sorted(listing.entries.values(), key=age)
         self._age = {entry: index for index, entry in enumerate(self._entries)}
         self._entry_of: dict[KnownFile, Entry] = {}
         self._file_of: dict[Entry, KnownFile] = {}

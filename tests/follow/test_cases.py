@@ -625,3 +625,31 @@ def test_a_rotation_that_was_read_as_a_log_is_known_in_its_archive(start):
     write("app.log", "new")
     compress(Path("app.1.log").rename("app.2.log"))
     expect(shipper, "new")
+
+
+def test_no_rotation_is_unread_while_the_log_has_not_rotated(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    write(f"{log}.1", "a second process writes here")
+    expect(shipper)
+
+
+def test_a_log_that_held_only_its_banner_is_copytruncated_during_a_stop(start, log):
+    write(log, "banner", age=9)
+    expect(shipper := start(), "banner")
+    shipper.stop()
+    write(log, "in the copy")
+    shutil.copy(log, f"{log}.1")
+    log.write_bytes(b"banner\nnew\n")
+    shipper.start()
+    assert {"in the copy", "new"} <= set(shipper.catch_up())
+
+
+def test_a_neighbour_that_was_passed_over_is_no_rotation_when_the_log_is_deleted(start, log):
+    write(log, "first")
+    expect(shipper := start("app.log"), "first")
+    write("app.2.log", "not ours")
+    expect(shipper)
+    log.unlink()
+    write(log, "new")
+    expect(shipper, "new")

@@ -195,3 +195,33 @@ def test_a_log_that_rotates_during_each_of_several_listings_keeps_its_order(tmp_
             shipper.catch_up()
         expected = [f"file {number}" for number in range(next(numbers))]
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), period
+
+
+def test_a_rotator_begins_to_shift_the_files_while_a_restart_lists_them(tmp_path):
+    def shift(*numbers):
+        for number in numbers:
+            os.rename(f"{log}.{number}", f"{log}.{number + 1}")
+
+    def strike_at_the_moment():
+        if next(calls) == moment:
+            shift(4, 3)
+
+    for moment in itertools.count():
+        os.mkdir(folder := tmp_path / str(moment))
+        log, calls = folder / "app.log", itertools.count()
+        write(log, "file 0", age=9)
+        with Shipper(folder, "app.log") as shipper:
+            shipper.start()
+            shipper.catch_up(1)
+            shipper.stop()
+            for number in range(1, 5):
+                rotate(log)
+                write(log, f"file {number}", age=9 - number)
+            with meddling(strike_at_the_moment):
+                shipper.start()
+            if next(calls) <= moment:
+                break
+            shipper.catch_up(3)
+        expected = [f"file {number}" for number in range(5)]
+        assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
+    assert moment, "the change never struck"
