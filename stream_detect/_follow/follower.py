@@ -262,7 +262,7 @@ class Follower:
         comparison = Comparison(listing, survey, self._descriptors, self._waits)
         try:
             listing = comparison.run()
-            if may_retry and (comparison.vanished or survey.has_moved_on(listing)):
+            if may_retry and comparison.vanished:
                 raise Displaced
             plan = reconcile(listing, self.timings)
             for log, example in plan.examples.items():

@@ -197,31 +197,31 @@ def test_a_log_that_rotates_during_each_of_several_listings_keeps_its_order(tmp_
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), period
 
 
-def test_a_rotator_begins_to_shift_the_files_while_a_restart_lists_them(tmp_path):
-    def shift(*numbers):
-        for number in numbers:
-            os.rename(f"{log}.{number}", f"{log}.{number + 1}")
+@pytest.mark.parametrize("behind", [2, 3])
+def test_the_files_are_shifted_while_a_poll_that_is_behind_lists_them(tmp_path, behind):
+    def next_file():
+        rotate(log)
+        write(log, f"file {next(numbers)}")
 
     def strike_at_the_moment():
         if next(calls) == moment:
-            shift(4, 3)
+            next_file()
 
     for moment in itertools.count():
         os.mkdir(folder := tmp_path / str(moment))
-        log, calls = folder / "app.log", itertools.count()
-        write(log, "file 0", age=9)
-        with Shipper(folder, "app.log") as shipper:
+        log, numbers, calls = folder / "app.log", itertools.count(), itertools.count()
+        with Shipper(folder, "app.log", is_notified=False) as shipper:
             shipper.start()
-            shipper.catch_up(1)
-            shipper.stop()
-            for number in range(1, 5):
-                rotate(log)
-                write(log, f"file {number}", age=9 - number)
+            for _ in range(4):
+                next_file()
+                shipper.catch_up(1)
+            for _ in range(behind):
+                next_file()
             with meddling(strike_at_the_moment):
-                shipper.start()
+                shipper.watch(1)
             if next(calls) <= moment:
                 break
             shipper.catch_up(3)
-        expected = [f"file {number}" for number in range(5)]
+        expected = [f"file {number}" for number in range(next(numbers))]
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
     assert moment, "the change never struck"
