@@ -17,7 +17,7 @@ from typing import NamedTuple
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.files import Descriptors, Identity, LogFile, look_up, open_file
 from stream_detect._follow.logs import KnownFile, Log
-from stream_detect._follow.paths import Glob, is_compressed, list_folder, names_below
+from stream_detect._follow.paths import Certainty, Glob, is_compressed, list_folder, names_below
 
 #: Seconds. A folder's time may be this coarse, so it can change again without showing it.
 _CLOCK_STEP = 2.0
@@ -141,7 +141,7 @@ class Inbox:
         self._capturing: dict[KnownFile, None] = {}
         #: The live file of the log whose rotator was last seen at work, and until when that counts.
         self._guarded: KnownFile | None = None
-        self._guard_ends_at = 0.0
+        self._guarded_path, self._guard_ends_at = "", 0.0
 
     def announce(self, notices: list[tuple[Notice, str]]) -> bool:
         """Returns whether there is anything to take."""
@@ -150,6 +150,9 @@ class Inbox:
             changes = self._changes
             # A path is looked at once for each kind of notice, or we could never catch up.
             for (notice, path), count in () if self._is_closed else Counter(notices).items():
+                if self._guarded:
+                    # A flood of renames takes longer to go through than the copy that follows it.
+                    self._capture(self._guarded)
                 if notice is Notice.OVERFLOW:
                     changes.has_overflowed = True
                 elif not self._catalog.is_concerned(path):
@@ -163,10 +166,13 @@ class Inbox:
 
     def guard(self) -> bool:
         """Capture the new bytes of a log that may be truncated next. False if there is none."""
-        file = self._guarded
-        if file and not (monotonic() < self._guard_ends_at and self._capture(file)):
-            self._guarded = None
-        return self._guarded is not None
+        if (file := self._guarded) and self._capture(file) and monotonic() < self._guard_ends_at:
+            # Once it has lost its name, the rotator is one that renames.
+            stat = look_up(self._guarded_path)
+            if stat and stat.identity == file.stat.identity:
+                return True
+        self._guarded = None
+        return False
 
     def take(self) -> Changes:
         with self._lock:
@@ -207,7 +213,8 @@ class Inbox:
             self._note_creation(path, count)
         elif notice is Notice.RENAMED_AWAY:
             changes.renamed_newcomer = "" if is_log else path
-            self._expect_truncation(() if is_log else catalog.with_file(path))
+            for log in () if is_log else catalog.with_file(path):
+                self._expect_truncation(log)
         elif notice is Notice.APPEARED:
             self._open(path, unless_known=not is_log)
             if catalog.wants(path):
@@ -221,7 +228,6 @@ class Inbox:
         changes = self._changes
         opened_before, handle = len(changes.opened), self._open(path)
         if self._is_logs_name(path):
-            self._guarded = None
             # A socket, or a link that leads nowhere yet, is no file to be missed.
             if handle or os.path.isfile(path) or not os.path.lexists(path):
                 changes.created[path] += count
@@ -229,14 +235,15 @@ class Inbox:
                 handle.was_created = True
         elif not is_compressed(path):
             # It may be copytruncate's copy.
-            self._expect_truncation(logs := self._catalog.rotation_of(path))
-            for log in logs:
+            for log, stamp in self._catalog.rotation_of(path).items():
+                if stamp.certainty is not Certainty.DOUBTFUL:
+                    self._expect_truncation(log)
                 changes.created[log.path] += 0
                 if len(changes.opened) < opened_before + count:
                     changes.escaped.add(log.path)
 
-    def _expect_truncation(self, logs: Iterable[Log]) -> None:
-        self._guarded = next((log.live for log in logs), None)
+    def _expect_truncation(self, log: Log) -> None:
+        self._guarded, self._guarded_path = log.live, log.path
         self._guard_ends_at = monotonic() + _LONGEST_COPY
 
     def _is_logs_name(self, path: str) -> bool:

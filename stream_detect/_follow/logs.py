@@ -2,7 +2,6 @@
 
 import math
 import os
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
@@ -194,22 +193,26 @@ class KnownFile:
         return True
 
     def capture(self) -> bool:
-        """Keep its newest bytes, if the consumer keeps up. False if it has been truncated.
+        """Keep its newest bytes. False if it has been truncated, or the consumer is far behind.
 
         Copytruncate leaves the lines that are written just after the copy in neither file, and the
         consumer's turn comes too late for them. So this does not take the follower's lock.
         """
         handle, (_, _, end, tail_size, tail) = self.handle, self.fingerprint
         start = min(self.offset, end - tail_size)
-        # Another thread may close it meanwhile.
-        with suppress(OSError, ValueError):
-            if handle and tail_size and end - start < BLOCK:
+        if not (handle and tail_size) or end - start >= BLOCK:
+            return False
+        try:
+            # Making room for a whole block takes longer than reading a few lines.
+            if len(data := handle.read_at(start, BLOCK // 8)) == BLOCK // 8:
                 data = handle.read_at(start, BLOCK)
-                # Read with the fingerprint's bytes, the others cannot be from after a truncation.
-                if crc32(data[end - tail_size - start : end - start]) != tail:
-                    return False
-                self.captured = start, data
-        return True
+        except (OSError, ValueError):
+            # Another thread has closed it.
+            return False
+        # Read with the fingerprint's bytes, the others cannot be from after a truncation.
+        if is_whole := crc32(data[end - tail_size - start : end - start]) == tail:
+            self.captured = start, data
+        return is_whole
 
     def captured_rest(self) -> bytes:
         """What has been captured beyond its offset."""

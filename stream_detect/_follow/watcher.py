@@ -19,8 +19,7 @@ from typing import Protocol, TypeAlias
 from stream_detect._follow.changes import Notice
 from stream_detect._follow.waits import TICK, logger
 
-#: Milliseconds that we wait for a notice.
-_TIMEOUT = 100
+_READ_SIZE = 64 * 1024
 THREAD_NAME = "stream_detect watcher"
 
 
@@ -28,7 +27,7 @@ class Inotify:
     """It wakes us at once, keeps its notices in order and takes one folder at a time."""
 
     def __init__(self) -> None:
-        from inotify_simple import INotify, flags  # type: ignore[import-untyped]
+        from inotify_simple import INotify, flags, parse_events  # type: ignore[import-untyped]
 
         self._notices = {
             flags.CREATE: Notice.CREATED,
@@ -42,7 +41,7 @@ class Inotify:
         }
         self._mask = flags.CREATE | flags.MODIFY | flags.MOVED_TO | flags.MOVED_FROM
         self._mask |= flags.DELETE | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR
-        self._inotify = INotify()
+        self._inotify, self._parse, self._unparsed = INotify(), parse_events, b""
         if sys.platform != "win32":
             self._poll = select.poll()
             self._poll.register(self._inotify, select.POLLIN)
@@ -70,12 +69,14 @@ class Inotify:
                 with suppress(OSError):
                     self._inotify.rm_watch(watch)
 
-    def wait(self) -> None:
-        if sys.platform != "win32":
-            self._poll.poll(_TIMEOUT)
+    def wait(self, seconds: float) -> None:
+        """Until there are more notices. It only collects them, which takes next to no time."""
+        if sys.platform != "win32" and self._poll.poll(seconds * 1000):
+            self._unparsed += os.read(self._inotify.fileno(), _READ_SIZE)
 
     def read(self) -> list[tuple[Notice, str]]:
-        raw_notices = self._inotify.read(0)
+        raw_notices = self._parse(self._unparsed) if self._unparsed else self._inotify.read(0)
+        self._unparsed = b""
         notices: list[tuple[Notice, str]] = []
         with self._lock:
             for watch, mask, _, name in raw_notices:
@@ -107,8 +108,8 @@ class Watchfiles:
     def remove(self, folder: str) -> None:
         self._folders, self._is_stale = self._folders - {folder}, True
 
-    def wait(self) -> None:
-        pass
+    def wait(self, seconds: float) -> None:
+        """It is `read` that waits."""
 
     def read(self) -> list[tuple[Notice, str]]:
         if self._is_stale or not self._batches:
@@ -147,7 +148,7 @@ class Watchfiles:
             watch_filter=None,
             debounce=18,
             step=9,
-            rust_timeout=_TIMEOUT,
+            rust_timeout=int(TICK * 1000),
             yield_on_timeout=True,
             recursive=False,
             force_polling=False,
@@ -170,7 +171,7 @@ def _is_not_ours(record: logging.LogRecord) -> bool:
     return record.threadName != THREAD_NAME
 
 
-#: A source's `add` and `read` raise OSError. It may leave the waiting of `wait` to `read`.
+#: A source's `add` and `read` raise OSError.
 Notifications: TypeAlias = Inotify | Watchfiles
 open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "linux" else Watchfiles
 
@@ -179,8 +180,8 @@ open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "li
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
 #: So many rounds of notifications need no rest. A truncation follows its copy within one.
 _BURST = 1000
-#: Seconds that a listing waits for a truncation, so as not to compete with the other thread then.
-_ROTATOR_HEAD_START = 0.02
+#: Seconds for which all else waits while a log is guarded against a truncation.
+_GUARD_TURN = 0.02
 #: Seconds for which we only poll, after notifications have failed.
 _RETRY = 5.0
 
@@ -220,10 +221,8 @@ class SharedWatcher:
         #: The feeds that have been told of something since their last update.
         self._notified: set[Subscriber] = set()
         self._news = Event()
-        #: The feed that expects a truncation, and whether there is none.
-        self._guarded: Subscriber | None = None
-        self._calm = Event()
-        self._calm.set()
+        #: Held while a log is guarded, so that the other thread begins no work then.
+        self._guarding = Lock()
 
     def add(self, feed: Subscriber) -> None:
         with self._lock:
@@ -293,45 +292,55 @@ class SharedWatcher:
             logger.warning("notifications have failed, so changes are found by polling: %s", error)
 
     def _notify(self, source: Notifications, stop: Event) -> None:
-        rested_at = 0.0
+        rested_at, guarded = 0.0, None
         with closing(source):
             while not stop.is_set():
-                source.wait()
-                # Before anything else, as finding out what has happened takes five times as long.
-                if self._guarded and not self._guarded.guard():
-                    self._guarded = None
-                    self._calm.set()
                 try:
+                    if guarded:
+                        self._guard(guarded, source)
+                    else:
+                        source.wait(TICK)
                     notices = source.read()
                 except OSError as error:
                     self._warn(error)
                     stop.wait(_RETRY)
                     continue
-                if notices:
-                    self._dispatch(notices)
-                    now = time.monotonic()
-                    rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
-                    if rested_at > now:
-                        time.sleep(rested_at - now)
+                feeds = [*self._dispatch(notices), *filter(None, [guarded])]
+                # Other sources are too slow for it to be of use.
+                guards = (feed for feed in feeds if isinstance(source, Inotify) and feed.guard())
+                was_guarded, guarded = guarded, next(guards, None)
+                if was_guarded or (feeds and not guarded):
+                    self._news.set()
+                now = time.monotonic()
+                rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
+                if rested_at > now and not guarded:
+                    time.sleep(rested_at - now)
 
-    def _dispatch(self, notices: list[tuple[Notice, str]]) -> None:
+    def _guard(self, feed: Subscriber, source: Notifications) -> None:
+        """Capture at every notice, and leave its meaning for later, as that takes far longer."""
+        ends_at = time.monotonic() + _GUARD_TURN
+        with self._guarding:
+            while (seconds := ends_at - time.monotonic()) > 0:
+                source.wait(seconds)
+                if not feed.guard():
+                    return
+
+    def _dispatch(self, notices: list[tuple[Notice, str]]) -> list[Subscriber]:
+        """Returns the feeds that need an update."""
         news, interest = defaultdict(list), self._interest
         for notice, path in notices:
             for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
                 news[feed].append((notice, path))
-        for feed, its_notices in news.items():
-            if feed.announce(its_notices):
-                self._notified.add(feed)
-                if self._guarded in (None, feed):
-                    self._guarded = feed if feed.guard() else None
-                    self._calm.clear() if self._guarded else self._calm.set()
-                self._news.set()
+        feeds = [feed for feed, its_notices in news.items() if feed.announce(its_notices)]
+        self._notified.update(feeds)
+        return feeds
 
     def _update(self, stop: Event) -> None:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))
-            self._calm.wait(_ROTATOR_HEAD_START)
+            if self._guarding.acquire(timeout=_GUARD_TURN):
+                self._guarding.release()
             self._news.clear()
             with self._lock:
                 if not self._feeds:
