@@ -8,12 +8,11 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
-from json.encoder import encode_basestring_ascii as quoted
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._cli.signals import exiting_on_signals
+from stream_detect._cli.tail_json import as_json
 from stream_detect._errors import PositionError
 from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
@@ -180,7 +179,7 @@ class _Printer:
 
     def show(self, lines: Lines) -> None:
         if self._as_json:
-            text = _as_json(lines)
+            text = as_json(lines.batch, lines.path, lines.file.id)
         else:
             prefix = f"{shown_name(lines.path)}: " if self._with_names else ""
             text = prefix + f"\n{prefix}".join(lines.batch.lines) + "\n"
@@ -211,25 +210,3 @@ class _Printer:
         is_news = not (replacements or path in self._doubted)
         if is_news and self._reporter.doubt(path, lines.result):
             self._doubted.add(path)
-
-
-_FIRST_FIELD = '{"text": '
-
-
-def _as_json(lines: Lines) -> str:
-    """What `json.dumps` gives for each `Line`, put together a column at a time for speed."""
-    batch, row = lines.batch, ["", ', "offset": ', "", ', "end": ', "", ""]
-    bounds, step = list(map(repr, batch.bounds())), len(row)
-    parts = row * len(batch.lines)
-    parts[0::step] = map(quoted, batch.lines)
-    parts[2::step], parts[4::step] = bounds[:-1], bounds[1:]
-    parts[5::step] = batch.labels(partial(_up_to_next_text, lines.path, lines.file.id))
-    parts[0], parts[-1] = _FIRST_FIELD + parts[0], parts[-1].removesuffix(_FIRST_FIELD)
-    return "".join(parts)
-
-
-@lru_cache(256)
-def _up_to_next_text(path: str, file_id: str, encoding: str | None, confidence: float) -> str:
-    origin = {"path": name_as_text(path), "file_id": file_id}
-    fields = json.dumps({"encoding": encoding, "confidence": confidence, **origin})
-    return f", {fields[1:]}\n{_FIRST_FIELD}"

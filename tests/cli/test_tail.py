@@ -54,6 +54,17 @@ def test_tail_takes_globs_and_gives_events_as_json():
     }
 
 
+def test_each_line_is_what_json_dumps_would_give():
+    characters = [chr(code) for code in range(1, 128) if chr(code) not in "\r\n"]
+    texts = [f"a {each} b" for each in (*characters, "é", "ж", "\U0001f600")] + [""]
+    Path("app.log").write_bytes("".join(f"{text}\n" for text in texts).encode())
+    rows, offset = output_of(len(texts), "--json", "--encoding", "utf-8", "app.log"), 0
+    for text, row in zip(texts, rows, strict=True):
+        end, record = offset + len(text.encode()) + 1, json.loads(row)
+        assert row == json.dumps(record | {"text": text, "offset": offset, "end": end})
+        offset = end
+
+
 def test_tail_starts_with_the_last_lines_and_goes_on_from_its_state():
     log = Path("app[1].log")
     log.write_bytes("".join(f"{number} {JAPANESE}" for number in range(2000)).encode("utf-16"))
