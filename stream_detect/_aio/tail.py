@@ -128,7 +128,8 @@ class TailStream(_LogStream[str], BatchedLines):
                 position = storage.position_of(self._log, time(), lines.file)
                 self._dumped = storage.dump(position), position.index_of(lines.file)
             undelivered = len(self._ready) + self._undelivered_at_close
-            return storage.moved_to(*self._dumped, lines.batch.bounds()[-1 - undelivered])
+            stored, index = self._dumped
+            return storage.moved_to(stored, index, lines.batch.bounds()[-1 - undelivered])
         if not (self._feed.is_started or self._is_resumed):
             return None
         return storage.dump(storage.position_of(self._log, time()))

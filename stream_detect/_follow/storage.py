@@ -65,6 +65,8 @@ def position_of(log: Log, now: float, reading: KnownFile | None = None) -> Posit
                 may_be_longer=file.state is State.LIVE or file is in_use or not is_read,
                 quiet=file.was_quiet or (is_read and file.stat.modified <= (now - _QUIET) * 1e6),
             )
+            if file is reading:
+                stored.update(skipping=False, quiet=False, may_be_longer=True)
             files.append(stored)
     styles = [list(style.words) for style in log.styles]
     return Position(files, finished, log.rotations_before, log.watermark, styles, log.counts_up)
@@ -92,12 +94,11 @@ def _stored_file(file: KnownFile) -> Stored:
 
 
 def moved_to(stored: Stored, index: int, offset: int) -> Stored:
-    """A dumped position with one of its files at the start of another line. It is quick."""
+    """A dumped position with the file that is being read at another line. It is quick."""
     stored = stored.copy()
     files = stored["files"] = stored["files"].copy()
     file = files[index] = files[index].copy()
-    file["offset"], file["may_be_longer"] = offset, True
-    file["skipping"] = file["quiet"] = False
+    file["offset"] = offset
     return stored
 
 
