@@ -224,7 +224,7 @@ class Decoders:
                 lines = self._files[file]
                 lines.log, lines.path = log, self._follower.catalog.name_of(log, file)
                 yield from self._noting(lines, lines.receive(data, now))
-            case Ended(_, file, offset):
+            case Ended(file, offset):
                 lines = self._files.pop(file)
                 yield from lines.end(now)
                 yield Progress(file, Checkpoint(offset))

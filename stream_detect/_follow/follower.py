@@ -11,7 +11,6 @@ from contextlib import closing, nullcontext, suppress
 from itertools import islice
 from threading import Lock
 from time import thread_time, time
-from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
 from stream_detect._follow.changes import Changes, Folders, Inbox, Notice
@@ -126,16 +125,14 @@ class Follower:
                 self.ready = {log: None, **self.ready}
             elif next_turn is not NextTurn.WHEN_CHANGED:
                 (self.ready if next_turn is NextTurn.MORE else self._lingering)[log] = None
-            if (
-                sum(len(each.data) for each in news if type(each) is Chunk)
-                >= self.timings.read_size
-            ):
+            size = sum(len(each.data) for each in news if type(each) is Chunk)
+            if size >= self.timings.read_size:
                 break
         return news
 
     def close(self) -> None:
         self.inbox.close()
-        for handle in [*self._unlisted, *_handles(self.catalog.logs.values())]:
+        for handle in self._handles(self.catalog.logs.values()):
             handle.close()
 
     # For the watcher
@@ -256,10 +253,11 @@ class Follower:
         return not (is_overdue or is_first or len(self._unlisted) > _MOST_UNLISTED)
 
     def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
-        survey, spare = Survey(self.catalog, self.clock()), list[LogFile]()
+        survey = Survey(self.catalog, self.clock())
         survey.run(logs, list(self._unlisted), self._take_deleted)
         listing = survey.freeze(self._options.too_old(), self._watched_since)
         comparison = Comparison(listing, survey, self._descriptors, self._waits)
+        held_before = self._handles(survey.logs)
         try:
             listing = comparison.run()
             if may_retry and comparison.vanished:
@@ -270,12 +268,11 @@ class Follower:
                 self.catalog.reindex(log)
             if plan.examples:
                 raise Displaced
-            spare = [*_handles(survey.logs), *self._unlisted]
-            apply(plan, listing, survey.handles, self._options.find_start)
+            apply(plan, listing, survey.handles, self._options)
             waiting = (survey.handles.get(each.stat.identity) for each in plan.waiting)
             self._unlisted = list(filter(None, waiting))
         finally:
-            for handle in {*spare, *comparison.opened} - {*_handles(survey.logs), *self._unlisted}:
+            for handle in {*held_before, *survey.handles.values()} - self._handles(survey.logs):
                 handle.close()
         self._note_failures(survey, listing.now)
         for entry in set(listing.entries.values()).difference(plan.waiting):
@@ -296,6 +293,13 @@ class Follower:
             else:
                 self._forget(log)
         self.has_changed = True
+
+    def _handles(self, logs: Iterable[Log]) -> set[LogFile]:
+        """Those of their files, and all that wait for a listing."""
+        return {
+            *self._unlisted,
+            *(file.handle for log in logs for file in log.files if file.handle),
+        }
 
     def _take_deleted(self) -> list[LogFile]:
         deleted = self.inbox.take_deleted()
@@ -352,10 +356,6 @@ class Follower:
                 self._report(Trouble.causing(gap, log.name, error, None))
 
 
-def _handles(logs: Iterable[Log]) -> list[LogFile]:
-    return [file.handle for log in logs for file in log.files if file.handle]
-
-
 def _written_file(log: Log, path: str, arrival: Notice | None) -> KnownFile | None:
     """The known file that had this name when it was written to."""
     if arrival is Notice.CREATED:
@@ -381,12 +381,8 @@ def _is_out_of_date(file: KnownFile) -> bool:
     return look_up(file.stat.path) != file.stat
 
 
-#: Finds where to start in a log's live file, if what it holds is not all wanted.
-FindStart: TypeAlias = Callable[[Log, LogFile], int]
-
-
 def apply(
-    plan: Reconciliation, listing: Listing, handles: dict[Identity, LogFile], find_start: FindStart
+    plan: Reconciliation, listing: Listing, handles: dict[Identity, LogFile], options: Options
 ) -> None:
     """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
     now, newcomers = listing.now, defaultdict(list)
@@ -400,7 +396,7 @@ def apply(
             # Nothing can have come before what has the live file's own descriptor.
             if arrival.entry.sighting != HEIR:
                 files, unseen = files + unseen, []
-            files += _admit(arrival, handles.get(arrival.entry.stat.identity), log, now, find_start)
+            files += _admit(arrival, handles.get(arrival.entry.stat.identity), log, now, options)
         log.files = _with_live_file_last(files + unseen, now)
 
         log.has_rotated |= log in plan.rotated and log.watermark != FRESH
@@ -427,7 +423,7 @@ def _remaining(log: Log, plan: Reconciliation, listing: Listing) -> list[KnownFi
     for file in log.files:
         if file in plan.doubts:
             file.missing_since = None
-            files += [file] * plan.doubts[file]
+            files += [file] if plan.doubts[file] else []
         elif file not in plan.moves:
             files += _without_entry(file, plan, listing)
         elif plan.moves[file][1].log is log:
@@ -480,11 +476,11 @@ def _without_entry(file: KnownFile, plan: Reconciliation, listing: Listing) -> l
         file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
     gap = plan.given_up.get(file)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
-    return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
+    return ([] if is_forgotten else [file]) + ([KnownFile.for_gap(gap)] if gap else [])
 
 
 def _admit(
-    arrival: Arrival, handle: LogFile | None, log: Log, now: float, find_start: FindStart
+    arrival: Arrival, handle: LogFile | None, log: Log, now: float, options: Options
 ) -> list[KnownFile]:
     entry, state, is_old, gap = arrival
     file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
@@ -498,7 +494,7 @@ def _admit(
             suppress(OSError),
             nullcontext(handle) if handle else closing(open_file(entry.name)) as opened,
         ):
-            file.start_at(Checkpoint(find_start(log, opened)))
+            file.start_at(Checkpoint(options.find_start(log, opened)))
     elif is_old and state is State.ROTATED:
         file.start_at(Checkpoint(entry.stat.size))
         file.handle = None

@@ -89,7 +89,13 @@ class Survey:
 
     def freeze(self, too_old: int, watched_since: int) -> Listing:
         """No entry has been read yet."""
-        entries = {key: self._entry(inode) for key, inode in self._inodes.items()}
+        by_version = defaultdict(list)
+        for file in (file for log in self.logs for file in log.files if not file.is_suspect):
+            by_version[file.stat.version].append(file)
+        entries = {
+            key: self._entry(inode, by_version[inode.stat.version])
+            for key, inode in self._inodes.items()
+        }
         for key, entry in entries.items():
             for log in entry.logs():
                 self.logs.setdefault(log, {})[key] = None
@@ -200,10 +206,15 @@ class Survey:
         paths = inode.paths or [inode.name]
         return paths[0] if len(paths) == 1 else max(paths, key=preference)
 
-    def _entry(self, inode: _Inode) -> Entry:
-        catalog, name, known = self._catalog, self._best_name(inode), inode.known
+    def _entry(self, inode: _Inode, unchanged: list[KnownFile]) -> Entry:
+        catalog, name = self._catalog, self._best_name(inode)
         first_log, sighting = inode.origin or (None, None)
         handle, is_wanted = self.handles.get(inode.stat.identity), catalog.wants(name)
+        is_archive = is_compressed(name) or bool(handle and handle.is_archive)
+        # A new file can have an old one's inode, size and time, if the clock is coarse.
+        matches = dict.fromkeys(unchanged if is_archive or not first_log else (), Match.UNCHANGED)
+        matches = {inode.known: Match.OPEN} if inode.known else matches
+        known = next(reversed(matches), None)
         return Entry(
             stat=inode.stat._replace(path=name if inode.paths else ""),
             name=name,
@@ -215,8 +226,8 @@ class Survey:
             first_log=first_log,
             sighting=sighting,
             was_created=inode.was_created,
-            is_archive=is_compressed(name) or bool(handle and handle.is_archive),
-            matches=MappingProxyType({known: Match.OPEN} if known else {}),
+            is_archive=is_archive,
+            matches=MappingProxyType(matches),
             head=known.head if known else b"",
             fingerprint=known.fingerprint if known else Fingerprint(),
         )
@@ -229,11 +240,8 @@ class Comparison:
         self, listing: Listing, survey: Survey, descriptors: Descriptors, waits: Waits
     ) -> None:
         self._survey, self._descriptors, self._waits = survey, descriptors, waits
-        #: The descriptors that it has opened.
-        self.opened: list[LogFile] = []
         #: The files that have moved since the survey, and so are no entries in the end.
         self.vanished: set[Identity] = set()
-        self._known = [file for log in listing.candidates for file in log.files]
         self._entries = dict(listing.entries)
         self._listing = listing._replace(entries=self._entries)
         self._paths = {path for entry in self._entries.values() for path in entry.paths}
@@ -242,7 +250,6 @@ class Comparison:
 
     def run(self) -> Listing:
         """Raises Displaced if a log was truncated meanwhile, which would make its copy seem new."""
-        self._match_unchanged()
         for key, entry in list(self._entries.items()):
             if entry.matches:
                 continue
@@ -260,22 +267,6 @@ class Comparison:
     def _learn(self, key: Identity, **facts: Any) -> None:
         self._entries[key] = replace(self._entries[key], **facts)
 
-    def _note_match(self, key: Identity, file: KnownFile, match: Match, **facts: Any) -> None:
-        matches = MappingProxyType({**self._entries[key].matches, file: match})
-        self._learn(key, matches=matches, **facts)
-
-    def _match_unchanged(self) -> None:
-        by_version = defaultdict(list)
-        for key, entry in self._entries.items():
-            # A new file can have an old one's inode, size and time, if the clock is coarse.
-            if not entry.matches and (entry.is_archive or not entry.first_log):
-                by_version[entry.stat.version].append(key)
-        for file in self._known:
-            for key in () if file.is_suspect else by_version.get(file.stat.version, ()):
-                self._note_match(
-                    key, file, Match.UNCHANGED, fingerprint=file.fingerprint, head=file.head
-                )
-
     def _is_being_made(self, entry: Entry) -> bool:
         """An archive beside its uncompressed original, which we need not read."""
         plain = uncompressed(entry.name)
@@ -286,17 +277,14 @@ class Comparison:
     def _inspect(self, key: Identity) -> None:
         with self._reading(key), self._open(key) as file:
             stat, head = file.stat(self._entries[key].stat.path), file.head()
+            content = Content.TEXT if head else Content.EMPTY
             self._learn(
                 key,
                 stat=stat,
                 head=head,
                 is_archive=file.is_archive,
                 fingerprint=Fingerprint.of(file, head, stat.size),
-                content=Content.OPAQUE
-                if file.is_opaque
-                else Content.TEXT
-                if head
-                else Content.EMPTY,
+                content=Content.OPAQUE if file.is_opaque else content,
             )
 
     def _match_content(self) -> None:
@@ -308,18 +296,16 @@ class Comparison:
             if entry.is_archive and entry.content is not Content.KNOWN:
                 archives[family(entry.name)].append(key)
         for log in logs:
-            its_entries = self._listing.entries_of(log)
-            self._unexplained[log] = [
-                e.stat.identity for e in its_entries if _may_be_a_copy(e, log)
-            ]
+            copies = (each for each in self._listing.entries_of(log) if _may_be_a_copy(each, log))
+            self._unexplained[log] = [each.stat.identity for each in copies]
         for log in logs:
             rotated = [key for key in self._unexplained[log] if entries[key].stat.path != log.path]
             # `app.1.log` may be a log of its own, and still become `app.2.log.gz`.
             related = archives[family(log.path)] if archives else []
             for file in log.files:
                 if not (file in matched or file.is_gone or file.state is State.GAP):
-                    copies = self._unexplained[log] if file.state is State.LIVE else rotated
-                    self._search(file, [*by_inode.get(file.stat.inode, ()), *copies], related)
+                    others = self._unexplained[log] if file.state is State.LIVE else rotated
+                    self._search(file, [*by_inode.get(file.stat.inode, ()), *others], related)
 
     def _search(
         self, file: KnownFile, candidates: list[Identity], last_resort: list[Identity]
@@ -329,7 +315,9 @@ class Comparison:
             matches |= {key: self._compare(file, key) for key in last_resort if key not in matches}
         for key, match in matches.items():
             if match:
-                self._note_match(key, file, match)
+                self._learn(
+                    key, matches=MappingProxyType({**self._entries[key].matches, file: match})
+                )
 
     def _compare(self, file: KnownFile, key: Identity) -> Match:
         match, entry = Match.DIFFERENT, self._entries[key]
@@ -415,7 +403,6 @@ class Comparison:
                 file.close()
                 raise FileNotFoundError(path)
             if not self._descriptors.is_overdrawn:
-                self.opened.append(file)
                 handles[key] = self._descriptors.keep(file)
         try:
             with self._waits.reading(file, self._listing.now):

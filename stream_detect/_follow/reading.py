@@ -42,7 +42,6 @@ class Chunk(NamedTuple):
 
 
 class Ended(NamedTuple):
-    log: Log
     file: KnownFile
     offset: int
 
@@ -213,11 +212,8 @@ class ChunkReader:
             prelude = None
             if file not in self._begun and (handle.is_archive or handle.size() > start):
                 prelude = Prelude.of(handle, start, nuls_are_text=self._nuls_are_text)
-            data = (
-                handle.read_at(start, self._timings.read_size)
-                if prelude or file in self._begun
-                else b""
-            )
+            size = self._timings.read_size if prelude or file in self._begun else 0
+            data = handle.read_at(start, size)
             if not (self._nuls_are_text or handle.is_archive):
                 data = file.holes.usable(handle, start, data, now, patience)
             self._verify(file, handle, start + len(data) if data else 0)
@@ -267,7 +263,7 @@ class ChunkReader:
     def _finish(self, log: Log, file: KnownFile, now: float, news: list[News]) -> None:
         if file in self._begun:
             self._begun.remove(file)
-            news.append(Ended(log, file, file.offset))
+            news.append(Ended(file, file.offset))
         if gap := _loss_at_end(file):
             marker, index = KnownFile.for_gap(gap), log.files.index(file) + 1
             marker.is_gone = True
