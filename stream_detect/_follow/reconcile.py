@@ -433,12 +433,14 @@ class _Reconciler:
         Where creations are announced, they are also counted.
         """
         ours = [file for file in log.files if self._marks_the_succession(file, log)]
-        are_on_disk = [file in self._entry_of and self._entry_of[file].paths for file in ours]
+        on_disk = {file for file in ours if file in self._entry_of and self._entry_of[file].paths}
+        # An empty file that is not found may only have been compressed.
+        are_all_there = on_disk and all(file in on_disk or file.is_empty for file in ours)
         is_counting = log.census.is_counting(self._listing.now)
-        self._settle_count(log, may_lack_one=is_counting and not (ours and all(are_on_disk)))
+        self._settle_count(log, may_lack_one=is_counting and not are_all_there)
         # The gap for a missing file covers those that followed it.
         is_covered = any(self._is_lost(file, log) for file in ours[-1:])
-        if is_counting or is_covered or any(are_on_disk) or not self._has_just_rotated(log):
+        if is_counting or is_covered or on_disk or not self._has_just_rotated(log):
             return
         has_successors = self._has_strangers(log, ours) or self._has_strays(log)
         if (has_successors or (ours and log.census.has_escape)) and not self._has_foothold(log):
