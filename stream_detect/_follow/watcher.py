@@ -306,9 +306,8 @@ class SharedWatcher:
                     stop.wait(_RETRY)
                     continue
                 feeds = [*self._dispatch(notices), *filter(None, [guarded])]
-                # Other sources are too slow for it to be of use.
-                guards = (feed for feed in feeds if isinstance(source, Inotify) and feed.guard())
-                was_guarded, guarded = guarded, next(guards, None)
+                was_guarded, guarded = guarded, next((feed for feed in feeds if feed.guard()), None)
+                # While a guard begins, the other thread is better left asleep.
                 if was_guarded or (feeds and not guarded):
                     self._news.set()
                 now = time.monotonic()

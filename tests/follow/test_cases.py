@@ -607,6 +607,18 @@ def test_once_a_copy_is_announced_new_bytes_are_kept_before_events_are_read(star
 
 
 @needs_events
+def test_no_truncation_is_expected_once_the_rotator_has_renamed_the_log(start, log):
+    write(f"{log}.1", "old")
+    write(log, "first")
+    expect(shipper := start(), "first")
+    os.rename(f"{log}.1", f"{log}.2")
+    shipper.notice()
+    assert shipper.feed.guard()
+    log.rename(f"{log}.1")
+    assert not shipper.feed.guard()
+
+
+@needs_events
 def test_an_archive_that_lacks_a_late_write_is_not_read_again(start, log):
     write(log, "first")
     expect(shipper := start(), "first")
