@@ -7,22 +7,23 @@ import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache, partial
-from json.encoder import encode_basestring_ascii as quoted
+from contextlib import contextmanager, suppress
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter, name_as_text, shown_name
 from stream_detect._cli.signals import exiting_on_signals
+from stream_detect._cli.tail_json import as_json
 from stream_detect._errors import PositionError
 from stream_detect._follow.decoding import Lines
 from stream_detect._follow.feed import Feed
-from stream_detect._follow.files import raise_soft_limit, refuse_special
+from stream_detect._follow.files import refuse_special
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Patterns
+from stream_detect._follow.paths import Selection
 from stream_detect._follow.reading import Trouble
 from stream_detect._follow.waits import logger
 from stream_detect._hints import Hints
+
+_MACOS_OPEN_MAX = 10_240
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -84,9 +85,9 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         arguments.usage_error(f"--{error}")
     if not (patterns := list(_patterns(arguments.files, reporter))):
         return
-    raise_soft_limit()
+    _raise_soft_limit()
     options.waits_for_lf |= bool(arguments.state or arguments.json)
-    feed = Feed(Patterns(patterns, arguments.exclude, os.getcwd()), options, state=arguments.state)
+    feed = Feed(Selection(patterns, arguments.exclude, os.getcwd()), options, state=arguments.state)
     is_one_file = len(arguments.files) == 1 and not _is_glob(arguments.files[0])
     printer = _Printer(reporter, as_json=arguments.json, with_names=not is_one_file)
     with exiting_on_signals(), _showing_warnings(reporter):
@@ -98,6 +99,18 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         finally:
             with _failing_as(arguments.state or "cannot stop", reporter):
                 feed.close()
+
+
+def _raise_soft_limit() -> None:
+    """The command owns its process, and the usual 1,024 is only there to suit `select`."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # macOS says that it has no hard limit, and yet refuses more than OPEN_MAX.
+        wanted = _MACOS_OPEN_MAX if hard == resource.RLIM_INFINITY else hard
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _follow(feed: Feed, printer: "_Printer", arguments: Namespace) -> None:
@@ -166,7 +179,7 @@ class _Printer:
 
     def show(self, lines: Lines) -> None:
         if self._as_json:
-            text = _as_json(lines)
+            text = as_json(lines.batch, lines.path, lines.file.id)
         else:
             prefix = f"{shown_name(lines.path)}: " if self._with_names else ""
             text = prefix + f"\n{prefix}".join(lines.batch.lines) + "\n"
@@ -197,25 +210,3 @@ class _Printer:
         is_news = not (replacements or path in self._doubted)
         if is_news and self._reporter.doubt(path, lines.result):
             self._doubted.add(path)
-
-
-_FIRST_FIELD = '{"text": '
-
-
-def _as_json(lines: Lines) -> str:
-    """What `json.dumps` gives for each `Line`, put together a column at a time for speed."""
-    batch, row = lines.batch, ["", ', "offset": ', "", ', "end": ', "", ""]
-    bounds, step = list(map(repr, batch.bounds())), len(row)
-    parts = row * len(batch.lines)
-    parts[0::step] = map(quoted, batch.lines)
-    parts[2::step], parts[4::step] = bounds[:-1], bounds[1:]
-    parts[5::step] = batch.labels(partial(_up_to_next_text, lines.path, lines.file.id))
-    parts[0], parts[-1] = _FIRST_FIELD + parts[0], parts[-1].removesuffix(_FIRST_FIELD)
-    return "".join(parts)
-
-
-@lru_cache(256)
-def _up_to_next_text(path: str, file_id: str, encoding: str | None, confidence: float) -> str:
-    origin = {"path": name_as_text(path), "file_id": file_id}
-    fields = json.dumps({"encoding": encoding, "confidence": confidence, **origin})
-    return f", {fields[1:]}\n{_FIRST_FIELD}"

@@ -5,6 +5,7 @@ come, and why a new file repeats the start of another.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -12,8 +13,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
-from stream_detect._follow.logs import NEVER_READ, Census, Gap, State
-from stream_detect._follow.paths import Example, Stamp, uncompressed
+from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
+from stream_detect._follow.paths import Stamp, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
@@ -35,60 +36,6 @@ class Content(Enum):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class FileFacts:
-    """A `KnownFile` at the time of a listing."""
-
-    state: State
-    stat: Stat
-    fingerprint: Fingerprint
-    head: bytes
-    is_empty: bool
-    is_done: bool
-    is_suspect: bool
-    has_unread: bool
-    may_be_longer: bool
-    was_quiet: bool
-    missing_since: float | None
-    is_gone: bool
-    #: The gap, if it should turn out to be missing.
-    loss: Gap
-    #: The inode that we hold open for it, and whether that has been deleted with its content whole.
-    held: Identity | None
-    is_deleted: bool
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class LogFacts:
-    """A `Log` at the time of a listing."""
-
-    path: str
-    own_name: str
-    homes: tuple[str, ...]
-    files: tuple[FileFacts, ...]
-    live: FileFacts | None
-    in_use: FileFacts | None
-    watermark: int
-    starts_at_end: bool
-    has_rotated: bool
-    counts_up: bool | None
-    example: Example | None
-    census: Census
-    declined: frozenset[Identity]
-
-    #: The entries that may belong to it, and the one that has its name.
-    candidates: tuple[Identity, ...]
-    occupant: Identity | None
-    #: If it is a link, the stamps in the names of the file that it leads to.
-    target_stamps: tuple[Stamp, ...]
-    #: The paths that count as its rotations only because `rotations=` has been changed.
-    newly_matched: frozenset[str]
-    #: Some of its files could not be looked for.
-    is_incomplete: bool
-    #: The very folder that its glob starts from is missing. It may come back.
-    is_unmounted: bool
-
-
-@dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     """A file on disk. If we hold it open, it need not have a name that we can see."""
 
@@ -97,20 +44,20 @@ class Entry:
     name: str
     paths: tuple[str, ...]
     #: The log whose name it has, and those whose rotation it is named like.
-    log: LogFacts | None
-    rotation_of: Mapping[LogFacts, Stamp]
+    log: Log | None
+    rotation_of: Mapping[Log, Stamp]
     #: Whether a glob asks for it, and whether one would if it were not compressed.
     is_wanted: bool
     is_wanted_when_plain: bool
 
     #: The log whose name it had when we opened it, and a number that rises with that time.
-    first_log: LogFacts | None
+    first_log: Log | None
     sighting: int | None
     #: Whether it was made under that name, rather than renamed to it.
     was_created: bool
 
     is_archive: bool
-    matches: Mapping[FileFacts, Match]
+    matches: Mapping[KnownFile, Match]
     content: Content = Content.KNOWN
     head: bytes = b""
     fingerprint: Fingerprint = Fingerprint()  # noqa: RUF009 (it is immutable)
@@ -118,25 +65,33 @@ class Entry:
     originals: tuple[Identity, ...] = ()
     copied_for: float = 0.0
 
-    def logs(self) -> list[LogFacts]:
+    def logs(self) -> list[Log]:
         """All that it may belong to."""
         return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
 
 
 class Listing(NamedTuple):
     now: float
-    logs: tuple[LogFacts, ...]
     entries: Mapping[Identity, Entry]
+    #: For each log that was looked at, the entries that may belong to it.
+    candidates: Mapping[Log, tuple[Identity, ...]]
+    #: The logs of which some files could not be looked for, and those whose glob starts from a
+    #: folder that is missing and may come back.
+    incomplete: frozenset[Log]
+    unmounted: frozenset[Log]
+    #: The known files that we hold open, and that have been deleted with their content whole.
+    deleted: frozenset[KnownFile]
     #: Files modified before this time, in microseconds, are too old to be read.
     too_old: int
     #: In the first listing, the time when watching began. In the others, 0.
     watched_since: int
 
-    def entries_of(self, log: LogFacts) -> list[Entry]:
-        return [self.entries[each] for each in log.candidates if each in self.entries]
+    def entries_of(self, log: Log) -> list[Entry]:
+        return [self.entries[each] for each in self.candidates[log] if each in self.entries]
 
-    def occupant(self, log: LogFacts) -> Entry | None:
-        return self.entries.get(log.occupant) if log.occupant else None
+    def occupant(self, log: Log) -> Entry | None:
+        """The file that has the log's name."""
+        return next((entry for entry in self.entries_of(log) if log.path in entry.paths), None)
 
 
 class Rank(NamedTuple):
@@ -155,7 +110,7 @@ class Rank(NamedTuple):
     is_unfinished: bool
 
 
-def rank(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> Rank | None:
+def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | None:
     """None if `entry` cannot be `file`."""
     match = entry.matches[file]
     if match is Match.SHORTER and not _may_be_cut_copy(file, log, entry, listing):
@@ -177,7 +132,7 @@ def rank(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> Rank
     )
 
 
-def _may_be_cut_copy(file: FileFacts, log: LogFacts, entry: Entry, listing: Listing) -> bool:
+def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:
     """Copytruncate may have made it before the file's last lines were written."""
     occupant = log in entry.rotation_of and listing.occupant(log)
     was_truncated = file.state is State.LIVE and occupant and occupant.stat.inode == file.stat.inode
@@ -185,7 +140,7 @@ def _may_be_cut_copy(file: FileFacts, log: LogFacts, entry: Entry, listing: List
     return bool(was_truncated) and 0 <= file.stat.modified - entry.stat.modified <= _COPY_LAG
 
 
-def _may_have_become(file: FileFacts, log: LogFacts, entry: Entry) -> bool:
+def _may_have_become(file: KnownFile, log: Log, entry: Entry) -> bool:
     """Content that starts alike is not enough, as logs often start with the same banner."""
     match, has_inode = entry.matches[file], entry.stat.inode == file.stat.inode
     if entry.stat.path == log.path:
@@ -205,20 +160,12 @@ def _may_have_become(file: FileFacts, log: LogFacts, entry: Entry) -> bool:
     return True
 
 
-def by_time(entries: list[Entry]) -> list[Entry]:
-    """Oldest first. Where the file system's clock cannot tell them apart, names do."""
-    stamps = {entry: stamp for entry in entries for stamp in entry.rotation_of.values()}
-    counted = [(s.counter, e.stat.modified) for e, s in stamps.items() if s.counter is not None]
-    times = [modified for _, modified in sorted(counted)]
-    counts_up = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) > 0
-
-    def age(entry: Entry) -> tuple[object, ...]:
-        # Of files that were open under the log's name, those that are deleted are the oldest.
-        stamp = stamps.get(entry)
-        name = stamp.place(counts_up=counts_up or bool(stamp.date)) if stamp else ()
-        return entry.stat.modified, bool(entry.paths), not stamp, name, entry.name
-
-    return sorted(entries, key=age)
+def age(entry: Entry) -> tuple[object, ...]:
+    """Lower for an older file. Where the file system's clock cannot tell, names do."""
+    stamp = next(iter(entry.rotation_of.values()), None)
+    name = stamp.place(counts_up=bool(stamp.date)) if stamp else ()
+    # Of files that were open under the log's name, those that are deleted are the oldest.
+    return entry.stat.modified, bool(entry.paths), not stamp, name, entry.name
 
 
 def counting_direction(earlier: list[Stamp], later: list[Stamp], empty: list[Stamp]) -> set[bool]:
@@ -242,27 +189,27 @@ def _steps(start: Stamp, stamps: list[Stamp]) -> set[int]:
     return {counter - (start.counter or 0) for counter in alike if counter is not None}
 
 
-def in_order(entries: list[Entry], log: LogFacts, counts_up: bool | None) -> list[Entry]:
-    """A log's new files, which come sorted by time: the weakest evidence, as compressing sets it.
+def in_order(names: dict[Entry, Entry], log: Log, counts_up: bool | None) -> list[Entry]:
+    """A log's new files, each of which comes with the entry whose name stands for it.
 
-    Each stronger kind rearranges the files that have it, among the places that they hold.
+    They come sorted by time, which is the weakest evidence, as compressing sets it. Names and
+    sightings each put some of them in a chain, in which a file is moved behind its predecessor.
     """
-    stamps = {entry: stamp for entry in entries if (stamp := entry.rotation_of.get(log))}
-    for style in {stamp.style for stamp in stamps.values()}:
-        alike = {entry: stamp for entry, stamp in stamps.items() if stamp.style == style}
-        dated = {entry: stamp for entry, stamp in alike.items() if stamp.date}
-        if counts_up is not None:
-            # The others' numbers may have shifted since a deleted file had its own.
-            dated |= {e: each for e, each in alike.items() if e.paths and each.counter is not None}
-        keys = {e: stamp.place(counts_up=counts_up is not False) for e, stamp in dated.items()}
-        entries = _rearranged(entries, keys)
-    entries = _rearranged(entries, {e: (e.sighting,) for e in entries if e.sighting is not None})
-    return sorted(entries, key=lambda entry: entry.sighting != HEIR)
-
-
-def _rearranged(entries: list[Entry], keys: dict[Entry, tuple[int, ...]]) -> list[Entry]:
-    ordered = iter(sorted((entry for entry in entries if entry in keys), key=keys.__getitem__))
-    return [next(ordered) if entry in keys else entry for entry in entries]
+    by_style: defaultdict[str, dict[Entry, tuple[int, ...]]] = defaultdict(dict)
+    for entry, named in names.items():
+        stamp = named.rotation_of.get(log)
+        # The others' numbers may have shifted since a deleted file had its own.
+        is_counted = stamp and stamp.counter is not None and counts_up is not None and named.paths
+        if stamp and (stamp.date or is_counted):
+            by_style[stamp.style][entry] = stamp.place(counts_up=counts_up is not False)
+    chains = list(by_style.values())
+    chains.append({entry: (entry.sighting,) for entry in names if entry.sighting is not None})
+    places = {entry: index * len(names) for index, entry in enumerate(names)}
+    # Twice, so that a file which has moved takes its successors in the other chain along.
+    for chain in chains * 2:
+        for earlier, later in pairwise(sorted(chain, key=chain.__getitem__)):
+            places[later] = max(places[later], places[earlier] + 1)
+    return sorted(names, key=lambda entry: (entry.sighting != HEIR, places[entry]))
 
 
 class Lookalike(NamedTuple):
@@ -273,7 +220,7 @@ class Lookalike(NamedTuple):
     entry: Entry
     #: It starts with all the bytes of `entry`. `file` is the known file that it is, if any.
     original: Entry
-    file: FileFacts | None
+    file: KnownFile | None
 
     @property
     def is_beside_live_file(self) -> bool:

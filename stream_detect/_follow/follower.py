@@ -7,24 +7,25 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
+from itertools import islice
 from threading import Lock
 from time import thread_time, time
-from typing import TypeAlias
 
 from stream_detect._follow.catalog import Catalog
-from stream_detect._follow.changes import Changes, Event, Folders, Inbox
-from stream_detect._follow.evidence import HEIR, Content, Entry, FileFacts, Listing, LogFacts
+from stream_detect._follow.changes import Changes, Folders, Inbox, Notice
+from stream_detect._follow.evidence import HEIR, Content, Entry, Listing
 from stream_detect._follow.files import (
     Descriptors,
     Displaced,
+    Identity,
     LogFile,
     Match,
     look_up,
     open_file,
     refuse_special,
 )
-from stream_detect._follow.listing import Comparison, Findings, Survey
+from stream_detect._follow.listing import Comparison, Survey
 from stream_detect._follow.logs import (
     ACTIVE,
     FRESH,
@@ -37,9 +38,9 @@ from stream_detect._follow.logs import (
     Step,
 )
 from stream_detect._follow.options import Options
-from stream_detect._follow.paths import Glob, Patterns
-from stream_detect._follow.reading import Chunk, ChunkReader, News, Outcome, Trouble
-from stream_detect._follow.reconcile import Arrival, Plan, reconcile
+from stream_detect._follow.paths import Glob, Selection
+from stream_detect._follow.reading import Chunk, ChunkReader, News, NextTurn, Trouble
+from stream_detect._follow.reconcile import Arrival, Reconciliation, reconcile
 from stream_detect._follow.waits import TICK, Timings, Waits
 
 #: How often in a row to list logs whose files keep moving.
@@ -52,34 +53,31 @@ _MOST_LOGS_A_READ = 64
 class Follower:
     def __init__(
         self,
-        patterns: Patterns,
+        selection: Selection,
         options: Options,
-        watch: Callable[[str], None],
-        unwatch: Callable[[str], None],
+        folders: Folders,
+        report: Callable[[Trouble], None],
         clock: Callable[[], float],
         timings: Timings,
         most_open: int,
     ) -> None:
         self.lock = Lock()
-        self.catalog = Catalog(patterns, options.rotations)
+        self.catalog = Catalog(selection, options.rotations)
         #: The log of `tail`, which is kept whether or not it is there.
         self.only: Log | None = None
         #: Whether the known files have changed. Whoever saves them clears it.
         self.has_changed = False
 
         self._options, self.clock, self.timings = options, clock, timings
-        self._folders, self._waits = Folders(watch, unwatch), Waits(timings.file_patience)
+        self._folders, self._waits = folders, Waits(timings.file_patience)
         self._descriptors = Descriptors(most_open)
         self._chunks = ChunkReader(
             self._descriptors, self._waits, timings, nuls_are_text=options.nuls_are_text
         )
-        self.inbox = Inbox(self.catalog, self._folders, self._descriptors, self._chunks.ahead)
-        self._failures: list[News] = []
-        #: The globs for which each log has folders watched, besides those of the patterns.
-        self._watched: dict[Log, list[Glob]] = {}
-        #: Logs to read, in turn. Those that have just had theirs queue up behind any newcomers.
-        self._ready: dict[Log, None] = {}
-        self._ready_again: dict[Log, None] = {}
+        self.inbox = Inbox(self.catalog, self._folders, self._descriptors)
+        self._report = report
+        #: Logs to read, in turn.
+        self.ready: dict[Log, None] = {}
         #: Logs to list, and to read, at the next tick.
         self._unsettled: dict[Log, None] = {}
         self._lingering: dict[Log, None] = {}
@@ -91,77 +89,65 @@ class Follower:
 
     # For the consumer
 
-    def start(self, on_new_log: Callable[[Log], None]) -> None:
-        """Find the logs that the catalog lacks, and list them all."""
+    def start(self, watermark_of: Callable[[str], int] | None) -> None:
+        """Find the logs that the catalog lacks, and list them all. A saved state has watermarks."""
         catalog, now = self.catalog, self.clock()
         known, self._watched_since = set(catalog.logs), int((time() - TICK) * 1e6)
         if self.only:
             # A lack of permission may pass.
             with suppress(PermissionError):
                 refuse_special(self.only.path)
-        paths = [path for each in catalog.patterns.globs for path in self._folders.add(each, now)]
+        for log in catalog.logs.values():
+            catalog.reindex(log)
+        paths = self._folders.assign(None, catalog.selection.globs, now)
         if not self.only:
             self._logs_at(paths)
         for path in catalog.logs.keys() - known:
-            on_new_log(catalog.logs[path])
+            if watermark_of:
+                catalog.logs[path].watermark = watermark_of(path)
+            else:
+                catalog.logs[path].begin_afresh(self._options.last_lines)
         self._reconcile(list(catalog.logs.values()), [])
         self._poll_at, self._watched_since = now + self.timings.poll_interval, 0
 
-    @property
-    def has_work(self) -> bool:
-        return bool(self._ready or self._ready_again or self._failures)
-
-    def is_ready(self, log: Log) -> bool:
-        return log in self._ready or log in self._ready_again
-
     def read(self) -> list[News]:
         """Some chunks, if there are any."""
-        news, self._failures = self._failures, []
-        self._ready.update(self._ready_again)
-        self._ready_again.clear()
-        for _ in range(min(len(self._ready), _MOST_LOGS_A_READ)):
-            self._read_log(next(iter(self._ready)), news)
-            size = sum(len(item.data) for item in news if type(item) is Chunk)
+        news: list[News] = []
+        for log in list(islice(self.ready, _MOST_LOGS_A_READ)):
+            del self.ready[log]
+            try:
+                next_turn = self._chunks.read(log, self.clock(), news)
+            except (Displaced, OSError):
+                self._unsettled[log] = None
+                continue
+            if next_turn is NextTurn.MORE and self._descriptors.is_overdrawn:
+                # An archive cannot be closed halfway, so it is finished before another is begun.
+                self.ready = {log: None, **self.ready}
+            elif next_turn is not NextTurn.WHEN_CHANGED:
+                (self.ready if next_turn is NextTurn.MORE else self._lingering)[log] = None
+            size = sum(len(each.data) for each in news if type(each) is Chunk)
             if size >= self.timings.read_size:
                 break
         return news
 
     def close(self) -> None:
         self.inbox.close()
-        for handle in [*self._unlisted, *_handles(self.catalog.logs.values())]:
+        for handle in self._handles(self.catalog.logs.values()):
             handle.close()
-        self._ready, self._ready_again, self._failures = {}, {}, []
-
-    def fail(self, error: Exception) -> None:
-        self._failures.append(Trouble(None, error))
-
-    def _read_log(self, log: Log, news: list[News]) -> None:
-        del self._ready[log]
-        try:
-            outcome = self._chunks.read(log, self.clock(), news)
-        except (Displaced, OSError):
-            self._unsettled[log] = None
-            return
-        if outcome is Outcome.MORE and self._descriptors.is_overdrawn:
-            # An archive cannot be closed halfway, so it is finished before another is begun.
-            self._ready = {log: None, **self._ready}
-        elif outcome is Outcome.MORE:
-            self._ready_again[log] = None
-        elif outcome is Outcome.SOON:
-            self._lingering[log] = None
 
     # For the watcher
 
     def update(self) -> None:
         """Take in what has been announced, and do what is due."""
-        now, changes = self.clock(), self.inbox.take() or Changes()
+        now, changes = self.clock(), self.inbox.take()
         logs = self._take_in(changes, now)
         if now >= self._poll_at or changes.has_overflowed:
             logs += self._poll(now)
         if now >= self._tick_at:
             self._tick_at = now + TICK / 2
+            self._waits.forget_old(now)
             logs += self._unsettled
-            self._ready.update(self._lingering)
+            self.ready.update(self._lingering)
             self._lingering.clear()
         if logs or changes.opened:
             self._reconcile(logs, list(changes.opened.values()))
@@ -172,14 +158,9 @@ class Follower:
         for path, count in changes.created.items():
             if log := self.catalog.logs.get(path):
                 log.census = log.census.with_announced(count, now, self._heard_at)
-        for log in filter(None, map(self.catalog.logs.get, changes.passed_through)):
-            log.census = log.census._replace(was_replaced=True)
-        uncounted = list(self.catalog.logs.values()) if changes.has_overflowed else []
-        for path, is_caught in changes.caught.items():
-            for log in self.catalog.rotation_of(path):
-                log.census = log.census._replace(announced_at=now)
-                uncounted += [] if is_caught else [log]
-        for log in uncounted:
+        for log in filter(None, map(self.catalog.logs.get, changes.escaped)):
+            log.census = log.census._replace(has_escape=True)
+        for log in self.catalog.logs.values() if changes.has_overflowed else ():
             log.census = log.census._replace(announced_at=-math.inf)
         listed, self._heard_at = set(logs), now
         for path in changes.written:
@@ -225,7 +206,7 @@ class Follower:
             self._chunks.check(live)
         except (Displaced, OSError):
             return False
-        self._ready[log] = None
+        self.ready[log] = None
         return True
 
     def _poll(self, now: float) -> list[Log]:
@@ -233,7 +214,6 @@ class Follower:
         timings, started = self.timings, thread_time()
         paths = [*self._folders.changes(now), *self._waits.failures]
         changed = [log for log in self.catalog.logs.values() if self._has_changed(log, now)]
-        self._waits.forget_old(now)
         interval = max(timings.poll_interval, (thread_time() - started) / timings.poll_share)
         self._poll_at = now + min(interval, timings.longest_poll_interval)
         return changed + self._logs_at(paths)
@@ -273,48 +253,53 @@ class Follower:
         return not (is_overdue or is_first or len(self._unlisted) > _MOST_UNLISTED)
 
     def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
-        found = Findings(self.clock())
-        handles: list[LogFile] = []
+        survey = Survey(self.catalog, self.clock())
+        survey.run(logs, list(self._unlisted), self._take_deleted)
+        listing = survey.freeze(self._options.too_old(), self._watched_since)
+        comparison = Comparison(listing, survey, self._descriptors, self._waits)
+        held_before = self._handles(survey.logs)
         try:
-            survey = Survey(self.catalog, found)
-            survey.run(logs, list(self._unlisted), self._take_deleted)
-            handles += _handles(found.logs)
-            listing = survey.freeze(self._options.too_old(), self._watched_since)
-            listing = Comparison(listing, found, self._descriptors, self._waits).run()
-            if may_retry and (found.is_unsteady or survey.has_moved_on(listing)):
+            listing = comparison.run()
+            if may_retry and comparison.vanished:
                 raise Displaced
             plan = reconcile(listing, self.timings)
-            for facts, example in plan.examples.items():
-                log = self.catalog.logs[facts.path]
+            for log, example in plan.examples.items():
                 log.example = example
-                self.catalog.reindex_places(log)
+                self.catalog.reindex(log)
             if plan.examples:
                 raise Displaced
-            apply(plan, listing, found, self._options.find_start)
-            handles += self._unlisted
-            self._unlisted = []
+            apply(plan, listing, survey.handles, self._options)
+            waiting = (survey.handles.get(each.stat.identity) for each in plan.waiting)
+            self._unlisted = list(filter(None, waiting))
         finally:
-            for handle in {*handles, *found.opened}.difference(_handles(found.logs)):
+            for handle in {*held_before, *survey.handles.values()} - self._handles(survey.logs):
                 handle.close()
-        self._note_failures(found)
+        self._note_failures(survey, listing.now)
         for entry in set(listing.entries.values()).difference(plan.waiting):
             self._waits.forget_copy(entry.stat.identity)
-        waiting = {
+        waiting_logs = {
             log
             for entry in plan.waiting
             for log in entry.logs()
             if not self._waits.has_reported(entry.name)
         }
-        for log in found.logs.keys() - logs:
+        for log in survey.logs.keys() - logs:
             self._follow_link(log)
-        by_age = sorted(zip(found.logs, listing.logs, strict=True), key=lambda pair: _age(pair[0]))
-        for log, facts in by_age:
-            is_waiting = facts in waiting or found.is_unsteady
-            if log.files or log.occupant or is_waiting or facts.is_incomplete or self._is_kept(log):
+        for log in sorted(survey.logs, key=_age):
+            is_waiting = log in waiting_logs or bool(comparison.vanished)
+            is_there = log.files or log.occupant or log in listing.incomplete
+            if is_there or is_waiting or self._is_kept(log):
                 self._settle(log, listing.now, is_waiting=is_waiting)
             else:
                 self._forget(log)
         self.has_changed = True
+
+    def _handles(self, logs: Iterable[Log]) -> set[LogFile]:
+        """Those of their files, and all that wait for a listing."""
+        return {
+            *self._unlisted,
+            *(file.handle for log in logs for file in log.files if file.handle),
+        }
 
     def _take_deleted(self) -> list[LogFile]:
         deleted = self.inbox.take_deleted()
@@ -333,7 +318,7 @@ class Follower:
         for file in log.files:
             self._chunks.hold(file)
             self._chunks.release(file)
-        self._ready[log] = None
+        self.ready[log] = None
 
     def _is_in_doubt(self, file: KnownFile, now: float) -> bool:
         if file.missing_since is None:
@@ -345,50 +330,35 @@ class Follower:
 
     def _forget(self, log: Log) -> None:
         self.catalog.remove(log)
-        for each in self._watched.pop(log, ()):
-            self._folders.discard(each)
-        for queue in self._ready, self._ready_again, self._lingering, self._unsettled:
+        self._folders.assign(log, [], self.clock())
+        for queue in self.ready, self._lingering, self._unsettled:
             queue.pop(log, None)
 
     def _follow_link(self, log: Log) -> None:
         """Watch the folders in which its rotations may appear, and where it leads if a link."""
         if os.path.islink(log.path) and (target := os.path.realpath(log.path)) != log.target:
             log.target = target
-            self.catalog.reindex_places(log)
-        globs = self.catalog.rotation_globs(log) + (
-            [Glob.literal(log.target)] if log.target else []
-        )
-        if globs != (old := self._watched.get(log, [])):
-            self._watched[log] = globs
-            for each in globs:
-                self._folders.add(each, self.clock())
-            for each in old:
-                self._folders.discard(each)
+            self.catalog.reindex(log)
+        targets = [Glob.literal(log.target)] if log.target else []
+        self._folders.assign(log, log.rotation_globs(log.rotations) + targets, self.clock())
 
-    def _note_failures(self, found: Findings) -> None:
+    def _note_failures(self, survey: Survey, now: float) -> None:
         failures = self._waits.failures
-        for path in failures.keys() - {error.filename for _, error in found.failures}:
+        for path in failures.keys() - {error.filename for _, error in survey.failures}:
             logs = *self.catalog.with_file(path), *self.catalog.rotation_of(path)
-            if all(log in found.logs for log in logs):
+            if all(log in survey.logs for log in logs):
                 del failures[path]
-        for path, error in found.failures:
-            if self._waits.must_report(error.filename, found.now):
-                log = self.catalog.logs[path]
+        for log, error in survey.failures:
+            if self._waits.must_report(error.filename, now):
                 file = next((f for f in log.files if f.stat.path == error.filename), None)
                 # It is still retried, so nothing is lost for certain.
                 gap = Gap("unreadable", file.id, file.offset) if file else Gap("unreadable")
-                self._failures.append(Trouble.causing(gap, log.name, error, None))
+                self._report(Trouble.causing(gap, log.name, error, None))
 
 
-def _handles(logs: Iterable[Log]) -> list[LogFile]:
-    logs = list(logs)
-    held = [file.handle for log in logs for file in log.files if file.handle]
-    return held + [handle for log in logs for handle in log.waiting]
-
-
-def _written_file(log: Log, path: str, arrival: Event | None) -> KnownFile | None:
+def _written_file(log: Log, path: str, arrival: Notice | None) -> KnownFile | None:
     """The known file that had this name when it was written to."""
-    if arrival is Event.CREATED:
+    if arrival is Notice.CREATED:
         return None
     if arrival or path in (log.path, log.target):
         return log.live
@@ -411,74 +381,62 @@ def _is_out_of_date(file: KnownFile) -> bool:
     return look_up(file.stat.path) != file.stat
 
 
-#: Finds where to start in a log's live file, if what it holds is not all wanted.
-FindStart: TypeAlias = Callable[[Log, LogFile], int]
-
-
-def apply(plan: Plan, listing: Listing, found: Findings, find_start: FindStart) -> None:
+def apply(
+    plan: Reconciliation, listing: Listing, handles: dict[Identity, LogFile], options: Options
+) -> None:
     """Carry out the plan. Afterwards, any open file that no log refers to can be closed."""
-    now, logs = listing.now, dict(zip(listing.logs, found.logs, strict=True))
-    newcomers: defaultdict[LogFacts, list[KnownFile]] = defaultdict(list)
-    for was, (entry, place) in plan.moves.items():
-        file = found.files[was]
-        _move(file, was, entry, found.handles.get(entry.stat.identity), now, is_live=place.is_live)
+    now, newcomers = listing.now, defaultdict(list)
+    for file, (entry, place) in plan.moves.items():
+        _move(file, entry, handles.get(entry.stat.identity), listing, is_live=place.is_live)
         newcomers[place.log].append(file)
-    for facts, log in logs.items():
-        files = list(dict.fromkeys(_remaining(facts, plan, found) + newcomers[facts]))
-        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(facts, ())]
-        for arrival in plan.arrivals.get(facts, ()):
+    for log in listing.candidates:
+        files = list(dict.fromkeys(_remaining(log, plan, listing) + newcomers[log]))
+        unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(log, ())]
+        for arrival in plan.arrivals.get(log, ()):
             # Nothing can have come before what has the live file's own descriptor.
             if arrival.entry.sighting != HEIR:
                 files, unseen = files + unseen, []
-            handle = found.handles.get(arrival.entry.stat.identity)
-            files += _admit(arrival, handle, log, now, find_start)
+            files += _admit(arrival, handles.get(arrival.entry.stat.identity), log, now, options)
         log.files = _with_live_file_last(files + unseen, now)
 
-        log.has_rotated |= facts in plan.rotated and log.watermark != FRESH
-        log.counts_up = plan.directions[facts]
-        log.census = plan.censuses.get(facts, log.census)
-        log.occupant = facts.occupant if listing.occupant(facts) else None
-        log.declined, log.waiting = frozenset(found.being_made), []
-        if not facts.is_incomplete:
+        log.has_rotated |= log in plan.rotated and log.watermark != FRESH
+        if log in plan.styles:
+            log.adopt(plan.styles[log])
+        log.counts_up = plan.directions[log]
+        log.census = plan.censuses.get(log, log.census)
+        occupant = listing.occupant(log)
+        log.occupant, log.declined = occupant.stat.identity if occupant else None, frozenset()
+        if log not in listing.incomplete:
             log.watermark, log.rotations_before = 0, log.rotations
-            if log.example and not any(facts in entry.rotation_of for entry in plan.waiting):
-                log.adopt_example()
+            if log.example and not any(log in entry.rotation_of for entry in plan.waiting):
+                log.adopt(log.example.style)
+                log.example = None
         log.starts_at_end &= log.live is None and log.occupant is not None
     for entry in plan.declined:
-        for facts in entry.rotation_of:
-            logs[facts].declined |= {entry.stat.identity}
-    for entry in plan.waiting:
-        if (handle := found.handles.get(entry.stat.identity)) and entry.logs():
-            logs[entry.logs()[0]].waiting.append(handle)
+        for log in entry.rotation_of:
+            log.declined |= {entry.stat.identity}
 
 
-def _remaining(log: LogFacts, plan: Plan, found: Findings) -> list[KnownFile]:
+def _remaining(log: Log, plan: Reconciliation, listing: Listing) -> list[KnownFile]:
     """What is left of its known files, with the gaps that they leave."""
     files: list[KnownFile] = []
-    for was in log.files:
-        file = found.files[was]
-        if was in plan.doubts:
+    for file in log.files:
+        if file in plan.doubts:
             file.missing_since = None
-            files += [file] * plan.doubts[was]
-        elif was not in plan.moves:
-            files += _without_entry(file, was, plan, found.now)
-        elif plan.moves[was][1].log is log:
+            files += [file] if plan.doubts[file] else []
+        elif file not in plan.moves:
+            files += _without_entry(file, plan, listing)
+        elif plan.moves[file][1].log is log:
             files.append(file)
     # A gap from before a crash gives way to a new one for the same file, which starts earlier.
-    lost = {gap.file_id: gap for was in log.files if (gap := plan.given_up.get(was))}
+    lost = {gap.file_id: gap for file in log.files if (gap := plan.given_up.get(file))}
     return [f for f in files if not f.gap or lost.get(f.gap.file_id, f.gap) is f.gap]
 
 
 def _move(
-    file: KnownFile,
-    was: FileFacts,
-    entry: Entry,
-    handle: LogFile | None,
-    now: float,
-    *,
-    is_live: bool,
+    file: KnownFile, entry: Entry, handle: LogFile | None, listing: Listing, *, is_live: bool
 ) -> None:
-    match, is_deleted = entry.matches[was], was.is_deleted
+    match, is_deleted, now = entry.matches[file], file in listing.deleted, listing.now
     if file.stat.path != entry.stat.path:
         # After a restart its last name is not known, and it may well have been this one.
         was_rotated = not file.stat.path and file.state is not State.LIVE
@@ -502,26 +460,27 @@ def _move(
         file.take_step(Step.GREW, now)
 
 
-def _without_entry(file: KnownFile, was: FileFacts, plan: Plan, now: float) -> list[KnownFile]:
+def _without_entry(file: KnownFile, plan: Reconciliation, listing: Listing) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
+    is_deleted, now = file in listing.deleted, listing.now
     file.stat = file.stat._replace(path="")
-    if was.is_deleted or was in plan.given_up:
+    if is_deleted or file in plan.given_up:
         file.take_step(Step.LOST_NAME, now)
-    if was.is_deleted and file.has_unread:
+    if is_deleted and file.has_unread:
         file.take_step(Step.GREW, now)
-    if was in plan.missing:
+    if file in plan.missing:
         file.handle = None
-        file.may_be_longer |= was in plan.unwatched and not file.is_empty
+        file.may_be_longer |= file in plan.unwatched and not file.is_empty
         file.missing_since = now if file.missing_since is None else file.missing_since
-    if was in plan.given_up:
-        file.is_gone, file.length, file.may_be_longer = was in plan.gone, file.offset, False
-    gap = plan.given_up.get(was)
+    if file in plan.given_up:
+        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
+    gap = plan.given_up.get(file)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
-    return [file] * (not is_forgotten) + ([KnownFile.for_gap(gap)] if gap else [])
+    return ([] if is_forgotten else [file]) + ([KnownFile.for_gap(gap)] if gap else [])
 
 
 def _admit(
-    arrival: Arrival, handle: LogFile | None, log: Log, now: float, find_start: FindStart
+    arrival: Arrival, handle: LogFile | None, log: Log, now: float, options: Options
 ) -> list[KnownFile]:
     entry, state, is_old, gap = arrival
     file = KnownFile(state, entry.stat, entry.fingerprint, head=entry.head, active_at=now)
@@ -533,9 +492,9 @@ def _admit(
         file.start_at(Checkpoint(entry.stat.size))
         with (
             suppress(OSError),
-            nullcontext(handle) if handle else open_file(entry.name) as opened,
+            nullcontext(handle) if handle else closing(open_file(entry.name)) as opened,
         ):
-            file.start_at(Checkpoint(find_start(log, opened)))
+            file.start_at(Checkpoint(options.find_start(log, opened)))
     elif is_old and state is State.ROTATED:
         file.start_at(Checkpoint(entry.stat.size))
         file.handle = None

@@ -1,16 +1,15 @@
 """What the follower knows: logs, the files that have had their names, and the gaps among those."""
 
-import glob
 import math
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
+from zlib import crc32
 
 from stream_detect._errors import GapError, GapKind
-from stream_detect._follow.files import Fingerprint, Identity, LogFile, Stat
-from stream_detect._follow.paths import Example, Glob, Naming, Stamp, Style
+from stream_detect._follow.files import BLOCK, HOLE, Fingerprint, Identity, LogFile, Stat
+from stream_detect._follow.paths import Example, Glob, Naming, Stamp, Style, files_or_folder
 from stream_detect._follow.waits import HoleWait
 
 _REASONS: dict[GapKind, str] = {
@@ -123,6 +122,8 @@ class KnownFile:
     was_quiet: bool = False
     #: When it was last rotated or gave data.
     active_at: float = 0.0
+    #: An offset, and the bytes from there on. The watcher's thread sets it.
+    captured: tuple[int, bytes] = 0, b""
     holes: HoleWait = field(default_factory=HoleWait)
     gap: Gap | None = None
 
@@ -161,7 +162,8 @@ class KnownFile:
     @property
     def is_done(self) -> bool:
         """Nothing more is to come from it, and the consumer has finished with all that came."""
-        return self.state not in ACTIVE and self.committed.offset >= self.offset
+        is_over = self.state not in ACTIVE and not self.has_unread
+        return is_over and self.committed.offset >= self.offset
 
     def start_at(self, checkpoint: Checkpoint) -> None:
         self.committed = checkpoint
@@ -190,6 +192,33 @@ class KnownFile:
             self.stat = stat
         return True
 
+    def capture(self) -> bool:
+        """Keep its newest bytes. False if it has been truncated, or the consumer is far behind.
+
+        Copytruncate leaves the lines that are written just after the copy in neither file, and the
+        consumer's turn comes too late for them. So this does not take the follower's lock.
+        """
+        handle, (_, _, end, tail_size, tail) = self.handle, self.fingerprint
+        start = min(self.offset, end - tail_size)
+        if not (handle and tail_size) or end - start >= BLOCK:
+            return False
+        try:
+            # Making room for a whole block takes longer than reading a few lines.
+            if len(data := handle.read_at(start, BLOCK // 8)) == BLOCK // 8:
+                data = handle.read_at(start, BLOCK)
+        except (OSError, ValueError):
+            # Another thread has closed it.
+            return False
+        # Read with the fingerprint's bytes, the others cannot be from after a truncation.
+        if is_whole := crc32(data[end - tail_size - start : end - start]) == tail:
+            self.captured = start, data
+        return is_whole
+
+    def captured_rest(self) -> bytes:
+        """What has been captured beyond its offset."""
+        start, data = self.captured
+        return data[self.offset - start :].partition(HOLE)[0] if start <= self.offset else b""
+
     def close(self) -> None:
         if self.handle:
             self.handle.close()
@@ -213,11 +242,11 @@ class Census(NamedTuple):
     #: When that last changed, and when a file was last announced.
     changed_at: float = -math.inf
     announced_at: float = -math.inf
-    #: A file that we could not open has had the name. It may have been a longer copy of the last.
-    was_replaced: bool = False
+    #: Since the last listing it has had a file that was neither counted nor opened.
+    has_escape: bool = False
 
     def is_counting(self, now: float) -> bool:
-        return now <= self.announced_at + _LAG
+        return now <= self.announced_at + _LAG and not self.has_escape
 
     def with_announced(self, count: int, now: float, last_heard_at: float) -> "Census":
         """All that had been announced by `last_heard_at` is in the count already."""
@@ -262,11 +291,12 @@ class Log:
         self.has_rotated = False
         #: Files with names like its rotations' that the last listing saw, and did not take in.
         self.declined: frozenset[Identity] = frozenset()
-        #: Open files that are not known yet, because they have to wait.
-        self.waiting: list[LogFile] = []
         #: The file that had the name at the last listing.
         self.occupant: Identity | None = None
         self.census = Census()
+
+    def begin_afresh(self, last_lines: int | None) -> None:
+        self.watermark, self.starts_at_end = FRESH, last_lines is not None
 
     @property
     def live(self) -> KnownFile | None:
@@ -295,9 +325,8 @@ class Log:
         """All that can make a name in one of its homes that of a rotation."""
         return [*self.namings(), *self.styles, *filter(None, [self.example])]
 
-    def adopt_example(self) -> None:
-        if self.example:
-            self.styles, self.example = (*self.styles, self.example.style)[-_MOST_STYLES:], None
+    def adopt(self, style: Style) -> None:
+        self.styles = (*self.styles, style)[-_MOST_STYLES:]
 
     def stamp(self, name: str) -> Stamp | None:
         return next(filter(None, (rule.stamp(name) for rule in self.rules())), None)
@@ -306,13 +335,10 @@ class Log:
         """The folders of the log and of its target."""
         return [*dict.fromkeys(map(os.path.dirname, [self.path, self.target or self.path]))]
 
-    def rotation_globs(self, pattern: str | None) -> Iterator[Glob]:
-        """What a value of `rotations=` names: files, or a folder of them."""
-        for home in self.homes() if pattern else ():
-            assert pattern
-            yield Glob.of(pattern, home)
-            if not glob.has_magic(pattern):
-                yield Glob.of(os.path.join(pattern, "*"), home)
+    def rotation_globs(self, pattern: str | None) -> list[Glob]:
+        if not pattern:
+            return []
+        return [glob for home in self.homes() for glob in files_or_folder(pattern, home)]
 
     def is_newly_matched(self, path: str) -> bool:
         """Whether `path` counts as a rotation only because `rotations=` has been changed."""

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
-from threading import Lock
 from typing import NamedTuple, TypeAlias
-from zlib import crc32
 
 from stream_detect._errors import GapError
 from stream_detect._follow.files import (
-    HOLE,
     Archive,
     Descriptors,
     Displaced,
@@ -17,7 +14,7 @@ from stream_detect._follow.files import (
     LogFile,
     open_file,
 )
-from stream_detect._follow.joining import Sample
+from stream_detect._follow.joining import Prelude
 from stream_detect._follow.logs import (
     ACTIVE,
     NEVER_READ,
@@ -41,11 +38,10 @@ class Chunk(NamedTuple):
     file: KnownFile
     data: bytes
     #: Comes with the first chunk since the file was opened, and says where that starts.
-    sample: Sample | None
+    prelude: Prelude | None
 
 
 class Ended(NamedTuple):
-    log: Log
     file: KnownFile
     offset: int
 
@@ -84,7 +80,7 @@ class Trouble(NamedTuple):
 News: TypeAlias = Chunk | Ended | Trouble
 
 
-class Outcome(Enum):
+class NextTurn(Enum):
     """When a log is to be read again."""
 
     MORE = auto()
@@ -97,18 +93,18 @@ class ChunkReader:
         self, descriptors: Descriptors, waits: Waits, timings: Timings, *, nuls_are_text: bool
     ) -> None:
         self._descriptors, self._waits, self._nuls_are_text = descriptors, waits, nuls_are_text
-        self._timings, self.ahead = timings, ReadAhead()
+        self._timings = timings
         #: The files for which a first chunk has been given, and no end yet.
         self._begun: set[KnownFile] = set()
 
-    def read(self, log: Log, now: float, news: list[News]) -> Outcome:
+    def read(self, log: Log, now: float, news: list[News]) -> NextTurn:
         """Add one turn's worth of bytes. Raises Displaced or OSError if it takes a listing."""
-        outcome, size = Outcome.WHEN_CHANGED, 0
+        next_turn, size = NextTurn.WHEN_CHANGED, 0
         # Oldest first: a writer finishes with the old file before it starts on the new one.
         for file, later in _with_successors(log.files):
             if file.gap and file.missing_since is not None:
                 if later <= _MOST_BEHIND_A_DOUBT:
-                    return Outcome.WHEN_CHANGED
+                    return NextTurn.WHEN_CHANGED
             elif file.gap and not file.is_gone:
                 file.is_gone = True
                 news.append(Trouble.at(file, log))
@@ -117,36 +113,36 @@ class ChunkReader:
             if file.missing_since is not None:
                 self._rescue(log, file, news)
                 if file.state is State.LIVE or file.has_unread:
-                    return Outcome.WHEN_CHANGED
+                    return NextTurn.WHEN_CHANGED
                 self._finish(log, file, now, news)
                 continue
             if file.is_suspect and self._waits.has_reported(file.stat.path):
                 continue
             if file.is_suspect:
-                return Outcome.WHEN_CHANGED
+                return NextTurn.WHEN_CHANGED
             try:
                 while chunk := self._read_chunk(log, file, now):
                     news.append(chunk)
                     size += len(chunk.data)
                     if size >= self._timings.read_size:
-                        return Outcome.MORE
+                        return NextTurn.MORE
                     if not file.has_unread:
                         break
                 if file.holes.is_waiting:
-                    return Outcome.SOON
+                    return NextTurn.SOON
                 if file.state is State.ROTATED:
                     self._rescue(log, file, news)
                     if self._linger(log, file, later, now, news):
-                        outcome = Outcome.SOON
+                        next_turn = NextTurn.SOON
             except Incomplete:
-                return Outcome.SOON
+                return NextTurn.SOON
             except (Displaced, OSError):
                 file.is_suspect = True
                 raise
             finally:
                 self.release(file)
         self.close_finished(log, now)
-        return outcome
+        return next_turn
 
     def check(self, file: KnownFile) -> None:
         """Take note of a write. Raises Displaced or OSError unless the file has only grown."""
@@ -213,14 +209,11 @@ class ChunkReader:
                     handle.is_archive or file.holes.has_waited(handle, 0, now, patience)
                 ):
                     return None
-            sample = None
+            prelude = None
             if file not in self._begun and (handle.is_archive or handle.size() > start):
-                sample = Sample.of(handle, start, nuls_are_text=self._nuls_are_text)
-            data = (
-                handle.read_at(start, self._timings.read_size)
-                if sample or file in self._begun
-                else b""
-            )
+                prelude = Prelude.of(handle, start, nuls_are_text=self._nuls_are_text)
+            size = self._timings.read_size if prelude or file in self._begun else 0
+            data = handle.read_at(start, size)
             if not (self._nuls_are_text or handle.is_archive):
                 data = file.holes.usable(handle, start, data, now, patience)
             self._verify(file, handle, start + len(data) if data else 0)
@@ -230,13 +223,13 @@ class ChunkReader:
         self._note_read(file, start + len(data))
         file.active_at = now
         file.may_be_longer |= handle.is_archive
-        return Chunk(log, file, data, sample)
+        return Chunk(log, file, data, prelude)
 
     def _rescue(self, log: Log, file: KnownFile, news: list[News]) -> None:
         """Pass on the last bytes of a file that has no more of them on the disk."""
-        if data := self.ahead.take(file):
-            sample = None if file in self._begun else Sample(file.offset, b"", b"", file.offset)
-            news.append(Chunk(log, file, data, sample))
+        if data := file.captured_rest():
+            prelude = None if file in self._begun else Prelude(file.offset, b"", b"", file.offset)
+            news.append(Chunk(log, file, data, prelude))
             self._note_read(file, file.offset + len(data))
 
     def _note_read(self, file: KnownFile, end: int) -> None:
@@ -270,7 +263,7 @@ class ChunkReader:
     def _finish(self, log: Log, file: KnownFile, now: float, news: list[News]) -> None:
         if file in self._begun:
             self._begun.remove(file)
-            news.append(Ended(log, file, file.offset))
+            news.append(Ended(file, file.offset))
         if gap := _loss_at_end(file):
             marker, index = KnownFile.for_gap(gap), log.files.index(file) + 1
             marker.is_gone = True
@@ -296,49 +289,3 @@ def _with_successors(files: tuple[KnownFile, ...]) -> Iterator[tuple[KnownFile, 
     for file, counts in zip(files, has_lines, strict=True):
         later -= counts
         yield file, later
-
-
-#: The consumer keeps up while it is less than so many bytes behind, in so many files.
-_MOST_BYTES_AHEAD, _MOST_FILES_AHEAD = 256 * 1024, 64
-
-
-class ReadAhead:
-    """A live file's newest bytes, read as they are announced in case it is truncated next.
-
-    Copytruncate leaves the lines that are written in the millisecond after the copy in neither
-    file, and the consumer's turn comes too late for them. The watcher's thread calls `capture`,
-    which does not wait for the follower's lock.
-    """
-
-    def __init__(self) -> None:
-        self._lock = Lock()
-        #: For each file, an offset and the bytes from there on.
-        self._captured: dict[KnownFile, tuple[int, bytes]] = {}
-
-    def capture(self, file: KnownFile) -> bool:
-        """False if it has been truncated."""
-        handle, (_, _, end, tail_size, tail) = file.handle, file.fingerprint
-        start = min(file.offset, end - tail_size)
-        if not (handle and tail_size) or end - start >= _MOST_BYTES_AHEAD:
-            return True
-        # Another thread may close it meanwhile.
-        with suppress(OSError, ValueError):
-            data = handle.read_at(start, _MOST_BYTES_AHEAD)
-            # In one read with the fingerprint's bytes, so they cannot be from after a truncation.
-            if crc32(data[end - tail_size - start : end - start]) != tail:
-                return False
-            self._keep(file, start, data)
-        return True
-
-    def take(self, file: KnownFile) -> bytes:
-        """What it has beyond the file's offset."""
-        with self._lock:
-            start, data = self._captured.pop(file, (0, b""))
-        return data[file.offset - start :].partition(HOLE)[0] if start <= file.offset else b""
-
-    def _keep(self, file: KnownFile, start: int, data: bytes) -> None:
-        with self._lock:
-            self._captured.pop(file, None)
-            self._captured[file] = start, data
-            if len(self._captured) > _MOST_FILES_AHEAD:
-                del self._captured[next(iter(self._captured))]

@@ -13,52 +13,35 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from threading import Event as Flag
-from threading import Lock, RLock, Thread
-from typing import Protocol
+from threading import Event, Lock, RLock, Thread
+from typing import Protocol, TypeAlias
 
-from stream_detect._follow.changes import Changes, Event
+from stream_detect._follow.changes import Notice
 from stream_detect._follow.waits import TICK, logger
 
-#: Milliseconds that we wait for an event.
-_TIMEOUT = 100
+_READ_SIZE = 64 * 1024
 THREAD_NAME = "stream_detect watcher"
 
 
-class Notifications(Protocol):
-    def add(self, folder: str) -> None:
-        """Watch it, or whatever has its name now. Raises OSError."""
-
-    def remove(self, folder: str) -> None: ...
-
-    def wait(self) -> None:
-        """Until there are events, or for a moment. It may leave the waiting to `read`."""
-
-    def read(self) -> list[tuple[Event, str]]:
-        """Some events with their paths. Raises OSError."""
-
-    def close(self) -> None: ...
-
-
 class Inotify:
-    """It wakes us at once, keeps its events in order and takes one folder at a time."""
+    """It wakes us at once, keeps its notices in order and takes one folder at a time."""
 
     def __init__(self) -> None:
-        from inotify_simple import INotify, flags  # type: ignore[import-untyped]
+        from inotify_simple import INotify, flags, parse_events  # type: ignore[import-untyped]
 
-        self._events = {
-            flags.CREATE: Event.CREATED,
-            flags.CREATE | flags.ISDIR: Event.APPEARED,
-            flags.MOVED_TO: Event.APPEARED,
-            flags.MOVED_TO | flags.ISDIR: Event.APPEARED,
-            flags.MODIFY: Event.WRITTEN,
-            flags.MOVED_FROM: Event.RENAMED_AWAY,
-            flags.Q_OVERFLOW: Event.OVERFLOW,
+        self._notices = {
+            flags.CREATE: Notice.CREATED,
+            flags.CREATE | flags.ISDIR: Notice.APPEARED,
+            flags.MOVED_TO: Notice.APPEARED,
+            flags.MOVED_TO | flags.ISDIR: Notice.APPEARED,
+            flags.MODIFY: Notice.WRITTEN,
+            flags.MOVED_FROM: Notice.RENAMED_AWAY,
+            flags.Q_OVERFLOW: Notice.OVERFLOW,
             flags.IGNORED: None,
         }
         self._mask = flags.CREATE | flags.MODIFY | flags.MOVED_TO | flags.MOVED_FROM
         self._mask |= flags.DELETE | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR
-        self._inotify = INotify()
+        self._inotify, self._parse, self._unparsed = INotify(), parse_events, b""
         if sys.platform != "win32":
             self._poll = select.poll()
             self._poll.register(self._inotify, select.POLLIN)
@@ -86,36 +69,38 @@ class Inotify:
                 with suppress(OSError):
                     self._inotify.rm_watch(watch)
 
-    def wait(self) -> None:
-        if sys.platform != "win32":
-            self._poll.poll(_TIMEOUT)
+    def wait(self, seconds: float) -> None:
+        """Until there are more notices. It only collects them, which takes next to no time."""
+        if sys.platform != "win32" and self._poll.poll(seconds * 1000):
+            self._unparsed += os.read(self._inotify.fileno(), _READ_SIZE)
 
-    def read(self) -> list[tuple[Event, str]]:
-        raw_events = self._inotify.read(0)
-        events: list[tuple[Event, str]] = []
+    def read(self) -> list[tuple[Notice, str]]:
+        raw_notices = self._parse(self._unparsed) if self._unparsed else self._inotify.read(0)
+        self._unparsed = b""
+        notices: list[tuple[Notice, str]] = []
         with self._lock:
-            for watch, mask, _, name in raw_events:
-                event = self._events.get(mask, Event.REMOVED)
-                if event is Event.OVERFLOW:
-                    events += [(event, folder) for folder in self._watches]
-                elif event:
+            for watch, mask, _, name in raw_notices:
+                notice = self._notices.get(mask, Notice.REMOVED)
+                if notice is Notice.OVERFLOW:
+                    notices += [(notice, folder) for folder in self._watches]
+                elif notice:
                     folders = self._names.get(watch, ())
-                    events += [(event, os.path.join(f, name) if name else f) for f in folders]
-        return events
+                    notices += [(notice, os.path.join(f, name) if name else f) for f in folders]
+        return notices
 
     def close(self) -> None:
         self._inotify.close()
 
 
 class Watchfiles:
-    """For other systems. It gathers events for some milliseconds, and starts anew for each change
+    """For other systems. It gathers notices for some milliseconds, and starts anew for each change
     to its folders, which a burst of rotations would outrun.
     """
 
     def __init__(self) -> None:
         self._folders: frozenset[str] = frozenset()
         self._is_stale = False
-        self._batches: Generator[list[tuple[Event, str]], None, None] | None = None
+        self._batches: Generator[list[tuple[Notice, str]], None, None] | None = None
 
     def add(self, folder: str) -> None:
         self._folders, self._is_stale = self._folders | {folder}, True
@@ -123,10 +108,10 @@ class Watchfiles:
     def remove(self, folder: str) -> None:
         self._folders, self._is_stale = self._folders - {folder}, True
 
-    def wait(self) -> None:
-        pass
+    def wait(self, seconds: float) -> None:
+        """It is `read` that waits."""
 
-    def read(self) -> list[tuple[Event, str]]:
+    def read(self) -> list[tuple[Notice, str]]:
         if self._is_stale or not self._batches:
             self.close()
             self._is_stale, self._batches = False, self._watch(self._folders)
@@ -141,7 +126,7 @@ class Watchfiles:
             self._batches.close()
 
     @staticmethod
-    def _watch(folders: frozenset[str]) -> Generator[list[tuple[Event, str]], None, None]:
+    def _watch(folders: frozenset[str]) -> Generator[list[tuple[Notice, str]], None, None]:
         import watchfiles
 
         logging.getLogger("watchfiles.main").addFilter(_is_not_ours)
@@ -154,25 +139,28 @@ class Watchfiles:
             inside = [os.path.join(known, name) for known in names.get(folder, ())]
             return inside + names.get(path, [])
 
-        kinds = {watchfiles.Change.added: Event.APPEARED, watchfiles.Change.deleted: Event.REMOVED}
+        kinds = {
+            watchfiles.Change.added: Notice.APPEARED,
+            watchfiles.Change.deleted: Notice.REMOVED,
+        }
         batches = watchfiles.watch(
             *names,
             watch_filter=None,
             debounce=18,
             step=9,
-            rust_timeout=_TIMEOUT,
+            rust_timeout=int(TICK * 1000),
             yield_on_timeout=True,
             recursive=False,
             force_polling=False,
         )
         with closing(batches):
             # What changed while nothing was being watched has to be found by a poll.
-            yield [(Event.OVERFLOW, folder) for folder in folders] + [
-                (Event.APPEARED, known) for _, path in next(batches) for known in as_known(path)
+            yield [(Notice.OVERFLOW, folder) for folder in folders] + [
+                (Notice.APPEARED, known) for _, path in next(batches) for known in as_known(path)
             ]
             for changes in batches:
                 yield [
-                    (kinds.get(change, Event.WRITTEN), known)
+                    (kinds.get(change, Notice.WRITTEN), known)
                     for change, path in changes
                     for known in as_known(path)
                 ]
@@ -183,6 +171,8 @@ def _is_not_ours(record: logging.LogRecord) -> bool:
     return record.threadName != THREAD_NAME
 
 
+#: A source's `add` and `read` raise OSError.
+Notifications: TypeAlias = Inotify | Watchfiles
 open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "linux" else Watchfiles
 
 
@@ -190,8 +180,8 @@ open_notifications: Callable[[], Notifications] = Inotify if sys.platform == "li
 _NOTIFIER_REST, _UPDATER_REST = 0.0005, 0.005
 #: So many rounds of notifications need no rest. A truncation follows its copy within one.
 _BURST = 1000
-#: Seconds that a listing waits for a truncation, so as not to compete with the other thread then.
-_ROTATOR_HEAD_START = 0.02
+#: Seconds for which all else waits while a log is guarded against a truncation.
+_GUARD_TURN = 0.02
 #: Seconds for which we only poll, after notifications have failed.
 _RETRY = 5.0
 
@@ -199,8 +189,8 @@ _RETRY = 5.0
 class Subscriber(Protocol):
     """What a watcher needs of a feed."""
 
-    def announce(self, events: list[tuple[Event, str]]) -> Changes | None:
-        """Take note without delay. Returns what is waiting for an `update`."""
+    def announce(self, notices: list[tuple[Notice, str]]) -> bool:
+        """Take note without delay. Returns whether it needs an `update`."""
 
     def guard(self) -> bool:
         """Save what a truncation would lose. Returns whether one is still expected."""
@@ -222,23 +212,24 @@ class SharedWatcher:
 
     def _reset(self) -> None:
         self._lock = Lock()
-        #: Each feed's folders, and each folder's feeds.
-        self._feeds: dict[Subscriber, set[str]] = {}
+        self._feeds: set[Subscriber] = set()
+        #: Each folder's feeds.
         self._interest: dict[str, tuple[Subscriber, ...]] = {}
         self._notifications: Notifications | None = None
         self._threads: list[Thread] = []
         self._is_running = self._has_warned = False
         #: The feeds that have been told of something since their last update.
-        self._notified: dict[Subscriber, Changes] = {}
-        self._news = Flag()
-        self._guarded: Subscriber | None = None
+        self._notified: set[Subscriber] = set()
+        self._news = Event()
+        #: Held while a log is guarded, so that the other thread begins no work then.
+        self._guarding = Lock()
 
     def add(self, feed: Subscriber) -> None:
         with self._lock:
-            self._feeds.setdefault(feed, set())
+            self._feeds.add(feed)
             if self._is_running:
                 return
-            self._is_running, self._has_warned, stop = True, False, Flag()
+            self._is_running, self._has_warned, stop = True, False, Event()
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             try:
                 self._notifications = source = self._open_source()
@@ -249,13 +240,13 @@ class SharedWatcher:
             self._start(self._update, stop)
 
     def remove(self, feed: Subscriber) -> None:
-        for folder in list(self._feeds.get(feed, ())):
-            self.unwatch(feed, folder)
-        self._feeds.pop(feed, None)
+        for folder, feeds in self._interest.copy().items():
+            if feed in feeds:
+                self.unwatch(feed, folder)
+        self._feeds.discard(feed)
 
     def watch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
-            self._feeds[feed].add(folder)
             self._interest[folder] = (*self._interest.get(folder, ()), feed)
             try:
                 if self._notifications:
@@ -268,7 +259,6 @@ class SharedWatcher:
 
     def unwatch(self, feed: Subscriber, folder: str) -> None:
         with self._lock:
-            self._feeds[feed].discard(folder)
             self._interest[folder] = tuple(f for f in self._interest[folder] if f is not feed)
             if not self._interest[folder]:
                 del self._interest[folder]
@@ -301,48 +291,56 @@ class SharedWatcher:
             self._has_warned = True
             logger.warning("notifications have failed, so changes are found by polling: %s", error)
 
-    def _notify(self, source: Notifications, stop: Flag) -> None:
-        rested_at = 0.0
+    def _notify(self, source: Notifications, stop: Event) -> None:
+        rested_at, guarded = 0.0, None
         with closing(source):
             while not stop.is_set():
-                source.wait()
-                # Before anything else, as finding out what has happened takes five times as long.
-                if self._guarded and not self._guarded.guard():
-                    self._guarded = None
                 try:
-                    events = source.read()
+                    if guarded:
+                        self._guard(guarded, source)
+                    else:
+                        source.wait(TICK)
+                    notices = source.read()
                 except OSError as error:
                     self._warn(error)
                     stop.wait(_RETRY)
                     continue
-                if events:
-                    self._dispatch(events)
-                    now = time.monotonic()
-                    rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
-                    if rested_at > now:
-                        time.sleep(rested_at - now)
-
-    def _dispatch(self, events: list[tuple[Event, str]]) -> None:
-        news, interest = defaultdict(list), self._interest
-        for event, path in events:
-            for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
-                news[feed].append((event, path))
-        for feed, its_events in news.items():
-            if changes := feed.announce(its_events):
-                if changes.moved:
-                    self._guarded = feed
-                was_waiting, self._notified[feed] = feed in self._notified, changes
-                if not (was_waiting and changes.may_precede_truncation):
+                feeds = [*self._dispatch(notices), *filter(None, [guarded])]
+                was_guarded, guarded = guarded, next((feed for feed in feeds if feed.guard()), None)
+                # While a guard begins, the other thread is better left asleep.
+                if was_guarded or (feeds and not guarded):
                     self._news.set()
+                now = time.monotonic()
+                rested_at = max(rested_at, now - _BURST * _NOTIFIER_REST) + _NOTIFIER_REST
+                if rested_at > now and not guarded:
+                    time.sleep(rested_at - now)
 
-    def _update(self, stop: Flag) -> None:
+    def _guard(self, feed: Subscriber, source: Notifications) -> None:
+        """Capture at every notice, and leave its meaning for later, as that takes far longer."""
+        ends_at = time.monotonic() + _GUARD_TURN
+        with self._guarding:
+            while (seconds := ends_at - time.monotonic()) > 0:
+                source.wait(seconds)
+                if not feed.guard():
+                    return
+
+    def _dispatch(self, notices: list[tuple[Notice, str]]) -> list[Subscriber]:
+        """Returns the feeds that need an update."""
+        news, interest = defaultdict(list), self._interest
+        for notice, path in notices:
+            for feed in {*interest.get(os.path.dirname(path), ()), *interest.get(path, ())}:
+                news[feed].append((notice, path))
+        feeds = [feed for feed, its_notices in news.items() if feed.announce(its_notices)]
+        self._notified.update(feeds)
+        return feeds
+
+    def _update(self, stop: Event) -> None:
         tick_at = 0.0
         while True:
             self._news.wait(max(tick_at - time.monotonic(), 0))
+            if self._guarding.acquire(timeout=_GUARD_TURN):
+                self._guarding.release()
             self._news.clear()
-            if any(each.may_precede_truncation for each in self._notified.copy().values()):
-                self._news.wait(_ROTATOR_HEAD_START)
-                self._news.clear()
             with self._lock:
                 if not self._feeds:
                     self._is_running, self._notifications = False, None
@@ -353,7 +351,7 @@ class SharedWatcher:
                 tick_at = time.monotonic() + TICK
             has_news, started = bool(self._notified), time.thread_time()
             for feed in {*self._notified.copy(), *(self._feeds.copy() if is_tick else ())}:
-                self._notified.pop(feed, None)
+                self._notified.discard(feed)
                 feed.update()
             if has_news:
                 # The more a round costs, the more is gained by making fewer.

@@ -607,6 +607,18 @@ def test_once_a_copy_is_announced_new_bytes_are_kept_before_events_are_read(star
 
 
 @needs_events
+def test_no_truncation_is_expected_once_the_rotator_has_renamed_the_log(start, log):
+    write(f"{log}.1", "old")
+    write(log, "first")
+    expect(shipper := start(), "first")
+    os.rename(f"{log}.1", f"{log}.2")
+    shipper.notice()
+    assert shipper.feed.guard()
+    log.rename(f"{log}.1")
+    assert not shipper.feed.guard()
+
+
+@needs_events
 def test_an_archive_that_lacks_a_late_write_is_not_read_again(start, log):
     write(log, "first")
     expect(shipper := start(), "first")
@@ -624,4 +636,32 @@ def test_a_rotation_that_was_read_as_a_log_is_known_in_its_archive(start):
     shipper.stop()
     write("app.log", "new")
     compress(Path("app.1.log").rename("app.2.log"))
+    expect(shipper, "new")
+
+
+def test_no_rotation_is_unread_while_the_log_has_not_rotated(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    write(f"{log}.1", "a second process writes here")
+    expect(shipper)
+
+
+def test_a_log_that_held_only_its_banner_is_copytruncated_during_a_stop(start, log):
+    write(log, "banner", age=9)
+    expect(shipper := start(), "banner")
+    shipper.stop()
+    write(log, "in the copy")
+    shutil.copy(log, f"{log}.1")
+    log.write_bytes(b"banner\nnew\n")
+    shipper.start()
+    assert {"in the copy", "new"} <= set(shipper.catch_up())
+
+
+def test_a_neighbour_that_was_passed_over_is_no_rotation_when_the_log_is_deleted(start, log):
+    write(log, "first")
+    expect(shipper := start("app.log"), "first")
+    write("app.2.log", "not ours")
+    expect(shipper)
+    log.unlink()
+    write(log, "new")
     expect(shipper, "new")

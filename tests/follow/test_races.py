@@ -195,3 +195,33 @@ def test_a_log_that_rotates_during_each_of_several_listings_keeps_its_order(tmp_
             shipper.catch_up()
         expected = [f"file {number}" for number in range(next(numbers))]
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), period
+
+
+@pytest.mark.parametrize("behind", [2, 3])
+def test_the_files_are_shifted_while_a_poll_that_is_behind_lists_them(tmp_path, behind):
+    def next_file():
+        rotate(log)
+        write(log, f"file {next(numbers)}")
+
+    def strike_at_the_moment():
+        if next(calls) == moment:
+            next_file()
+
+    for moment in itertools.count():
+        os.mkdir(folder := tmp_path / str(moment))
+        log, numbers, calls = folder / "app.log", itertools.count(), itertools.count()
+        with Shipper(folder, "app.log", is_notified=False) as shipper:
+            shipper.start()
+            for _ in range(4):
+                next_file()
+                shipper.catch_up(1)
+            for _ in range(behind):
+                next_file()
+            with meddling(strike_at_the_moment):
+                shipper.watch(1)
+            if next(calls) <= moment:
+                break
+            shipper.catch_up(3)
+        expected = [f"file {number}" for number in range(next(numbers))]
+        assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
+    assert moment, "the change never struck"
