@@ -109,7 +109,8 @@ class Watchfiles:
         self._folders, self._is_stale = self._folders - {folder}, True
 
     def wait(self, seconds: float) -> None:
-        """It is `read` that waits."""
+        """It is `read` that waits for notices. This pause keeps a guard from spinning."""
+        time.sleep(min(seconds, _NOTIFIER_REST))
 
     def read(self) -> list[tuple[Notice, str]]:
         if self._is_stale or not self._batches:
