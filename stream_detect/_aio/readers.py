@@ -49,6 +49,10 @@ class SourceReader:
         """The next item, if it has been read ahead."""
         return None
 
+    def is_exhausted(self) -> bool:
+        """Whether the next `read` is sure to report the end."""
+        return False
+
     async def aclose(self) -> None:
         self.stop()
 
@@ -118,6 +122,9 @@ class ReadAhead(SourceReader):
     def may_wait(self) -> bool:
         return not (self._items or self._done or self._stopping)
 
+    def is_exhausted(self) -> bool:
+        return self._done and not (self._items or self._error)
+
     def stop(self) -> None:
         if self._reading and not self._stopping and self._cancel:
             self._cancel()
@@ -158,7 +165,7 @@ class ReadAhead(SourceReader):
 
     async def _read_source(self) -> None:
         items = aiter(self._open_items())
-        turns = Turns()
+        turns, has_ended = Turns(), False
         try:
             if self._stopping:
                 return
@@ -172,10 +179,12 @@ class ReadAhead(SourceReader):
                 if self._stopping:
                     break
                 self._reading = True
+            else:
+                has_ended = True
         finally:
             self._reading = False
             # Any other iterator may be the caller's own socket, which is not ours to close.
-            if isinstance(items, AsyncGenerator):
+            if not has_ended and isinstance(items, AsyncGenerator):
                 await items.aclose()
 
     def _add(self, item: object, size: int) -> Awaitable[None] | None:

@@ -126,10 +126,10 @@ class _ByteSourceStream(SourceStream):
         except Exception as error:
             pipeline.fail(error)
             return
-        if data is None:
-            pipeline.end()
-        elif data:
+        if data:
             pipeline.receive(data)
+        if data is None or reader.is_exhausted():
+            pipeline.end()
 
     def _finish(self) -> None:
         self._pipeline.finish()

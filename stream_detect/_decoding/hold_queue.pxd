@@ -1,6 +1,9 @@
 cimport cython
 
 from stream_detect._decoding.spans cimport Span
+from stream_detect._layout.scanning cimport end_of_high, first_high, piece
+
+cdef Py_ssize_t _WORTH_SKIPPING
 
 @cython.final
 cdef class RawLine:
@@ -29,3 +32,6 @@ cdef class HoldQueue:
     cpdef add_bytes(self, long long offset, bytes data, reader, detection)
     cdef hold(self, long long offset, bytes data, list earlier)
     cdef decode_first(self, Held held)
+
+@cython.locals(texts=list, end=Py_ssize_t)
+cdef str _sound_text(bytes data, reader)

@@ -9,10 +9,13 @@ from stream_detect._decoding.error_handling import spans_with_faults
 from stream_detect._decoding.spans import Span
 from stream_detect._encodings.reading import Fault, Reader
 from stream_detect._errors import DecodeError
+from stream_detect._layout.scanning import end_of_high, first_high, piece
 from stream_detect._result import Detection
 
 #: Held lines are joined up to this many bytes, which bounds the work of decoding one item.
 _LONGEST_HELD = 1 << 16
+#: A codec reads fewer bytes of ASCII than this in the time that it takes to call it again.
+_WORTH_SKIPPING = 192
 
 
 class RawLine:
@@ -68,8 +71,8 @@ class HoldQueue:
 
     def add_bytes(self, offset: int, data: bytes, reader: Reader, detection: Detection) -> None:
         """Whole characters, unless they are damaged."""
-        text, _, is_malformed = reader.read(data, True)
-        if is_malformed:
+        text = _sound_text(data, reader)
+        if text is None:
             text, _, faults = reader.decode(data, True)
             self.add_damaged(Span(offset, data, text, detection), faults)
         else:
@@ -90,3 +93,20 @@ class HoldQueue:
         before = len(self.items)
         self.add_bytes(held.offset, bytes(held.data), *held.reading)
         self.items.rotate(len(self.items) - before)
+
+
+def _sound_text(data: bytes, reader: Reader) -> str | None:
+    """None if any of it is malformed. Source code and logs are mostly ASCII, whatever else."""
+    if len(data) < 2 * _WORTH_SKIPPING or not reader.should_skip_ascii:
+        text, _, is_malformed = reader.read(data, True)
+        return None if is_malformed else text
+    texts, end = [], 0
+    while end < len(data):
+        start = first_high(data, end, len(data))
+        texts.append(piece(data, end, start).decode())
+        end = end_of_high(data, start, len(data), _WORTH_SKIPPING)
+        text, _, is_malformed = reader.read(piece(data, start, end), True)
+        if is_malformed:
+            return None
+        texts.append(text)
+    return "".join(texts)

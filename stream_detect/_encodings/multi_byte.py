@@ -12,7 +12,7 @@ from typing import NamedTuple
 from stream_detect._encodings import tables
 from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.reading import Reader, Stretch
-from stream_detect._encodings.records import BROWSER_CODECS
+from stream_detect._encodings.records import BROWSER_CODECS, CHANGED_ASCII
 
 
 class _Shape(NamedTuple):
@@ -90,6 +90,10 @@ class _MultiByteReader(Reader):
         browser = self._errors == _BROWSER_ERRORS
         name = "cp51932" if browser and self._codec == "euc_jp" else self._codec
         return multi_byte_reader, (name, browser)
+
+    @property
+    def should_skip_ascii(self) -> bool:
+        return self._codec not in CHANGED_ASCII
 
     def _read_valid(self, data: bytes) -> tuple[str, int]:
         # The incremental decoder, unlike bytes.decode, keeps its work when a character is cut.

@@ -19,6 +19,11 @@ _FIRST_WINDOW = 64
 class Reader(ABC):
     __slots__ = ()
 
+    @property
+    def should_skip_ascii(self) -> bool:
+        """Whether it is slow over ASCII, although that reads as itself between characters."""
+        return False
+
     @abstractmethod
     def read(self, data: bytes, final: bool) -> Stretch:
         """Read the longest valid prefix. An unfinished character is a fault only if `final`."""

@@ -1,12 +1,14 @@
 cimport cython
 
-cdef Py_ssize_t _BLOCK, _SMALL_BLOCK
+cdef Py_ssize_t _BLOCK, _SMALL_BLOCK, _LONGEST_CHARACTER
 cdef unsigned char _ESC
 
 @cython.locals(pointer=cython.p_char)
 cpdef bytes piece(bytes data, Py_ssize_t start, Py_ssize_t stop)
 @cython.locals(bits=cython.uchar)
 cpdef Py_ssize_t first_high(bytes data, Py_ssize_t at, Py_ssize_t stop) except? -1
+@cython.locals(bits=cython.uchar)
+cpdef Py_ssize_t end_of_high(bytes data, Py_ssize_t at, Py_ssize_t stop, Py_ssize_t gap) except? -1
 @cython.locals(found=cython.uchar)
 cpdef Py_ssize_t find(bytes data, unsigned char byte, Py_ssize_t at, Py_ssize_t stop) except? -1
 @cython.locals(at=Py_ssize_t)

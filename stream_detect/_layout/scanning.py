@@ -8,6 +8,7 @@ _BLOCK = 64
 #: For a search that seldom goes far.
 _SMALL_BLOCK = 32
 _ESC = 0x1B
+_LONGEST_CHARACTER = 4
 
 
 def piece(data: bytes, start: int, stop: int) -> bytes:
@@ -30,6 +31,20 @@ def first_high(data: bytes, at: int, stop: int) -> int:
     while at < stop and data[at] < 128:
         at += 1
     return at
+
+
+def end_of_high(data: bytes, at: int, stop: int, gap: int) -> int:
+    """Just inside the next `gap` bytes of ASCII, where no character can be under way; or `stop`."""
+    ascii_from = at
+    while at + _BLOCK <= stop:
+        bits = 0
+        for index in range(at, at + 64):
+            bits |= data[index]
+        at += _BLOCK
+        ascii_from = at if bits >= 128 else ascii_from
+        if at - ascii_from >= gap:
+            return ascii_from + _LONGEST_CHARACTER
+    return stop
 
 
 def find(data: bytes, byte: int, at: int, stop: int) -> int:
