@@ -267,17 +267,17 @@ class FastPath:
     def _fitting_end(self, data: bytes, start: int, stop: int, is_whole: bool) -> int:
         """The same, with no thought of UTF-8."""
         slack, self._least_peak = _SLACK + self._easing, NEVER
-        best, best_peak, least, runner_up = self.fits[0], NEVER, NEVER, NEVER
+        best, best_peak, least, runner_up = None, NEVER, NEVER, NEVER
         for index in range(len(self.fits)):
             fit = self.fits[index]
             peak = fit.measure(data, start, stop, slack + _MARGIN)
             self._least_peak = min(self._least_peak, peak)
             if peak < slack + _MARGIN:
-                if fit.name != best.name:
+                if best is not None and fit.name != best.name:
                     runner_up = min(runner_up, max(fit.total, least))
                 if fit.total < least:
                     self._found, best, best_peak, least = index, fit, peak, fit.total
-        if best_peak > slack or runner_up < least + _LEAD_OVER_OTHERS:
+        if best is None or best_peak > slack or runner_up < least + _LEAD_OVER_OTHERS:
             return 0
         if best.is_for_rows and count_high(data, start, best.end) > _ROW_BYTES:
             return 0
