@@ -23,8 +23,9 @@ T = TypeVar("T")
 
 DEFAULT_MAX_LINE = 16 * 1024 * 1024
 
-#: The most lines in a batch. Making more records at once sets off the garbage collector.
-_LARGEST_BATCH = 512
+#: The most lines in a batch. Other tasks get no turn during one, and making more records than
+#: this at once sets off the garbage collector.
+_MOST_LINES, _MOST_RECORDS = 4096, 512
 #: An unfinished line is kept in pieces of about this many characters, so that adding stays cheap.
 _PIECE = 4096
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -177,8 +178,8 @@ class LineSplitter:
             raise ValueError("delimiter is empty: pass None for LF, CRLF and CR")
         self._keepends, self._max_line, self._delimiter = keepends, max_line, delimiter
         self._ascii_delimiter = not delimiter or delimiter.isascii()
-        #: Whether a line that ends in CR waits to see if an LF belongs to it.
-        self.waits_for_lf = keepends
+        #: If so, as with `keepends`, a line that ends in CR waits to see if an LF belongs to it.
+        self.wants_records = False
         #: Whether the last line in the queue is waiting so.
         self.awaits_lf = False
         self._after_cr = after_cr and not delimiter
@@ -212,7 +213,8 @@ class LineSplitter:
         was_awaiting, self.awaits_lf = self.awaits_lf, False
         ends_in_cr = text[-1] == "\r" and not self._delimiter
         if lines:
-            self._add_lines(span, lines, was_awaiting, ends_in_cr and self.waits_for_lf)
+            last_must_wait = ends_in_cr and (self._keepends or self.wants_records)
+            self._add_lines(span, lines, was_awaiting, last_must_wait)
             self._carried = ""
         self._after_cr = ends_in_cr
         if rest:
@@ -307,12 +309,15 @@ class LineSplitter:
         if self._length or delivered:
             lines[first] = (self._take_unfinished() + lines[first])[delivered:]
         may_overflow = may_overflow and max(map(len, lines)) > self._max_line
-        if first or may_overflow or last_must_wait or count > _LARGEST_BATCH:
+        if first or may_overflow or last_must_wait or count > self._largest_batch():
             too_long = self._find_too_long(lines, first) if may_overflow else set()
             self._queue_in_parts(lines, first, ends, too_long, last_must_wait)
         else:
             self._queue_batch(lines, ends, count - 1)
         self.awaits_lf = last_must_wait
+
+    def _largest_batch(self) -> int:
+        return _MOST_RECORDS if self.wants_records else _MOST_LINES
 
     def _without_ending(self, line: str) -> str:
         if not self._keepends:
@@ -336,7 +341,7 @@ class LineSplitter:
         self, lines: list[str], first: int, ends: _LineEnds, too_long: set[int], last_alone: bool
     ) -> None:
         count = len(lines)
-        cuts = {*range(first, count, _LARGEST_BATCH), count - last_alone, count}
+        cuts = {*range(first, count, self._largest_batch()), count - last_alone, count}
         cuts.update(too_long, (index + 1 for index in too_long))
         for start, stop in pairwise(sorted(cuts)):
             if start > first:

@@ -217,7 +217,7 @@ class LinePipeline(Pipeline):
             splitter.interrupt(error)
             return BUSY
         if isinstance(event, Span):
-            splitter.waits_for_lf = self._keepends or self.wants_records
+            splitter.wants_records = self.wants_records
             splitter.feed(event)
             return splitter.take() or BUSY
         return self._last_lines() if event is END else event

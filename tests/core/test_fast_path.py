@@ -58,3 +58,18 @@ def test_a_table_does_not_take_all_later_text_for_more_of_itself():
     rows = [f"{chance.choice(towns)};{number}\n" for number in range(400)]
     text = decoded(table + "".join(rows).encode("cp1250"))
     assert text.splitlines(keepends=True)[-100:] == rows[-100:]
+
+
+@pytest.mark.parametrize(
+    ("language", "encoding", "last"),
+    [("ja", "cp932", "表"), ("zh-Hans", "gb18030", "€"), ("zh-Hans", "gb18030", "\U0001f600")],
+)
+@pytest.mark.parametrize("damage", [b"", b"\x81"])
+def test_characters_that_end_in_ascii_just_before_a_long_stretch_of_it(
+    language, encoding, last, damage
+):
+    chance, data = random.Random(0), b""
+    for padding in range(130):
+        data += f"{phrase(chance, language, 30, 40)}{' ' * padding}{last}".encode(encoding)
+        data += damage * (padding % 50 == 49) + b"\n" + LOG_LINE.encode() * 6
+    assert decoded(data) == data.decode(encoding, "replace")
