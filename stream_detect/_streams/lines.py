@@ -10,7 +10,6 @@ import re
 from collections import deque
 from collections.abc import Callable
 from functools import cache
-from io import StringIO
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -152,6 +151,21 @@ def _records(
     return records
 
 
+def _split_at_line_ends(text: str, keepends: bool) -> list[str]:
+    """Like `str.split`, at LF, CRLF and CR."""
+    lines, start, index = [], 0, -1
+    for character in text:
+        index += 1
+        if character > "\r" or index < start or character not in "\r\n":
+            continue
+        is_crlf = character == "\r" and index + 1 < len(text) and text[index + 1] == "\n"
+        end = index + 1 + is_crlf
+        lines.append(text[start : end if keepends else index])
+        start = end
+    lines.append(text[start:])
+    return lines
+
+
 class LineSplitter:
     """`feed` it a span, then `take` lines until there are none.
 
@@ -275,11 +289,8 @@ class LineSplitter:
             if self._keepends:
                 lines[:-1] = [line + delimiter for line in lines[:-1]]
             return lines
-        if self._keepends:
-            lines = StringIO(text, newline="").readlines()
-            return [*lines, ""] if text[-1] in "\r\n" else lines
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if self._keepends or "\r" in text:
+            return _split_at_line_ends(text, self._keepends)
         return text.split("\n")
 
     def _add_lines(
