@@ -93,6 +93,11 @@ class Listing(NamedTuple):
         """The file that has the log's name."""
         return next((entry for entry in self.entries_of(log) if log.path in entry.paths), None)
 
+    def has_inode_of(self, file: KnownFile, log: Log) -> bool:
+        """Whether the file that has the log's name has this one's device and inode."""
+        occupant = self.occupant(log)
+        return occupant is not None and occupant.stat.identity == file.stat.identity
+
 
 class Rank(NamedTuple):
     """The evidence that an entry is a known file, strongest first."""

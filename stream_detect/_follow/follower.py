@@ -40,7 +40,7 @@ from stream_detect._follow.logs import (
 from stream_detect._follow.options import Options
 from stream_detect._follow.paths import Glob, Selection
 from stream_detect._follow.reading import Chunk, ChunkReader, News, NextTurn, Trouble
-from stream_detect._follow.reconcile import Arrival, Reconciliation, reconcile
+from stream_detect._follow.reconcile import Arrival, Place, Reconciliation, reconcile
 from stream_detect._follow.waits import TICK, Timings, Waits
 
 #: How often in a row to list logs whose files keep moving.
@@ -388,9 +388,12 @@ def apply(
     now, newcomers = listing.now, defaultdict(list)
     for file, (entry, place) in plan.moves.items():
         _move(file, entry, handles.get(entry.stat.identity), listing, is_live=place.is_live)
-        newcomers[place.log].append(file)
+        if file not in place.log.files:
+            newcomers[place].append(file)
     for log in listing.candidates:
-        files = list(dict.fromkeys(_remaining(log, plan, listing) + newcomers[log]))
+        # A rotation that was taken for a log of its own is older than those that were seen to come.
+        older, live = (newcomers[Place(log, is_live)] for is_live in (False, True))
+        files = older + _remaining(log, plan, listing) + live
         unseen = [KnownFile.for_gap(Gap("unseen"), since) for since in plan.unseen.get(log, ())]
         for arrival in plan.arrivals.get(log, ()):
             # Nothing can have come before what has the live file's own descriptor.
@@ -425,7 +428,7 @@ def _remaining(log: Log, plan: Reconciliation, listing: Listing) -> list[KnownFi
             file.missing_since = None
             files += [file] if plan.doubts[file] else []
         elif file not in plan.moves:
-            files += _without_entry(file, plan, listing)
+            files += _without_entry(file, log, plan, listing)
         elif plan.moves[file][1].log is log:
             files.append(file)
     # A gap from before a crash gives way to a new one for the same file, which starts earlier.
@@ -460,7 +463,9 @@ def _move(
         file.take_step(Step.GREW, now)
 
 
-def _without_entry(file: KnownFile, plan: Reconciliation, listing: Listing) -> list[KnownFile]:
+def _without_entry(
+    file: KnownFile, log: Log, plan: Reconciliation, listing: Listing
+) -> list[KnownFile]:
     """What takes the place of a file that the listing lacks: itself, a gap, both or nothing."""
     is_deleted, now = file in listing.deleted, listing.now
     file.stat = file.stat._replace(path="")
@@ -469,6 +474,9 @@ def _without_entry(file: KnownFile, plan: Reconciliation, listing: Listing) -> l
     if is_deleted and file.has_unread:
         file.take_step(Step.GREW, now)
     if file in plan.missing:
+        if not listing.has_inode_of(file, log):
+            # If the log has that inode later, it has been given out again.
+            file.stat = file.stat._replace(device=0)
         file.handle = None
         file.may_be_longer |= file in plan.unwatched and not file.is_empty
         file.missing_since = now if file.missing_since is None else file.missing_since

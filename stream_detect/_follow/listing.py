@@ -371,13 +371,14 @@ class Comparison:
             self._learn(key, originals=tuple(s.identity for s in originals), copied_for=copied_for)
 
     def _is_prefix(self, part: Identity, whole: Identity) -> bool:
-        with (
-            suppress(Incomplete, OSError),
-            self._open(whole) as original,
-            self._reading(part),
-            self._open(part) as copy,
-        ):
-            return is_prefix(copy, original)
+        try:
+            with self._open(whole) as original, self._reading(part), self._open(part) as copy:
+                return is_prefix(copy, original)
+        except FileNotFoundError:
+            # Without its original, a copy would pass for a new file.
+            self.vanished.add(whole)
+        except (Incomplete, OSError):
+            pass
         return False
 
     def _confirm_live_files(self) -> None:

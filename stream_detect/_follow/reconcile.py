@@ -408,11 +408,10 @@ class _Reconciler:
 
     def _loss(self, file: KnownFile, log: Log) -> Gap | None:
         """What it means that the file cannot be found."""
-        occupant = self._listing.occupant(log)
-        if not file.has_unread or (file.was_quiet and not occupant):
+        if not file.has_unread or (file.was_quiet and not self._listing.occupant(log)):
             return None
         # After a stop there is no device to compare: the inode may have been given out again.
-        if occupant and occupant.stat.identity == file.stat.identity:
+        if self._listing.has_inode_of(file, log):
             return file.loss("truncated")
         for entry in self._listing.entries_of(log):
             if entry.content is Content.OPAQUE:
