@@ -284,7 +284,7 @@ def scorer() -> Scorer:
 def warn_if_uncompiled() -> None:
     if __file__.endswith(".py"):
         warnings.warn(
-            "stream-detect was installed without a C compiler, so it reads legacy text very "
+            "stream-detect was installed without a C compiler, so it reads text very "
             "slowly; install a compiler and Python's headers, and then reinstall it with pip's "
             "--force-reinstall and --no-cache-dir",
             RuntimeWarning,
