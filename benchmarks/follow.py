@@ -5,7 +5,7 @@
 Takes about a minute and a half. The peers are rsyslog's imfile, if `rsyslogd` is installed, and
 pygtail. Each copier is a process with a state of its own, and is timed from its start until the
 last line is in its output. Words on the command line choose the parts: idle, first, many,
-memory, speed.
+rotations, memory, speed.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -126,6 +127,21 @@ async def many_files() -> None:
     )
 
 
+async def many_rotations() -> None:
+    """Neither logs nor rotations should slow each other down."""
+    for what, count, kept, name in (
+        ("1,000 logs with 3 rotations each in old/", 1000, 3, "old/app{}.log.{}"),
+        ("1,000 rotations that the glob matches", 1, 1000, "app{}.log.{}"),
+    ):
+        with folder_of(count) as logs:
+            (logs / "old").mkdir()
+            for number, rotation in product(range(count), range(kept)):
+                append(logs / name.format(number, rotation + 1), f"{number} {rotation}\n")
+            started = time.perf_counter()
+            async with sd.follow(logs / "*.log*", rotations="old"):
+                print(f"{what}: {time.perf_counter() - started:.1f} s to start")
+
+
 def copying_rates(log: Path, command_for: Callable[[str, Path], list[str]]) -> tuple[float, float]:
     """Lines a second by the wall clock, and by CPU time."""
     with tempfile.TemporaryDirectory() as folder:
@@ -210,8 +226,13 @@ async def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["idle", "first", "many", "memory", "speed"]
-    others = {"first": first_line_latency, "many": many_files, "memory": memory}
+    parts = sys.argv[1:] or ["idle", "first", "many", "rotations", "memory", "speed"]
+    others = {
+        "first": first_line_latency,
+        "many": many_files,
+        "rotations": many_rotations,
+        "memory": memory,
+    }
     for name, part in {"idle": idle_and_latency, **others}.items():
         if name in parts:
             asyncio.run(part())

@@ -7,18 +7,18 @@ so the values of its index are replaced whole.
 import os
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import product
 
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import (
-    ANY_NAME,
     Certainty,
     Glob,
     Selection,
     Stamp,
+    Style,
     first_word,
     implied_logs,
     is_compressed,
@@ -36,9 +36,11 @@ class Catalog:
         self.logs: dict[str, Log] = {}
         #: The state file and its helpers, which a pattern may well match.
         self.own_files: tuple[str, ...] = ()
-        #: The logs under each key: a file's path, inode or version, a folder with the first word
-        #: of the rotations in it, or a folder with `ANY_NAME`, where `rotations=` starts.
+        #: The logs under each key: a file's path, inode or version; a glob of `rotations=`; and
+        #: such a glob or a folder, with a stem, or with the first word of a `Style`.
         self._index: dict[Hashable, tuple[Log, ...]] = {}
+        #: Those globs, by the folder that they start from.
+        self._globs: dict[str, frozenset[Glob]] = {}
         self._keys: dict[Log, set[Hashable]] = {}
 
     def add(self, path: str, name: str | None = None) -> Log:
@@ -52,11 +54,16 @@ class Catalog:
 
     def reindex(self, log: Log) -> None:
         """To be called when its files, its target or its styles have changed."""
-        stems = {naming.stem for naming in log.namings()}
+        starts: set[Hashable] = set()
+        for stem, extension in log.namings():
+            starts.update([stem, stem + extension])
         for rule in filter(None, [*log.styles, log.example]):
-            stems.update(map(first_word, rule.prefixes()))
-        keys: set[Hashable] = {log.path, log.target, *product(log.homes(), stems)}
-        keys.update((glob.root, ANY_NAME) for glob in log.rotation_globs(log.rotations))
+            starts.update((Style, first_word(prefix)) for prefix in rule.prefixes())
+        globs = log.rotation_globs(log.rotations)
+        for glob in globs:
+            self._globs[glob.root] = self._globs.get(glob.root, frozenset()) | {glob}
+        keys: set[Hashable] = {log.path, log.target, *globs}
+        keys.update(product([*log.homes(), *globs], starts))
         for file in log.files:
             keys.update([file.stat.path, file.stat.inode, file.stat.version])
         self._set_keys(log, keys - {None, "", 0})
@@ -69,6 +76,10 @@ class Catalog:
             self._index[key] = tuple(other for other in self._index[key] if other is not log)
             if not self._index[key]:
                 del self._index[key]
+                if isinstance(key, Glob):
+                    self._globs[key.root] -= {key}
+                    if not self._globs[key.root]:
+                        del self._globs[key.root]
 
     def wants(self, path: str) -> bool:
         return self.selection.matches(path) and not self._is_own(path)
@@ -105,34 +116,35 @@ class Catalog:
     def rotation_of(self, path: str) -> dict[Log, Stamp]:
         """The logs of which `path` could be a rotation, and how sure its name makes that."""
         folder, name = os.path.split(path)
-        nearby = [
-            log for stem in possible_stems(name) for log in self._index.get((folder, stem), ())
-        ]
-        elsewhere = list(self._matched_by_rotations(path))
+        globs = list(self._globs_matching(path))
+        starts = *possible_stems(name), (Style, first_word(name)), (Style, "")
         stamps = {
             log: stamp
-            for log in (*nearby, *elsewhere)
+            for key in product([folder, *globs], starts)
+            for log in self.with_file(key)
             if path != log.path and (stamp := log.stamp(name))
         }
-        if stamps or not elsewhere or self._is_own(path):
+        if stamps or not globs or self._is_own(path):
             return stamps
         # `rotations=` may name files in any style, but its folder may be shared with other logs.
         is_log = self.wants(path) and not is_compressed(path)
         stamp = stamp_of_any(name, Certainty.DOUBTFUL if is_log else Certainty.SURE)
-        others = implied_logs(name)
+
+        @cache
+        def has_its_log(home: str) -> bool:
+            return any(os.path.isfile(os.path.join(home, other)) for other in implied_logs(name))
+
         return {
             log: stamp
-            for log in elsewhere
-            if path not in (log.path, log.target)
-            and not any(os.path.isfile(os.path.join(log.homes()[-1], other)) for other in others)
+            for glob in globs
+            for log in self.with_file(glob)
+            if path not in (log.path, log.target) and not has_its_log(log.homes()[-1])
         }
 
-    def _matched_by_rotations(self, path: str) -> Iterator[Log]:
+    def _globs_matching(self, path: str) -> Iterator[Glob]:
         folder = path
         while self._rotations and folder != (folder := os.path.dirname(folder)):
-            for log in self._index.get((folder, ANY_NAME), ()):
-                if any(glob.matches(path) for glob in log.rotation_globs(log.rotations)):
-                    yield log
+            yield from (glob for glob in self._globs.get(folder, ()) if glob.matches(path))
 
     def _implied_log(self, path: str) -> str | None:
         """A log that is asked for, and whose rotation this looks like. It need not exist."""
@@ -149,34 +161,32 @@ class Siblings:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self.rotation_of: Callable[[str], dict[Log, Stamp]] = cache(catalog.rotation_of)
         self._names = cache(_sorted_names)
         self._inodes = cache(_paths_by_inode)
-        self._matches: dict[Glob, defaultdict[Log, list[str]]] = {}
+        self.sort_anew()
+
+    def sort_anew(self) -> None:
+        """Forget whose rotation each file is, since there may be more logs by now."""
+        self.rotation_of: Callable[[str], dict[Log, Stamp]] = cache(self._catalog.rotation_of)
+        self._in_folder, self._in_glob = cache(self._sort_folder), cache(self._sort_glob)
 
     def rotations(self, log: Log) -> Iterator[str]:
         prefixes = {prefix for rule in log.rules() for prefix in rule.prefixes()}
-        for folder, name in self._starting_with(prefixes, log):
-            if log.stamp(name):
-                yield os.path.join(folder, name)
+        for folder, prefix in product(log.homes(), prefixes):
+            yield from self._in_folder(folder, prefix)[log]
         for glob in log.rotation_globs(log.rotations):
-            yield from self._matching(glob)[log]
+            yield from self._in_glob(glob)[log]
 
     def strays(self, log: Log) -> Iterator[str]:
         """Files that are no log's, but have this one's name and a stamp in some unknown style."""
         own = log.own_name
-        for folder, name in self._starting_with({own}, log):
-            path = os.path.join(folder, name)
-            if not (log.stamp(name) or self._catalog.is_concerned(path)) and is_stray(name, own):
-                yield path
-
-    def _starting_with(self, prefixes: set[str], log: Log) -> Iterator[tuple[str, str]]:
-        for folder, prefix in product(log.homes(), prefixes):
-            names = self._names(folder)
-            for index in range(bisect_left(names, prefix), len(names)):
-                if not names[index].startswith(prefix):
-                    break
-                yield folder, names[index]
+        for folder in log.homes():
+            for path in self._starting_with(folder, own):
+                name = os.path.basename(path)
+                if not (log.stamp(name) or self._catalog.is_concerned(path)) and is_stray(
+                    name, own
+                ):
+                    yield path
 
     def with_inode(self, log: Log, inode: int) -> Iterator[str]:
         elsewhere = [each for glob in log.rotation_globs(log.rotations) for each in glob.folders()]
@@ -184,16 +194,27 @@ class Siblings:
             if path := self._inodes(folder).get(inode):
                 yield path
 
-    def _matching(self, glob: Glob) -> defaultdict[Log, list[str]]:
-        if glob not in self._matches:
-            matches = defaultdict(list)
-            for folder in glob.folders():
-                paths = (os.path.join(folder, name) for name in self._names(folder))
-                for path in filter(glob.matches, paths):
-                    for log in self.rotation_of(path):
-                        matches[log].append(path)
-            self._matches[glob] = matches
-        return self._matches[glob]
+    def _starting_with(self, folder: str, prefix: str) -> Iterator[str]:
+        names = self._names(folder)
+        for index in range(bisect_left(names, prefix), len(names)):
+            if not names[index].startswith(prefix):
+                break
+            yield os.path.join(folder, names[index])
+
+    def _sort_folder(self, folder: str, prefix: str) -> defaultdict[Log, list[str]]:
+        return self._by_log(self._starting_with(folder, prefix))
+
+    def _sort_glob(self, glob: Glob) -> defaultdict[Log, list[str]]:
+        paths = (path for folder in glob.folders() for path in self._starting_with(folder, ""))
+        return self._by_log(filter(glob.matches, paths))
+
+    def _by_log(self, paths: Iterable[str]) -> defaultdict[Log, list[str]]:
+        """Thousands of logs may share these paths, and each is looked at only once."""
+        rotations = defaultdict(list)
+        for path in paths:
+            for log in self.rotation_of(path):
+                rotations[log].append(path)
+        return rotations
 
 
 def _sorted_names(folder: str) -> list[str]:

@@ -190,8 +190,10 @@ class Follower:
             if file and not file.handle:
                 # It may be deleted before we can see what was written.
                 file.may_be_longer = True
-                if is_live and file.stat.identity in opened and not file.is_empty:
-                    file.handle = opened.pop(file.stat.identity)
+                # Under another name, it may be a new file that was given the same inode.
+                handle = opened.get(file.stat.identity)
+                if is_live and handle and handle.path == path and not file.is_empty:
+                    file.handle = opened.pop(handle.identity)
             if not is_live:
                 self._unsettled[log] = None
             elif log in listed or not self._has_only_grown(log):

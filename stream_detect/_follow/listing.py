@@ -79,6 +79,7 @@ class Survey:
             for log in batch:
                 self._see_open_files(log)
                 self._see(log.path, log)
+            self._siblings.sort_anew()
             for log in batch:
                 for path in self._candidates(log):
                     self._see(path, log)

@@ -182,6 +182,7 @@ _WORDS = (
 _STAMP = re.compile(
     rf"(?:[0-9]|{_WORDS})(?:[._:+ -]?(?:[0-9]|{_WORDS}|T(?=[0-9])|[AP]M|Z))*", re.IGNORECASE
 )
+_LAST_STAMP = re.compile(rf"[{_SEPARATORS}]{_STAMP.pattern}\Z", re.IGNORECASE)
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|lzo|lzma|lz|br|7z|zip|Z)\Z")
 _DATE = re.compile(r"(?:19|20)[0-9]{2}[._-]?[01][0-9]|[0-3][0-9][._-][0-9]+[._-][0-9]{2}")
 _YEAR_FIRST = re.compile(
@@ -275,7 +276,9 @@ class Naming(NamedTuple):
 
     @classmethod
     def of(cls, name: str) -> "Naming":
-        return cls(*os.path.splitext(name))
+        """A stamp is no extension, or `app.log.2` would take `app.log.3` for its own rotation."""
+        stem, extension = os.path.splitext(name)
+        return cls(name, "") if _LAST_STAMP.search(extension) else cls(stem, extension)
 
     def without_stamp(self) -> "Naming | None":
         """`app.log` for `app-2027-01-01.log`, which a link called `current` may lead to."""
@@ -386,12 +389,14 @@ def _stems(name: str) -> Iterator[str]:
 
 @lru_cache(_CACHED_NAMES)
 def possible_stems(name: str) -> frozenset[str]:
-    """The stems of all logs of which `name` could be the name, or a rotation's."""
-    return frozenset([*_stems(name), name])
+    """The stem or the whole name of each log that a `Naming` could make it a rotation of."""
+    plain = uncompressed(name)
+    stamped = (stem for stem in _stems(plain) if _STAMP.match(plain, len(stem) + bool(stem)))
+    return frozenset([plain, *stamped])
 
 
 def first_word(prefix: str) -> str:
-    """One of the `possible_stems` of every name that starts so."""
+    """What stands before its first separator, or nothing if it has none."""
     return [*_stems(prefix)][:2][-1]
 
 

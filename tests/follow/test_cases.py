@@ -665,3 +665,13 @@ def test_a_neighbour_that_was_passed_over_is_no_rotation_when_the_log_is_deleted
     log.unlink()
     write(log, "new")
     expect(shipper, "new")
+
+
+@pytest.mark.parametrize("name", ["10.0.0.{}", "worker.{}"])
+def test_a_log_whose_name_ends_in_a_number_does_not_take_the_next_for_its_rotation(start, name):
+    write(ours := name.format(1), "first")
+    expect(shipper := start(ours), "first")
+    os.unlink(ours)
+    write(name.format(2), "not ours")
+    write(ours, "second")
+    expect(shipper, "second")
