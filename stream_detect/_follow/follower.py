@@ -262,7 +262,7 @@ class Follower:
         held_before = self._handles(survey.logs)
         try:
             listing = comparison.run()
-            if may_retry and comparison.vanished:
+            if may_retry and (comparison.vanished or survey.has_moved_on(listing)):
                 raise Displaced
             plan = reconcile(listing, self.timings)
             for log, example in plan.examples.items():

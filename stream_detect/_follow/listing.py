@@ -112,6 +112,20 @@ class Survey:
             watched_since,
         )
 
+    def has_moved_on(self, listing: Listing) -> bool:
+        """Whether a log that has a new rotation has rotated again, and its names are outdated."""
+        siblings = Siblings(self._catalog)
+        for log in self.logs:
+            if not any(_is_unexpected(entry, log) for entry in listing.entries_of(log)):
+                continue
+            with suppress(OSError):
+                for path in log.path, *siblings.rotations(log):
+                    stat = stat_file(path)
+                    is_same = (stat and stat.identity) == self._seen.get(path)
+                    if not (is_same or (stat and path != log.path and self._is_another_log(stat))):
+                        return True
+        return False
+
     def _include(self, logs: Iterable[Log]) -> None:
         for log in logs:
             self.logs.setdefault(log, {})
@@ -232,6 +246,10 @@ class Survey:
             head=known.head if known else b"",
             fingerprint=known.fingerprint if known else Fingerprint(),
         )
+
+
+def _is_unexpected(entry: Entry, log: Log) -> bool:
+    return log in entry.rotation_of and not (entry.matches or entry.first_log)
 
 
 class Comparison:

@@ -225,3 +225,34 @@ def test_the_files_are_shifted_while_a_poll_that_is_behind_lists_them(tmp_path, 
         expected = [f"file {number}" for number in range(next(numbers))]
         assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
     assert moment, "the change never struck"
+
+
+@pytest.mark.parametrize("name", ["app.log.{}", "app.log-0{}-01-2027"])
+@pytest.mark.parametrize("rotations", [1, 2, 3])
+def test_a_file_that_was_opened_on_sight_is_rotated_during_its_listing(tmp_path, name, rotations):
+    def next_file():
+        number = next(numbers)
+        log.rename(folder / name.format(number - 1))
+        write(log, f"file {number}", age=100 - number)
+
+    def strike_at_the_moment():
+        if next(calls) == moment:
+            for _ in range(rotations):
+                next_file()
+
+    for moment in itertools.count():
+        os.mkdir(folder := tmp_path / str(moment))
+        log, numbers, calls = folder / "app.log", itertools.count(2), itertools.count()
+        write(log, "file 1", age=99)
+        with Shipper(folder, "app.log") as shipper:
+            shipper.start()
+            next_file()
+            shipper.notice()
+            with meddling(strike_at_the_moment):
+                shipper.watch()
+            if next(calls) <= moment:
+                break
+            shipper.catch_up()
+        expected = [f"file {number}" for number in range(1, next(numbers))]
+        assert ([line.text for line in shipper.lines], shipper.gaps) == (expected, []), moment
+    assert moment, "the change never struck"
