@@ -36,15 +36,10 @@ class MessageStream(SourceStream):
 
     async def __anext__(self) -> str:
         # Messages come one at a time, for the sake of `peer`. Most of a burst need no waiting.
-        reader, pipeline = self._reader, self._pipeline
-        is_free = pipeline.is_idle() and not (self._busy or self._closed)
-        if (
-            reader
-            and is_free
-            and perf_counter() < self._turns.due_at
-            and (message := reader.read_ready())
-        ):
-            text = pipeline.decode_at_once(message[0], message[1])
+        reader = self._reader
+        is_free = not (self._busy or self._closed)
+        if reader is not None and is_free and perf_counter() < self._turns.due_at:
+            text = _decode_ready(reader, self._pipeline)
             if text is not None:
                 return text
         return await super().__anext__()
@@ -71,6 +66,15 @@ def messages(
     payloads or of `(payload, sender)` pairs. The `max_peers` latest senders are remembered.
     """
     return MessageStream(source, MessagePipeline(max_peers=max_peers, **options))
+
+
+def _decode_ready(reader: SourceReader, pipeline: MessagePipeline) -> str | None:
+    """The text of a message that has been read ahead, if one step is enough for it."""
+    if not (pipeline.is_idle() and (message := reader.read_ready())):
+        return None
+    pipeline.receive(message[0], message[1])
+    texts = pipeline.next_event()
+    return texts[0] if isinstance(texts, list) else None
 
 
 def _message_reader(source: Any) -> ReaderFactory:

@@ -12,5 +12,6 @@ cdef class MessagePipeline:
     cdef bint _ended
 
     cpdef receive(self, message, peer=*)
+    cpdef bint is_idle(self) except? -1
     cpdef next_event(self)
     cdef list _finish(self, str text)

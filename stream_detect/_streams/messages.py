@@ -52,12 +52,6 @@ class MessagePipeline:
             self.engine.receive(message)
             self.engine.boundary()
 
-    def decode_at_once(self, message: bytes | str, peer: Hashable) -> str | None:
-        """`receive` it, and give its text if one step is enough. If not, `next_event` goes on."""
-        self.receive(message, peer)
-        texts = self.next_event()
-        return texts[0] if isinstance(texts, list) else None
-
     def is_idle(self) -> bool:
         """Whether it waits for the next message."""
         return self._pieces is None and not self._ended
