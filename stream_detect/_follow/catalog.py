@@ -36,8 +36,8 @@ class Catalog:
         self.logs: dict[str, Log] = {}
         #: The state file and its helpers, which a pattern may well match.
         self.own_files: tuple[str, ...] = ()
-        #: The logs under each key: a file's path, inode or version; a glob of `rotations=`; and
-        #: such a glob or a folder, with a stem, or with the first word of a `Style`.
+        #: The logs under each key: a file's path, inode or version; a log's name; a glob of
+        #: `rotations=`; and such a glob or a folder, with a stem or the first word of a `Style`.
         self._index: dict[Hashable, tuple[Log, ...]] = {}
         #: Those globs, by the folder that they start from.
         self._globs: dict[str, frozenset[Glob]] = {}
@@ -62,8 +62,8 @@ class Catalog:
         globs = log.rotation_globs(log.rotations)
         for glob in globs:
             self._globs[glob.root] = self._globs.get(glob.root, frozenset()) | {glob}
-        keys: set[Hashable] = {log.path, log.target, *globs}
-        keys.update(product([*log.homes(), *globs], starts))
+        keys: set[Hashable] = {log.path, log.target, (Log, os.path.basename(log.path)), *globs}
+        keys.update(product([*log.homes(), *log.old_folders, *globs], starts))
         for file in log.files:
             keys.update([file.stat.path, file.stat.inode, file.stat.version])
         self._set_keys(log, keys - {None, "", 0})
@@ -104,14 +104,35 @@ class Catalog:
     def concerned(self, path: str) -> list[Log]:
         """The logs for which a file at `path` matters. It adds any that `path` shows to exist."""
         parents = self.rotation_of(path)
-        if path not in self.logs and not (parents and is_compressed(path)):
+        has_parent = any(each.certainty is not Certainty.ELSEWHERE for each in parents.values())
+        if path not in self.logs and not (has_parent and is_compressed(path)):
             if self.wants(path) and not is_compressed(path):
                 self.add(path)
-            elif not parents and (implied := self._implied_log(path)):
-                parents = {self.logs.get(implied) or self.add(implied): Stamp("", Certainty.SURE)}
+            elif not has_parent and (implied := self._implied_log(path)):
+                parents |= {self.logs.get(implied) or self.add(implied): Stamp("", Certainty.SURE)}
             elif self.wants(path):
                 self.add(path)
         return [*self.with_file(path), *self.with_file(uncompressed(path)), *parents]
+
+    def distant_parent(self, path: str) -> Log | None:
+        """A rotation with no log beside it may be that of the nearest log that has the name."""
+        folder, name = os.path.split(path)
+        for log_name in implied_logs(name):
+            beside = os.path.join(folder, log_name)
+            if log_name == uncompressed(name) or not self.wants(beside):
+                continue
+            if ((own := self.logs.get(beside)) and own.live) or os.path.lexists(beside):
+                return None
+            namesakes = [log for log in self.with_file((Log, log_name)) if log is not own]
+            if log := _nearest(namesakes, folder):
+                return log
+        return None
+
+    def note_old_folder(self, path: str) -> None:
+        folder = os.path.dirname(path)
+        if (log := self.distant_parent(path)) and folder not in log.old_folders:
+            log.old_folders = frozenset([folder, *filter(os.path.isdir, log.old_folders)])
+            self.reindex(log)
 
     def rotation_of(self, path: str) -> dict[Log, Stamp]:
         """The logs of which `path` could be a rotation, and how sure its name makes that."""
@@ -124,6 +145,9 @@ class Catalog:
             for log in self.with_file(key)
             if path != log.path and (stamp := log.stamp(name))
         }
+        for log in stamps:
+            if folder in log.old_folders and not any(log in self.with_file(each) for each in globs):
+                stamps[log] = stamps[log].in_folder(os.path.relpath(folder, log.homes()[0]))
         if stamps or not globs or self._is_own(path):
             return stamps
         # `rotations=` may name files in any style, but its folder may be shared with other logs.
@@ -156,6 +180,17 @@ class Catalog:
         return os.path.basename(path) in names and os.path.realpath(path) in self.own_files
 
 
+def _nearest(logs: list[Log], folder: str) -> Log | None:
+    """The fewest steps up from `folder`, and then down, lead to it. None if there is a tie."""
+    while logs and folder != (folder := os.path.dirname(folder)):
+        inside = os.path.join(folder, "")
+        near = [log for log in logs if log.path.startswith(inside)]
+        # One with no live file may itself be only a name that its rotations imply.
+        if depths := [(not log.live, log.path.count(os.sep)) for log in near]:
+            return near[depths.index(min(depths))] if depths.count(min(depths)) == 1 else None
+    return None
+
+
 class Siblings:
     """The files near a log that may be its rotations. For one listing, it lists a folder once."""
 
@@ -172,7 +207,7 @@ class Siblings:
 
     def rotations(self, log: Log) -> Iterator[str]:
         prefixes = {prefix for rule in log.rules() for prefix in rule.prefixes()}
-        for folder, prefix in product(log.homes(), prefixes):
+        for folder, prefix in product([*log.homes(), *log.old_folders], prefixes):
             yield from self._in_folder(folder, prefix)[log]
         for glob in log.rotation_globs(log.rotations):
             yield from self._in_glob(glob)[log]

@@ -247,7 +247,10 @@ class Inbox:
         self._guard_ends_at = monotonic() + _LONGEST_COPY
 
     def _is_logs_name(self, path: str) -> bool:
-        return self._catalog.wants(path) and not self._catalog.rotation_of(path)
+        catalog = self._catalog
+        return catalog.wants(path) and not (
+            catalog.rotation_of(path) or catalog.distant_parent(path)
+        )
 
     def _open(self, path: str, *, unless_known: bool = False) -> LogFile | None:
         # Opening dozens of known rotations would make us late for the truncation that follows.

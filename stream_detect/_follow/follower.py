@@ -179,7 +179,10 @@ class Follower:
             ]
             paths += self._folders.renew(folder, self.clock())
         # Shortest first, so that a log is there before its rotations are considered.
-        return logs + [log for path in sorted(paths, key=len) for log in catalog.concerned(path)]
+        for path in sorted(paths, key=len):
+            catalog.note_old_folder(path)
+            logs += catalog.concerned(path)
+        return logs
 
     def _note_write(self, path: str, listed: Collection[Log], changes: Changes) -> list[Log]:
         """A write to a live file needs no listing, and any other can wait for the next tick."""
@@ -268,7 +271,7 @@ class Follower:
             for log, example in plan.examples.items():
                 log.example = example
                 self.catalog.reindex(log)
-            if plan.examples:
+            if plan.examples or (may_retry and self._finds_old_folder(plan, survey.logs)):
                 raise Displaced
             apply(plan, listing, survey.handles, self._options)
             waiting = (survey.handles.get(each.stat.identity) for each in plan.waiting)
@@ -295,6 +298,14 @@ class Follower:
             else:
                 self._forget(log)
         self.has_changed = True
+
+    def _finds_old_folder(self, plan: Reconciliation, logs: Iterable[Log]) -> bool:
+        """A live file that has gone may be in a folder whose changes we have yet to hear of."""
+        missed = {file for file in plan.missing if not file.is_empty}
+        if searching := [log for log in logs if log.live in missed and not log.old_folders]:
+            changed = self._logs_at(self._folders.changes(self.clock()))
+            self._unsettled.update(dict.fromkeys(changed))
+        return any(log.old_folders for log in searching)
 
     def _handles(self, logs: Iterable[Log]) -> set[LogFile]:
         """Those of their files, and all that wait for a listing."""

@@ -285,6 +285,8 @@ class Log:
         #: until a listing has judged the files that already have such names.
         self.styles: tuple[Style, ...] = ()
         self.example: Example | None = None
+        #: Other folders that have files named like its rotations, as logrotate's `olddir` does.
+        self.old_folders: frozenset[str] = frozenset()
         #: Whether a later rotation gets a higher number, once that has been seen.
         self.counts_up: bool | None = None
         #: Whether it has been seen to rotate since this process began to follow it.

@@ -216,6 +216,8 @@ class Certainty(Enum):
     LIKELY = auto()
     #: `app-2.log`
     DOUBTFUL = auto()
+    #: `old/app.log.1`, where there is no `old/app.log`
+    ELSEWHERE = auto()
 
 
 #: The style of a file that only `rotations=` makes a rotation.
@@ -244,6 +246,10 @@ class Stamp(NamedTuple):
             return cls(style, certainty, _numbers(date["day"]))
         counter = int(date["counter"]) if date["counter"] else None
         return cls(style, certainty, _numbers(date["day"] + date["time"]), counter)
+
+    def in_folder(self, folder: str) -> "Stamp":
+        """For a file that is not beside its log. `folder` is the way to it from there."""
+        return self._replace(style=os.path.join(folder, self.style), certainty=Certainty.ELSEWHERE)
 
     def place(self, *, counts_up: bool) -> tuple[int, ...]:
         """Higher for a later file of the same style."""

@@ -185,12 +185,22 @@ class _Reconciler:
 
     def _owners(self, entry: Entry) -> list[Log]:
         """The logs whose rotation it most looks like: `a-2.log.1` is `a-2.log`'s, not `a.log`'s."""
-        fits = {
-            log: (bool(log.files), len(os.path.basename(log.path))) for log in entry.rotation_of
-        }
-        if any(stamp.style == ANY_NAME for stamp in entry.rotation_of.values()):
+        if distant := self._distant_owners(entry):
+            return distant
+        stamps = entry.rotation_of
+        near = (log for log in stamps if stamps[log].certainty is not Certainty.ELSEWHERE)
+        fits = {log: (bool(log.files), len(os.path.basename(log.path))) for log in near}
+        if any(stamp.style == ANY_NAME for stamp in stamps.values()):
             fits = {log: (ANY_NAME in self._styles[log], not self._styles[log]) for log in fits}
         return [log for log, fit in fits.items() if fit == max(fits.values())]
+
+    def _distant_owners(self, entry: Entry) -> list[Log]:
+        """Logs in other folders, whose files have been found here under such names."""
+        return [
+            log
+            for log, stamp in entry.rotation_of.items()
+            if stamp.certainty is Certainty.ELSEWHERE and stamp.style in self._styles[log]
+        ]
 
     def _parent(self, entry: Entry) -> Log | None:
         """The log whose rotation it certainly is, if it is anybody's."""
@@ -494,7 +504,10 @@ class _Reconciler:
         # One that we cannot read is taken for a file that has vanished, or has a gap of its own.
         readable = (entry for entry in entries if entry.content is not Content.OPAQUE)
         news = (entry for entry in readable if entry.stat.identity not in log.declined)
-        return any(log in entry.rotation_of and entry.first_log is not log for entry in news)
+        return any(
+            log in (self._distant_owners(entry) or entry.rotation_of) and entry.first_log is not log
+            for entry in news
+        )
 
     def _has_strays(self, log: Log) -> bool:
         """Whether the live file has just gone, and later ones have names that we cannot learn."""

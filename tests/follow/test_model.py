@@ -14,3 +14,9 @@ RARE = [
 def test_every_line_comes_once_and_in_order_or_is_in_a_file_that_a_real_gap_names(seed, tmp_path):
     lines, gaps = log_model.check(seed, tmp_path)
     assert lines or gaps
+
+
+@pytest.mark.parametrize("seed", [*range(15), 314, 436, 1200, 1473])
+def test_so_too_where_the_glob_reaches_a_folder_of_rotations(seed, tmp_path):
+    lines, gaps = log_model.check(seed, tmp_path, is_recursive=True)
+    assert lines or gaps

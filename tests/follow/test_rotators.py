@@ -11,6 +11,7 @@ from contextlib import closing
 import anyio
 import pytest
 from aio_support import PATIENCE, RUSSIAN, append, assert_silent, eventually, take
+from log_shipper import expect
 from log_support import one_backend
 
 import stream_detect as sd
@@ -126,6 +127,38 @@ async def test_no_line_is_lost_and_no_gap_reported(log, rotator, setting, reader
         async with stream:
             assert lines + await take(stream, len(written) - len(lines)) == written
             await assert_silent(stream, 0.02)
+
+
+@needs_logrotate
+@pytest.mark.parametrize("stopped", [False, True])
+@pytest.mark.parametrize("pattern", ["**/*.log", "**/*.log*"])
+@pytest.mark.parametrize(
+    "directives",
+    [
+        "create,olddir old,compress",
+        "create,olddir ../archive,compress,delaycompress",
+        "copytruncate,olddir old,dateext",
+        "renamecopy,create,olddir ../archive,extension .log",
+    ],
+)
+async def test_an_olddir_within_the_globs_reach_needs_no_option(
+    start, tmp_path, directives, pattern, stopped
+):
+    for name in "logs", "archive":
+        (tmp_path / name).mkdir()
+    writer, shipper, unread = Logrotate(tmp_path / "logs/app.log", directives), start(pattern), []
+    for number in range(4):
+        unread += write_round(writer, number)
+        if not (stopped and number):
+            expect(shipper, *unread)
+            unread = []
+        if stopped and shipper.feed:
+            shipper.stop()
+        writer.rotate()
+        await anyio.sleep(0.011)
+    expect(shipper, *unread)
+    shipper.stop()
+    expect(shipper)
 
 
 @needs_logrotate

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 from log_shipper import expect
@@ -139,3 +140,16 @@ def test_such_names_are_a_gap_if_the_live_file_has_gone_between_two_polls(start,
     rotations = [rotate_to(log, NAMES[0], number) for number in (1, 2)]
     rotations[0].unlink()
     expect(shipper, "file 3", gaps=1)
+
+
+@pytest.mark.parametrize("name", ["out.log.gz", "out.log.1.gz"])
+def test_a_namesakes_archive_in_another_folder_is_not_ours(start, name):
+    os.mkdir("first")
+    write("first/out.log", "first job")
+    expect(shipper := start("*/*.log"), "first job")
+    shipper.stop()
+    os.mkdir("second")
+    write(plain := Path("second", name).with_suffix(""), "second job")
+    compress(plain)
+    expect(shipper, "second job")
+    assert Path(shipper.lines[-1].path).parts[-2:] == ("second", "out.log")

@@ -186,13 +186,16 @@ class Rotator:
 
 
 class History:
-    def __init__(self, seed, folder, trace):
+    def __init__(self, seed, folder, trace, *, is_recursive):
+        """If `is_recursive`, the glob reaches the rotations' folder, and no option names it."""
         self.chance = chance = random.Random(seed)
         self.trace, disk = trace, Disk(folder)
         (folder / "old").mkdir()
         pattern = chance.choice(["a.log", "*.log"])
-        self.rotators = [Rotator(disk, "a", chance, list(NAMES))]
-        if pattern == "*.log":
+        self.rotators = [Rotator(disk, "a", chance, ["olddir"] if is_recursive else list(NAMES))]
+        if is_recursive:
+            pattern = chance.choice(["**/*.log", "**/*.log*"])
+        elif pattern == "*.log":
             self.rotators.append(Rotator(disk, "b", chance, [n for n in NAMES if n != "svlogd"]))
             if self.rotators[0].naming == "svlogd":
                 # Its names do not say whose they are, so a known one has to remain among them.
@@ -206,7 +209,8 @@ class History:
             "is_notified": chance.random() < 0.8,
             "most_open": chance.choice([999, 999, 2, 0]),
         }
-        self.shipper = Shipper(folder, pattern, rotations="old/*", **settings)
+        rotations = None if is_recursive else "old/*"
+        self.shipper = Shipper(folder, pattern, rotations=rotations, **settings)
         trace(pattern, self.rotators, self.alertness, self.haste, settings)
 
     def run(self, steps):
@@ -278,7 +282,7 @@ class History:
         if not any(file.was_out_of_reach for file in rotator.files):
             return
         # What the glob matches may then be a log of its own, and logs are read in any order.
-        is_matched = rotator.name(1, "").match(self.shipper.pattern)
+        is_matched = rotator.name(1, "").match(self.shipper.pattern) or "**" in self.shipper.pattern
         is_matched &= not self.stored(rotator, "styles")
         is_counted = rotator.naming in (*FIRST_NUMBERS, "up", "log4j2 counting")
         has_clue = rotator.disk.is_orderly or self.stored(rotator, "counts_up") is not None
@@ -304,9 +308,9 @@ class History:
         return self.shipper.stored_position(rotator.path).get(key)
 
 
-def check(seed, folder, steps=60, trace=lambda *_: None):
+def check(seed, folder, steps=60, trace=lambda *_: None, *, is_recursive=False):
     """Returns how many lines came, and how many gaps."""
-    history = History(seed, folder, trace)
+    history = History(seed, folder, trace, is_recursive=is_recursive)
     with history.shipper as shipper:
         history.run(steps)
     for rotator in history.rotators:
