@@ -116,6 +116,12 @@ def test_the_legacy_part_beside_utf8_has_alternatives_that_spare_the_utf8(copies
         assert chosen.text == f"{utf8}{other}\n{utf8}"
 
 
+def test_so_has_a_legacy_line_before_utf16():
+    data = b"name: Pawe\xb3\n" + f"{JAPANESE}\n".encode("utf-16")
+    [(_, current, other), *_] = sd.read(data).alternatives()
+    assert {current, other} == {"name: Paweł", "name: Pawe³"}
+
+
 @pytest.mark.parametrize("line_end", ["\n", " "])
 @pytest.mark.parametrize("is_late", [False, True])
 def test_alternatives_copy_little_of_a_large_document(line_end, is_late):

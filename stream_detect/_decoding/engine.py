@@ -122,6 +122,7 @@ class Engine:
 
     def boundary(self) -> None:
         """A message ends here. All of it comes out, and what was learnt is kept."""
+        self._stream.has_messages |= not self._has_ended
         self._flushed_at = self._received
         self._input.append(_BOUNDARY)
 
@@ -281,8 +282,10 @@ class Engine:
 
     @property
     def legacy(self) -> LegacyLines | None:
-        """What the current mode has learnt of legacy text."""
+        """What has been learnt of legacy text, which may have come before UTF-16."""
         mode = self._mode
+        if not isinstance(mode, (EightBitMode, EbcdicMode)):
+            mode = self._modes.get(ModeName.EIGHT_BIT, mode)
         return mode.legacy if isinstance(mode, (EightBitMode, EbcdicMode)) else None
 
     def is_binary(self) -> bool:
@@ -388,6 +391,9 @@ class Engine:
         self._mode.flush()
         if buffer.is_final:
             buffer.floor = buffer.position
+            if self._stream.after_message is not None:
+                self._switch(self._stream.after_message)
+                self._stream.after_message = None
         buffer.is_forced = buffer.is_final = self._stream.has_ended = False
 
     def _deliver(self, span: Span) -> Span:

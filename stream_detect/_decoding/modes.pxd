@@ -12,14 +12,14 @@ cdef Py_ssize_t _LINE_WINDOW, _LOOKAHEAD, _SMALLEST_WINDOW
 cdef class Stream:
     cdef public Settings settings
     cdef object delimiter, second_opening
-    cdef readonly bint mixed
+    cdef readonly bint mixed, has_messages
     cdef bint refuses_binary, wants_text, has_ended
     cdef readonly Buffer buffer
     cdef HoldQueue queue
     cdef readonly Tally tally
     cdef long long max_hold, hold_limit
     cdef readonly Py_ssize_t lookahead, window
-    cdef public object held_from
+    cdef public object held_from, after_message
 
     cdef note_held(self, long long offset)
     @cython.locals(held_from=cython.longlong)

@@ -76,6 +76,10 @@ class Stream:
         self.second_opening = _NOWHERE
         #: Whether the flush that is under way is the stream's last.
         self.has_ended = False
+        #: Whether it comes in messages, each of which is as good as a whole line.
+        self.has_messages = False
+        #: Where it goes when the present message ends, if not on in the same mode.
+        self.after_message: Switch | None = None
 
     def note_held(self, offset: int) -> None:
         if self.held_from is None:

@@ -34,6 +34,8 @@ _EIGHT_BIT_END_LENGTH = 17
 _ENTERING, _LEAVING = costs.SWITCH, 16
 #: The same, for a line whose bytes are good ASCII too. A row of a few one-byte fields gains less.
 _ENTERING_FROM_FIELDS = 40
+#: To leave at a message, which has no line end to show for it.
+_LEAVING_AT_MESSAGE = 30
 #: So much better that the bytes after the line need not be seen.
 _PLAINLY_BETTER = 50
 #: The bytes of a line that are weighed, and those after it.
@@ -43,13 +45,15 @@ _SAMPLE, _AFTER = 64, 32
 class Utf16Mode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
+        self._follows_eight_bit_message = False
 
     def enter(self, switch: Switch) -> None:
         assert switch.detection and switch.form
         self._form, self._reader = switch.form, reader_for(switch.form)
         self._detection = switch.detection._replace(encoding=switch.form)
         #: Whatever else names UTF-16 has looked at the first line.
-        self._starts_line = switch.detection.evidence is Evidence.BOM
+        is_resumed = switch is self._stream.after_message
+        self._starts_line = is_resumed or switch.detection.evidence is Evidence.BOM
 
     def step(self) -> bool | Switch:
         return self._take_lines() or (
@@ -78,6 +82,12 @@ class Utf16Mode(Mode):
             return stream.drop_bom(2, self._detection)
         if start + 1 == len(data) and not buffer.is_final:
             return False
+        if stream.has_messages and start == buffer.floor:
+            self._follows_eight_bit_message = self._is_eight_bit_message()
+            if self._follows_eight_bit_message:
+                # Only for this one, since a message would need a line end to come back.
+                stream.after_message = Switch(ModeName.UTF16, self._detection, self._form)
+                return TO_EIGHT_BIT
         is_eight_bit = starts_eight_bit_line(stream, start, self._form)
         if is_eight_bit is None:
             return False
@@ -86,6 +96,16 @@ class Utf16Mode(Mode):
             return TO_EIGHT_BIT
         self._starts_line = False
         return self._take_line() or True
+
+    def _is_eight_bit_message(self) -> bool:
+        buffer, settings = self._stream.buffer, self._stream.settings
+        message = buffer.data[buffer.position :]
+        if not settings.allows_ascii_layout or 0 in message or binary.odd_controls(message):
+            return False
+        # With an odd length, UTF-16 would have to be cut short as well.
+        margin = _LEAVING if len(message) % 2 else _LEAVING_AT_MESSAGE
+        lead = _lead(message[:_SAMPLE], b"", self._form, settings)
+        return lead > (0 if self._follows_eight_bit_message else margin)
 
     def _take_line(self) -> bool:
         buffer = self._stream.buffer

@@ -129,3 +129,14 @@ def test_bad_arguments_are_refused_at_once():
         sd.messages(generate(), max_peers=0)
     with pytest.raises(sd.UnknownEncodingError):
         sd.messages(generate(), encoding="klingon")
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["hello world", '{"event": "order", "id": 12345}', RUSSIAN])
+async def test_a_message_needs_no_line_end_to_leave_utf16_or_to_come_back(form, text):
+    wide = ["究極", "⿰钅葛", JAPANESE, "да", "ok"]
+    frames = [*(each.encode(form) for each in wide), text.encode(), b"ok"]
+    expected = [*wide, text, "ok"]
+    frames += [each.encode(form) for each in wide[2:]]
+    stream = sd.messages(generate("\ufeffhello".encode(form), *frames))
+    assert await collect(stream) == ["hello", *expected, *wide[2:]]
