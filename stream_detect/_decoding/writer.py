@@ -139,6 +139,10 @@ class Writer:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
         return 0 if self._held_alike.overlaps(self._alike) else self.sure_leader
 
+    def reads_as(self, encoding: int) -> bool:
+        """Whether the lines that have gone out would be the same in that encoding."""
+        return self._alike.has(encoding)
+
     def own_encodings(self) -> EncodingSet:
         """Those that read the earlier lines alike, and those that Windows uses beside them."""
         return self._alike.union(self._model.partners[self._model.encoding_of[self.sure_leader]])

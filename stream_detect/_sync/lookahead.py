@@ -115,9 +115,12 @@ class FileDecoder:
     def _feed(self) -> None:
         is_overdue = self.engine.held > _WORTH_HOLDING and self._received < self._size
         if is_overdue and not self._is_narrowed and (scout := self._scouted()):
-            found = scout.encodings
+            found = list(scout.encodings)
             if scout.result.encoding and sum(map(is_legacy, found)) <= 1:
-                self._replay(self._options | {"candidates": list(found)})
+                if "utf-8" in found and scout.legacy:
+                    # It may take their languages to tell a word from damaged UTF-8.
+                    found += scout.legacy.equivalents()
+                self._replay(self._options | {"candidates": found})
                 self._is_narrowed = True
         scouted_left = self._size - self._received if self._is_narrowed else 0
         try:

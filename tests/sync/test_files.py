@@ -262,8 +262,12 @@ def test_all_of_a_file_settles_a_doubt_and_none_of_it_is_kept(tmp_path):
         [(LATE_CZECH, "cp1250"), (f"\ufeff{TEXTS['ru']}\n", "utf-16-le")],
         [(f"谢谢\n{FILLER}{TEXTS['zh-Hans']}\n", "gbk")],
         [(f"{TEXTS['de']}\n" * 9 + LATE_CZECH, "cp1250")],
+        [("Grüße aus Köln\n" * 3, "utf-8"), (f"její\n{FILLER}", "cp1250")],
     ],
-    ids=["no evidence", "after UTF-8", "two legacy", "before UTF-16", "like UTF-8", "in mid-file"],
+    ids=[
+        *("no evidence", "after UTF-8", "two legacy", "before UTF-16", "like UTF-8"),
+        *("in mid-file", "like cut UTF-8"),
+    ],
 )
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_looking_ahead_gives_what_holding_it_all_does(parts, is_packed):
