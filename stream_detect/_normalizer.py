@@ -51,14 +51,15 @@ class CharsetMatch:
         self.raw, self._detection, self._hints = raw, detection, hints
         self.encoding = _module_name(str(detection.encoding))
         self.could_be_from_charset = [self.encoding]
-        self.bom = self.byte_order_mark = self.encoding.startswith("utf") and raw.startswith(MARKS)
+        marks = MARKS if self.encoding.startswith("utf") else "\ufeff".encode("gb18030")
+        self.bom = self.byte_order_mark = raw.startswith(marks)
         #: The probability that this reading is wrong.
         self.chaos = 1 - detection.confidence
         self.percent_chaos = round(100 * self.chaos, 3)
 
     @cached_property
     def _text(self) -> str:
-        return read(self.raw, **self._hints).text
+        return read(self.raw, **self._hints).text.removeprefix("\ufeff")
 
     @cached_property
     def language(self) -> str:

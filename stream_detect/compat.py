@@ -209,9 +209,10 @@ def _stand_in_for_normalizer() -> None:
             __spec__=ModuleSpec(package.__name__, None),
             VERSION=_NORMALIZER_VERSION.split("."),
         )
-    ours = detect, from_bytes, from_fp, from_path, is_binary, CharsetMatch, CharsetMatches
-    # Programs also take them from the modules that define them.
-    homes = [getattr(package, name, package) for name in ("api", "legacy")]
-    for one in ours:
-        for module in package, *(home for home in homes if hasattr(home, one.__name__)):
-            setattr(module, one.__name__, one)
+    detectors = {"api": (from_bytes, from_fp, from_path, is_binary), "legacy": (detect,)}
+    for home, functions in detectors.items():
+        # Programs also take them from the modules that define them.
+        for module in package, getattr(package, home, package):
+            vars(module).update({function.__name__: function for function in functions})
+    # Not in those modules, where a real detector that was imported earlier looks for its own.
+    vars(package).update(CharsetMatch=CharsetMatch, CharsetMatches=CharsetMatches)

@@ -126,6 +126,12 @@ def test_a_match_in_unicode_has_a_language_and_no_bom_in_its_text(encoding, name
     assert (best.encoding, best.bom, str(best), best.language) == (name, bom, text, "Russian")
 
 
+def test_the_bom_of_gb18030_is_no_part_of_a_matchs_text():
+    text = "我们已经收到了您的订单"
+    best = chardet.from_bytes(f"\ufeff{text}".encode("gb18030")).best()
+    assert (best.encoding, best.bom, str(best)) == ("gb18030", True, text)
+
+
 def test_each_match_of_an_ambiguous_input_is_another_text():
     matches = chardet.from_bytes(b"Pawe\xb3")
     assert len({str(match) for match in matches}) == len(matches) > 1
@@ -182,6 +188,17 @@ def test_install_replaces_only_charset_normalizers_detectors(is_installed):
         import requests  # warns of a version that it does not know
     """
     subprocess.run([sys.executable, "-W", "error", "-c", program], check=True, timeout=60)
+
+
+def test_charset_normalizers_own_detectors_still_work_if_imported_before_install():
+    program = """if True:
+        from charset_normalizer import detect, from_bytes
+        from stream_detect import compat
+        compat.install()
+        assert not isinstance(from_bytes(b"hello world").best(), compat.CharsetMatch)
+        assert detect(b"hello world")["encoding"] == "ascii"
+    """
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
 
 
 #: The encodings of the web, each under the codec that html5lib reads it with.
