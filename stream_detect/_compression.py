@@ -34,6 +34,11 @@ def compression_of(start: bytes) -> str | None:
     return next((name for name, (starts, _) in FORMATS.items() if start.startswith(starts)), None)
 
 
+def may_start_archive(start: bytes) -> bool:
+    """Whether it takes more bytes to tell."""
+    return any(magic.startswith(start) and magic != start for magic in MAGIC_NUMBERS)
+
+
 def open_decompressed(file: IOBase | IO[bytes], compression: str) -> BufferedIOBase:
     """Read `file`, which stands at its start. Closing the reader leaves `file` open.
 

@@ -19,7 +19,12 @@ from stream_detect._cli.conversion.replacing import (
     replace,
 )
 from stream_detect._cli.conversion.verdicts import Rules, add_overwriting_options, judge
-from stream_detect._cli.inputs import WholeFile, add_decompress_option, open_input
+from stream_detect._cli.inputs import (
+    WholeFile,
+    add_decompress_option,
+    is_installer_script,
+    open_input,
+)
 from stream_detect._cli.readings import PIECE_SIZE, Transcoder
 from stream_detect._cli.reports import Reporter
 from stream_detect._cli.rivals import as_argument
@@ -126,7 +131,8 @@ class _Copier:
         """The input that the output will replace must pass the tests that `convert` sets."""
         self._overwrites_input = True
         arguments = self._arguments
-        rules = Rules(self._options, arguments.min_confidence, arguments.force, bom=False)
+        bom = None if is_installer_script(file.path) and path == self._paths[0] else False
+        rules = Rules(self._options, arguments.min_confidence, arguments.force, bom)
         if reason := git.recoded_files([file.path]).get(file.path):
             raise OSError(f"is left for git to recode, because of {reason}")
         outcome, pieces = judge(file, rules, is_named=True, neighbours={})

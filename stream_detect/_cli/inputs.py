@@ -5,10 +5,17 @@ import stat
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from io import BufferedIOBase, BytesIO
+from io import BufferedIOBase, BufferedReader, BytesIO, FileIO
+from typing import Any
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._compression import UnsupportedArchive, compression_of, open_decompressed
+from stream_detect._compression import (
+    MAGIC_SIZE,
+    UnsupportedArchive,
+    compression_of,
+    may_start_archive,
+    open_decompressed,
+)
 from stream_detect._errors import StreamDetectError
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.utf8 import is_cut, valid_end
@@ -23,8 +30,12 @@ POWERSHELL_SUFFIXES = ".ps1", ".psm1", ".psd1"
 _INSTALLER_SUFFIXES = ".iss", ".isl", ".nsi", ".nsh"
 
 
+def is_installer_script(path: str) -> bool:
+    return path.lower().endswith(_INSTALLER_SUFFIXES)
+
+
 def needs_bom(path: str) -> bool:
-    return path.lower().endswith(POWERSHELL_SUFFIXES + _INSTALLER_SUFFIXES)
+    return path.lower().endswith(POWERSHELL_SUFFIXES) or is_installer_script(path)
 
 
 def add_decompress_option(parser: ArgumentParser) -> None:
@@ -33,11 +44,24 @@ def add_decompress_option(parser: ArgumentParser) -> None:
     )
 
 
+class _Pipe(FileIO):
+    """No read ends inside an archive's first bytes, since `peek` reads only once."""
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer) or 0
+        while 0 < size < MAGIC_SIZE and may_start_archive(bytes(buffer[:size])):
+            if not (more := super().readinto(buffer[size:])):
+                break
+            size += more
+        return size
+
+
 @contextmanager
 def open_input(path: str, *, decompress: bool = False) -> Iterator[BufferedIOBase]:
     """With `decompress`, what the file holds if it is compressed."""
     is_named = path != STANDARD_STREAM
-    with open(path if is_named else 0, "rb", closefd=is_named) as file:
+    raw = _Pipe if decompress and not (is_named and os.path.isfile(path)) else FileIO
+    with BufferedReader(raw(path if is_named else 0, closefd=is_named)) as file:
         if not (compression := decompress and compression_of(file.peek())):
             yield file
             return

@@ -1,4 +1,5 @@
 import bz2
+import fcntl
 import gzip
 import lzma
 import os
@@ -199,6 +200,17 @@ def test_compressed_files_are_read_when_asked(cli, compress):
         for command in "cat", "detect":
             code, _, err = cli(command, "-z", "packed")
             assert (code, "packed: cannot be decompressed" in err) == (1, True)
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress])
+def test_a_pipe_may_give_an_archives_first_bytes_one_by_one(compress):
+    packed = compress(RUSSIAN.encode("cp1251"))
+    with started("cat", "-z") as process:
+        for index in range(4):
+            process.stdin.write(packed[index : index + 1])
+            process.stdin.flush()
+            wait_until(lambda: fcntl.ioctl(process.stdin, termios.FIONREAD, bytes(4)) == bytes(4))
+        assert process.communicate(packed[4:], TIMEOUT) == (RUSSIAN.encode(), b"")
 
 
 def test_a_zip_is_read_if_it_holds_one_file(cli):

@@ -69,3 +69,14 @@ def test_a_dry_run_and_several_processes_give_the_same_answers(cli):
     done = finished("convert", "--in-place", "--json", "--jobs=3", "tree", encoding="utf-8")
     assert (done.returncode, done.stdout, done.stderr) == rehearsal
     assert done.stdout.count("settled by its neighbours") == 4
+
+
+@pytest.mark.parametrize("options", [[], ["--force"]])
+def test_what_a_first_run_refused_settles_nothing_in_a_second(cli, options):
+    words = {f"word-{word}": f"{word}\n".encode("cp1251") for word in ("ООО", "ИНН", "я")}
+    plant(words | sure(".", "cp1251", count=30) | {"run.bat": RUSSIAN.encode("cp866")})
+    cli("convert", "--in-place", "--no-backup", "tree")
+    left = {name: data for name, data in files_under("tree").items() if data == words.get(name)}
+    cli("convert", "--in-place", "tree", *options)
+    assert left
+    assert left.items() <= files_under("tree").items()

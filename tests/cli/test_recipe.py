@@ -37,6 +37,7 @@ def test_migrating_a_repository(cli, monkeypatch):
     plant({name: text.encode(encoding) for name, (text, encoding) in FILES.items()})
     monkeypatch.chdir("tree")
     git("init", "--quiet")
+    plant({"info/exclude": b"*.html.orig\n"}, ".git")
     git("add", ".")
     git("commit", "--message", "Start")
     codes = []

@@ -186,6 +186,17 @@ def test_powershell_is_converted_with_a_bom(cli):
     assert Path("tree/a.ps1").read_bytes() == codecs.BOM_UTF8 + BODY.encode()
 
 
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-16", "utf-8-sig"])
+@pytest.mark.parametrize(
+    "command",
+    ["convert --in-place tree", "convert --in-place --no-bom tree", "cat tree/a.nsi -o tree/a.nsi"],
+)
+def test_an_installers_script_ends_up_with_a_bom(cli, command, encoding):
+    plant({"a.nsi": BODY.encode(encoding)})
+    assert cli(*command.split())[0] == 0
+    assert Path("tree/a.nsi").read_bytes() == codecs.BOM_UTF8 + BODY.encode()
+
+
 def test_python_runs_a_converted_script_as_before(cli):
     script = f"# -*- coding: iso-latin-1 -*-\ntext = {FRENCH_BODY!r}\n".encode("latin-1")
     assert outcome_of(cli, "a.py", script)["status"] == "converted"

@@ -38,10 +38,15 @@ class Neighbourhoods:
 
     def __init__(self) -> None:
         self._inside: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        #: The encodings of those that need no force to be converted.
+        self._ordinary: set[str] = set()
 
-    def add(self, path: str, encodings: Sequence[str], confidence: float) -> None:
+    def add(
+        self, path: str, encodings: Sequence[str], confidence: float, *, is_ordinary: bool = True
+    ) -> None:
         if len(encodings) == 1 and confidence >= SURE_ENOUGH and is_legacy(encodings[0]):
             self._inside[path.rpartition(os.sep)[0]][encodings[0]] += 1
+            self._ordinary.update(encodings if is_ordinary else ())
 
     def around(self, path: str) -> Counter[str]:
         """Those in the file's folder, or else those under the nearest folder that has some.
@@ -52,7 +57,8 @@ class Neighbourhoods:
         found = self._inside.get(folder, Counter())
         while folder and not found:
             found, folder = self._beneath[folder], folder.rpartition(os.sep)[0]
-        return found
+        # After a first run only the refused files are left, and a `.bat` speaks for no others.
+        return Counter() if self._ordinary.isdisjoint(found) else found
 
     @cached_property
     def _beneath(self) -> defaultdict[str, Counter[str]]:

@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
     rivals: tuple[Rival, ...] = ()
     #: The options with which it has been seen to convert, if there are any.
     settling_flags: tuple[str, ...] = ()
-    #: Why it would be refused even so, if those include --force.
+    #: What --force overrides, be it among those options or in a conversion that is done.
     harm: str | None = None
 
     def advice(self, start: list[str], arguments: Namespace, end: list[str]) -> Iterator[str]:

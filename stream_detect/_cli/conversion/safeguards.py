@@ -53,7 +53,7 @@ def harm_of(reading: Reading, *, with_bom: bool) -> str | None:
     """Why writing a file as UTF-8 might break it, even if its text was read rightly."""
     name = reading.file.path.lower()
     if name.endswith(POWERSHELL_SUFFIXES) and not with_bom:
-        return "Windows PowerShell reads UTF-8 only with a BOM, which --bom adds"
+        return "Windows PowerShell reads UTF-8 only with a BOM, which `convert --bom` adds"
     if name.endswith(_SUFFIXES):
         return f"the format of a .{name.rpartition('.')[2]} file {_PRESCRIBES}"
     for opening, reason in _OPENINGS.items():

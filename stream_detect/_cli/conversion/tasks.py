@@ -40,7 +40,9 @@ def in_two_rounds(tasks: list[Task], run: Mapper[Task, Outcome]) -> Iterator[tup
         if outcome.status is Status.UNSURE:
             doubtful.append(task)
         else:
-            neighbourhoods.add(task.source, outcome.encodings, outcome.confidence or 0)
+            encodings, confidence = outcome.encodings, outcome.confidence or 0
+            is_ordinary = outcome.status is Status.CONVERTED and not outcome.harm
+            neighbourhoods.add(task.source, encodings, confidence, is_ordinary=is_ordinary)
             yield task, outcome
     doubtful = [task._replace(neighbours=neighbourhoods.around(task.source)) for task in doubtful]
     yield from zip(doubtful, run(doubtful), strict=True)

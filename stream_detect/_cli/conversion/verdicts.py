@@ -10,7 +10,7 @@ from stream_detect._cli.conversion.neighbours import reweighed, supporters
 from stream_detect._cli.conversion.orders import Order, ordered_encodings
 from stream_detect._cli.conversion.outcomes import Outcome, Status
 from stream_detect._cli.conversion.safeguards import harm_of
-from stream_detect._cli.inputs import WholeFile
+from stream_detect._cli.inputs import WholeFile, is_installer_script
 from stream_detect._cli.readings import Reading, Watch
 from stream_detect._cli.reports import percent, places_of
 from stream_detect._cli.rivals import legacy_lines, rivals_of
@@ -31,7 +31,8 @@ class Rules(NamedTuple):
     options: DecoderOptions
     min_confidence: float
     force: bool
-    #: Whether text that is not ASCII gets a BOM. With None, only UTF-8 that has one keeps it.
+    #: Whether text that is not ASCII gets a BOM. With None, UTF-8 stays as it is, and of the rest
+    #: only an installer's script gets one.
     bom: bool | None
 
     def flags(self) -> Iterator[str]:
@@ -136,14 +137,15 @@ class _Examination:
             return Verdict(self._outcome(Status.UNCHANGED), self._file.chunks())
         if doubt := self._doubt():
             return self._leave(Status.UNSURE, doubt)
-        if not self._rules.force:
-            self.harm = harm_of(self.reading, with_bom=self._gets_bom())
+        harm = harm_of(self.reading, with_bom=self._gets_bom())
+        self.harm = None if self._rules.force else harm
         if 0 in self.reading.head and not self._is_named:
             return self._leave(Status.REFUSED, "it has NULs; name the file itself, with --force")
         if self.harm:
             return self._leave(Status.REFUSED, f"{self.harm}; {_FORCE}")
         bom = [codecs.BOM_UTF8] if self._gets_bom() else []
-        return Verdict(self._outcome(Status.CONVERTED), chain(bom, self.reading.pieces()))
+        outcome = self._outcome(Status.CONVERTED)._replace(harm=harm)
+        return Verdict(outcome, chain(bom, self.reading.pieces()))
 
     def second_verdict(self, outcome: Outcome, neighbours: Mapping[str, int]) -> Verdict:
         """For a file in doubt: ask its neighbours, and else find how the user can settle it."""
@@ -210,8 +212,10 @@ class _Examination:
 
     def _gets_bom(self) -> bool:
         reading, bom = self.reading, self._rules.bom
+        if bom is None and reading.is_utf8:
+            return reading.has_bom
         if bom is None:
-            return reading.has_bom and reading.is_utf8
+            return is_installer_script(self._file.path)
         return bom and reading.encodings != ["ascii"]
 
     def _changes(self) -> bool:
