@@ -3,6 +3,8 @@
 import codecs
 import gc
 import os
+import stat
+from contextlib import suppress
 from encodings import utf_8
 from io import BufferedRandom, BufferedWriter, TextIOWrapper, UnsupportedOperation
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -56,13 +58,21 @@ def _decode(input: "ReadableBuffer", errors: str = "strict") -> tuple[str, int]:
     return _IncrementalDecoder(errors).decode(input, final=True), memoryview(input).nbytes
 
 
+def _size_on_disk(file: Any) -> int:
+    """A compressed file that is being appended to says that it stands at its start."""
+    with suppress(OSError, AttributeError):
+        status = os.fstat(file.fileno())
+        return status.st_size if stat.S_ISREG(status.st_mode) else 0
+    return 0
+
+
 def _check_is_empty(file: Any) -> None:
     """UTF-8 must not join bytes whose encoding is unknown, nor answer a peer that sent them."""
     if not file.seekable():
         may_have_bytes = file.readable()
     else:
         may_have_bytes = file.tell() or (file.readable() and file.seek(0, os.SEEK_END))
-    if may_have_bytes:
+    if may_have_bytes or _size_on_disk(file):
         raise UnsupportedOperation(
             'encoding="detect" writes UTF-8, and only into an empty file; to change a file and '
             "keep its encoding, use stream_detect.read and Document.encode"

@@ -1,7 +1,9 @@
+import bz2
 import codecs
 import csv
 import gzip
 import io
+import lzma
 import os
 import tarfile
 import threading
@@ -233,6 +235,15 @@ def test_utf8_is_never_written_among_the_old_bytes(table, mode, steps):
         with pytest.raises(io.UnsupportedOperation, match="only into an empty file"):
             file.write("ещё")
     assert table.read_bytes() == before
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_a_compressed_file_is_written_but_not_appended_to(tmp_path, module):
+    with module.open(path := tmp_path / "packed", "wt", encoding="detect") as file:
+        file.write("Grüße\n")
+    with module.open(path, "at", encoding="detect") as file, pytest.raises(io.UnsupportedOperation):
+        file.write("more\n")
+    assert module.decompress(path.read_bytes()) == "Grüße\n".encode()
 
 
 FILLER = LOG_LINE * ((4 << 20) // len(LOG_LINE))
