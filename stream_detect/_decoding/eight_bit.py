@@ -67,6 +67,7 @@ class EightBitMode(Mode):
             self._router.release()
         if self._buffer.is_final:
             self._declarations, self._utf8.on_line = None, 0
+            self._signs.end_message()
 
     def _account_for(self, start: int, end: int) -> None:
         stream, data = self._stream, self._buffer.data

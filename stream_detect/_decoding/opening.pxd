@@ -10,6 +10,7 @@ cdef Py_ssize_t LONGEST_OPENING, _LONGEST_BOM
 cdef class OpeningMode(Mode):
     cdef Stream _stream
     cdef Py_ssize_t _padding
+    cdef long long _uncounted
 
     @cython.locals(limit=cython.longlong)
     cpdef step(self)

@@ -16,6 +16,8 @@ from stream_detect._layout.opening import (
 from stream_detect._layout.scanning import piece
 
 _LONGEST_BOM = 4
+#: No more leading NULs than this wait, since the buffer copies them with each new chunk.
+_MOST_PADDING, _MOST_PADDING_WITHOUT_TEXT = 1 << 24, 1 << 14
 
 
 class OpeningMode(Mode):
@@ -23,18 +25,24 @@ class OpeningMode(Mode):
         self._stream = stream
         #: Leading NULs that say nothing about what follows. They wait in case that is UTF-16.
         self._padding = 0
+        #: Those that were let go where no text is wanted. They still count for such UTF-16.
+        self._uncounted = 0
 
     def step(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
         data, start = buffer.data, buffer.position
         limit = max(stream.max_hold, 2 * _LONGEST_BOM)
         may_pad = not data[start] and stream.delimiter != "\0"
+        most_padding = _MOST_PADDING if stream.wants_text else _MOST_PADDING_WITHOUT_TEXT
         while (
             may_pad
             and self._padding + len(PADDING) <= limit
             and data.startswith(PADDING, start + self._padding)
         ):
             self._padding += len(PADDING)
+            if self._padding == most_padding:
+                self._uncounted += 0 if stream.wants_text else most_padding
+                return self._release_nuls(most_padding)
         head = piece(
             data, start + self._padding, start + min(self._padding + LONGEST_OPENING, limit)
         )
@@ -87,6 +95,8 @@ class OpeningMode(Mode):
             # Python's codecs strip a BOM only if it comes first.
             stream.tally.is_damaged |= buffer.offset() > 0
             stream.drop_bom(bom, detection._replace(encoding=form))
+        elif self._uncounted:
+            stream.tally.add(detection, self._uncounted)
         if layout is Layout.ASCII:
             return Switch(ModeName.EIGHT_BIT, detection, form)
         return Switch(

@@ -13,6 +13,7 @@ cdef class Signs:
     cdef object _designated
 
     cdef start_line(self)
+    cdef end_message(self)
     @cython.locals(nuls_from=Py_ssize_t)
     cdef Py_ssize_t next_to_judge(self, Py_ssize_t start) except? -1
     cdef judge(self)

@@ -2,8 +2,8 @@
 
 from stream_detect._decoding.escaped import DESIGNATING_ONCE, UNDECIDED, escape_at
 from stream_detect._decoding.modes import ModeName, Stream, Switch
-from stream_detect._decoding.utf16 import BIG, LITTLE, utf16_line_start
-from stream_detect._layout.opening import judge_opening
+from stream_detect._decoding.utf16 import BIG, LITTLE, is_utf16, utf16_line_start
+from stream_detect._layout.opening import LONGEST_OPENING, Opening, judge_opening
 from stream_detect._layout.scanning import next_marker, next_sign
 from stream_detect._result import SURE, Evidence
 
@@ -31,6 +31,9 @@ class Signs:
         """Another mode has ended a line, where the search for signs knew of none."""
         if self._buffer.floor == self._buffer.position:
             self._clear_until = min(self._clear_until, self._buffer.offset())
+
+    def end_message(self) -> None:
+        self._is_in_plain_line = False
 
     def next_to_judge(self, start: int) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
@@ -76,6 +79,9 @@ class Signs:
             return True
         if buffer.offset() in stream.second_opening and (outcome := self._open_again()) is not True:
             return outcome
+        opens_message = stream.has_messages and sign - buffer.floor < 2
+        if opens_message and (outcome := self._open_message()) is not True:
+            return outcome
         stop = min(sign + stream.lookahead, len(data))
         is_all = buffer.is_forced or stop == sign + stream.lookahead
         start = utf16_line_start(data, sign, stop, is_all, buffer.start_after_lf(sign), settings)
@@ -95,9 +101,23 @@ class Signs:
         opening = judge_opening(head, stream.settings, buffer.is_forced, is_all)
         if opening is None:
             return buffer.is_forced
-        stream.second_opening = range(0)
-        is_utf16 = opening.form in (LITTLE, BIG) and not opening.bom
-        return self._enter_utf16(start, opening.form) if opening.form and is_utf16 else True
+        if not buffer.is_forced:
+            stream.second_opening = range(0)
+        return self._enter_if_decisive(opening, head, start)
+
+    def _open_message(self) -> bool | Switch:
+        """A message has a start and an end of its own, and so needs no line end."""
+        buffer = self._buffer
+        head = buffer.data[buffer.floor : buffer.floor + LONGEST_OPENING]
+        opening = judge_opening(head, self._stream.settings, True, True)
+        return opening is None or self._enter_if_decisive(opening, head, buffer.floor)
+
+    def _enter_if_decisive(self, opening: Opening, head: bytes, start: int) -> bool | Switch:
+        """The end of a C string, such as `K\\0`, would pass for a first character of UTF-16."""
+        form = opening.form
+        if form and form in (LITTLE, BIG) and not opening.bom:
+            return not is_utf16(head, form, self._stream.settings) or self._enter_utf16(start, form)
+        return True
 
     def _enter_utf16(self, start: int, form: str) -> Switch:
         stream, data, sign = self._stream, self._buffer.data, self._buffer.position

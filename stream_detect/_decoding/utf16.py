@@ -100,7 +100,7 @@ class Utf16Mode(Mode):
     def _is_eight_bit_message(self) -> bool:
         buffer, settings = self._stream.buffer, self._stream.settings
         message = buffer.data[buffer.position :]
-        if not settings.allows_ascii_layout or 0 in message or binary.odd_controls(message):
+        if not settings.allows_ascii_layout or binary.non_text(message.removesuffix(b"\0")):
             return False
         # With an odd length, UTF-16 would have to be cut short as well.
         margin = _LEAVING if len(message) % 2 else _LEAVING_AT_MESSAGE
@@ -247,7 +247,7 @@ def utf16_line_start(
         if stop - sign <= _SAMPLE:
             return None
         samples = data[sign : sign + _SAMPLE], data[sign - 1 : sign - 1 + _SAMPLE]
-        return None if any(_is_utf16(sample, settings) for sample in samples) else -1
+        return None if any(is_utf16(sample, LITTLE, settings) for sample in samples) else -1
     start = sign - (end - sign) % 2
     # A NUL that starts a line may be the second half of the line end before it.
     is_in_step = line_start is not None and (start == line_start or sign == line_start)
@@ -257,11 +257,12 @@ def utf16_line_start(
     if follows_line_end and data[sign]:
         return -1
     first = start + 2 * follows_line_end
-    return start if _is_utf16(data[first : min(first + _SAMPLE, end)], settings) else -1
+    return start if is_utf16(data[first:end], LITTLE, settings) else -1
 
 
-def _is_utf16(sample: bytes, settings: Settings) -> bool:
-    if not sample:
+def is_utf16(data: bytes, form: str, settings: Settings) -> bool:
+    """Whether its start is decisively better as that than as 8-bit text."""
+    if not (sample := data[:_SAMPLE]):
         return False
     margin = _ENTERING_FROM_FIELDS if costs.is_ascii_with_nuls(sample) else _ENTERING
-    return costs.as_new_utf16(sample, LITTLE) + margin < costs.as_eight_bit(sample, settings)
+    return costs.as_new_utf16(sample, form) + margin < costs.as_eight_bit(sample, settings)

@@ -122,5 +122,9 @@ def wide_text(data: bytes, form: str) -> str:
     if 0 not in data:
         return text
     text = text.strip("\0")
-    is_text = not binary.odd_controls(text.encode()) and 3 * text.count("\0") <= len(text)
+    controls = binary.odd_controls(text.encode())
+    if form.startswith("utf-16") and 4 * len(controls) <= len(text):
+        # They may part fields. Any table of small numbers would pass for UTF-32 with them.
+        controls = controls.strip(binary.SEPARATORS)
+    is_text = not controls and 3 * text.count("\0") <= len(text)
     return text.replace("\0", "") if is_text else ""

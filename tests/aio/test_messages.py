@@ -140,3 +140,15 @@ async def test_a_message_needs_no_line_end_to_leave_utf16_or_to_come_back(form, 
     frames += [each.encode(form) for each in wide[2:]]
     stream = sd.messages(generate("\ufeffhello".encode(form), *frames))
     assert await collect(stream) == ["hello", *expected, *wide[2:]]
+
+
+async def test_c_strings_are_not_misled_by_a_first_one_that_is_also_utf16():
+    sent = ["The train leaves in ten minutes\0", "status ok\0"]
+    assert (await collect(sd.messages(generate(b"1\0", *map(str.encode, sent)))))[1:] == sent
+
+
+@pytest.mark.parametrize(("first", "form"), [("你好", "utf-16-le"), ("1", "utf-16-be")])
+async def test_utf16_recovers_from_a_first_message_that_is_also_8_bit_text(first, form):
+    sent = ["The train leaves in ten minutes.", RUSSIAN]
+    stream = sd.messages(generate(*(each.encode(form) for each in (first, *sent))))
+    assert (await collect(stream))[1:] == sent

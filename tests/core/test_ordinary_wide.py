@@ -153,6 +153,30 @@ def test_utf16_recovers_from_a_flush_that_came_too_early(first, line, form):
     assert decoder.result.encoding == form
 
 
+@pytest.mark.parametrize("flushes", [1, 2, 6])
+def test_c_strings_stay_ascii_however_they_are_flushed(flushes):
+    random = Random(1)
+    words = ["OK", "ACK", "PONG", "READY", "hello world", "temp=21.5", '{"id":1630,"ok":true}']
+    for _ in range(100):
+        sent, decoder = [f"{word}\0" for word in random.choices(words, k=6)], sd.Decoder()
+        text = "".join(decoder.feed(each.encode()) + decoder.flush() for each in sent[:flushes])
+        text += decoder.feed("".join(sent[flushes:]).encode()) + decoder.close()
+        assert text == "".join(sent)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("header", ["id\x1fname", "id\1name\1city", "þDOCIDþ\x14þCUSTODIANþ"])
+def test_utf16_may_have_separators_in_its_first_line(header, form):
+    text = f"{header}\r\n" + "The train leaves in ten minutes.\r\n" * 5
+    assert_unchanged(text.encode(form), text)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("count", [(1 << 14) - 4, 1 << 14, (1 << 14) + 4, 100_000])
+def test_utf16_is_detected_after_any_number_of_nuls(form, count):
+    assert sd.detect(bytes(count) + "The service has started\n".encode(form) * 3).encoding == form
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_a_list_of_rare_ideographs_is_no_8_bit_line(form):
     random = Random(4)
