@@ -76,7 +76,17 @@ def _blocking(read: Any) -> Any:
 def _file_chunks(file: Any) -> Iterator[BytesLike]:
     # On a buffered pipe `read` waits for the whole amount.
     read = _blocking(getattr(file, "read1", file.read))
-    return iter(partial(read, _READ_SIZE), b"")
+    return iter(partial(_next_chunk, file, read), b"")
+
+
+def _next_chunk(file: Any, read: Callable[[int], bytes]) -> bytes:
+    """A pipe in non-blocking mode, as a parent may leave it, gives nothing before its end too."""
+    chunk = read(_READ_SIZE)
+    if not chunk and sys.platform != "win32" and (wait := _waiter(file)):
+        while not os.get_blocking(file.fileno()):
+            if wait(_LONGEST_WAIT):
+                return read(_READ_SIZE)
+    return chunk
 
 
 def _serial_chunks(port: Any) -> Iterator[bytes]:

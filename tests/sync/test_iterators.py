@@ -295,3 +295,19 @@ def test_an_async_or_text_source_is_refused_at_once():
             sd.iter_lines(source)
     with pytest.raises(TypeError, match='"rb"'):
         sd.iter_lines(io.StringIO())
+
+
+@pytest.mark.parametrize("buffering", [0, -1])
+def test_a_pause_in_a_non_blocking_pipe_is_not_its_end(buffering):
+    def finish():
+        os.write(writer, b"345\n")
+        os.close(writer)
+
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)
+    os.write(writer, b"ann,67890\nbob,12")
+    with open(reader, "rb", buffering) as file:
+        lines = sd.iter_lines(file)
+        assert next(lines) == "ann,67890"
+        threading.Timer(0.05, finish).start()
+        assert list(lines) == ["bob,12345"]
