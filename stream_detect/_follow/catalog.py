@@ -42,6 +42,8 @@ class Catalog:
         #: Those globs, by the folder that they start from.
         self._globs: dict[str, frozenset[Glob]] = {}
         self._keys: dict[Log, set[Hashable]] = {}
+        #: Files that may share such a folder. One is absent for a moment whenever it is rotated.
+        self._other_logs: set[str] = set()
 
     def add(self, path: str, name: str | None = None) -> Log:
         log = self.logs[path] = Log(path, name or self.selection.spell(path), self._rotations)
@@ -55,8 +57,8 @@ class Catalog:
     def reindex(self, log: Log) -> None:
         """To be called when its files, its target or its styles have changed."""
         starts: set[Hashable] = set()
-        for stem, extension in log.namings():
-            starts.update([stem, stem + extension])
+        for naming in log.namings():
+            starts.update([naming.stem, naming.stem + naming.extension])
         for rule in filter(None, [*log.styles, log.example]):
             starts.update((Style, first_word(prefix)) for prefix in rule.prefixes())
         globs = log.rotation_globs(log.rotations)
@@ -128,8 +130,11 @@ class Catalog:
                 return log
         return None
 
-    def note_old_folder(self, path: str) -> None:
-        folder = os.path.dirname(path)
+    def note(self, path: str) -> None:
+        """Learn from a path that has come or gone whose rotations other files may be."""
+        folder, name = os.path.split(path)
+        if self._rotations and not Style.of(name, "").has_stamp:
+            self._other_logs.add(path)
         if (log := self.distant_parent(path)) and folder not in log.old_folders:
             log.old_folders = frozenset([folder, *filter(os.path.isdir, log.old_folders)])
             self.reindex(log)
@@ -156,7 +161,8 @@ class Catalog:
 
         @cache
         def has_its_log(home: str) -> bool:
-            return any(os.path.isfile(os.path.join(home, other)) for other in implied_logs(name))
+            others = (os.path.join(home, other) for other in implied_logs(name))
+            return any(other in self._other_logs or os.path.isfile(other) for other in others)
 
         return {
             log: stamp
@@ -173,7 +179,8 @@ class Catalog:
     def _implied_log(self, path: str) -> str | None:
         """A log that is asked for, and whose rotation this looks like. It need not exist."""
         folder, name = os.path.split(path)
-        return next(filter(self.wants, (os.path.join(folder, n) for n in implied_logs(name))), None)
+        logs = filter(self.wants, (os.path.join(folder, each) for each in implied_logs(name)))
+        return None if self.selection.excludes(path) else next(logs, None)
 
     def _is_own(self, path: str) -> bool:
         names = map(os.path.basename, self.own_files)

@@ -23,6 +23,7 @@ from stream_detect._compression import (
     open_decompressed,
 )
 from stream_detect._follow.paths import is_compressed
+from stream_detect._layout.binary import is_tar
 
 #: A file is known by this many bytes at its start.
 HEAD_SIZE = 1024
@@ -252,7 +253,10 @@ class Archive(LogFile):
         if compression := compression_of(magic):
             self._raw.seek(0)
             with suppress(UnsupportedArchive):
-                self._stream = open_decompressed(self._raw, compression)
+                stream = open_decompressed(self._raw, compression)
+                first = stream.read1(BLOCK)
+                if not is_tar(first[:HEAD_SIZE]):
+                    self._stream, self._recent, self._end = stream, first, len(first)
         elif len(magic) < MAGIC_SIZE:
             raise EOFError
 

@@ -100,7 +100,10 @@ class Follower:
         for log in catalog.logs.values():
             catalog.reindex(log)
         paths = self._folders.assign(None, catalog.selection.globs, now)
-        if not self.only:
+        if self.only:
+            for path in paths:
+                catalog.note(path)
+        else:
             self._logs_at(paths)
         for path in catalog.logs.keys() - known:
             if watermark_of:
@@ -180,7 +183,7 @@ class Follower:
             paths += self._folders.renew(folder, self.clock())
         # Shortest first, so that a log is there before its rotations are considered.
         for path in sorted(paths, key=len):
-            catalog.note_old_folder(path)
+            catalog.note(path)
             logs += catalog.concerned(path)
         return logs
 

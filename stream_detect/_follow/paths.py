@@ -156,10 +156,11 @@ class Selection:
         return patterns
 
     def _matches(self, path: str) -> bool:
-        return (
-            any(glob.matches(path) for glob in self.globs)
-            and not any(glob.matches(path) for glob in self._excluded)
-            and not any(_ends_like(path, ending) for ending in self._endings)
+        return any(glob.matches(path) for glob in self.globs) and not self.excludes(path)
+
+    def excludes(self, path: str) -> bool:
+        return any(glob.matches(path) for glob in self._excluded) or any(
+            _ends_like(path, ending) for ending in self._endings
         )
 
     def spell(self, path: str) -> str:
@@ -175,6 +176,8 @@ def _ends_like(path: str, pattern: str) -> bool:
 #: A rotator uses the same few names again and again.
 _CACHED_NAMES = 1024
 _SEPARATORS = "._-"
+#: What stands before a stamp. pm2 doubles it.
+_SEPARATOR = re.compile(f"__|[{_SEPARATORS}]")
 _WORDS = (
     "(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun|"
     "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -183,6 +186,8 @@ _STAMP = re.compile(
     rf"(?:[0-9]|{_WORDS})(?:[._:+ -]?(?:[0-9]|{_WORDS}|T(?=[0-9])|[AP]M|Z))*", re.IGNORECASE
 )
 _LAST_STAMP = re.compile(rf"[{_SEPARATORS}]{_STAMP.pattern}\Z", re.IGNORECASE)
+#: `app-2027-01-01.log.1`, which goes on where `app-2027-01-01.log` grew too large.
+_PART = re.compile(r"(?P<whole>.+\.[A-Za-z]+)\.(?P<counter>[0-9]{1,4})")
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|lzo|lzma|lz|br|7z|zip|Z)\Z")
 _DATE = re.compile(r"(?:19|20)[0-9]{2}[._-]?[01][0-9]|[0-3][0-9][._-][0-9]+[._-][0-9]{2}")
 _YEAR_FIRST = re.compile(
@@ -279,6 +284,8 @@ class Naming(NamedTuple):
 
     stem: str
     extension: str
+    #: Whether its dated files may have numbered parts. A link moves from one to the next.
+    has_parts: bool = False
 
     @classmethod
     def of(cls, name: str) -> "Naming":
@@ -289,10 +296,11 @@ class Naming(NamedTuple):
     def without_stamp(self) -> "Naming | None":
         """`app.log` for `app-2027-01-01.log`, which a link called `current` may lead to."""
         name = self.stem + self.extension
-        for stem in _stems(name):
-            rest = name[len(stem) + bool(stem) :]
-            if (stamp := _STAMP.match(rest)) and rest[stamp.end() :] in ("", self.extension):
-                return Naming(stem, rest[stamp.end() :])
+        if (part := _PART.fullmatch(name)) and _DATE.search(part["whole"]):
+            return Naming.of(part["whole"]).without_stamp()
+        for stem, start in _stems(name):
+            if (stamp := _STAMP.match(name, start)) and name[stamp.end() :] in ("", self.extension):
+                return Naming(stem, name[stamp.end() :], has_parts=True)
         return None
 
     def prefixes(self) -> list[str]:
@@ -304,14 +312,17 @@ class Naming(NamedTuple):
         plain, whole = uncompressed(name), self.stem + self.extension
         if plain == whole:
             return Stamp(whole, Certainty.SURE)
+        part = self.has_parts and _PART.fullmatch(plain)
+        if part and (dated := self.stamp(part["whole"])) and dated.date:
+            return dated._replace(counter=int(part["counter"]))
         # logrotate makes a `.backup` of a log that its writer has created too early.
         forms = (whole, ""), (self.stem, self.extension), (self.stem, ""), (whole, ".backup")
         for start, end in forms:
             if not (plain.startswith(start) and plain.endswith(end)):
                 continue
             middle = plain[len(start) : len(plain) - len(end)]
-            separator, text = (middle[:1], middle[1:]) if start else ("", middle)
-            if separator in _SEPARATORS and _STAMP.fullmatch(text):
+            separator = found[0] if start and (found := _SEPARATOR.match(middle)) else ""
+            if (separator or not start) and _STAMP.fullmatch(text := middle[len(separator) :]):
                 if start == whole and (self.extension or separator == "." or _DATE.match(text)):
                     certainty = Certainty.SURE
                 elif plain != name or _DATE.match(text) or (separator == "." and len(text) < 4):
@@ -387,31 +398,32 @@ class Example(NamedTuple):
         return self.style.stamp(name) or (Stamp("?", Certainty.DOUBTFUL) if may_be_ours else None)
 
 
-def _stems(name: str) -> Iterator[str]:
-    yield ""
-    for separator in re.finditer(f"[{_SEPARATORS}]", name):
-        yield name[: separator.start()]
+def _stems(name: str) -> Iterator[tuple[str, int]]:
+    """Each with the index at which a stamp would start."""
+    yield "", 0
+    for separator in _SEPARATOR.finditer(name):
+        yield name[: separator.start()], separator.end()
 
 
 @lru_cache(_CACHED_NAMES)
 def possible_stems(name: str) -> frozenset[str]:
     """The stem or the whole name of each log that a `Naming` could make it a rotation of."""
     plain = uncompressed(name)
-    stamped = (stem for stem in _stems(plain) if _STAMP.match(plain, len(stem) + bool(stem)))
+    stamped = (stem for stem, start in _stems(plain) if _STAMP.match(plain, start))
     return frozenset([plain, *stamped])
 
 
 def first_word(prefix: str) -> str:
     """What stands before its first separator, or nothing if it has none."""
-    return [*_stems(prefix)][:2][-1]
+    return [*_stems(prefix)][:2][-1][0]
 
 
 def implied_logs(name: str) -> list[str]:
     """The names of the logs of which `name` looks like a rotation, longest first."""
     plain = uncompressed(name)
     logs = [plain] if plain != name else []
-    for stem in reversed(list(_stems(plain))[1:]):
-        if number := _STAMP.match(plain, len(stem) + 1):
+    for stem, start in reversed(list(_stems(plain))[1:]):
+        if number := _STAMP.match(plain, start):
             log = stem + plain[number.end() :]
             stamp = Naming.of(log).stamp(name)
             if stamp and stamp.certainty is not Certainty.DOUBTFUL:

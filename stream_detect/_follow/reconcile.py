@@ -181,6 +181,9 @@ class _Reconciler:
             # It has another log's name.
             parent = not is_ignored and self._parent(entry)
             return Place(parent, is_live=False) if parent else Place(entry.log, is_live=True)
+        if entry.paths and not is_still_ours:
+            # If its folder has been renamed, it is a namesake's rotation now.
+            log = next((each for each in self._owners(entry) if each.own_name == log.own_name), log)
         return Place(log, is_live=False)
 
     def _owners(self, entry: Entry) -> list[Log]:

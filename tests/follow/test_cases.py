@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -675,3 +676,81 @@ def test_a_log_whose_name_ends_in_a_number_does_not_take_the_next_for_its_rotati
     write(name.format(2), "not ours")
     write(ours, "second")
     expect(shipper, "second")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "exclude", "name"),
+    [("*.log", "audit-*", "audit-2027-01-02.log"), ("*", "*.gz", "dump.sql.gz")],
+)
+def test_an_excluded_file_does_not_come_as_a_rotation_of_a_log_that_never_was(
+    start, log, pattern, exclude, name
+):
+    shipper = start(pattern, exclude=[exclude])
+    Path(name).write_bytes(COMPRESSORS.get(Path(name).suffix, bytes)(b"secret\n"))
+    write(log, "wanted")
+    expect(shipper, "wanted")
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_pm2s_copies_are_rotations(start, log, stopped):
+    write(log, "day 1")
+    expect(shipper := start(), "day 1")
+    for day in 2, 3:
+        if stopped:
+            shipper.stop()
+        shutil.copy(log, f"app__2027-01-0{day}_00-00-00.log")
+        log.write_text(f"day {day}\n")
+        expect(shipper, f"day {day}")
+
+
+@pytest.mark.parametrize("first", ["app-2027-01-01.log", "app-2027-01-01.log.1"])
+def test_a_link_may_move_through_dated_files_and_their_numbered_parts(start, first):
+    names = [first, "app-2027-01-01.log.2", "app-2027-01-02.log", "app-2027-01-02.log.1"]
+    names.append("app-2027-01-03.log")
+    write(first, first, age=60)
+    os.symlink(first, "current.log")
+    expect(shipper := start("current.log"), first)
+    shipper.stop()
+    for number, name in enumerate(names[1:]):
+        write(name, name, age=50 - number)
+    os.remove("current.log")
+    os.symlink(names[-1], "current.log")
+    expect(shipper, *names[1:])
+
+
+def test_another_logs_rotation_in_a_shared_folder_is_not_ours_while_that_log_is_absent(start, log):
+    os.mkdir("archived")
+    write("error.log", "not ours")
+    write(log, "first")
+    expect(shipper := start("app.log", rotations="archived"), "first")
+    for name in "app", "error":
+        os.rename(f"{name}.log", f"archived/{name}-2027-01-01.log")
+    write(log, "second")
+    expect(shipper, "second")
+
+
+def test_a_tar_is_not_read_as_lines(start, log):
+    write(log, "first")
+    expect(shipper := start(), "first")
+    shipper.stop()
+    write(log, "unread")
+    with tarfile.open("app.log.1.gz", "w:gz") as archive:
+        archive.add(log, log.name)
+    log.write_text("second\n")
+    expect(shipper, "second", gaps=1)
+    assert shipper.gaps[0].kind == "unreadable"
+
+
+def test_rotations_go_along_when_their_folder_is_renamed(start):
+    os.mkdir("a")
+    write("a/app.log", "first")
+    expect(shipper := start("*/*.log"), "first")
+    os.rename("a/app.log", "a/app.log.1")
+    write("a/app.log", "second")
+    expect(shipper, "second")
+    os.rename("a", "b")
+    expect(shipper)
+    compress(Path("b/app.log.1").rename("b/app.log.2"))
+    os.rename("b/app.log", "b/app.log.1")
+    write("b/app.log", "third")
+    expect(shipper, "third")

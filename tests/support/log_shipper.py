@@ -58,7 +58,8 @@ class Watcher:
 class Shipper:
     """Follows `pattern` in `folder`: with a state file if it is a glob, or else as `tail` does."""
 
-    def __init__(self, folder, pattern, *, is_notified=True, most_open=None, **options):
+    def __init__(self, folder, pattern, *, is_notified=True, most_open=None, exclude=(), **options):
+        self.exclude = exclude
         self.folder, self.pattern, self.options = Path(folder), pattern, options
         self.is_tail = "*" not in pattern
         self.most_open = min(descriptor_budget(), 1000 if most_open is None else most_open)
@@ -83,7 +84,7 @@ class Shipper:
             Options(**{"encoding": "utf-8"} | self.options),
         )
         options.waits_for_lf = True
-        patterns = Selection.literal(path) if self.is_tail else Selection([path], [], "/")
+        patterns = Selection.literal(path) if self.is_tail else Selection([path], self.exclude, "/")
         state = None if self.is_tail else str(self.folder / "state")
         host = Host(self.watcher, lambda: self.now, lambda: self.most_open, TIMINGS)
         with mock.patch.object(Feed, "host", host):
