@@ -64,8 +64,8 @@ cdef class Filter:
     cdef _drift(self, Belief belief, bint is_same_line)
     @cython.locals(repeated=int, least=int, total=int)
     cdef _add(self, Belief belief, int[::1] line, double novelty)
-    @cython.locals(lags=cython.p_uchar, encoding_of=cython.p_uchar, least=int, cost=int)
-    @cython.locals(before=Py_ssize_t, encoding=Py_ssize_t, leader=Py_ssize_t)
+    @cython.locals(lags=cython.p_uchar, encoding_of=cython.p_uchar, cost=int)
+    @cython.locals(encoding=Py_ssize_t, leader=Py_ssize_t)
     cdef _rank(self, Belief belief)
 
 cdef int _discounted(int lag, int allowance, int repeated) noexcept

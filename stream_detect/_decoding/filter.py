@@ -327,11 +327,13 @@ class Filter:
 
     def _rank(self, belief: Belief) -> None:
         costs, lags, encoding_of = belief._costs.values, belief.lags, self._encoding_of
-        lags[0], least, before, leader = 255, 255, 0, belief.leader
+        leader = belief.leader
+        for encoding in range(len(belief.lags)):
+            lags[encoding] = 255
         for hypothesis in range(len(costs) - 2, 0, -1):
-            cost, encoding = costs[hypothesis], encoding_of[hypothesis]
-            least = min(cost, least if encoding == before else 255)
-            lags[encoding], before, leader = least, encoding, leader if cost else hypothesis
+            if (cost := costs[hypothesis]) < 255:
+                encoding = encoding_of[hypothesis]
+                lags[encoding], leader = min(lags[encoding], cost), leader if cost else hypothesis
         belief.leader = leader
         total_weight = 0.0
         for encoding in range(len(belief.lags)):

@@ -5,7 +5,7 @@ from stream_detect._decoding.modes cimport Mode, Stream
 from stream_detect._layout.opening cimport judge_opening
 from stream_detect._layout.scanning cimport piece
 
-cdef Py_ssize_t LONGEST_OPENING, _LONGEST_BOM
+cdef Py_ssize_t LONGEST_OPENING, _LONGEST_BOM, _MOST_PADDING, _MOST_PADDING_WITHOUT_TEXT
 
 cdef class OpeningMode(Mode):
     cdef Stream _stream

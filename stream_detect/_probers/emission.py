@@ -191,8 +191,9 @@ class Scorer:
         bound = self._totals[leader] + _CLOSE_CALL
         cleared = self._encoding_of[leader]
         alike: EncodingSet | None = None
+        totals = self._totals
         for hypothesis in range(1, self._noise):
-            if self._totals[hypothesis] <= bound and self._encoding_of[hypothesis] != cleared:
+            if totals[hypothesis] <= bound and self._encoding_of[hypothesis] != cleared:
                 cleared = self._encoding_of[hypothesis]
                 alike = alike or Inventory(self._model, words).alike(self._encoding_of[leader])
                 if not alike.has(cleared):
