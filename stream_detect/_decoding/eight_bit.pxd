@@ -30,5 +30,6 @@ cdef class EightBitMode(Mode):
     cdef _account_for(self, Py_ssize_t start, Py_ssize_t end)
     cdef _take_next(self, Py_ssize_t start, Py_ssize_t stop)
     cdef _take_bom(self, Py_ssize_t start)
+    @cython.locals(ends_in_cr=bint, awaits_nul=bint)
     cdef _take_line(self, Py_ssize_t start)
     cdef _apply_declarations(self, Py_ssize_t index)

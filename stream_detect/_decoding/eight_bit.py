@@ -128,16 +128,18 @@ class EightBitMode(Mode):
             return False
         if self._declarations is not None:
             self._apply_declarations(end)
+        # In UTF-16, the CR has a NUL after it.
+        ends_in_cr = data[end - 1] == _CR and valid_end(data, start, end) < end
+        awaits_nul = ends_in_cr and end == len(data) and not buffer.is_forced
         has_nul = self._signs.has_met_controls and find(data, 0, start, end) < end
-        if has_nul and (outcome := self._signs.look_for_utf16()) is not True:
+        if has_nul and (outcome := not awaits_nul and self._signs.look_for_utf16()) is not True:
             return outcome
         may_fit = legacy is not None and len(legacy.writers) > 0 and not text.may_share_line()
         if legacy and may_fit and legacy.take_fitting(start, end, True, text.has_shown):
             return True
-        if data[end - 1] == _CR and valid_end(data, start, end) < end:
-            # In UTF-16, the CR has a NUL after it.
-            if end == len(data) and not buffer.is_forced:
-                return False
+        if awaits_nul:
+            return False
+        if ends_in_cr:
             may_be_wide = data.startswith(b"\0", end) or next_sign(data, start, end) < end
             outcome = not may_be_wide or self._signs.look_for_utf16()
             if outcome is not True:

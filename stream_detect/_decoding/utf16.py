@@ -246,7 +246,8 @@ def utf16_line_start(
             return -1
         if stop - sign <= _SAMPLE:
             return None
-        samples = data[sign : sign + _SAMPLE], data[sign - 1 : sign - 1 + _SAMPLE]
+        # The line's end will say which of these it starts with.
+        samples = (data[first : first + _SAMPLE] for first in (sign - 1, sign, sign + 1))
         return None if any(is_utf16(sample, LITTLE, settings) for sample in samples) else -1
     start = sign - (end - sign) % 2
     # A NUL that starts a line may be the second half of the line end before it.

@@ -116,13 +116,23 @@ def test_the_decoder_ignores_chunking_and_pickling(data, hints, options, seed):
     assert run_decoder(random_chunks(data, seed), options, move=True) == whole
 
 
+LONG_WIDE_LINE = b"u\x0e66666666667" + "日本語のﾃｷｽﾄ 丂 か゚ 简体中文，繁 €\r\n".encode("utf-16-le")
+
+
 @pytest.mark.parametrize(
     ("data", "options"),
     [
         (b"ab\n\xef\xbb\xbf5\x04\n\0", {}),
         (bytes(9) + b"\xef\xbb\xbf\0\0\0\1", {"candidates": ["utf-16"], "max_hold": 0}),
+        (b"\xff" * 6 + b"\n\0\xff\n6" + bytes(8) + LONG_WIDE_LINE, {}),
+        ("ι\0ή \0Και τίπο\0που μας \0Άνοιξε τ\0κα8".encode() + b"\xc9\xf8\0 \0\r\xc5", {}),
     ],
-    ids=["a sign of UTF-16 just after a BOM", "padding before binary data"],
+    ids=[
+        "a sign of UTF-16 just after a BOM",
+        "padding before binary data",
+        "a long line of UTF-16 after the NUL of a line end",
+        "damaged fields that end in CR",
+    ],
 )
 def test_no_cut_changes_the_text(data, options):
     whole = run_decoder([data], options)
