@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from io import TextIOBase
+from io import FileIO, TextIOBase
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from stream_detect._hints import IN_MEMORY_OR_PATH, BytesLike
@@ -82,9 +82,10 @@ def _file_chunks(file: Any) -> Iterator[BytesLike]:
 def _next_chunk(file: Any, read: Callable[[int], bytes]) -> bytes:
     """A pipe in non-blocking mode, as a parent may leave it, gives nothing before its end too."""
     chunk = read(_READ_SIZE)
-    if not chunk and sys.platform != "win32" and (wait := _waiter(file)):
+    # Any other reader may end before its descriptor does, as an HTTP body does.
+    if not chunk and sys.platform != "win32" and type(getattr(file, "raw", file)) is FileIO:
         while not os.get_blocking(file.fileno()):
-            if wait(_LONGEST_WAIT):
+            if _becomes_readable(file.fileno(), _LONGEST_WAIT):
                 return read(_READ_SIZE)
     return chunk
 
