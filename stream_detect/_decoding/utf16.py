@@ -51,8 +51,8 @@ class Utf16Mode(Mode):
         assert switch.detection and switch.form
         self._form, self._reader = switch.form, reader_for(switch.form)
         self._detection = switch.detection._replace(encoding=switch.form)
-        #: Whatever else names UTF-16 has looked at the first line.
         is_resumed = switch is self._stream.after_message
+        #: Whatever else names UTF-16 has looked at the first line.
         self._starts_line = is_resumed or switch.detection.evidence is Evidence.BOM
 
     def step(self) -> bool | Switch:

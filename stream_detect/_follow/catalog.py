@@ -42,7 +42,8 @@ class Catalog:
         #: Those globs, by the folder that they start from.
         self._globs: dict[str, frozenset[Glob]] = {}
         self._keys: dict[Log, set[Hashable]] = {}
-        #: Files that may share such a folder. One is absent for a moment whenever it is rotated.
+        #: Files whose rotations may share the folder of `rotations=`. They are remembered, since
+        #: each is absent for a moment whenever it is rotated.
         self._other_logs: set[str] = set()
 
     def add(self, path: str, name: str | None = None) -> Log:
