@@ -10,8 +10,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import accumulate, product
 
+from stream_detect._follow.files import Fingerprint, digest
 from stream_detect._follow.logs import KnownFile, Log
 from stream_detect._follow.paths import (
     Certainty,
@@ -36,7 +37,7 @@ class Catalog:
         self.logs: dict[str, Log] = {}
         #: The state file and its helpers, which a pattern may well match.
         self.own_files: tuple[str, ...] = ()
-        #: The logs under each key: a file's path, inode or version; a log's name; a glob of
+        #: The logs under each key: a file's path, inode, version or head; a log's name; a glob of
         #: `rotations=`; and such a glob or a folder, with a stem or the first word of a `Style`.
         self._index: dict[Hashable, tuple[Log, ...]] = {}
         #: Those globs, by the folder that they start from.
@@ -69,6 +70,8 @@ class Catalog:
         keys.update(product([*log.homes(), *log.old_folders, *globs], starts))
         for file in log.files:
             keys.update([file.stat.path, file.stat.inode, file.stat.version])
+            if not file.is_empty:
+                keys.add((Fingerprint, file.fingerprint.head))
         self._set_keys(log, keys - {None, "", 0})
 
     def _set_keys(self, log: Log, keys: set[Hashable]) -> None:
@@ -95,6 +98,13 @@ class Catalog:
     def with_file(self, key: Hashable) -> tuple[Log, ...]:
         """The logs that have this name, lead to it, or know a file by it, an inode or a version."""
         return self._index.get(key, ())
+
+    def with_head(self, head: bytes) -> list[Log]:
+        """The logs of which a file starts so. A start that several have is only their banner."""
+        # A file that was short when it was last listed is known by its first few lines.
+        starts = accumulate(head.splitlines(keepends=True))
+        found = (self.with_file((Fingerprint, digest(start))) for start in starts)
+        return [logs[0] for logs in found if len(logs) == 1]
 
     def is_concerned(self, path: str) -> bool:
         return bool(

@@ -203,7 +203,9 @@ class Inbox:
         self._capturing[file] = None
         if len(self._capturing) > _MOST_CAPTURING:
             del self._capturing[oldest := next(iter(self._capturing))]
-            oldest.captured = 0, b""
+            # What a truncated file's gap does not cover has to be delivered.
+            if oldest.missing_since is None:
+                oldest.captured = 0, b""
         return file.capture()
 
     def _note_move(self, notice: Notice, path: str, count: int, last_move: Notice) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from stream_detect._follow.files import ARCHIVE_SAMPLE, HOLE, Fingerprint, Identity, Match, Stat
 from stream_detect._follow.logs import NEVER_READ, KnownFile, Log, State
-from stream_detect._follow.paths import Stamp, uncompressed
+from stream_detect._follow.paths import Certainty, Stamp, uncompressed
 
 #: The `sighting` of what has the live file's own descriptor, and so precedes all other new files.
 HEIR = -1
@@ -55,6 +55,8 @@ class Entry:
     sighting: int | None
     #: Whether it was made under that name, rather than renamed to it.
     was_created: bool
+    #: The log whose `Census` has counted it.
+    counted_for: Log | None
 
     is_archive: bool
     matches: Mapping[KnownFile, Match]
@@ -65,9 +67,14 @@ class Entry:
     originals: tuple[Identity, ...] = ()
     copied_for: float = 0.0
 
+    def named_after(self, *certainties: Certainty) -> list[Log]:
+        """The logs whose rotation it may be, with one of these certainties."""
+        return [log for log, stamp in self.rotation_of.items() if stamp.certainty in certainties]
+
     def logs(self) -> list[Log]:
         """All that it may belong to."""
-        return [log for log in (self.log, self.first_log, *self.rotation_of) if log]
+        logs = self.log, self.first_log, *self.rotation_of, self.counted_for
+        return [log for log in logs if log]
 
 
 class Listing(NamedTuple):
@@ -94,9 +101,9 @@ class Listing(NamedTuple):
         return next((entry for entry in self.entries_of(log) if log.path in entry.paths), None)
 
     def has_inode_of(self, file: KnownFile, log: Log) -> bool:
-        """Whether the file that has the log's name has this one's device and inode."""
-        occupant = self.occupant(log)
-        return occupant is not None and occupant.stat.identity == file.stat.identity
+        """Whether the file that has the log's name has had this one's inode since it was live."""
+        occupant, was_live = self.occupant(log), file is log.live or file.missing_since is not None
+        return was_live and occupant is not None and occupant.stat.identity == file.stat.identity
 
 
 class Rank(NamedTuple):
@@ -209,7 +216,9 @@ def in_order(names: dict[Entry, Entry], log: Log, counts_up: bool | None) -> lis
             by_style[stamp.style][entry] = stamp.place(counts_up=counts_up is not False)
     chains = list(by_style.values())
     chains.append({entry: (entry.sighting,) for entry in names if entry.sighting is not None})
-    places = {entry: index * len(names) for index, entry in enumerate(names)}
+    # Rotators remove the oldest first, and that says more than a time does.
+    by_age = sorted(names, key=lambda entry: bool(names[entry].paths))
+    places = {entry: index * len(names) for index, entry in enumerate(by_age)}
     # Twice, so that a file which has moved takes its successors in the other chain along.
     for chain in chains * 2:
         for earlier, later in pairwise(sorted(chain, key=chain.__getitem__)):

@@ -243,10 +243,11 @@ class Follower:
         self._unlisted += opened
         for log in dict.fromkeys(logs):
             self._follow_link(log)
-        now = self.clock()
+        now, sources = self.clock(), dict[Identity, Log]()
         for retries in reversed(range(_ATTEMPTS)):
             try:
-                self._list_and_apply(logs, may_retry=retries > 0 or self._can_wait(logs, now))
+                may_retry = retries > 0 or self._can_wait(logs, now)
+                self._list_and_apply(logs, sources, may_retry=may_retry)
             except Displaced:
                 continue
             self._unsteady_since = math.inf
@@ -260,8 +261,11 @@ class Follower:
         is_first = any(log.watermark for log in logs)
         return not (is_overdue or is_first or len(self._unlisted) > _MOST_UNLISTED)
 
-    def _list_and_apply(self, logs: list[Log], *, may_retry: bool) -> None:
-        survey = Survey(self.catalog, self.clock())
+    def _list_and_apply(
+        self, logs: list[Log], sources: dict[Identity, Log], *, may_retry: bool
+    ) -> None:
+        """Raises Displaced if it takes another listing, for which it may add to `sources`."""
+        survey = Survey(self.catalog, self.clock(), sources)
         survey.run(logs, list(self._unlisted), self._take_deleted)
         listing = survey.freeze(self._options.too_old(), self._watched_since)
         comparison = Comparison(listing, survey, self._descriptors, self._waits)
@@ -269,6 +273,9 @@ class Follower:
         try:
             listing = comparison.run()
             if may_retry and (comparison.vanished or survey.has_moved_on(listing)):
+                raise Displaced
+            if may_retry and (found := comparison.sources(self.catalog)):
+                sources |= found
                 raise Displaced
             plan = reconcile(listing, self.timings)
             for log, example in plan.examples.items():
@@ -497,7 +504,7 @@ def _without_entry(
         file.may_be_longer |= file in plan.unwatched and not file.is_empty
         file.missing_since = now if file.missing_since is None else file.missing_since
     if file in plan.given_up:
-        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.offset, False
+        file.is_gone, file.length, file.may_be_longer = file in plan.gone, file.secured, False
     gap = plan.given_up.get(file)
     is_forgotten = file.is_gone and (file.is_done or (file.is_empty and not file.gap))
     return ([] if is_forgotten else [file]) + ([KnownFile.for_gap(gap)] if gap else [])

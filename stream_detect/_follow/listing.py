@@ -7,7 +7,7 @@ inodes leave possible are compared. What a match means is for `reconcile` to say
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
@@ -25,11 +25,12 @@ from stream_detect._follow.files import (
     Match,
     Stat,
     is_prefix,
+    look_up,
     open_file,
     stat_file,
 )
-from stream_detect._follow.logs import ACTIVE, KnownFile, Log, State
-from stream_detect._follow.paths import family, is_compressed, uncompressed
+from stream_detect._follow.logs import ACTIVE, NEVER_READ, KnownFile, Log, State
+from stream_detect._follow.paths import Certainty, Stamp, family, is_compressed, uncompressed
 from stream_detect._follow.waits import Waits
 
 
@@ -49,8 +50,10 @@ class _Inode:
 
 
 class Survey:
-    def __init__(self, catalog: Catalog, now: float) -> None:
+    def __init__(self, catalog: Catalog, now: float, sources: Mapping[Identity, Log]) -> None:
+        """`sources` are the logs from which some files may be copied, whatever their names."""
         self._catalog, self._now, self._siblings = catalog, now, Siblings(catalog)
+        self._sources = sources
         #: The logs that are looked at, each with the inodes that may belong to it.
         self.logs: dict[Log, dict[Identity, None]] = {}
         #: The descriptor of each inode that is open.
@@ -68,7 +71,7 @@ class Survey:
 
         `overtaken` gives those that were opened and deleted since, whose archives we may have seen.
         """
-        self._include(logs)
+        self._include([*logs, *self._sources.values()])
         for handle in announced:
             self._include(self._catalog.concerned(handle.path))
         done = 0
@@ -154,11 +157,14 @@ class Survey:
         inode = self._inode(handle.stat(), handle.path)
         self._include(self._catalog.concerned(handle.path))
         self.handles.setdefault(handle.identity, handle)
-        inode.was_created |= handle.was_created
         # A name that is also a rotation's says nothing of where the file began.
         log = self._catalog.logs.get(handle.path)
-        if log and not (inode.origin or self._siblings.rotation_of(handle.path)):
-            inode.origin = log, handle.serial
+        if log and not self._siblings.rotation_of(handle.path):
+            inode.was_created |= handle.was_created
+            # A live file that was empty and closed is known only by its inode.
+            has_inode = log.live and log.live.is_empty and log.live.stat.identity == handle.identity
+            sighting = HEIR if has_inode and not inode.was_created else handle.serial
+            inode.origin = inode.origin or (log, sighting)
 
     def _candidates(self, log: Log) -> list[str]:
         paths = [file.stat.path for file in log.files if file.stat.path]
@@ -223,7 +229,13 @@ class Survey:
 
     def _entry(self, inode: _Inode, unchanged: list[KnownFile]) -> Entry:
         catalog, name = self._catalog, self._best_name(inode)
+        rotation_of = self._siblings.rotation_of(name)
         first_log, sighting = inode.origin or (None, None)
+        counted_for = first_log if inode.was_created else None
+        if source := self._sources.get(inode.stat.identity):
+            rotation_of = {**rotation_of, source: Stamp("", Certainty.UNRELATED)}
+            # It was made under a log's name, but perhaps by a rotator.
+            first_log, sighting, inode.was_created = None, None, False
         handle, is_wanted = self.handles.get(inode.stat.identity), catalog.wants(name)
         is_archive = is_compressed(name) or bool(handle and handle.is_archive)
         # A new file can have an old one's inode, size and time, if the clock is coarse.
@@ -235,12 +247,13 @@ class Survey:
             name=name,
             paths=tuple(inode.paths),
             log=catalog.logs.get(name),
-            rotation_of=MappingProxyType(self._siblings.rotation_of(name)),
+            rotation_of=MappingProxyType(rotation_of),
             is_wanted=is_wanted,
             is_wanted_when_plain=is_wanted or catalog.wants(uncompressed(name)),
             first_log=first_log,
             sighting=sighting,
             was_created=inode.was_created,
+            counted_for=counted_for,
             is_archive=is_archive,
             matches=MappingProxyType(matches),
             head=known.head if known else b"",
@@ -282,6 +295,26 @@ class Comparison:
         self._confirm_live_files()
         entries = {key: each for key, each in self._entries.items() if key not in self.vanished}
         return self._listing._replace(entries=MappingProxyType(entries))
+
+    def sources(self, catalog: Catalog) -> dict[Identity, Log]:
+        """The logs from which new files may have been copied, although no name says so."""
+        entries, sources = list(self._entries.values()), {}
+        deleted = {each.head: each.first_log for each in entries if not each.paths}
+        for entry in filter(_is_stranger, entries):
+            logs = [log for log in catalog.with_head(entry.head) if self._may_be_from(log, entry)]
+            # It may have been compressed before any listing had found it.
+            for log in [*logs, deleted.get(entry.head)] if entry.is_archive else logs:
+                if log and log not in entry.logs():
+                    sources[entry.stat.identity] = log
+        return sources
+
+    def _may_be_from(self, log: Log, entry: Entry) -> bool:
+        files = [file for file in log.files if not (file.is_empty or file.state in NEVER_READ)]
+        if not entry.is_archive:
+            # One job's log may be just like the last one's, so only copytruncate's copy counts.
+            occupant = look_up(log.path)
+            files = [file for file in files if occupant and occupant.inode == file.stat.inode]
+        return any(self._compare_text(file, entry) for file in files)
 
     def _learn(self, key: Identity, **facts: Any) -> None:
         self._entries[key] = replace(self._entries[key], **facts)
@@ -463,6 +496,12 @@ def _may_be_a_copy(entry: Entry, log: Log) -> bool:
 
 def _is_new(entry: Entry) -> bool:
     return entry.content is Content.TEXT
+
+
+def _is_stranger(entry: Entry) -> bool:
+    """It would be the first file that has lines in some log."""
+    has_predecessor = any(not file.is_empty for log in entry.logs() for file in log.files)
+    return _is_new(entry) and bool(entry.logs()) and not (entry.matches or has_predecessor)
 
 
 def _may_start_with(entry: Entry, head: bytes) -> bool:

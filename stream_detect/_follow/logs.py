@@ -139,8 +139,13 @@ class KnownFile:
                 self.active_at = now
 
     def loss(self, kind: GapKind, reason: str = "") -> Gap:
-        """The gap for all of it that has not been read."""
-        return Gap(kind, self.id, self.offset, self.length > self.offset, reason)
+        """The gap for all of it that has not been secured."""
+        return Gap(kind, self.id, self.secured, self.length > self.secured, reason)
+
+    @property
+    def secured(self) -> int:
+        """How far it has been read or captured."""
+        return self.offset + len(self.captured_rest())
 
     @property
     def is_empty(self) -> bool:

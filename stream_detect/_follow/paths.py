@@ -223,6 +223,8 @@ class Certainty(Enum):
     DOUBTFUL = auto()
     #: `old/app.log.1`, where there is no `old/app.log`
     ELSEWHERE = auto()
+    #: `backup-20270101.log`, which only its content connects with `app.log`
+    UNRELATED = auto()
 
 
 #: The style of a file that only `rotations=` makes a rotation.

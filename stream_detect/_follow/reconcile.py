@@ -147,6 +147,8 @@ class _Reconciler:
             log = self._known[file] if file else entry.first_log
             if is_ours and log and log in entry.rotation_of:
                 style, certainty = entry.rotation_of[log][:2]
+                if certainty is Certainty.UNRELATED:
+                    continue
                 if style not in self._styles[log] and certainty is not Certainty.SURE:
                     self.plan.styles[log] = Style((style,))
                 self._styles[log].add(style)
@@ -191,7 +193,7 @@ class _Reconciler:
         if distant := self._distant_owners(entry):
             return distant
         stamps = entry.rotation_of
-        near = (log for log in stamps if stamps[log].certainty is not Certainty.ELSEWHERE)
+        near = entry.named_after(Certainty.SURE, Certainty.LIKELY, Certainty.DOUBTFUL)
         fits = {log: (bool(log.files), len(os.path.basename(log.path))) for log in near}
         if any(stamp.style == ANY_NAME for stamp in stamps.values()):
             fits = {log: (ANY_NAME in self._styles[log], not self._styles[log]) for log in fits}
@@ -199,11 +201,8 @@ class _Reconciler:
 
     def _distant_owners(self, entry: Entry) -> list[Log]:
         """Logs in other folders, whose files have been found here under such names."""
-        return [
-            log
-            for log, stamp in entry.rotation_of.items()
-            if stamp.certainty is Certainty.ELSEWHERE and stamp.style in self._styles[log]
-        ]
+        distant = entry.named_after(Certainty.ELSEWHERE)
+        return [log for log in distant if entry.rotation_of[log].style in self._styles[log]]
 
     def _parent(self, entry: Entry) -> Log | None:
         """The log whose rotation it certainly is, if it is anybody's."""
@@ -282,7 +281,7 @@ class _Reconciler:
         if original := next((each for each in originals if self._is_copy_of(entry, each)), None):
             self._copies[entry] = original
             log = self._log_of(original)
-            if not is_plain_log:
+            if not (is_plain_log or entry.named_after(Certainty.UNRELATED)):
                 return log, Arrival(entry, State.COPY)
             if log and log.watermark != FRESH and entry.copied_for < self._timings.copy_patience:
                 return log, None
@@ -421,7 +420,8 @@ class _Reconciler:
 
     def _loss(self, file: KnownFile, log: Log) -> Gap | None:
         """What it means that the file cannot be found."""
-        if not file.has_unread or (file.was_quiet and not self._listing.occupant(log)):
+        has_more = file.may_be_longer or file.length > file.secured
+        if not has_more or (file.was_quiet and not self._listing.occupant(log)):
             return None
         # After a stop there is no device to compare: the inode may have been given out again.
         if self._listing.has_inode_of(file, log):
@@ -528,7 +528,7 @@ class _Reconciler:
         """The new entries, less those that known empty files have become."""
         new = {arrival.entry for arrival in self._arrivals(log)}
         # It counts even if it has been renamed to another log's name by now.
-        new.update(e for e in self._listing.entries_of(log) if e.was_created and e.first_log is log)
+        new.update(e for e in self._listing.entries_of(log) if e.counted_for is log)
         held = {file.handle.identity for file in log.files if file.handle}
         new = {e for e in new if e.stat.identity not in held and self._may_be_announced(e)}
         # An empty file cannot be known again once it has been filled, or compressed.

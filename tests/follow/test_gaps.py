@@ -54,6 +54,25 @@ def test_a_truncation_while_the_consumer_is_stalled(start, log):
 
 
 @needs_events
+@pytest.mark.parametrize("other_logs", [0, 99])
+def test_what_was_saved_from_a_truncation_is_in_no_gap(start, log, other_logs):
+    names = [f"other{number}.log" for number in range(other_logs)]
+    for name in log, *names:
+        write(name, f"first of {name}")
+    (shipper := start()).catch_up()
+    write(log, "seen, but not read")
+    shipper.watch(1)
+    log.write_bytes(b"new\n")
+    shipper.watch(2)
+    shipper.watch(2)
+    for name in names:
+        write(name, "busy")
+    lines = shipper.catch_up()
+    assert [line for line in lines if line != "busy"] == ["seen, but not read", "new"]
+    assert fields(shipper) == []
+
+
+@needs_events
 def test_a_file_that_was_only_heard_of_is_unseen(start):
     shipper = start()
     write("brief.log", "lost")

@@ -26,7 +26,7 @@ def listing(start, log):
     write("app.log.1", "file 2", age=8)
     write(log, "file 3")
     catalog = shipper.feed.follower.catalog
-    survey = Survey(catalog, shipper.now)
+    survey = Survey(catalog, shipper.now, {})
     survey.run(catalog.logs.values(), [], list)
     return Comparison(survey.freeze(0, 0), survey, Descriptors(0), Waits(0)).run()
 

@@ -1,0 +1,132 @@
+"""Rotators that copy or compress to a name which is unlike the log's, and which the glob wants."""
+
+import gzip
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from aio_support import append
+from log_shipper import expect
+from log_support import compress, write
+
+pytestmark = pytest.mark.usefixtures("in_folder")
+
+
+def pack(plain, archive):
+    data = gzip.compress(plain.read_bytes())
+    for part in data[:15], data[15:]:
+        append(archive, part)
+        yield
+
+
+def rename_and_compress(log, renamed):
+    log.rename(renamed)
+    yield
+    log.touch()
+    yield from pack(renamed, Path(f"{renamed}.gz"))
+    renamed.unlink()
+    yield
+
+
+def minecraft(log, day):
+    return rename_and_compress(log, log.with_name(f"2027-01-0{day}-1.log"))
+
+
+def into_another_folder(log, day):
+    return rename_and_compress(log, log.parent / "archive" / f"2027-01-0{day}.log")
+
+
+def svlogd_with_gzip(log, day):
+    unprocessed = log.rename(log.with_name(f"@40000000659200800000000{day}.u"))
+    yield
+    log.touch()
+    yield from pack(unprocessed, draft := unprocessed.with_suffix(".t"))
+    draft.rename(unprocessed.with_suffix(".s"))
+    yield
+    unprocessed.unlink()
+    yield
+
+
+def copy_and_truncate(log, day):
+    shutil.copy(log, log.with_name(f"backup-2027010{day}.log"))
+    yield
+    log.write_bytes(b"")
+    yield
+
+
+def compress_and_truncate(log, day):
+    yield from pack(log, log.with_name(f"2027010{day}.log.gz"))
+    log.write_bytes(b"")
+    yield
+
+
+@pytest.mark.parametrize("reader", ["at each step", "notified", "polling", "stalled", "stopped"])
+@pytest.mark.parametrize(
+    ("rotate", "pattern"),
+    [
+        (minecraft, "logs/*.log"),
+        (minecraft, "logs/*"),
+        (into_another_folder, "logs/**/*.log"),
+        (svlogd_with_gzip, "logs/*"),
+        (copy_and_truncate, "logs/*.log"),
+        (compress_and_truncate, "logs/*.log"),
+        (compress_and_truncate, "logs/*"),
+    ],
+)
+def test_each_line_comes_once(start, rotate, pattern, reader):
+    os.makedirs("logs/archive")
+    write(log := Path("logs/latest.log"), "day 0")
+    expect(shipper := start(pattern, is_notified=reader != "polling"), "day 0")
+    if reader == "stopped":
+        shipper.stop()
+    for day in 1, 2, 3:
+        write(log, f"day {day}")
+        if reader in ("at each step", "notified", "polling"):
+            shipper.catch_up(4)
+        for _ in rotate(log, day):
+            if reader == "at each step":
+                shipper.watch(0.11)
+                shipper.take(9)
+        shipper.watch()
+    if reader == "stopped":
+        shipper.start()
+    shipper.catch_up()
+    # Under such names the later files are logs of their own, which take turns.
+    assert sorted(line.text for line in shipper.lines) == ["day 0", "day 1", "day 2", "day 3"]
+    assert len({line.file_id for line in shipper.lines}) == 3
+    shipper.stop()
+    expect(shipper)
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+@pytest.mark.parametrize("first_is_removed", [False, True])
+@pytest.mark.parametrize("second", [["started"], ["started", "ok"], ["started", "ok", "again"]])
+def test_a_job_that_logs_what_the_last_one_did_is_read(start, second, first_is_removed, is_stopped):
+    write("monday.log", "started", "ok", age=7200)
+    expect(shipper := start(), "started", "ok")
+    if is_stopped:
+        shipper.stop()
+    write("tuesday.log", *second)
+    shipper.watch(0.2)
+    if first_is_removed:
+        os.unlink("monday.log")
+    expect(shipper, *second)
+    assert Path(shipper.lines[-1].path).name == "tuesday.log"
+
+
+def test_so_is_one_that_is_first_seen_as_an_archive(start):
+    write("monday.log", "started", "ok")
+    expect(shipper := start(is_notified=False), "started", "ok")
+    write("tuesday.log", "started", "ok")
+    compress("tuesday.log")
+    expect(shipper, "started", "ok")
+    assert Path(shipper.lines[-1].path).name == "tuesday.log"
+
+
+def test_a_banner_that_several_logs_have_makes_no_new_one_wait(start):
+    for name in "one.log", "two.log":
+        write(name, "banner")
+    expect(shipper := start(), "banner", "banner")
+    write("three.log", "banner")
+    expect(shipper, "banner", seconds=1)
