@@ -4,13 +4,14 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import add_decompress_option, chunks_of, open_input
+from stream_detect._cli.inputs import add_decompress_option, open_input
 from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
 from stream_detect._cli.walking import add_ignore_options, files_to_read
 from stream_detect._compression import UnsupportedArchive
 from stream_detect._detect import detect_chunks
 from stream_detect._hints import Hints
 from stream_detect._result import BINARY, Detection
+from stream_detect._sync.sources import chunks_of
 
 
 def summary(path: str, result: Detection) -> str:

@@ -9,7 +9,7 @@ from typing import cast
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.detect import summary
-from stream_detect._cli.inputs import chunks_of, open_input
+from stream_detect._cli.inputs import open_input
 from stream_detect._cli.readings import Transcoder
 from stream_detect._cli.reports import Reporter, counted, percent, places_of, printable
 from stream_detect._cli.rivals import as_argument, command_line, legacy_lines, listed, rivals_of
@@ -18,6 +18,7 @@ from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._result import Detection, Explanation
 from stream_detect._sync.lookahead import FileDecoder, is_legacy
+from stream_detect._sync.sources import chunks_of
 
 #: Each reading is decoded in memory, so only so much of a file is compared.
 _MOST_COMPARED = 16 << 20
@@ -35,8 +36,10 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     path = arguments.file
     try:
         with open_input(path) as file:
-            start, more = file.read(_MOST_COMPARED), file.read(1)
-            result = detect_chunks(chain([start, more], chunks_of(file)), **hints)
+            start, chunks = bytearray(), chunks_of(file)
+            while len(start) <= _MOST_COMPARED and (chunk := next(chunks, b"")):
+                start += chunk
+            result = detect_chunks(chain([bytes(start)], chunks), **hints)
     except OSError as error:
         reporter.fail(path, error)
         return
@@ -44,12 +47,13 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     if result.encoding is None:
         reporter.print("No encoding makes text of it. If you know better, pass --encoding to cat.")
         return
-    if more:
+    data = bytes(start[:_MOST_COMPARED])
+    if len(data) < len(start):
         reporter.print(f"What follows is about its first {_MOST_COMPARED >> 20} MiB.")
-    for line in _readings(path, start, result, hints):
+    for line in _readings(path, data, result, hints):
         reporter.print(printable(line))
     if arguments.verbose:
-        reporter.print("\n" + _table([_HEADINGS, *map(_row, explain(start, **hints))]))
+        reporter.print("\n" + _table([_HEADINGS, *map(_row, explain(data, **hints))]))
 
 
 def _readings(path: str, data: bytes, result: Detection, hints: Hints) -> Iterator[str]:

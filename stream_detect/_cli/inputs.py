@@ -10,7 +10,6 @@ from typing import Any
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._compression import (
-    MAGIC_SIZE,
     UnsupportedArchive,
     compression_of,
     may_start_archive,
@@ -19,6 +18,7 @@ from stream_detect._compression import (
 from stream_detect._errors import StreamDetectError
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.utf8 import is_cut, valid_end
+from stream_detect._sync.sources import next_chunk
 
 CHUNK_SIZE = 1 << 18
 #: A file of up to this size is read once and kept in memory, and so is its UTF-8.
@@ -45,15 +45,17 @@ def add_decompress_option(parser: ArgumentParser) -> None:
 
 
 class _Pipe(FileIO):
-    """No read ends inside an archive's first bytes, since `peek` reads only once."""
+    """For `peek` and the decompressors, which would take a pause in a pipe for its end."""
 
     def readinto(self, buffer: Any) -> int:
-        size = super().readinto(buffer) or 0
-        while 0 < size < MAGIC_SIZE and may_start_archive(bytes(buffer[:size])):
-            if not (more := super().readinto(buffer[size:])):
+        data = b""
+        # No read ends inside an archive's first bytes, since `peek` reads only once.
+        while may_start_archive(data):
+            if not (more := next_chunk(self, self.read, len(buffer) - len(data))):
                 break
-            size += more
-        return size
+            data += more
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager
@@ -73,10 +75,6 @@ def open_input(path: str, *, decompress: bool = False) -> Iterator[BufferedIOBas
         except Exception as error:
             # Each decompressor has errors of its own.
             raise OSError(f"cannot be decompressed: {error}") from None
-
-
-def chunks_of(file: BufferedIOBase) -> Iterator[bytes]:
-    return iter(lambda: file.read1(CHUNK_SIZE), b"")
 
 
 class WholeFile:

@@ -51,7 +51,7 @@ def open_source(source: Any) -> Source:
     if hasattr(source, "read"):
         if isinstance(source, TextIOBase) or isinstance(getattr(source, "encoding", None), str):
             raise TypeError('the file is open in text mode; open it with mode "rb"')
-        return Source(_file_chunks(source), _waiter(source))
+        return Source(chunks_of(source), _waiter(source))
     if isinstance(source, Iterable):
         return Source(iter(source))
     raise TypeError(
@@ -73,20 +73,21 @@ def _blocking(read: Any) -> Any:
     return read
 
 
-def _file_chunks(file: Any) -> Iterator[BytesLike]:
+def chunks_of(file: Any) -> Iterator[bytes]:
+    """A file's bytes as they arrive, up to its end."""
     # On a buffered pipe `read` waits for the whole amount.
     read = _blocking(getattr(file, "read1", file.read))
-    return iter(partial(_next_chunk, file, read), b"")
+    return iter(partial(next_chunk, file, read, _READ_SIZE), b"")
 
 
-def _next_chunk(file: Any, read: Callable[[int], bytes]) -> bytes:
+def next_chunk(file: Any, read: Callable[[int], bytes], size: int) -> bytes:
     """A pipe in non-blocking mode, as a parent may leave it, gives nothing before its end too."""
-    chunk = read(_READ_SIZE)
+    chunk = read(size)
     # Any other reader may end before its descriptor does, as an HTTP body does.
-    if not chunk and sys.platform != "win32" and type(getattr(file, "raw", file)) is FileIO:
+    if not chunk and sys.platform != "win32" and isinstance(getattr(file, "raw", file), FileIO):
         while not os.get_blocking(file.fileno()):
             if _becomes_readable(file.fileno(), _LONGEST_WAIT):
-                return read(_READ_SIZE)
+                return read(size)
     return chunk
 
 
@@ -160,7 +161,7 @@ def _as_it_arrives(response: Any) -> Iterator[bytes]:
 def _http_client_body(response: Any) -> Iterator[BytesLike]:
     from http.client import IncompleteRead
 
-    yield from _file_chunks(response)
+    yield from chunks_of(response)
     # Read piece by piece, a body that is cut short just ends.
     if missing := getattr(response, "length", None):
         raise IncompleteRead(b"", missing)

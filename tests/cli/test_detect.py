@@ -5,6 +5,7 @@ from pathlib import Path
 from cli_support import RUSSIAN, finished
 
 from stream_detect._cli import inputs
+from stream_detect._sync import sources
 
 
 def test_detect_goes_on_after_a_missing_file(cli):
@@ -42,7 +43,7 @@ def test_a_large_file_and_a_large_pipe_are_read_to_their_end(cli):
 
 def test_a_log_that_is_truncated_meanwhile_still_gets_an_answer(cli, monkeypatch):
     def truncating(file, **options):
-        for chunk in inputs.chunks_of(file, **options):
+        for chunk in sources.chunks_of(file, **options):
             yield chunk
             os.truncate("log", 0)
 
