@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from mmap import mmap
 from typing import NamedTuple, Unpack
 
@@ -16,7 +16,7 @@ from stream_detect._editing.pieces import original_lines
 from stream_detect._editing.saving import save
 from stream_detect._editing.shifts import is_shifting
 from stream_detect._encodings.readers import reader_for
-from stream_detect._errors import DecodeError
+from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import BytesLike, DecoderOptions, as_view, lists_options
 from stream_detect._result import Detection, Replacements
 from stream_detect._streams.headers import add_content_type, has_headers
@@ -116,18 +116,20 @@ class Document:
                 break
             if not lines and text != self.text[start : start + length]:
                 lines = self._line_both_ways(start, start + length, text)
-                if "utf-8" in self.encodings and lines[1] not in self._chosen(encoding, offset):
-                    # The reading is so odd that damaged UTF-8 would be preferred to it.
+                if not self._can_choose(encoding, offset, lines[1]):
                     return None
         return lines
 
-    def _chosen(self, encoding: str, offset: int) -> str:
-        """The text around an offset, as one who chose this encoding would get it."""
+    def _can_choose(self, encoding: str, offset: int, line: str) -> bool:
+        """Whether one who chose this encoding would get the line that is at this offset."""
+        choice = choice_of(encoding, self.encodings)
+        if "encoding" in choice:
+            return True
         start = self._data.rfind(b"\n", 0, max(offset - _CHECKED, 0)) + 1
-        data = self._data[max(start, offset - 2 * _CHECKED) : offset + 2 * _CHECKED]
-        names = [encoding, *(name for name in self.encodings if not is_legacy(name))]
-        engine = Engine(candidates=names, refuse_binary=False)
-        return "".join(span.text for span in _spans(engine, data))
+        # An even offset keeps in step with UTF-16.
+        start = max(start, offset - 2 * _CHECKED) // 2 * 2
+        chosen = as_chosen(self._data[start : offset + 2 * _CHECKED], choice)
+        return chosen is not None and line in chosen.text
 
     def _line_both_ways(self, start: int, end: int, other: str) -> tuple[str, str]:
         """The first line that would change if `other` stood for `text[start:end]`."""
@@ -180,6 +182,24 @@ def read(
         if has_headers(source):
             add_content_type(options, source)
     return Document(data, reusable(options))
+
+
+def choice_of(encoding: str, encodings: Iterable[str]) -> DecoderOptions:
+    """The options that choose a legacy encoding for a text that was read in `encodings`."""
+    # An order would hold for the parts in Unicode too.
+    unicode = [name for name in encodings if not is_legacy(name)]
+    return {"candidates": [encoding, *unicode]} if unicode else {"encoding": encoding}
+
+
+def as_chosen(data: bytes, choice: DecoderOptions) -> Document | None:
+    """What a user gets who chooses a reading, or None if the data is then refused.
+
+    Beside Unicode, only trying tells: a very odd reading loses to damage, though it is chosen.
+    """
+    try:
+        return Document(data, choice.copy())
+    except BinaryDataError:
+        return None
 
 
 def _spans(engine: Engine, data: bytes) -> Iterator[Span]:

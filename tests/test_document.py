@@ -145,6 +145,23 @@ def test_an_alternative_that_could_not_be_chosen_is_not_offered():
     assert {name: text.splitlines()[1] for name, text in chosen.items()} == offered
 
 
+def test_nor_is_one_that_would_be_refused_as_binary():
+    data = b"name: \x8f\xe3\xaa\n" + "20 °C\n".encode("utf-16")
+    alternatives = sd.read(data).alternatives()
+    assert alternatives
+    for detection, _, other in alternatives:
+        assert (
+            sd.read(data, candidates=[detection.encoding, "utf-16-le"]).text == f"{other}\n20 °C\n"
+        )
+
+
+@pytest.mark.parametrize("form", ["utf-16-le", "utf-16-be"])
+def test_a_legacy_line_after_much_utf16_has_alternatives(form):
+    data = f"\ufeff{LOG_LINE * 20_000}".encode(form) + LOG_LINE.encode() * 3 + b"name: Pawe\xb3\n"
+    [(_, current, other), *_] = sd.read(data).alternatives()
+    assert {current, other} == {"name: Paweł", "name: Pawe³"}
+
+
 def test_alternatives_keep_to_the_hints():
     data, names = b"1;\xe8\n", ["cp1250", "cp1251"]
     document = sd.read(data, candidates=iter(names))

@@ -25,16 +25,12 @@ from stream_detect._cli.inputs import (
     is_installer_script,
     open_input,
 )
-from stream_detect._cli.readings import PIECE_SIZE, Transcoder
+from stream_detect._cli.readings import Transcoder
 from stream_detect._cli.reports import Reporter
 from stream_detect._cli.rivals import as_argument
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._errors import BinaryDataError, DecodeError
 from stream_detect._hints import DecoderOptions, Hints
-from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
-from stream_detect._sync.driving import PipeDecoder
-from stream_detect._sync.lookahead import FileDecoder, can_rewind
-from stream_detect._sync.sources import open_source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -114,16 +110,10 @@ class _Copier:
 
     def _streamed(self, path: str, file: BufferedIOBase) -> Iterator[bytes]:
         options = self._options | {"errors": "strict" if self._arguments.strict else "replace"}
-        decoder = (
-            FileDecoder(file, options)
-            if can_rewind(file)
-            else PipeDecoder(TextPipeline(max_delay=TEXT_DELAY, **options), open_source(file))
-        )
-        transcoder = Transcoder(decoder, path, options.get("content_type"))
-        size = PIECE_SIZE if isinstance(decoder, FileDecoder) else 1
-        yield from transcoder.pieces(lambda span: self._reporter.advance(len(span.data)), size)
+        transcoder = Transcoder(file, path, options)
+        yield from transcoder.transcode(lambda span: self._reporter.advance(len(span.data)))
         self._reporter.doubt(path, transcoder.weakest)
-        self._reporter.replaced(path, decoder.engine.replacements)
+        self._reporter.replaced(path, transcoder.source.engine.replacements)
         if len(transcoder.encodings) > 1:
             self._reporter.warn(path, f"has parts in {', '.join(transcoder.encodings)}")
 

@@ -1,23 +1,23 @@
 """`stream-detect explain`"""
 
 from argparse import ArgumentParser, Namespace
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
-from io import BytesIO
+from functools import partial
 from itertools import chain
 from typing import cast
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.detect import summary
-from stream_detect._cli.inputs import open_input
-from stream_detect._cli.readings import Transcoder
+from stream_detect._cli.inputs import WholeFile, open_input
+from stream_detect._cli.readings import Reading
 from stream_detect._cli.reports import Reporter, counted, percent, places_of, printable
-from stream_detect._cli.rivals import as_argument, command_line, legacy_lines, listed, rivals_of
+from stream_detect._cli.rivals import as_argument, as_flags, command_line, listed, rivals_of
 from stream_detect._detect import detect_chunks, explain
+from stream_detect._document import choice_of
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._result import Detection, Explanation
-from stream_detect._sync.lookahead import FileDecoder, is_legacy
 from stream_detect._sync.sources import chunks_of
 
 #: Each reading is decoded in memory, so only so much of a file is compared.
@@ -59,32 +59,28 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
 def _readings(path: str, data: bytes, result: Detection, hints: Hints) -> Iterator[str]:
     if result.overruled:
         yield f"It is declared as {result.overruled}, which its bytes contradict."
-    transcoder = Transcoder(FileDecoder(BytesIO(data), cast(DecoderOptions, hints)), path, None)
     try:
-        deque(transcoder.pieces(), 0)
+        reading = Reading(WholeFile(path, data=data), cast(DecoderOptions, hints))
     except BinaryDataError:
         yield "It starts with binary data."
         return
-    engine = transcoder.source.engine
-    if len(engine.encodings) > 1:
-        sizes = counted(Counter(engine.encodings))
+    if len(reading.encodings) > 1:
+        sizes = counted(Counter(reading.source.engine.encodings))
         yield f"It has bytes in several encodings ({sizes}). cat reads each part in its own."
-    if engine.replacements:
-        yield f"Bytes that nothing explains become U+FFFD {places_of(engine.replacements)}."
-    rivals = rivals_of(transcoder.legacy_readings(), legacy_lines([data], transcoder))
+    if reading.replacements:
+        yield f"Bytes that nothing explains become U+FFFD {places_of(reading.replacements)}."
+    choose = partial(choice_of, encodings=reading.encodings)
+    rivals = rivals_of(reading, reading.legacy_readings(), choose)
     if len(rivals) < 2:
         yield "No likely encoding reads it otherwise."
         return
-    # An order would hold for the parts in Unicode too.
-    names = [rivals[0].encoding, *(name for name in engine.encodings if not is_legacy(name))]
-    option = "--candidates" if names[1:] else "--encoding"
+    option, names = as_flags(choose(rivals[0].encoding))
     yield f"Choose the reading that looks right, and give its name to {option}:"
     yield from listed(rivals)
-    command = ["cat", option, ",".join(names)]
     if path == STANDARD_STREAM:
-        yield f"    pipe the same input to: {command_line(command)}"
+        yield f"    pipe the same input to: {command_line(['cat', option, names])}"
     else:
-        yield f"    to settle it: {command_line([*command, as_argument(path)])}"
+        yield f"    to settle it: {command_line(['cat', option, names, as_argument(path)])}"
 
 
 def _row(explanation: Explanation) -> tuple[str, ...]:

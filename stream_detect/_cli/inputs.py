@@ -1,8 +1,10 @@
 """Opening and reading what the commands read."""
 
+import codecs
 import os
 import stat
 from argparse import ArgumentParser
+from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from io import BufferedIOBase, BufferedReader, BytesIO, FileIO
@@ -17,7 +19,6 @@ from stream_detect._compression import (
 )
 from stream_detect._errors import StreamDetectError
 from stream_detect._layout.plain import plain_encoding
-from stream_detect._probers.utf8 import is_cut, valid_end
 from stream_detect._sync.sources import next_chunk
 
 CHUNK_SIZE = 1 << 18
@@ -80,10 +81,13 @@ def open_input(path: str, *, decompress: bool = False) -> Iterator[BufferedIOBas
 class WholeFile:
     """A regular file that can be read several times over. It is not left open in between."""
 
-    def __init__(self, path: str, *, decompress: bool = False) -> None:
+    def __init__(self, path: str, *, decompress: bool = False, data: bytes | None = None) -> None:
+        """With `data`, it stands for those bytes, and has no `status`."""
         self.path, self._decompress = path, decompress
         #: All the bytes, unless they are too many to keep.
-        self.data: bytes | None = None
+        self.data = data
+        if data is not None:
+            return
         # For a small file, making a file object would take as long as reading it.
         descriptor = os.open(path, _READ_BYTES)
         try:
@@ -121,14 +125,11 @@ class WholeFile:
         return found
 
     def is_valid_utf8(self) -> bool:
-        rest = b""
-        for chunk in self.chunks():
-            data = rest + chunk
-            end = valid_end(data, 0, len(data))
-            if end < len(data) and not is_cut(data, end, len(data)):
-                return False
-            rest = data[end:]
-        return not rest
+        try:
+            deque(codecs.iterdecode(self.chunks(), "utf-8"), 0)
+        except UnicodeDecodeError:
+            return False
+        return True
 
     def _read_again(self) -> Iterator[bytes]:
         with self.open() as file:

@@ -1,6 +1,8 @@
 """One input turned into UTF-8, with all that was noticed on the way."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from io import BufferedIOBase
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -11,11 +13,13 @@ from stream_detect._editing.relabelling import DeclarationCorrector
 from stream_detect._hints import DecoderOptions
 from stream_detect._layout.binary import has_integers, is_structured
 from stream_detect._result import Detection
+from stream_detect._streams.pipeline import TEXT_DELAY, TextPipeline
 from stream_detect._sync.driving import PipeDecoder
-from stream_detect._sync.lookahead import FileDecoder, is_legacy
+from stream_detect._sync.lookahead import FileDecoder, can_rewind, is_legacy
+from stream_detect._sync.sources import open_source
 
 #: A file's text comes out in pieces of about so many characters.
-PIECE_SIZE = 1 << 18
+_PIECE_SIZE = 1 << 18
 #: So many characters in each encoding are kept, to show which letters the text uses.
 _SAMPLE_SIZE = 1 << 16
 #: The start of a file in which it must show itself to be binary. Git looks as far.
@@ -30,18 +34,21 @@ def is_plain_ascii(span: Span) -> bool:
 
 
 class Transcoder:
-    def __init__(
-        self, source: FileDecoder | PipeDecoder, name: str, content_type: str | bytes | None
-    ) -> None:
-        self.source = source
-        self._corrector = DeclarationCorrector(name, content_type)
+    def __init__(self, file: BufferedIOBase, name: str, options: DecoderOptions) -> None:
+        self.source: FileDecoder | PipeDecoder
+        if can_rewind(file):
+            self.source, self._piece_size = FileDecoder(file, options), _PIECE_SIZE
+        else:
+            pipeline = TextPipeline(max_delay=TEXT_DELAY, **options)
+            self.source, self._piece_size = PipeDecoder(pipeline, open_source(file)), 1
+        self._corrector = DeclarationCorrector(name, options.get("content_type"))
         #: Some of the text that was read in each encoding, leaving out spans of plain ASCII.
         self.samples: dict[str, str] = {}
         self.has_bom = False
         #: The least sure span of each encoding.
         self._weakest: dict[str, Span] = {}
 
-    def pieces(self, watch: Watch | None = None, size: int = PIECE_SIZE) -> Iterator[bytes]:
+    def transcode(self, watch: Watch | None = None) -> Iterator[bytes]:
         """The UTF-8, without a BOM. An error comes after the text before it."""
         texts, length, failure = [], 0, None
         try:
@@ -50,7 +57,7 @@ class Transcoder:
                 if watch:
                     watch(span)
                 texts.append(span.text)
-                if (length := length + len(span.text)) >= size:
+                if (length := length + len(span.text)) >= self._piece_size:
                     yield self._corrector.feed("".join(texts).encode())
                     texts, length = [], 0
         except Exception as error:
@@ -69,9 +76,9 @@ class Transcoder:
         if _confidence(span) <= _confidence(self._weakest.get(encoding, span)):
             self._weakest[encoding] = span
 
-    @property
+    @cached_property
     def encodings(self) -> list[str]:
-        """The encodings that it takes to read the text, the most used first."""
+        """Once all is read: the encodings that it takes to read the text, the most used first."""
         # The engine would name a declared encoding for ASCII.
         return list(self.source.engine.encodings) if self.samples else ["ascii"]
 
@@ -79,7 +86,7 @@ class Transcoder:
     def weakest_span(self) -> Span | None:
         return min(self._weakest.values(), key=_confidence, default=None)
 
-    @property
+    @cached_property
     def weakest(self) -> Detection:
         """The answer for all the text or, if no one encoding reads it, for its weakest part."""
         engine = self.source.engine
@@ -95,31 +102,35 @@ class Transcoder:
         return [self._weakest[name].detection for name in names if name in self._weakest]
 
 
-class Reading:
+class Reading(Transcoder):
     """A whole file, read once under some options."""
 
     def __init__(self, file: WholeFile, options: DecoderOptions, watch: Watch | None = None):
-        self.file, self._options = file, options
-        pieces = self._decode(watch)
-        self._kept = [next(pieces)]
-        self._kept += (piece for piece in pieces if file.data is not None)
+        self.file, self.options = file, options
+        with file.open() as opened:
+            super().__init__(opened, file.path, options)
+            pieces = self.transcode(watch)
+            self._kept = [next(pieces)]
+            self._kept += (piece for piece in pieces if file.data is not None)
         #: The start of its UTF-8.
         self.head = self._kept[0][:HEAD_SIZE]
-        transcoder = self.transcoder
-        self.encodings, self.weakest = transcoder.encodings, transcoder.weakest
-        self.is_utf8, self.has_bom = transcoder.samples.keys() <= {"utf-8"}, transcoder.has_bom
-        self.replacements = transcoder.source.engine.replacements
+        self.replacements = self.source.engine.replacements
+        self.is_utf8 = self.samples.keys() <= {"utf-8"}
         self.is_legacy = is_legacy(self.encodings[0])
         self.is_wide = self.encodings[0].startswith(("utf-16", "utf-32"))
 
-    def pieces(self) -> Iterable[bytes]:
+    def pieces(self) -> Iterator[bytes]:
         """Its UTF-8, without a BOM. A large file is decoded again for it."""
-        return self._decode() if self.file.data is None else self._kept
+        if self.file.data is None:
+            with self.file.open() as opened:
+                yield from Transcoder(opened, self.file.path, self.options).transcode()
+        else:
+            yield from self._kept
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
         """The detector also reads the text that lies inside a table or an image."""
-        if self.transcoder.source.judge.result.encoding is None or is_structured(self.head):
+        if self.source.judge.result.encoding is None or is_structured(self.head):
             return True
         # A run of junk is replaced, controls and all, so the text may look clean.
         if self.replacements and not self.has_bom and has_integers(self.file.head()[:HEAD_SIZE]):
@@ -130,9 +141,3 @@ class Reading:
     def may_be_wide_numbers(self) -> bool:
         """Nearly any array of 16-bit numbers is valid UTF-16, but has no BOM and no line ends."""
         return self.is_wide and not (self.has_bom or b"\n" in self.head or b"\r" in self.head)
-
-    def _decode(self, watch: Watch | None = None) -> Iterator[bytes]:
-        with self.file.open() as opened:
-            decoder = FileDecoder(opened, self._options)
-            self.transcoder = Transcoder(decoder, self.file.path, self._options.get("content_type"))
-            yield from self.transcoder.pieces(watch)

@@ -1,22 +1,27 @@
 """Showing a person the ways to read a file that is in doubt, and how to choose one."""
 
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from stream_detect._cli.readings import Transcoder
+from stream_detect._cli.inputs import WholeFile
+from stream_detect._cli.readings import Reading
 from stream_detect._cli.reports import excerpt, percent
 from stream_detect._editing.matching import shared_start
+from stream_detect._hints import DecoderOptions
 from stream_detect._result import Detection
+from stream_detect._sync.lookahead import FileDecoder
 
 _MOST_ALTERNATIVES = 3
 #: After the first alternative, none is shown that is less likely than this.
 _NEGLIGIBLE = 0.001
 #: Readings are compared on about so many bytes.
 _MOST_COMPARED = 1 << 22
+_LINE_END = r"[\r\n]"
 
 
 class Rival(NamedTuple):
@@ -28,43 +33,57 @@ class Rival(NamedTuple):
     sample: str
 
 
-def legacy_lines(chunks: Iterable[bytes], transcoder: Transcoder) -> bytes:
-    """The lines that depend on the legacy encoding, each once. The least sure comes first."""
+def lines_beyond_ascii(file: WholeFile) -> bytes:
+    """Each line once. In a file of one encoding, they are all that depends on it."""
     lines: dict[bytes, None] = {}
-    has_utf8 = "utf-8" in transcoder.encodings
-    for chunk in chunks:
-        lines |= dict.fromkeys(
-            line
-            for line in ([] if chunk.isascii() else chunk.splitlines())
-            if not (line.isascii() or (has_utf8 and line.decode(errors="ignore").encode() == line))
-        )
+    for chunk in file.chunks():
+        if not chunk.isascii():
+            lines |= dict.fromkeys(line for line in chunk.splitlines(True) if not line.isascii())
         if sum(map(len, lines)) > _MOST_COMPARED:
             break
-    its_lines = span.data.splitlines() if (span := transcoder.weakest_span) else []
-    weakest = next((line for line in its_lines if not line.isascii()), b"")
-    return b"\n".join(sorted(lines, key=lambda line: weakest not in line))
+    return b"".join(lines)
 
 
-def rivals_of(readings: Sequence[Detection], lines: bytes) -> tuple[Rival, ...]:
-    """Each is shown once, and all on the same lines: enough of them to tell any two apart."""
-    shown: dict[tuple[str, ...], Detection] = {}
-    for reading in readings[: 1 + _MOST_ALTERNATIVES]:
-        if len(shown) < 2 or reading.confidence >= _NEGLIGIBLE:
-            text = [line.decode(str(reading.encoding), "replace") for line in lines.split(b"\n")]
-            shown.setdefault(tuple(text), reading)
-    places: dict[int, int] = {}
-    for one, other in combinations(shown, 2):
-        if all(one[number] == other[number] for number in places):
-            number = next(number for number, line in enumerate(one) if line != other[number])
-            places[number] = shared_start(one[number], other[number])
-    return tuple(
-        Rival(
-            str(reading.encoding),
-            reading.confidence,
-            " | ".join(excerpt(text[number], at) for number, at in (places or {0: 0}).items()),
-        )
-        for text, reading in shown.items()
-    )
+def _bytes_around(reading: Reading, offset: int) -> bytes:
+    """Whole spans, so that no character is cut."""
+    with reading.file.open() as file:
+        spans = iter(FileDecoder(file, reading.options).next_span, None)
+        return b"".join(span.data for span in spans if abs(span.offset - offset) < _MOST_COMPARED)
+
+
+def rivals_of(
+    reading: Reading, answers: Sequence[Detection], choose: Callable[[str], DecoderOptions]
+) -> tuple[Rival, ...]:
+    """The answers that a user can choose, each with the text that choosing it would give."""
+    # Most runs meet no doubt, and need not wait for this import.
+    from stream_detect._document import as_chosen
+
+    if not (answers and (span := reading.weakest_span)):
+        return ()
+    # An order reads each line by itself. Among candidates, the lines around it count too.
+    is_order = choose(str(answers[0].encoding)).get("encoding")
+    data = lines_beyond_ascii(reading.file) if is_order else _bytes_around(reading, span.offset)
+    texts: dict[str, Detection] = {}
+    for answer in answers[: 1 + _MOST_ALTERNATIVES]:
+        if len(texts) < 2 or answer.confidence >= _NEGLIGIBLE:
+            chosen = as_chosen(data, choose(str(answer.encoding)))
+            if chosen and chosen.replacements.total <= reading.replacements.total:
+                texts.setdefault(chosen.text, answer)
+    weakest = next((line for line in span.text.splitlines() if not line.isascii()), "")
+    pairs = zip(texts.values(), _samples(list(texts), weakest), strict=True)
+    return tuple(Rival(str(one.encoding), one.confidence, sample) for one, sample in pairs)
+
+
+def _samples(texts: list[str], weakest: str) -> Iterator[str]:
+    """The same lines of each text: enough to tell any two apart, the least sure first."""
+    rows = dict.fromkeys(zip(*(re.split(_LINE_END, text) for text in texts), strict=False))
+    ranked = sorted(rows, key=lambda row: (row[0].isascii(), weakest not in "".join(row)))
+    places: dict[tuple[str, ...], int] = {}
+    for one, other in combinations(range(len(texts)), 2):
+        if row := next((row for row in (*places, *ranked) if row[one] != row[other]), None):
+            places.setdefault(row, shared_start(row[one], row[other]))
+    for index in range(len(texts)):
+        yield " | ".join(excerpt(row[index], at) for row, at in (places or {ranked[0]: 0}).items())
 
 
 def listed(rivals: Sequence[Rival]) -> Iterator[str]:
@@ -76,6 +95,15 @@ def listed(rivals: Sequence[Rival]) -> Iterator[str]:
 def as_argument(path: str) -> str:
     """A path that a command will not take for an option."""
     return os.path.join(os.curdir, path) if path.startswith("-") else path
+
+
+def as_flags(options: Mapping[str, object]) -> Iterator[str]:
+    """The options that are set, as a command line has them."""
+    for name, value in options.items():
+        if value not in (None, "") and value is not False:
+            yield f"--{name.replace('_', '-')}"
+            if value is not True:
+                yield ",".join(value) if isinstance(value, list) else str(value)
 
 
 def command_line(words: Sequence[str]) -> str:

@@ -241,3 +241,53 @@ def test_rivals_that_differ_on_different_lines_are_each_listed_once(cli):
     assert sorted(one["encoding"] for one in rivals) == ["cp1250", "cp1252", "iso8859-15"]
     for one in rivals:
         assert set(one["sample"].split(" | ")) == {line.decode(one["encoding"]) for line in lines}
+
+
+GERMAN = "Größe ändern, schön"
+#: Each has bytes, and its text with a place for the line that is shown.
+BESIDE_UNICODE = {
+    "an odd rival": (
+        f"{GERMAN}\n".encode() + b"FMT  Ausgabe f\xfcr\n",
+        f"{GERMAN}\n{{}}\n",
+    ),
+    "the same line": (f"{GERMAN}\n{GERMAN}; ".encode() + b"name: 5 \xbe\n", f"{GERMAN}\n{{}}\n"),
+    "after UTF-8": (IN_UTF8 + NAME, f"{IN_UTF8.decode()}{{}}\n"),
+    "a rival that is junk": (b"name: \x8f\xe3\xaa\n" + "20 °C\n".encode("utf-16"), "{}\n20 °C\n"),
+}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "explain a",
+        "convert --in-place --no-backup --min-confidence=1 a",
+        "cat --no-backup --min-confidence=1 a -o a",
+    ],
+)
+@pytest.mark.parametrize("case", BESIDE_UNICODE)
+def test_choosing_any_listed_reading_gives_its_sample(cli, command, case, either_size):
+    old, text = BESIDE_UNICODE[case]
+    Path("a").write_bytes(old)
+    report = "".join(cli(*command.split())[1:])
+    rivals = re.findall(r"(?m)^    as (\S+) \S+ +(.*)", report)
+    assert rivals or (case, command) == ("an odd rival", "explain a")
+    for name, sample in rivals:
+        Path("a").write_bytes(old)
+        offered = re.search("to settle it: stream-detect (.*)", report)[1]
+        code, out, _ = cli(*offered.replace(rivals[0][0], name).split())
+        new = out if command == "explain a" else Path("a").read_text("utf-8")
+        assert (code, new) == (0, text.format(sample))
+        assert sample.startswith(GERMAN) == (case == "the same line")
+
+
+def test_a_doubt_deep_in_a_large_file_of_utf8_is_shown(cli, monkeypatch):
+    monkeypatch.setattr("stream_detect._cli.rivals._MOST_COMPARED", 1 << 17)
+    around = "".join(f"{number} {RUSSIAN}\n" for number in range(5000)).encode()
+    Path("a").write_bytes(around + NAME + around)
+    rivals = json.loads(cli("convert", "-n", "--json", "a")[1])["rivals"]
+    assert [one["sample"] for one in rivals[:2]] == ["name: Paweł", "name: Pawe³"]
+
+
+def test_the_best_reading_is_seen_with_the_same_hints(cli):
+    err = cli("convert", "--in-place", "--mixed", "--language=de", "damaged.txt")[2]
+    assert "best reading: stream-detect cat --mixed --language de damaged.txt\n" in err

@@ -1,5 +1,6 @@
 """Weighing `--encoding` or `--candidates` against what a file's bytes say by themselves."""
 
+from stream_detect._cli.conversion.neighbours import supporters
 from stream_detect._cli.readings import is_plain_ascii
 from stream_detect._cli.reports import percent
 from stream_detect._decoding.spans import Span
@@ -18,6 +19,12 @@ def ordered_encodings(options: DecoderOptions) -> list[str]:
     return [resolve_name(name) for name in options.get("candidates") or ()]
 
 
+def as_ordered(options: DecoderOptions) -> DecoderOptions:
+    """For reading a file as ordered. With --mixed, its lines in Unicode stay as they are."""
+    names = ordered_encodings(options)
+    return options | {"encoding": None, "candidates": names} if len(names) > 1 else options
+
+
 class Order:
     """The order for one file. Let it `watch` the spans of a reading that did not know of it."""
 
@@ -26,11 +33,6 @@ class Order:
         #: A choice of several encodings leaves the doubt between them.
         self.settles_doubt = bool(options.get("encoding")) or len(self.encodings) == 1
         self._min_confidence = min_confidence
-        self.options_without_it = options | {"encoding": None, "candidates": None}
-        #: For reading the file as ordered. With --mixed, its lines in Unicode stay as they are.
-        self.options = options
-        if len(self.encodings) > 1:
-            self.options = options | {"encoding": None, "candidates": self.encodings}
         #: Tells of the first part that is confidently in none of the encodings.
         self.contradiction: str | None = None
 
@@ -49,8 +51,7 @@ class Order:
             return None
         [told], (ours, *rivals) = self.encodings, readings
         likely = ours, *(one for one in rivals if one.confidence >= _PLAUSIBLE)
-        text = lines.decode(told, "replace")
-        if any(lines.decode(str(one.encoding), "replace") == text for one in likely):
+        if any(supporters(likely, lines, {told: 1})):
             return None
         return f"it is far likelier to be {ours.encoding} than {told}"
 

@@ -51,6 +51,8 @@ _FEWEST_RECORDS = 3
 
 def harm_of(reading: Reading, *, with_bom: bool) -> str | None:
     """Why writing a file as UTF-8 might break it, even if its text was read rightly."""
+    if reading.is_binary:
+        return "it may be binary data"
     name = reading.file.path.lower()
     if name.endswith(POWERSHELL_SUFFIXES) and not with_bom:
         return "Windows PowerShell reads UTF-8 only with a BOM, which `convert --bom` adds"
@@ -71,7 +73,7 @@ def harm_of(reading: Reading, *, with_bom: bool) -> str | None:
 
 def _harm_in_text(reading: Reading) -> str | None:
     """A mark of a format, a control character, or a name of the encoding that the text had."""
-    samples = {} if reading.is_utf8 else reading.transcoder.samples
+    samples = {} if reading.is_utf8 else reading.samples
     text, lines_before = b"", 0
     for piece in reading.pieces():
         unfinished_line = text[-_OVERLAP:].rpartition(b"\n")[2]

@@ -73,7 +73,7 @@ class Conversion(NamedTuple):
         if rules.bom is False and needs_bom(file.path):
             rules = rules._replace(bom=None)
         outcome, pieces = judge(file, rules, is_named=task.is_named, neighbours=task.neighbours)
-        is_to_change = outcome.status is Status.CONVERTED or outcome.settling_flags
+        is_to_change = outcome.status is Status.CONVERTED or outcome.settling
         if in_place and is_to_change and self.backup:
             # It raises if the backup's name is taken, which a dry run must report too.
             has_backup(task.source)

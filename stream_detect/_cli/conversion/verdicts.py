@@ -2,24 +2,23 @@
 
 import codecs
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
 from stream_detect._cli.conversion.neighbours import reweighed, supporters
-from stream_detect._cli.conversion.orders import Order, ordered_encodings
-from stream_detect._cli.conversion.outcomes import Outcome, Status
+from stream_detect._cli.conversion.orders import Order, as_ordered, ordered_encodings
+from stream_detect._cli.conversion.outcomes import DEFAULT_MIN_CONFIDENCE, Outcome, Status
 from stream_detect._cli.conversion.safeguards import harm_of
 from stream_detect._cli.inputs import WholeFile, is_installer_script
 from stream_detect._cli.readings import Reading, Watch
 from stream_detect._cli.reports import percent, places_of
-from stream_detect._cli.rivals import legacy_lines, rivals_of
+from stream_detect._cli.rivals import lines_beyond_ascii, rivals_of
 from stream_detect._editing.relabelling import false_label
 from stream_detect._errors import BinaryDataError
-from stream_detect._hints import DecoderOptions, hints_among
+from stream_detect._hints import DecoderOptions
 from stream_detect._result import SURE, Detection
 
-DEFAULT_MIN_CONFIDENCE = 0.99
 _FORCE = "--force converts it"
 _VALID_TOO = (
     "but is valid UTF-8 too, which is never recoded; "
@@ -34,19 +33,6 @@ class Rules(NamedTuple):
     #: Whether text that is not ASCII gets a BOM. With None, UTF-8 stays as it is, and of the rest
     #: only an installer's script gets one.
     bom: bool | None
-
-    def flags(self) -> Iterator[str]:
-        """All but `bom`, as on a command line."""
-        if self.options["mixed"]:
-            yield "--mixed"
-        if self.force:
-            yield "--force"
-        if self.min_confidence != DEFAULT_MIN_CONFIDENCE:
-            yield from ("--min-confidence", str(self.min_confidence))
-        for name, value in hints_among(self.options).items():
-            if value:
-                yield f"--{name.replace('_', '-')}"
-                yield ",".join(value) if isinstance(value, list) else str(value)
 
 
 class Verdict(NamedTuple):
@@ -114,21 +100,20 @@ class _Examination:
         self._file, self._rules, self._is_named = file, rules, is_named
         self._is_valid_utf8 = file.is_valid_utf8()
         self._order: Order | None = None
-        #: What --force would override.
-        self.harm: str | None = None
         # What the bytes say by themselves comes first, since an order would read anything.
         if ordered_encodings(rules.options):
             self._order = Order(rules.options, rules.min_confidence)
-            self._read(self._order.options_without_it, self._order.watch)
+            self._read(rules.options | {"encoding": None, "candidates": None}, self._order.watch)
         else:
             self._read(rules.options)
 
     def verdict(self) -> Verdict:
+        evidence = None
         if self._order and self._may_take(self._order):
-            if not self._rules.force and (evidence := self._evidence_against(self._order)):
-                self.harm = evidence
+            evidence = self._evidence_against(self._order)
+            if evidence and not self._rules.force:
                 return self._leave(Status.REFUSED, f"{evidence}; {_FORCE} as you said")
-            self._read(self._order.options)
+            self._read(as_ordered(self._rules.options))
         # Text in UTF-16 or ISO-2022 is often valid UTF-8, but that in a legacy encoding is not.
         if self.reading.is_legacy and self._is_valid_utf8:
             encoding = self.reading.encodings[0]
@@ -137,12 +122,12 @@ class _Examination:
             return Verdict(self._outcome(Status.UNCHANGED), self._file.chunks())
         if doubt := self._doubt():
             return self._leave(Status.UNSURE, doubt)
-        harm = harm_of(self.reading, with_bom=self._gets_bom())
-        self.harm = None if self._rules.force else harm
         if 0 in self.reading.head and not self._is_named:
             return self._leave(Status.REFUSED, "it has NULs; name the file itself, with --force")
-        if self.harm:
-            return self._leave(Status.REFUSED, f"{self.harm}; {_FORCE}")
+        # Under --force it is still wanted: for advice, and since such a file vouches for no other.
+        harm = evidence or harm_of(self.reading, with_bom=self._gets_bom())
+        if harm and not self._rules.force:
+            return self._leave(Status.REFUSED, f"{harm}; {_FORCE}")
         bom = [codecs.BOM_UTF8] if self._gets_bom() else []
         outcome = self._outcome(Status.CONVERTED)._replace(harm=harm)
         return Verdict(outcome, chain(bom, self.reading.pieces()))
@@ -151,9 +136,9 @@ class _Examination:
         """For a file in doubt: ask its neighbours, and else find how the user can settle it."""
         if self.reading.replacements:
             return Verdict(outcome)
-        readings, lines = self._readings()
+        readings = self.reading.legacy_readings()
         if neighbours and readings and len(outcome.encodings) == 1:
-            total = sum(neighbours.values())
+            lines, total = lines_beyond_ascii(self._file), sum(neighbours.values())
             readings = reweighed(readings, supporters(readings, lines, neighbours), total)
             encoding, confidence = str(readings[0].encoding), readings[0].confidence
             outcome = outcome._replace(encodings=(encoding,), confidence=confidence)
@@ -164,31 +149,28 @@ class _Examination:
                 reason = settled.reason or "settled by its neighbours"
                 return Verdict(outcome._replace(status=settled.status, reason=reason), pieces)
             outcome = outcome._replace(reason=f"only {percent(confidence)} sure of {encoding}")
-        if not self._is_sure():
-            outcome = outcome._replace(rivals=rivals_of(readings, lines))
-        for rules in self._ways_to_settle(readings):
-            # Advice is given only if it has been seen to work.
-            rehearsal = _Examination(self._file, rules, is_named=True)
-            status, harm = rehearsal.verdict().outcome.status, rehearsal.harm
-            if harm:
-                rules = rules._replace(force=True)
-                status = _Examination(self._file, rules, is_named=True).verdict().outcome.status
-            if status is Status.CONVERTED:
-                return Verdict(outcome._replace(settling_flags=tuple(rules.flags()), harm=harm))
-        return Verdict(outcome)
+        return Verdict(self._with_advice(outcome, readings))
 
-    def _ways_to_settle(self, readings: list[Detection]) -> Iterator[Rules]:
+    def _with_advice(self, outcome: Outcome, readings: list[Detection]) -> Outcome:
+        """Advice is given only if it has been seen to work."""
         options = self._rules.options
-        if len(self.reading.encodings) > 1:
-            options = options | {"mixed": True}
-            if self._is_sure():
-                yield self._rules._replace(options=options)
-        encoding = (readings[0] if readings else self.reading.weakest).encoding
-        yield self._rules._replace(options=options | {"encoding": encoding, "candidates": None})
+        mixed: DecoderOptions = {"mixed": options["mixed"] or len(self.reading.encodings) > 1}
 
-    def _readings(self) -> tuple[list[Detection], bytes]:
-        transcoder = self.reading.transcoder
-        return transcoder.legacy_readings(), legacy_lines(self._file.chunks(), transcoder)
+        def order(encoding: str | None) -> DecoderOptions:
+            return mixed | {"encoding": encoding, "candidates": None}
+
+        if not self._is_sure():
+            rivals = rivals_of(self.reading, readings, lambda one: as_ordered(options | order(one)))
+            outcome = outcome._replace(rivals=rivals)
+        likeliest = (outcome.rivals or readings or [self.reading.weakest])[0].encoding
+        for changes in [mixed, order(likeliest)] if self._is_sure() else [order(likeliest)]:
+            rules = self._rules._replace(options=options | changes, force=True)
+            rehearsal = _Examination(self._file, rules, is_named=True).verdict().outcome
+            if rehearsal.status is Status.CONVERTED:
+                harm = None if self._rules.force else rehearsal.harm
+                settling = {**changes, "force": self._rules.force or bool(harm)}
+                return outcome._replace(settling=settling, harm=harm)
+        return outcome
 
     def _read(self, options: DecoderOptions, watch: Watch | None = None) -> None:
         self.reading = Reading(self._file, options, watch)
@@ -207,8 +189,8 @@ class _Examination:
         # Whoever names a file that is in doubt has looked at it, and settles the doubt.
         if order.contradiction or self._is_named or self._is_sure():
             return order.contradiction
-        readings, lines = self._readings()
-        return order.implausibility(readings or [self.reading.weakest], lines or self._file.head())
+        readings = self.reading.legacy_readings() or [self.reading.weakest]
+        return order.implausibility(readings, lines_beyond_ascii(self._file) or self._file.head())
 
     def _gets_bom(self) -> bool:
         reading, bom = self.reading, self._rules.bom
