@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 ATTRIBUTE = "working-tree-encoding"
 #: With these values, git leaves a file's bytes as they are.
@@ -33,23 +34,29 @@ def ignored_paths(folder: str) -> set[str] | None:
     return {folder + name.removesuffix("/").replace("/", os.sep) for name in names}
 
 
+def tracked_paths(folder: str) -> set[str]:
+    """The files under `folder` that git tracks, and the folders that they are in."""
+    paths = set()
+    for name in _ask(folder, "ls-files", "-z") or ():
+        while name and (path := folder + name.replace("/", os.sep)) not in paths:
+            paths.add(path)
+            name = name.rpartition("/")[0]
+    return paths
+
+
 def recoded_files(paths: Iterable[str]) -> dict[str, str]:
     """Of these real paths, those that git may store as UTF-8 and recode on disk, and why."""
-    by_folder: defaultdict[str, list[str]] = defaultdict(list)
-    for path in paths:
-        by_folder[path.rpartition(os.sep)[0]].append(path)
+    upward, mentions_attribute = cache(folders_upward), cache(_mentions_attribute)
     by_top: defaultdict[str, list[str]] = defaultdict(list)
-    for folder in by_folder:
-        by_top[folders_upward(folder + os.sep)[-1]].append(folder)
+    for path in paths:
+        by_top[upward(os.path.dirname(path))[-1]].append(path)
     found: dict[str, str] = {}
-    for top, folders in by_top.items():
-        files = [path for folder in folders for path in by_folder[folder]]
+    for top, files in by_top.items():
         names = (path[len(top) :].lstrip(os.sep) for path in files)
         fields = _ask(top, "check-attr", "-z", "--stdin", ATTRIBUTE, given=names)
         if fields is None:
-            for folder in filter(_mentions_attribute, folders):
-                reason = f"a .gitattributes that mentions {ATTRIBUTE}"
-                found |= dict.fromkeys(by_folder[folder], reason)
+            reason = f"a .gitattributes that mentions {ATTRIBUTE}"
+            found |= {path: reason for path in files if mentions_attribute(os.path.dirname(path))}
         else:
             pairs = zip(files, fields[2::3], strict=True)
             found |= {path: ATTRIBUTE for path, value in pairs if value.lower() not in _NOT_RECODED}
@@ -57,7 +64,7 @@ def recoded_files(paths: Iterable[str]) -> dict[str, str]:
 
 
 def _mentions_attribute(folder: str) -> bool:
-    for above in folders_upward(folder + os.sep):
+    for above in folders_upward(folder):
         for name in ".gitattributes", ".git/info/attributes":
             with suppress(OSError), open(os.path.join(above, name), "rb") as file:
                 if ATTRIBUTE.encode() in file.read():

@@ -1,14 +1,23 @@
-"""Finding the files under the paths of a command line."""
+"""Which files count under the paths of a command line.
 
+Some are ignored: by `--exclude`, by git, or else by `.gitignore` files. Others are skipped, or
+taken for backups, for their names alone, but never one that git tracks.
+"""
+
+import codecs
 import os
+import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from stream_detect._atomic import is_draft
+from stream_detect._cli import git
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.ignoring import Ignored, excluding
 from stream_detect._cli.reports import Reporter
+
+if TYPE_CHECKING:
+    from gitmatch import Pattern
 
 BACKUP_SUFFIX = ".orig"
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS", "RCS", "SCCS"}
@@ -19,13 +28,53 @@ class Folder(NamedTuple):
 
     #: It ends with a separator.
     path: str
-    files: list[str]
-    #: These three give a reason for each path. What is skipped is neither read nor copied.
-    ignored_files: dict[str, str]
+    #: These three give the reason for passing over each path, which is None for a file that counts.
+    files: dict[str, str | None]
     ignored_folders: dict[str, str]
+    #: What is skipped is neither read nor copied.
     skipped: dict[str, str]
-    #: If the folder cannot be listed, the rest is empty.
-    error: OSError | None = None
+
+
+class _Patterns(NamedTuple):
+    """The patterns of one file, and how a path from the walk is made relative to that file."""
+
+    patterns: "list[Pattern[str]]"
+    #: So many characters are cut from the path's start, and `prefix` is put in their place.
+    cut: int
+    prefix: str
+
+
+class _Scope(NamedTuple):
+    """What holds in one folder."""
+
+    excluded: tuple[_Patterns, ...]
+    tracked: Container[str] = ()
+    #: What git ignores. Where it cannot say, the `.gitignore` files are matched instead.
+    by_git: set[str] | None = None
+    gitignores: tuple[_Patterns, ...] = ()
+    #: Set inside a folder that is ignored as a whole, or skipped but for what git tracks.
+    ignored_as: str | None = None
+    skipped_as: str | None = None
+
+    def reason_to_ignore(self, path: str, is_folder: bool) -> str | None:
+        if self.ignored_as:
+            return self.ignored_as
+        if not is_folder and is_backup(path) and path not in self.tracked:
+            return "backup"
+        if _matches(path, is_folder, self.excluded):
+            return "--exclude"
+        is_ignored = path in (self.by_git or ()) or _matches(path, is_folder, self.gitignores)
+        return ".gitignore" if is_ignored else None
+
+    def in_repository(self, folder: str, no_ignore: bool) -> "_Scope":
+        """For the walk's top, or a nested repository, in which no outer pattern holds."""
+        by_git = set() if no_ignore else git.ignored_paths(folder)
+        gitignores = _inherited(folder) if by_git is None else ()
+        return _Scope(self.excluded, git.tracked_paths(folder), by_git, gitignores)
+
+    def with_gitignore(self, folder: str) -> "_Scope":
+        own = _compiled(_lines(folder + ".gitignore"), folder)
+        return self._replace(gitignores=(*self.gitignores, own))
 
 
 def add_ignore_options(parser: ArgumentParser) -> None:
@@ -40,70 +89,63 @@ def add_ignore_options(parser: ArgumentParser) -> None:
     add("--no-ignore", action="store_true", help="also take what git would ignore")
 
 
-def reason_to_skip(name: str, *, is_link: bool, is_special: bool) -> str | None:
+def is_backup(path: str) -> bool:
+    return path.endswith(BACKUP_SUFFIX) and os.path.isfile(path.removesuffix(BACKUP_SUFFIX))
+
+
+def reason_to_skip(name: str, is_file: bool, is_folder: bool, is_link: bool) -> str | None:
     if is_link:
         return "a symbolic link"
-    if name in _VERSION_CONTROL:
+    if name == ".git" or (is_folder and name in _VERSION_CONTROL):
         return "version control"
     if is_draft(name):
         return "the draft of a conversion that was killed, or is still running"
     # Opening a pipe or a device that merely lies in a folder could block for ever.
-    return "not a regular file" if is_special else None
+    return None if is_file or is_folder else "not a regular file"
 
 
-def walk(top: str, arguments: Namespace, *, into_ignored: bool = False) -> Iterator[Folder]:
+def walk(
+    top: str, arguments: Namespace, fail: Callable[[str, OSError], None], into_ignored: bool = False
+) -> Iterator[Folder]:
     """The folder and all that are under it, in order of name."""
     top = os.path.join(top, "")
-    pending = [(top, excluding(arguments.exclude, top))]
+    pending = [(top, _Scope(_excluded(arguments.exclude, top)))]
     while pending:
-        path, ignored = pending.pop()
-        folder = Folder(path, [], {}, {}, {})
+        path, scope = pending.pop()
         try:
-            file_names, folder_names = _names_in(folder)
-            if not (arguments.no_ignore or ignored.everything):
-                if path == top or path + ".git" in folder.skipped:
-                    ignored = ignored.in_repository(path)
-                if ".gitignore" in file_names:
-                    ignored = ignored.with_gitignore(path)
+            with os.scandir(path) as listing:
+                entries = {entry.name: entry for entry in listing}
+            if not scope.ignored_as and (path == top or ".git" in entries):
+                scope = scope.in_repository(path, arguments.no_ignore)
+            own = None if scope.ignored_as else entries.get(".gitignore")
+            if scope.by_git is None and own and own.is_file(follow_symlinks=False):
+                scope = scope.with_gitignore(path)
+            folder, inner = _sorted_out(path, [entries[name] for name in sorted(entries)], scope)
         except OSError as error:
-            yield Folder(error.filename or path, [], {}, {}, {}, error)
+            fail(error.filename or path, error)
             continue
-        _sort_out_files(folder, file_names, ignored)
-        for name in reversed(folder_names):
-            if reason := ignored.reason(path + name, is_folder=True):
-                folder.ignored_folders[path + name] = reason
-            if into_ignored or not reason:
-                pending.append((path + name + os.sep, ignored._replace(everything=reason)))
+        pending += (one for one in reversed(inner) if into_ignored or not one[1].ignored_as)
         yield folder
 
 
-def _names_in(folder: Folder) -> tuple[list[str], list[str]]:
-    """The names of its files, and of its folders. The rest goes into `folder.skipped`."""
-    files: list[str] = []
-    folders: list[str] = []
-    with os.scandir(folder.path) as entries:
-        for entry in entries:
-            name, is_file = entry.name, entry.is_file(follow_symlinks=False)
-            if is_file and name[0] != ".":
-                files.append(name)
-                continue
-            is_special = not (is_file or entry.is_dir(follow_symlinks=False))
-            if reason := reason_to_skip(name, is_link=entry.is_symlink(), is_special=is_special):
-                folder.skipped[folder.path + name] = reason
-            else:
-                (files if is_file else folders).append(name)
-    return sorted(files), sorted(folders)
-
-
-def _sort_out_files(folder: Folder, names: list[str], ignored: Ignored) -> None:
-    start, present, has_rules = folder.path, set(names), any(ignored)
-    for name in names:
-        if name.endswith(BACKUP_SUFFIX) and name.removesuffix(BACKUP_SUFFIX) in present:
-            folder.ignored_files[start + name] = "backup"
-        elif has_rules and (reason := ignored.reason(start + name, is_folder=False)):
-            folder.ignored_files[start + name] = reason
+def _sorted_out(
+    start: str, entries: list[os.DirEntry[str]], scope: _Scope
+) -> tuple[Folder, list[tuple[str, _Scope]]]:
+    """A folder's entries, and the folders among them, each with what holds in it."""
+    folder, inner = Folder(start, {}, {}, {}), []
+    for entry in entries:
+        path, is_link = start + entry.name, entry.is_symlink()
+        is_file, is_folder = not is_link and entry.is_file(), not is_link and entry.is_dir()
+        skipped_as = reason_to_skip(entry.name, is_file, is_folder, is_link) or scope.skipped_as
+        if skipped_as and not (path in scope.tracked and (is_file or is_folder)):
+            folder.skipped[path] = skipped_as
+        elif is_file:
+            folder.files[path] = scope.reason_to_ignore(path, False)
         else:
-            folder.files.append(start + name)
+            if reason := scope.reason_to_ignore(path, True):
+                folder.ignored_folders[path] = reason
+            inner.append((path + os.sep, scope._replace(ignored_as=reason, skipped_as=skipped_as)))
+    return folder, inner
 
 
 def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) -> list[str]:
@@ -113,11 +155,52 @@ def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) ->
         if path == STANDARD_STREAM or not os.path.isdir(path):
             files.append(path)
             continue
-        for folder in walk(path, arguments):
-            if folder.error:
-                reporter.fail(folder.path, folder.error)
-            files += folder.files
-            reporter.ignored.update(
-                [*folder.ignored_files.values(), *folder.ignored_folders.values()]
-            )
+        for folder in walk(path, arguments, reporter.fail):
+            files += (name for name, reason in folder.files.items() if not reason)
+            reporter.ignored.update(filter(None, (folder.files | folder.ignored_folders).values()))
     return files
+
+
+def _excluded(lines: Sequence[str], folder: str) -> tuple[_Patterns, ...]:
+    """A pattern of `--exclude` may start at the folder that was named, or at the current one."""
+    lines = [line.removeprefix("./") for line in lines]
+    prefixes = f"{os.path.normpath(folder)}{os.sep}".removeprefix(f".{os.sep}"), ""
+    return tuple(_compiled(lines, folder, prefix) for prefix in prefixes if lines)
+
+
+def _matches(path: str, is_folder: bool, layers: Sequence[_Patterns]) -> bool:
+    """As in git, the last pattern of the innermost file that matches the path decides."""
+    for patterns, cut, prefix in reversed(layers):
+        relative = (prefix + path[cut:]).replace(os.sep, "/")
+        for pattern in reversed(patterns):
+            if pattern.match(relative, is_folder):
+                return not pattern.negative
+    return False
+
+
+def _inherited(folder: str) -> tuple[_Patterns, ...]:
+    """If the folder is in a work tree, the patterns that hold for it from further up."""
+    real, *above = folders = git.folders_upward(folder)
+    if not git.has_repository(folders[-1]):
+        return ()
+    files = [(folders[-1], ".git/info/exclude"), *((one, ".gitignore") for one in above[::-1])]
+    return tuple(
+        _compiled(_lines(path), folder, f"{real}{os.sep}"[len(base) :].lstrip(os.sep))
+        for base, name in files
+        if os.path.isfile(path := os.path.join(base, name))
+    )
+
+
+def _lines(path: str) -> list[str]:
+    # Like git, take the bytes for those of file names, drop a BOM, and split only at LF.
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read().removeprefix(codecs.BOM_UTF8)).split("\n")
+
+
+def _compiled(lines: Iterable[str], folder: str, prefix: str = "") -> _Patterns:
+    # The import takes as long as checking a thousand files, so it waits until it is needed.
+    import gitmatch
+
+    # To git, a leading `/**` means any depth, as `**` does. The library takes it for `/*`.
+    lines = [re.sub(r"^(!?)/(?=\*\*(?:/|$))", r"\1", line) for line in lines]
+    return _Patterns(gitmatch.compile(lines).patterns, len(folder), prefix)

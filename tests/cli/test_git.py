@@ -109,3 +109,27 @@ def test_a_repository_cannot_have_its_own_program_run(listed):
     repository({"a": OLD})
     git("config", "core.fsmonitor", f"touch {os.path.abspath('ran')}; false", cwd="tree")
     assert (listed("tree"), os.path.exists("ran")) == ({"a"}, False)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-ignore"]])
+def test_a_tracked_file_counts_whatever_its_name(listed, options):
+    tracked = {"a.orig", "RCS/a,v", "lib/CVS/deep/a.pm", ".svn/entries", ".stream-detect-0.draft"}
+    repository({"a": NEW, "b": NEW} | dict.fromkeys(tracked, OLD))
+    plant(dict.fromkeys(["b.orig", "RCS/b,v", "lib/CVS/deep/Entries", "CVS/Entries"], OLD))
+    assert listed("tree", *options) == tracked
+    assert listed("tree/lib", *options) == {"lib/CVS/deep/a.pm"}
+
+
+@pytest.mark.parametrize("options", [[], ["--force"]])
+def test_convert_takes_tracked_files_but_spares_backups_and_history(cli, options):
+    spared = dict.fromkeys(["a.orig", "RCS/a,v", "b,v", ".svn/pristine/0.svn-base"], OLD)
+    repository(spared | {"a": NEW, "lib/CVS/a.pm": OLD})
+    for _ in range(2):
+        code, _, err = cli("convert", "--in-place", *options, "tree")
+        assert (code, err.count("name the file itself")) == (1, len(spared))
+        status = git("status", "--porcelain", cwd="tree")
+        assert status == " M lib/CVS/a.pm\n?? lib/CVS/a.pm.orig\n"
+    assert Path("tree/lib/CVS/a.pm").read_bytes() == NEW
+    assert cli("convert", "--in-place", "tree/a.orig", "tree/b,v")[0] == 1
+    assert (Path("tree/a.orig").read_bytes(), Path("tree/b,v").read_bytes()) == (NEW, OLD)
+    assert cli("convert", "--in-place", "--force", "tree/b,v")[0] == 0

@@ -43,10 +43,19 @@ _MARKS = {
 }
 #: Formats that are known by their names, and whose readers assume some other encoding than UTF-8.
 _SUFFIXES = (".properties", ".reg", ".bat", ".cmd", ".vbs", ".inf", ".rc", ".aff", ".dic")
+#: RCS, CVS and Subversion keep the earlier versions of a file in these, byte for byte.
+_HISTORY_SUFFIXES = ",v", ".svn-base"
 #: In bytes. A file of letters alone may be a word, if it is no longer than this.
 _LONGEST_WORD = 40
 #: With fewer lines than this, equal lengths may be chance.
 _FEWEST_RECORDS = 3
+
+
+def grave_harm_of(reading: Reading) -> str | None:
+    """What --force overrides only for a file that was named itself."""
+    if reading.file.path.endswith(_HISTORY_SUFFIXES):
+        return "it holds the history of version control"
+    return "it has NULs" if 0 in reading.head else None
 
 
 def harm_of(reading: Reading, *, with_bom: bool) -> str | None:

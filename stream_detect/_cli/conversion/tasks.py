@@ -17,6 +17,7 @@ from stream_detect._cli.conversion.replacing import (
 from stream_detect._cli.conversion.verdicts import Rules, judge
 from stream_detect._cli.inputs import WholeFile, needs_bom
 from stream_detect._cli.reports import cause
+from stream_detect._cli.walking import is_backup
 from stream_detect._cli.workers import Mapper
 
 
@@ -73,12 +74,15 @@ class Conversion(NamedTuple):
         if rules.bom is False and needs_bom(file.path):
             rules = rules._replace(bom=None)
         outcome, pieces = judge(file, rules, is_named=task.is_named, neighbours=task.neighbours)
-        is_to_change = outcome.status is Status.CONVERTED or outcome.settling
-        if in_place and is_to_change and self.backup:
+        is_converted = outcome.status is Status.CONVERTED
+        # Only one that git tracks comes so far. This very run may rely on it as a backup.
+        if is_converted and in_place and not task.is_named and is_backup(task.source):
+            reason = "it may be a backup; to convert it, name the file itself"
+            return outcome._replace(status=Status.REFUSED, reason=reason)
+        if in_place and (is_converted or outcome.settling) and self.backup:
             # It raises if the backup's name is taken, which a dry run must report too.
             has_backup(task.source)
-        is_wanted = outcome.status is Status.CONVERTED or not in_place
-        if pieces is not None and is_wanted and not self.dry_run:
+        if pieces is not None and (is_converted or not in_place) and not self.dry_run:
             self._write(file, task.target, pieces)
         return outcome
 

@@ -27,7 +27,7 @@ class Plan:
             try:
                 self._add_named(path)
             except OSError as error:
-                self.passed_over[path] = Outcome(Status.FAILED, reason=cause(error))
+                self._fail(path, error)
         # Git would take the new UTF-8 for the old encoding, and commit mojibake.
         recoded = git.recoded_files(task.source for task in self._tasks.values())
         self.tasks = [
@@ -53,10 +53,10 @@ class Plan:
     def _add_named(self, path: str) -> None:
         mode = os.lstat(path).st_mode
         name, source = os.path.basename(path.rstrip(os.sep)), os.path.realpath(path)
-        is_special = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
-        if reason := reason_to_skip(name, is_link=stat.S_ISLNK(mode), is_special=is_special):
+        is_file, is_folder = stat.S_ISREG(mode), stat.S_ISDIR(mode)
+        if reason := reason_to_skip(name, is_file, is_folder, stat.S_ISLNK(mode)):
             self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
-        elif stat.S_ISREG(mode):
+        elif is_file:
             target = os.path.join(self._out, name) if self._out else source
             self._add_task(Task(path, source, target, is_named=True))
         elif source == self._out:
@@ -69,26 +69,21 @@ class Plan:
         sources, targets = (os.path.join(one, "") for one in (real_top, self._out or real_top))
         # The output may lie in the folder, and is then no part of the input.
         output = targets if self._out and targets.startswith(sources) else None
-        for folder in walk(top, self._arguments, into_ignored=bool(self._out)):
+        for folder in walk(top, self._arguments, self._fail, into_ignored=bool(self._out)):
             inside = folder.path[start:]
             if output and (sources + inside).startswith(output):
                 continue
-            if folder.error:
-                self.passed_over[folder.path] = Outcome(Status.FAILED, reason=cause(folder.error))
-                continue
             self._folders.setdefault(targets + inside, sources + inside)
-            self._pass_over(folder.skipped, Status.SKIPPED)
-            if not self._out:
-                self._pass_over(folder.ignored_folders, Status.IGNORED)
-            for path, reason in (dict.fromkeys(folder.files) | folder.ignored_files).items():
-                self._add_task(
-                    Task(path, sources + path[start:], targets + path[start:], False, reason)
-                )
+            for path, reason in folder.skipped.items():
+                self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
+            for path, reason in () if self._out else folder.ignored_folders.items():
+                self.passed_over[path] = Outcome(Status.IGNORED, reason=reason)
+            for path, ignored_as in folder.files.items():
+                rest = path[start:]
+                self._add_task(Task(path, sources + rest, targets + rest, ignored_as=ignored_as))
 
-    def _pass_over(self, reasons: dict[str, str], status: Status) -> None:
-        self.passed_over |= {
-            path: Outcome(status, reason=reasons[path]) for path in sorted(reasons)
-        }
+    def _fail(self, path: str, error: OSError) -> None:
+        self.passed_over[path] = Outcome(Status.FAILED, reason=cause(error))
 
     def _add_task(self, task: Task) -> None:
         earlier = self._tasks.setdefault(task.target, task)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from stream_detect._cli.conversion.neighbours import reweighed, supporters
 from stream_detect._cli.conversion.orders import Order, as_ordered, ordered_encodings
 from stream_detect._cli.conversion.outcomes import DEFAULT_MIN_CONFIDENCE, Outcome, Status
-from stream_detect._cli.conversion.safeguards import harm_of
+from stream_detect._cli.conversion.safeguards import grave_harm_of, harm_of
 from stream_detect._cli.inputs import WholeFile, is_installer_script
 from stream_detect._cli.readings import Reading, Watch
 from stream_detect._cli.reports import percent, places_of
@@ -122,10 +122,10 @@ class _Examination:
             return Verdict(self._outcome(Status.UNCHANGED), self._file.chunks())
         if doubt := self._doubt():
             return self._leave(Status.UNSURE, doubt)
-        if 0 in self.reading.head and not self._is_named:
-            return self._leave(Status.REFUSED, "it has NULs; name the file itself, with --force")
+        if (grave_harm := grave_harm_of(self.reading)) and not self._is_named:
+            return self._leave(Status.REFUSED, f"{grave_harm}; name the file itself, with --force")
         # Under --force it is still wanted: for advice, and since such a file vouches for no other.
-        harm = evidence or harm_of(self.reading, with_bom=self._gets_bom())
+        harm = evidence or harm_of(self.reading, with_bom=self._gets_bom()) or grave_harm
         if harm and not self._rules.force:
             return self._leave(Status.REFUSED, f"{harm}; {_FORCE}")
         bom = [codecs.BOM_UTF8] if self._gets_bom() else []
