@@ -1,5 +1,6 @@
 """`stream-detect cat`"""
 
+import errno
 import os
 import stat
 import sys
@@ -79,6 +80,9 @@ class _Copier:
                 return
             if not old:
                 draft.commit(durable=False)
+            elif not (self._overwrites_input or os.access(target, os.W_OK)):
+                # It would get no backup, and renaming over it asks only the folder's permission.
+                self._reporter.fail(self._arguments.output, os.strerror(errno.EACCES))
             elif not (self._overwrites_input and have_same_bytes(draft.path, target)):
                 copy_attributes(target, old.status, draft)
                 os.utime(draft.path)

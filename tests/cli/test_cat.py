@@ -124,6 +124,20 @@ def test_a_guess_may_go_to_another_file_and_an_order_may_overwrite(cli):
     assert Path("short.txt").read_text("utf-8") == "ΰα"
 
 
+def test_another_file_that_is_read_only_is_not_replaced(cli, monkeypatch):
+    os.chmod("ja.txt", 0o444)
+    if os.geteuid() == 0:
+        # Root may write to any file.
+        monkeypatch.setattr(
+            os, "access", lambda path, mode: bool(os.stat(path).st_mode >> 6 & mode)
+        )
+    before = files_under()
+    code, _, err = cli("cat", "ru.txt", "-o", "ja.txt")
+    assert (code, "ja.txt: Permission denied" in err, files_under()) == (1, True, before)
+    assert cli("cat", "ja.txt", "-o", "ja.txt")[0] == 0
+    assert Path("ja.txt.orig").read_bytes() == before["ja.txt"]
+
+
 def test_the_only_copy_is_known_on_standard_input_too():
     with open("short.txt", "rb") as file:
         assert finished("cat", "-o", "short.txt", stdin=file).returncode == 1
