@@ -49,29 +49,23 @@ class _Scheduler:
 
         self._client, self._warn = client, warn
         self._patience = parse_timedelta(config.get("distributed.comm.timeouts.connect"))
-        self._threads = 0
         self._without_workers_since: float | None = None
         self._check_package()
-        self._count_threads()
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], batch_size: int
     ) -> Iterator[Result]:
-        batches = deque(batched(items, max(self._threads, 1), batch_size))
+        batches = deque(batched(items, self._count_threads(), batch_size))
         futures: deque[Any] = deque()
-        next_count = time.monotonic() + _LOOK_INTERVAL
         while batches or futures:
-            # An adaptive cluster starts its first worker only when it has been given work.
-            while batches and len(futures) < max(self._threads, 1) * _BATCHES_PER_THREAD:
+            most = self._count_threads() * _BATCHES_PER_THREAD
+            while batches and len(futures) < most:
                 work = partial(run_batch, function, batches.popleft())
                 futures.append(self._client.submit(work, pure=False))
             with suppress(TimeoutError):
                 results = futures[0].result(timeout=_LOOK_INTERVAL)
                 futures.popleft()
                 yield from results
-            if futures and time.monotonic() >= next_count:
-                self._count_threads()
-                next_count = time.monotonic() + _LOOK_INTERVAL
 
     def _check_package(self) -> None:
         """The scheduler unpickles the tasks too, so it needs the package as the workers do."""
@@ -86,13 +80,15 @@ class _Scheduler:
             if version != __version__:
                 raise WorkerError(f"{place} lacks stream-detect {__version__}; install it there")
 
-    def _count_threads(self) -> None:
-        self._threads = sum(self._client.nthreads().values())
+    def _count_threads(self) -> int:
+        threads: int = sum(self._client.nthreads().values())
         now = time.monotonic()
-        if self._threads:
+        if threads:
             self._without_workers_since = None
         elif self._without_workers_since is None:
             self._without_workers_since = now
             self._warn(f"the cluster has no workers; waiting up to {self._patience:g} s for one")
         elif now - self._without_workers_since > self._patience:
             raise WorkerError("the cluster still has no workers; start one, and run this again")
+        # An adaptive cluster starts its first worker only when it has been given work.
+        return max(threads, 1)

@@ -108,11 +108,16 @@ class WholeFile:
 
     def chunks(self) -> Iterator[bytes]:
         """Each ends with a line, unless that is very long."""
-        return self._read_again() if self.data is None else iter((self.data,))
+        if self.data is not None:
+            yield self.data
+            return
+        with self.open() as file:
+            while chunk := file.read(CHUNK_SIZE):
+                yield chunk + file.readline(CHUNK_SIZE)
 
     def head(self) -> bytes:
         """All of a small file, or the first chunk of a large one."""
-        return next(self._read_again(), b"") if self.data is None else self.data
+        return next(self.chunks(), b"") if self.data is None else self.data
 
     def plain_encoding(self) -> str | None:
         """ASCII or UTF-8, if that is so plain that the detector need not be asked."""
@@ -130,8 +135,3 @@ class WholeFile:
         except UnicodeDecodeError:
             return False
         return True
-
-    def _read_again(self) -> Iterator[bytes]:
-        with self.open() as file:
-            while chunk := file.read(CHUNK_SIZE):
-                yield chunk + file.readline(CHUNK_SIZE)

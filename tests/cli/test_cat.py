@@ -128,9 +128,7 @@ def test_another_file_that_is_read_only_is_not_replaced(cli, monkeypatch):
     os.chmod("ja.txt", 0o444)
     if os.geteuid() == 0:
         # Root may write to any file.
-        monkeypatch.setattr(
-            os, "access", lambda path, mode: bool(os.stat(path).st_mode >> 6 & mode)
-        )
+        monkeypatch.setattr(os, "access", lambda path, mode: os.stat(path).st_mode >> 6 & mode)
     before = files_under()
     code, _, err = cli("cat", "ru.txt", "-o", "ja.txt")
     assert (code, "ja.txt: Permission denied" in err, files_under()) == (1, True, before)

@@ -7,7 +7,6 @@ the neighbours whose encoding gives it. `python -m training.folders` fits the nu
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from stream_detect._result import SURE, Detection
@@ -38,6 +37,8 @@ class Neighbourhoods:
 
     def __init__(self) -> None:
         self._inside: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        #: The same, at any depth.
+        self._beneath: defaultdict[str, Counter[str]] = defaultdict(Counter)
         #: The encodings of those that need no force to be converted.
         self._ordinary: set[str] = set()
 
@@ -47,27 +48,17 @@ class Neighbourhoods:
         if len(encodings) == 1 and confidence >= SURE_ENOUGH and is_legacy(encodings[0]):
             self._inside[path.rpartition(os.sep)[0]][encodings[0]] += 1
             self._ordinary.update(encodings if is_ordinary else ())
+            while path := path.rpartition(os.sep)[0]:
+                self._beneath[path][encodings[0]] += 1
 
     def around(self, path: str) -> Counter[str]:
-        """Those in the file's folder, or else those under the nearest folder that has some.
-
-        All files must have been added by now.
-        """
+        """Those in the file's folder, or else those under the nearest folder that has some."""
         folder = path.rpartition(os.sep)[0]
         found = self._inside.get(folder, Counter())
         while folder and not found:
             found, folder = self._beneath[folder], folder.rpartition(os.sep)[0]
         # After a first run only the refused files are left, and a `.bat` speaks for no others.
         return Counter() if self._ordinary.isdisjoint(found) else found
-
-    @cached_property
-    def _beneath(self) -> defaultdict[str, Counter[str]]:
-        beneath: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for folder, counts in self._inside.items():
-            while folder:
-                beneath[folder].update(counts)
-                folder = folder.rpartition(os.sep)[0]
-        return beneath
 
 
 def supporters(readings: Sequence[Detection], lines: bytes, around: Mapping[str, int]) -> list[int]:

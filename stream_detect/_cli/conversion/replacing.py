@@ -104,20 +104,9 @@ def copy_attributes(original: str, status: os.stat_result, draft: Draft) -> None
     place: Any = draft.file.fileno() if sys.platform == "linux" else draft.path
     # The owner comes first, since changing it clears the set-ID bits.
     has_owner = copy_owner(status, place)
-    if sys.platform == "linux" and not _has_extended_attributes(original):
-        # This is all that `copystat` would do, after looking at the original again.
-        os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
-        os.chmod(place, status.st_mode)
-    else:
-        shutil.copystat(original, place)
+    shutil.copystat(original, place)
     if not has_owner:
         os.chmod(place, status.st_mode & ~(stat.S_ISUID | stat.S_ISGID))
-
-
-def _has_extended_attributes(path: str) -> bool:
-    with suppress(OSError):
-        return sys.platform == "linux" and bool(os.listxattr(path))
-    return False
 
 
 def copy_owner(status: os.stat_result, path: str | int) -> bool:

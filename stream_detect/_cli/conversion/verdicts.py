@@ -35,12 +35,6 @@ class Rules(NamedTuple):
     bom: bool | None
 
 
-class Verdict(NamedTuple):
-    outcome: Outcome
-    #: The bytes that the file is to have, or None if it must be left alone.
-    pieces: Iterable[bytes] | None = None
-
-
 def add_overwriting_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("overwriting").add_argument
     add(
@@ -70,10 +64,11 @@ def _probability(word: str) -> float:
 
 def judge(
     file: WholeFile, rules: Rules, *, is_named: bool, neighbours: Mapping[str, int] | None
-) -> Verdict:
-    """What may be done with the file. `is_named` means that the user chose it, not its folder.
+) -> tuple[Outcome, Iterable[bytes] | None]:
+    """What may be done with the file, and the bytes that it is to have unless it must be left.
 
-    A doubt is looked into only once the `neighbours` are known, even if there are none.
+    `is_named` means that the user chose it, not its folder. A doubt is looked into only once the
+    `neighbours` are known, even if there are none.
     """
     plain = file.plain_encoding()
     # UTF-7 looks like ASCII, and is never detected.
@@ -82,15 +77,18 @@ def judge(
     is_final = plain == "ascii" or (plain and rules.bom is None)
     if is_final and not false_label(file.head(), file.path, is_ascii=plain == "ascii"):
         outcome = Outcome(Status.UNCHANGED, (str(plain),), 1.0 if plain == "ascii" else SURE)
-        return Verdict(outcome, file.chunks())
+        return outcome, file.chunks()
     try:
         examination = _Examination(file, rules, is_named)
-        verdict = examination.verdict()
-        if verdict.outcome.status is Status.UNSURE and neighbours is not None:
-            return examination.second_verdict(verdict.outcome, neighbours)
-        return verdict
+        outcome = examination.verdict()
+        if outcome.status is Status.UNSURE and neighbours is not None:
+            outcome = examination.second_verdict(outcome, neighbours)
     except BinaryDataError:
-        return Verdict(Outcome(Status.BINARY), file.chunks())
+        return Outcome(Status.BINARY), file.chunks()
+    if outcome.status is Status.CONVERTED:
+        bom = [codecs.BOM_UTF8] if examination.gets_bom() else []
+        return outcome, chain(bom, examination.reading.pieces())
+    return outcome, file.chunks() if outcome.status is Status.UNCHANGED else None
 
 
 class _Examination:
@@ -107,35 +105,35 @@ class _Examination:
         else:
             self._read(rules.options)
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Outcome:
         evidence = None
         if self._order and self._may_take(self._order):
             evidence = self._evidence_against(self._order)
             if evidence and not self._rules.force:
-                return self._leave(Status.REFUSED, f"{evidence}; {_FORCE} as you said")
+                return self._outcome(Status.REFUSED, f"{evidence}; {_FORCE} as you said")
             self._read(as_ordered(self._rules.options))
         # Text in UTF-16 or ISO-2022 is often valid UTF-8, but that in a legacy encoding is not.
         if self.reading.is_legacy and self._is_valid_utf8:
             encoding = self.reading.encodings[0]
-            return self._leave(Status.REFUSED, f"it seems to be {encoding}, {_VALID_TOO}")
+            return self._outcome(Status.REFUSED, f"it seems to be {encoding}, {_VALID_TOO}")
         if not self._changes():
-            return Verdict(self._outcome(Status.UNCHANGED), self._file.chunks())
+            return self._outcome(Status.UNCHANGED)
         if doubt := self._doubt():
-            return self._leave(Status.UNSURE, doubt)
+            return self._outcome(Status.UNSURE, doubt)
         if (grave_harm := grave_harm_of(self.reading)) and not self._is_named:
-            return self._leave(Status.REFUSED, f"{grave_harm}; name the file itself, with --force")
+            return self._outcome(
+                Status.REFUSED, f"{grave_harm}; name the file itself, with --force"
+            )
         # Under --force it is still wanted: for advice, and since such a file vouches for no other.
-        harm = evidence or harm_of(self.reading, with_bom=self._gets_bom()) or grave_harm
+        harm = evidence or harm_of(self.reading, with_bom=self.gets_bom()) or grave_harm
         if harm and not self._rules.force:
-            return self._leave(Status.REFUSED, f"{harm}; {_FORCE}")
-        bom = [codecs.BOM_UTF8] if self._gets_bom() else []
-        outcome = self._outcome(Status.CONVERTED)._replace(harm=harm)
-        return Verdict(outcome, chain(bom, self.reading.pieces()))
+            return self._outcome(Status.REFUSED, f"{harm}; {_FORCE}")
+        return self._outcome(Status.CONVERTED)._replace(harm=harm)
 
-    def second_verdict(self, outcome: Outcome, neighbours: Mapping[str, int]) -> Verdict:
+    def second_verdict(self, outcome: Outcome, neighbours: Mapping[str, int]) -> Outcome:
         """For a file in doubt: ask its neighbours, and else find how the user can settle it."""
         if self.reading.replacements:
-            return Verdict(outcome)
+            return outcome
         readings = self.reading.legacy_readings()
         if neighbours and readings and len(outcome.encodings) == 1:
             lines, total = lines_beyond_ascii(self._file), sum(neighbours.values())
@@ -145,11 +143,11 @@ class _Examination:
             if confidence >= self._rules.min_confidence:
                 self._order = None
                 self._read(self._rules.options | {"encoding": encoding})
-                settled, pieces = self.verdict()
+                settled = self.verdict()
                 reason = settled.reason or "settled by its neighbours"
-                return Verdict(outcome._replace(status=settled.status, reason=reason), pieces)
+                return outcome._replace(status=settled.status, reason=reason)
             outcome = outcome._replace(reason=f"only {percent(confidence)} sure of {encoding}")
-        return Verdict(self._with_advice(outcome, readings))
+        return self._with_advice(outcome, readings)
 
     def _with_advice(self, outcome: Outcome, readings: list[Detection]) -> Outcome:
         """Advice is given only if it has been seen to work."""
@@ -165,7 +163,7 @@ class _Examination:
         likeliest = (outcome.rivals or readings or [self.reading.weakest])[0].encoding
         for changes in [mixed, order(likeliest)] if self._is_sure() else [order(likeliest)]:
             rules = self._rules._replace(options=options | changes, force=True)
-            rehearsal = _Examination(self._file, rules, is_named=True).verdict().outcome
+            rehearsal = _Examination(self._file, rules, is_named=True).verdict()
             if rehearsal.status is Status.CONVERTED:
                 harm = None if self._rules.force else rehearsal.harm
                 settling = {**changes, "force": self._rules.force or bool(harm)}
@@ -192,7 +190,7 @@ class _Examination:
         readings = self.reading.legacy_readings() or [self.reading.weakest]
         return order.implausibility(readings, lines_beyond_ascii(self._file) or self._file.head())
 
-    def _gets_bom(self) -> bool:
+    def gets_bom(self) -> bool:
         reading, bom = self.reading, self._rules.bom
         if bom is None and reading.is_utf8:
             return reading.has_bom
@@ -202,7 +200,7 @@ class _Examination:
 
     def _changes(self) -> bool:
         reading, file = self.reading, self._file
-        if not (reading.is_utf8 and self._is_valid_utf8) or self._gets_bom() != reading.has_bom:
+        if not (reading.is_utf8 and self._is_valid_utf8) or self.gets_bom() != reading.has_bom:
             return True
         return bool(false_label(file.head(), file.path, is_ascii=reading.encodings == ["ascii"]))
 
@@ -225,6 +223,3 @@ class _Examination:
     def _outcome(self, status: Status, reason: str | None = None) -> Outcome:
         reading = self.reading
         return Outcome(status, tuple(reading.encodings), reading.weakest.confidence, reason)
-
-    def _leave(self, status: Status, reason: str) -> Verdict:
-        return Verdict(self._outcome(status, reason))
