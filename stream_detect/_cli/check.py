@@ -115,17 +115,27 @@ def _examine(file: WholeFile, hints: Hints, no_bom: bool) -> _Finding | None:
     # A tree that passes seldom needs the detector, which takes a while to import.
     from stream_detect._cli.readings import Reading
 
-    first = _FirstForeignLine()
-    reading = Reading(file, cast(DecoderOptions, hints), first.watch)
+    #: The first span whose bytes are not its UTF-8, and enough after it to show its line.
+    spans: list[Span] = []
+
+    def watch(span: "Span") -> None:
+        if len(spans) < _CONTEXT and (spans or span.data not in (span.text.encode(), BOM_UTF8)):
+            spans.append(span)
+
+    reading = Reading(file, cast(DecoderOptions, hints), watch)
     if reading.is_binary:
         return None
-    if not first.span or (reading.is_legacy and file.is_valid_utf8()):
+    if not spans or (reading.is_legacy and file.is_valid_utf8()):
         return _mislabelled(file, "ascii" if reading.encodings == ["ascii"] else "utf-8", no_bom)
-    encoding, confidence, *_ = first.span.detection
+    first = spans[0]
+    encoding, confidence, *_ = first.detection
     if len(reading.encodings) == 1:
         # A later letter may have told which of two similar encodings it is.
         encoding, confidence = reading.encodings[0], reading.weakest.confidence
-    return _Finding(first.line_number, str(encoding), confidence, None, first.text)
+    same = first.data[: shared_start(first.text.encode(), first.data)].decode(errors="ignore")
+    after = "".join(span.text for span in spans).removeprefix(same)
+    number, text = _line_at(file, first.offset + len(same.encode()), after)
+    return _Finding(number, str(encoding), confidence, None, text)
 
 
 def _mislabelled(file: WholeFile, encoding: str, no_bom: bool) -> _Finding | None:
@@ -137,39 +147,17 @@ def _mislabelled(file: WholeFile, encoding: str, no_bom: bool) -> _Finding | Non
         start, label, encoding = 0, None, "utf-8-sig"
     else:
         return None
-    before, after = (part.decode("utf-8-sig", "ignore") for part in (head[:start], head[start:]))
-    number, text = count_lines(head[:start]) + 1, _line_between(before, after)
+    number, text = _line_at(file, start, head[start:].decode("utf-8-sig", "ignore"))
     return _Finding(number, encoding, 1.0 if is_ascii else SURE, label, text)
 
 
-def _line_between(before: str, after: str) -> str:
-    before = re.split(_LINE_END, before[-_CONTEXT:])[-1]
-    return excerpt(before + re.split(_LINE_END, after[:_CONTEXT])[0], len(before))
-
-
-class _FirstForeignLine:
-    """Watches a file's spans for the first text whose bytes are not its UTF-8."""
-
-    def __init__(self) -> None:
-        self.span: Span | None = None
-        self.line_number = 1
-        #: The text on each side of that place.
-        self._before = self._after = ""
-
-    def watch(self, span: "Span") -> None:
-        if self.span:
-            self._after += span.text[: _CONTEXT - len(self._after)]
-            return
-        same = span.text.encode()
-        if same != span.data and not (span.is_bom and span.detection.encoding == "utf-8"):
-            self.span = span
-            same = same[: shared_start(same, span.data)]
-        text = same.decode(errors="ignore")
-        is_split_crlf = self._before.endswith("\r") and text.startswith("\n")
-        self.line_number += count_lines(same) - is_split_crlf
-        self._before = (self._before + text)[-_CONTEXT:]
-        self._after = span.text[len(text) : len(text) + _CONTEXT]
-
-    @property
-    def text(self) -> str:
-        return _line_between(self._before, self._after)
+def _line_at(file: WholeFile, offset: int, after: str) -> tuple[int, str]:
+    """A line's number and text. The file is UTF-8 up to the offset, and `after` is read there."""
+    number, start = 1, b""
+    for chunk in file.chunks():
+        start = chunk[:offset]
+        number += count_lines(start)
+        if (offset := offset - len(chunk)) < 0:
+            break
+    before = re.split(_LINE_END, start.decode("utf-8-sig", "ignore")[-_CONTEXT:])[-1]
+    return number, excerpt(before + re.split(_LINE_END, after[:_CONTEXT])[0], len(before))

@@ -133,10 +133,7 @@ class Reporter:
         with tqdm(
             total=total, unit=unit, unit_scale=unit == "B", delay=_SECONDS_BEFORE_A_BAR, leave=False
         ) as self._bar:
-            try:
-                yield
-            finally:
-                self._bar = None
+            yield
 
     def advance(self, amount: int) -> None:
         if self._bar is not None:

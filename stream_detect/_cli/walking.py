@@ -9,6 +9,7 @@ import os
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from stat import S_IFDIR, S_IFLNK, S_IFREG
 from typing import TYPE_CHECKING, NamedTuple
 
 from stream_detect._atomic import is_draft
@@ -23,16 +24,13 @@ BACKUP_SUFFIX = ".orig"
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS", "RCS", "SCCS"}
 
 
-class Folder(NamedTuple):
-    """What is in one folder. Each path starts with the top folder as the user wrote it."""
-
-    #: It ends with a separator.
+class Entry(NamedTuple):
+    #: It starts with the top folder as the user wrote it.
     path: str
-    #: These three give the reason for passing over each path, which is None for a file that counts.
-    files: dict[str, str | None]
-    ignored_folders: dict[str, str]
-    #: What is skipped is neither read nor copied.
-    skipped: dict[str, str]
+    is_folder: bool
+    #: Why it does not count, if it does not. What is skipped is neither read nor copied.
+    ignored_as: str | None
+    skipped_as: str | None
 
 
 class _Patterns(NamedTuple):
@@ -66,15 +64,16 @@ class _Scope(NamedTuple):
         is_ignored = path in (self.by_git or ()) or _matches(path, is_folder, self.gitignores)
         return ".gitignore" if is_ignored else None
 
-    def in_repository(self, folder: str, no_ignore: bool) -> "_Scope":
-        """For the walk's top, or a nested repository, in which no outer pattern holds."""
-        by_git = set() if no_ignore else git.ignored_paths(folder)
-        gitignores = _inherited(folder) if by_git is None else ()
-        return _Scope(self.excluded, git.tracked_paths(folder), by_git, gitignores)
-
-    def with_gitignore(self, folder: str) -> "_Scope":
-        own = _compiled(_lines(folder + ".gitignore"), folder)
-        return self._replace(gitignores=(*self.gitignores, own))
+    def entering(self, folder: str, *, is_top: bool, no_ignore: bool) -> "_Scope":
+        """At the walk's top and in a nested repository, no outer pattern holds."""
+        scope, own = self, folder + ".gitignore"
+        if is_top or git.has_repository(folder):
+            by_git = set() if no_ignore else git.ignored_paths(folder)
+            inherited = _inherited(folder) if by_git is None else ()
+            scope = _Scope(self.excluded, git.tracked_paths(folder), by_git, inherited)
+        if scope.by_git is None and os.path.isfile(own) and not os.path.islink(own):
+            return scope._replace(gitignores=(*scope.gitignores, _compiled(_lines(own), folder)))
+        return scope
 
 
 def add_ignore_options(parser: ArgumentParser) -> None:
@@ -93,59 +92,53 @@ def is_backup(path: str) -> bool:
     return path.endswith(BACKUP_SUFFIX) and os.path.isfile(path.removesuffix(BACKUP_SUFFIX))
 
 
-def reason_to_skip(name: str, is_file: bool, is_folder: bool, is_link: bool) -> str | None:
-    if is_link:
+def reason_to_skip(name: str, kind: int) -> str | None:
+    if kind == S_IFLNK:
         return "a symbolic link"
-    if name == ".git" or (is_folder and name in _VERSION_CONTROL):
+    if name == ".git" or (kind == S_IFDIR and name in _VERSION_CONTROL):
         return "version control"
     if is_draft(name):
         return "the draft of a conversion that was killed, or is still running"
     # Opening a pipe or a device that merely lies in a folder could block for ever.
-    return None if is_file or is_folder else "not a regular file"
+    return None if kind in (S_IFREG, S_IFDIR) else "not a regular file"
 
 
 def walk(
     top: str, arguments: Namespace, fail: Callable[[str, OSError], None], into_ignored: bool = False
-) -> Iterator[Folder]:
-    """The folder and all that are under it, in order of name."""
+) -> Iterator[Entry]:
+    """All that is under the folder, folder by folder and in order of name."""
     top = os.path.join(top, "")
     pending = [(top, _Scope(_excluded(arguments.exclude, top)))]
     while pending:
-        path, scope = pending.pop()
+        folder, scope = pending.pop()
         try:
-            with os.scandir(path) as listing:
-                entries = {entry.name: entry for entry in listing}
-            if not scope.ignored_as and (path == top or ".git" in entries):
-                scope = scope.in_repository(path, arguments.no_ignore)
-            own = None if scope.ignored_as else entries.get(".gitignore")
-            if scope.by_git is None and own and own.is_file(follow_symlinks=False):
-                scope = scope.with_gitignore(path)
-            folder, inner = _sorted_out(path, [entries[name] for name in sorted(entries)], scope)
+            with os.scandir(folder) as listing:
+                kinds = {entry.name: _kind_of(entry) for entry in listing}
+            if not scope.ignored_as:
+                scope = scope.entering(folder, is_top=folder == top, no_ignore=arguments.no_ignore)
         except OSError as error:
-            fail(error.filename or path, error)
+            fail(error.filename or folder, error)
             continue
-        pending += (one for one in reversed(inner) if into_ignored or not one[1].ignored_as)
-        yield folder
+        inner = []
+        for name, kind in sorted(kinds.items()):
+            path, is_folder = folder + name, kind == S_IFDIR
+            skipped_as = reason_to_skip(name, kind) or scope.skipped_as
+            if skipped_as and not (path in scope.tracked and kind in (S_IFREG, S_IFDIR)):
+                yield Entry(path, is_folder, None, skipped_as)
+                continue
+            ignored_as = scope.reason_to_ignore(path, is_folder)
+            yield Entry(path, is_folder, ignored_as, None)
+            if is_folder and (into_ignored or not ignored_as):
+                within = scope._replace(ignored_as=ignored_as, skipped_as=skipped_as)
+                inner.append((path + os.sep, within))
+        pending += reversed(inner)
 
 
-def _sorted_out(
-    start: str, entries: list[os.DirEntry[str]], scope: _Scope
-) -> tuple[Folder, list[tuple[str, _Scope]]]:
-    """A folder's entries, and the folders among them, each with what holds in it."""
-    folder, inner = Folder(start, {}, {}, {}), []
-    for entry in entries:
-        path, is_link = start + entry.name, entry.is_symlink()
-        is_file, is_folder = not is_link and entry.is_file(), not is_link and entry.is_dir()
-        skipped_as = reason_to_skip(entry.name, is_file, is_folder, is_link) or scope.skipped_as
-        if skipped_as and not (path in scope.tracked and (is_file or is_folder)):
-            folder.skipped[path] = skipped_as
-        elif is_file:
-            folder.files[path] = scope.reason_to_ignore(path, False)
-        else:
-            if reason := scope.reason_to_ignore(path, True):
-                folder.ignored_folders[path] = reason
-            inner.append((path + os.sep, scope._replace(ignored_as=reason, skipped_as=skipped_as)))
-    return folder, inner
+def _kind_of(entry: os.DirEntry[str]) -> int:
+    """As `S_IFMT` gives it, but with no system call. Any other kind is 0."""
+    if entry.is_symlink():
+        return S_IFLNK
+    return S_IFREG if entry.is_file() else S_IFDIR if entry.is_dir() else 0
 
 
 def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) -> list[str]:
@@ -155,9 +148,11 @@ def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) ->
         if path == STANDARD_STREAM or not os.path.isdir(path):
             files.append(path)
             continue
-        for folder in walk(path, arguments, reporter.fail):
-            files += (name for name, reason in folder.files.items() if not reason)
-            reporter.ignored.update(filter(None, (folder.files | folder.ignored_folders).values()))
+        for entry in walk(path, arguments, reporter.fail):
+            if entry.ignored_as:
+                reporter.ignored[entry.ignored_as] += 1
+            elif not (entry.is_folder or entry.skipped_as):
+                files.append(entry.path)
     return files
 
 

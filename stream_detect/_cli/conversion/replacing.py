@@ -15,10 +15,6 @@ from stream_detect._cli.walking import BACKUP_SUFFIX
 PRIVATE = 0o600
 
 
-class BackupExistsError(OSError):
-    """The backup's name is taken by something that must not be overwritten."""
-
-
 def replace(draft: Draft, path: str, status: os.stat_result, *, backup: bool) -> None:
     """Commit a draft over the file at `path`, which had this `status` when it was read."""
     draft.sync()
@@ -37,7 +33,7 @@ def check_unchanged(path: str, before: os.stat_result) -> None:
 
 
 def has_backup(path: str) -> bool:
-    """Whether there is a backup with the file's bytes. One with other bytes is an error."""
+    """Whether there is a backup with the file's bytes. Any other raises FileExistsError."""
     backup = path + BACKUP_SUFFIX
     try:
         status = os.lstat(backup)
@@ -46,7 +42,7 @@ def has_backup(path: str) -> bool:
     # A symbolic link to the file has the same bytes only until the file is replaced.
     if stat.S_ISREG(status.st_mode) and have_same_bytes(path, backup):
         return True
-    raise BackupExistsError(
+    raise FileExistsError(
         f"{os.path.basename(backup)} exists and is no copy of it; "
         "move that away, or pass --no-backup"
     )

@@ -8,7 +8,6 @@ from stream_detect._cli.conversion.neighbours import Neighbourhoods
 from stream_detect._cli.conversion.outcomes import Outcome, Status
 from stream_detect._cli.conversion.replacing import (
     PRIVATE,
-    BackupExistsError,
     check_unchanged,
     copy_attributes,
     has_backup,
@@ -57,7 +56,7 @@ class Conversion(NamedTuple):
     def convert(self, task: Task) -> Outcome:
         try:
             return self._convert(task)
-        except BackupExistsError as error:
+        except FileExistsError as error:
             return Outcome(Status.REFUSED, reason=str(error))
         except OSError as error:
             return Outcome(Status.FAILED, reason=cause(error))

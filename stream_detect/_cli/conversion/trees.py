@@ -53,10 +53,9 @@ class Plan:
     def _add_named(self, path: str) -> None:
         mode = os.lstat(path).st_mode
         name, source = os.path.basename(path.rstrip(os.sep)), os.path.realpath(path)
-        is_file, is_folder = stat.S_ISREG(mode), stat.S_ISDIR(mode)
-        if reason := reason_to_skip(name, is_file, is_folder, stat.S_ISLNK(mode)):
+        if reason := reason_to_skip(name, stat.S_IFMT(mode)):
             self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
-        elif is_file:
+        elif stat.S_ISREG(mode):
             target = os.path.join(self._out, name) if self._out else source
             self._add_task(Task(path, source, target, is_named=True))
         elif source == self._out:
@@ -69,18 +68,19 @@ class Plan:
         sources, targets = (os.path.join(one, "") for one in (real_top, self._out or real_top))
         # The output may lie in the folder, and is then no part of the input.
         output = targets if self._out and targets.startswith(sources) else None
-        for folder in walk(top, self._arguments, self._fail, into_ignored=bool(self._out)):
-            inside = folder.path[start:]
-            if output and (sources + inside).startswith(output):
+        self._folders.setdefault(targets, sources)
+        for entry in walk(top, self._arguments, self._fail, into_ignored=bool(self._out)):
+            source, target = sources + entry.path[start:], targets + entry.path[start:]
+            if output and (source + os.sep).startswith(output):
                 continue
-            self._folders.setdefault(targets + inside, sources + inside)
-            for path, reason in folder.skipped.items():
-                self.passed_over[path] = Outcome(Status.SKIPPED, reason=reason)
-            for path, reason in () if self._out else folder.ignored_folders.items():
-                self.passed_over[path] = Outcome(Status.IGNORED, reason=reason)
-            for path, ignored_as in folder.files.items():
-                rest = path[start:]
-                self._add_task(Task(path, sources + rest, targets + rest, ignored_as=ignored_as))
+            if entry.skipped_as:
+                self.passed_over[entry.path] = Outcome(Status.SKIPPED, reason=entry.skipped_as)
+            elif not entry.is_folder:
+                self._add_task(Task(entry.path, source, target, ignored_as=entry.ignored_as))
+            elif self._out:
+                self._folders.setdefault(target, source)
+            elif entry.ignored_as:
+                self.passed_over[entry.path] = Outcome(Status.IGNORED, reason=entry.ignored_as)
 
     def _fail(self, path: str, error: OSError) -> None:
         self.passed_over[path] = Outcome(Status.FAILED, reason=cause(error))

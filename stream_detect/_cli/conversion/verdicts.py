@@ -120,12 +120,10 @@ class _Examination:
             return self._outcome(Status.UNCHANGED)
         if doubt := self._doubt():
             return self._outcome(Status.UNSURE, doubt)
-        if (grave_harm := grave_harm_of(self.reading)) and not self._is_named:
-            return self._outcome(
-                Status.REFUSED, f"{grave_harm}; name the file itself, with --force"
-            )
+        if (grave := grave_harm_of(self.reading)) and not self._is_named:
+            return self._outcome(Status.REFUSED, f"{grave}; name the file itself, with --force")
         # Under --force it is still wanted: for advice, and since such a file vouches for no other.
-        harm = evidence or harm_of(self.reading, with_bom=self.gets_bom()) or grave_harm
+        harm = evidence or harm_of(self.reading, with_bom=self.gets_bom()) or grave
         if harm and not self._rules.force:
             return self._outcome(Status.REFUSED, f"{harm}; {_FORCE}")
         return self._outcome(Status.CONVERTED)._replace(harm=harm)
