@@ -12,14 +12,13 @@ from typing import BinaryIO, cast
 from stream_detect._atomic import drafting
 from stream_detect._cli import git
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.conversion.outcomes import Status
 from stream_detect._cli.conversion.replacing import (
     PRIVATE,
     copy_attributes,
     have_same_bytes,
     replace,
 )
-from stream_detect._cli.conversion.verdicts import Rules, add_overwriting_options, judge
+from stream_detect._cli.conversion.verdicts import Rules, Status, add_overwriting_options, judge
 from stream_detect._cli.inputs import (
     WholeFile,
     add_decompress_option,

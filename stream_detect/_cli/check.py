@@ -69,19 +69,16 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         arguments.usage_error("check takes files; use detect for standard input")
     named = [os.path.join(".", one) if one == STANDARD_STREAM else one for one in arguments.paths]
     paths = files_to_read(named, arguments, reporter)
-    jobs = workers.jobs_for(paths, _BATCH_SIZE, arguments.jobs)
-    pool = workers.in_processes(partial(_check, hints, arguments.no_bom), jobs, _BATCH_SIZE)
+    check_one = partial(_check, hints, arguments.no_bom)
+    pool = workers.running(check_one, paths, _BATCH_SIZE, arguments, reporter)
     findings = {}
-    try:
-        with pool as check, reporter.progress(len(paths), "file"):
-            for path, result in zip(paths, check(paths), strict=True):
-                reporter.advance(1)
-                if isinstance(result, OSError):
-                    reporter.fail(path, result)
-                elif result:
-                    findings[path] = result
-    except workers.WorkerError as error:
-        reporter.fail("cannot go on", error)
+    with pool as check, reporter.progress(len(paths), "file"):
+        for path, result in zip(paths, check(paths), strict=True):
+            reporter.advance(1)
+            if isinstance(result, OSError):
+                reporter.fail(path, result)
+            elif result:
+                findings[path] = result
     recoded = git.recoded_files(map(os.path.realpath, findings))
     listed = 0
     for path, finding in findings.items():

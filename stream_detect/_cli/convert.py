@@ -4,15 +4,12 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from functools import partial
 from typing import cast
 
 from stream_detect._cli import workers
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.conversion.outcomes import Outcome, Status
-from stream_detect._cli.conversion.tasks import Conversion, Task, in_two_rounds
-from stream_detect._cli.conversion.trees import Plan
-from stream_detect._cli.conversion.verdicts import Rules, add_overwriting_options
+from stream_detect._cli.conversion.tasks import Conversion, Plan, Task, in_two_rounds
+from stream_detect._cli.conversion.verdicts import Outcome, Rules, Status, add_overwriting_options
 from stream_detect._cli.reports import Reporter, counted, name_as_text, shown_name
 from stream_detect._cli.rivals import as_argument
 from stream_detect._cli.signals import exiting_on_signals
@@ -60,24 +57,15 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     bom = arguments.bom if arguments.bom or arguments.no_bom else None
     rules = Rules(options, arguments.min_confidence, arguments.force, bom)
     conversion = Conversion(rules, not arguments.no_backup, arguments.dry_run)
-    if arguments.scheduler:
-        from stream_detect._cli.cluster import on_dask
-
-        warn = partial(reporter.warn, arguments.scheduler)
-        pool = on_dask(conversion.convert, arguments.scheduler, _BATCH_SIZE, warn)
-    else:
-        jobs = workers.jobs_for([task.source for task in plan.tasks], _BATCH_SIZE, arguments.jobs)
-        pool = workers.in_processes(conversion.convert, jobs, _BATCH_SIZE)
+    paths = [task.source for task in plan.tasks]
+    pool = workers.running(conversion.convert, paths, _BATCH_SIZE, arguments, reporter)
     report = _Report(arguments, reporter)
     for name, outcome in plan.passed_over.items():
         report.add(Task(name, name, name, is_named=name in arguments.paths), outcome)
-    try:
-        with exiting_on_signals(), pool as convert, reporter.progress(len(plan.tasks), "file"):
-            for task, outcome in in_two_rounds(plan.tasks, convert):
-                report.add(task, outcome)
-                reporter.advance(1)
-    except workers.WorkerError as error:
-        reporter.fail(arguments.scheduler or "cannot go on", error)
+    with exiting_on_signals(), pool as convert, reporter.progress(len(paths), "file"):
+        for task, outcome in in_two_rounds(plan.tasks, convert):
+            report.add(task, outcome)
+            reporter.advance(1)
     report.summarize()
 
 

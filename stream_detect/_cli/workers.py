@@ -1,17 +1,21 @@
-"""Running a function over many files: here, or in a pool of processes."""
+"""Running a function over many files: here, in a pool of processes, or on a Dask cluster."""
 
 import gc
 import os
 import signal
 import sys
 import threading
-from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import time
+from argparse import ArgumentTypeError, Namespace
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from itertools import chain
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+from stream_detect import __version__
+from stream_detect._cli.reports import Reporter
 from stream_detect._cli.signals import exiting_on_signals
 
 Item = TypeVar("Item")
@@ -25,9 +29,15 @@ _BATCHES_PER_WORKER = 8
 _SMALL_FILE = 1 << 14
 #: The sizes of so many files are looked up, to estimate that of all.
 _SAMPLE = 200
+#: Batches that the scheduler holds for each thread of its workers. More would only fill its memory.
+_BATCHES_PER_THREAD = 4
+#: Seconds between looks at a cluster's workers, while a result is awaited.
+_LOOK_INTERVAL = 1
+#: With this argument, a function of the standard library gives our version on another machine.
+_VERSION = "stream_detect:__version__"
 
 
-class WorkerError(Exception):
+class _WorkerError(Exception):
     """The workers could not be reached, or one was lost."""
 
 
@@ -43,32 +53,50 @@ def _count(word: str) -> int:
     return int(word)
 
 
-def jobs_for(paths: Sequence[str], batch_size: int, wanted: int | None) -> int:
-    """By default one for each core, unless there is too little work to repay starting them."""
-    step = len(paths) // _SAMPLE + 1
-    small_files = len(paths) + step * sum(map(_size, paths[::step])) // _SMALL_FILE
+@contextmanager
+def running(
+    function: Callable[[Item], Result],
+    paths: Sequence[str],
+    batch_size: int,
+    arguments: Namespace,
+    reporter: Reporter,
+) -> Iterator[Mapper[Item, Result]]:
+    """The workers for these files. If they fail, that ends the block."""
+    address = getattr(arguments, "scheduler", None)
+    try:
+        with ExitStack() as stack:
+            if address:
+                run = partial(_Cluster(address, reporter).results, function, batch_size)
+                yield lambda items: stack.enter_context(closing(run(items)))
+            else:
+                jobs = min(arguments.jobs or _jobs_for(paths, batch_size), len(paths))
+                yield stack.enter_context(_in_processes(function, jobs, batch_size))
+    except _WorkerError as error:
+        reporter.fail(address or "cannot go on", error)
+
+
+def _jobs_for(paths: Sequence[str], batch_size: int) -> int:
+    """One for each core, unless there is too little work to repay starting them."""
+    step, size = len(paths) // _SAMPLE + 1, 0
+    for path in paths[::step]:
+        with suppress(OSError):
+            size += step * os.path.getsize(path)
     # In a container, this process may be allowed only a few of the machine's cores.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(wanted or (small_files >= 3 * batch_size and cores) or 1, len(paths))
+    return cores if cores and len(paths) + size // _SMALL_FILE >= 3 * batch_size else 1
 
 
-def _size(path: str) -> int:
-    with suppress(OSError):
-        return os.path.getsize(path)
-    return 0
-
-
-def batched(items: Sequence[Item], workers: int, largest: int) -> list[Sequence[Item]]:
+def _batched(items: Sequence[Item], workers: int, largest: int) -> list[Sequence[Item]]:
     size = max(min(len(items) // (workers * _BATCHES_PER_WORKER), largest), 1)
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def run_batch(function: Callable[[Item], Result], batch: Sequence[Item]) -> list[Result]:
+def _run_batch(function: Callable[[Item], Result], batch: Sequence[Item]) -> list[Result]:
     return list(map(function, batch))
 
 
 @contextmanager
-def in_processes(
+def _in_processes(
     function: Callable[[Item], Result], jobs: int, batch_size: int
 ) -> Iterator[Mapper[Item, Result]]:
     if jobs <= 1:
@@ -79,7 +107,7 @@ def in_processes(
 
     def results(items: Sequence[Item]) -> Iterator[Result]:
         # `map` cancels what is pending, which a pool of terminated workers trips over.
-        batches = batched(items, jobs, batch_size)
+        batches = _batched(items, jobs, batch_size)
         futures = [pool.submit(_run_in_worker, function, batch) for batch in batches]
         return chain.from_iterable(future.result() for future in futures)
 
@@ -89,7 +117,7 @@ def in_processes(
         try:
             yield results
         except BrokenExecutor:
-            raise WorkerError("a worker was killed; run the command again to finish") from None
+            raise _WorkerError("a worker was killed; run the command again to finish") from None
         except BaseException:
             for worker in multiprocessing.active_children():
                 worker.terminate()
@@ -116,7 +144,73 @@ def _end_with_parent() -> None:
 def _run_in_worker(function: Callable[[Item], Result], batch: Sequence[Item]) -> list[Result]:
     try:
         with exiting_on_signals():
-            return run_batch(function, batch)
+            return _run_batch(function, batch)
     except SystemExit:
         # The pool would take this for a result, and go on to the next batch.
         os._exit(1)
+
+
+class _Cluster:
+    def __init__(self, address: str, reporter: Reporter) -> None:
+        self._address, self._reporter = address, reporter
+        self._without_workers_since: float | None = None
+
+    def results(
+        self, function: Callable[[Item], Result], batch_size: int, items: Sequence[Item]
+    ) -> Generator[Result, None, None]:
+        """Dask may call the function twice for an item."""
+        if not items:
+            return
+        try:
+            from distributed import Client
+        except ImportError:
+            raise _WorkerError("Dask is missing: pip install 'dask[distributed]'") from None
+        try:
+            with Client(self._address) as client:  # type: ignore[no-untyped-call]
+                _check_package(client)
+                batches = deque(_batched(items, self._count_threads(client), batch_size))
+                futures: deque[Any] = deque()
+                while batches or futures:
+                    most = self._count_threads(client) * _BATCHES_PER_THREAD
+                    while batches and len(futures) < most:
+                        work = partial(_run_batch, function, batches.popleft())
+                        futures.append(client.submit(work, pure=False))
+                    with suppress(TimeoutError):
+                        yield from futures[0].result(timeout=_LOOK_INTERVAL)
+                        futures.popleft()
+        except _WorkerError:
+            raise
+        except Exception as error:
+            raise _WorkerError(f"{type(error).__name__}: {error}") from None
+
+    def _count_threads(self, client: Any) -> int:
+        from dask import config, utils
+
+        patience = utils.parse_timedelta(config.get("distributed.comm.timeouts.connect"))
+        threads: int = sum(client.nthreads().values())
+        if threads:
+            self._without_workers_since = None
+        elif self._without_workers_since is None:
+            self._without_workers_since = time.monotonic()
+            message = f"the cluster has no workers; waiting up to {patience:g} s for one"
+            self._reporter.warn(self._address, message)
+        elif time.monotonic() - self._without_workers_since > patience:
+            raise _WorkerError("the cluster still has no workers; start one, and run this again")
+        # An adaptive cluster starts its first worker only when it has been given work.
+        return max(threads, 1)
+
+
+def _check_package(client: Any) -> None:
+    """The scheduler unpickles the tasks too, so it needs the package as the workers do."""
+    from pkgutil import resolve_name
+
+    try:
+        scheduler = client.run_on_scheduler(resolve_name, _VERSION)
+    except (ImportError, AttributeError):
+        scheduler = None
+    workers = client.run(resolve_name, _VERSION, on_error="return")
+    versions = {"the scheduler": scheduler}
+    versions |= {f"the worker {address}": version for address, version in workers.items()}
+    for place, version in versions.items():
+        if version != __version__:
+            raise _WorkerError(f"{place} lacks stream-detect {__version__}; install it there")

@@ -5,14 +5,31 @@ import os
 import shutil
 import stat
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from stream_detect._atomic import Draft, drafting, sync_folder
+from stream_detect._cli.inputs import WholeFile
 from stream_detect._cli.walking import BACKUP_SUFFIX
 
 #: The mode of a draft until it takes that of its original.
 PRIVATE = 0o600
+
+
+def write(file: WholeFile, target: str, pieces: Iterable[bytes], *, backup: bool) -> None:
+    """Put the file's new bytes at `target`, which may be its own path, with its attributes."""
+    with drafting(target, mode=PRIVATE) as draft:
+        draft.file.writelines(pieces)
+        copy_attributes(file.path, file.status, draft)
+        if target == file.path:
+            replace(draft, target, file.status, backup=backup)
+            return
+        if file.data is None:
+            # A large file was read again for these pieces, after it had been judged.
+            check_unchanged(file.path, file.status)
+        # The original is still there, so a copy is not worth a wait for the disk.
+        draft.commit(durable=False)
 
 
 def replace(draft: Draft, path: str, status: os.stat_result, *, backup: bool) -> None:

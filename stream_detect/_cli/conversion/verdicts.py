@@ -1,29 +1,83 @@
 """The rules for overwriting a file, which `convert` and `cat FILE -o FILE` share."""
 
 import codecs
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Mapping
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
 from stream_detect._cli.conversion.neighbours import reweighed, supporters
 from stream_detect._cli.conversion.orders import Order, as_ordered, ordered_encodings
-from stream_detect._cli.conversion.outcomes import DEFAULT_MIN_CONFIDENCE, Outcome, Status
 from stream_detect._cli.conversion.safeguards import grave_harm_of, harm_of
 from stream_detect._cli.inputs import WholeFile, is_installer_script
 from stream_detect._cli.readings import Reading, Watch
 from stream_detect._cli.reports import percent, places_of
-from stream_detect._cli.rivals import lines_beyond_ascii, rivals_of
+from stream_detect._cli.rivals import (
+    Rival,
+    as_flags,
+    command_line,
+    lines_beyond_ascii,
+    listed,
+    rivals_of,
+)
 from stream_detect._editing.relabelling import false_label
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import SURE, Detection
 
+_DEFAULT_MIN_CONFIDENCE = 0.99
+#: The user's options that a command for one file needs too: to read it, and to convert it.
+_READING = "decompress", "mixed", "content_type", "language", "fallback"
+_CONVERTING = "bom", "no_bom", "no_backup", *_READING, "force", "encoding", "candidates"
 _FORCE = "--force converts it"
 _VALID_TOO = (
     "but is valid UTF-8 too, which is never recoded; "
     "correct its declaration, or write another file with `cat --encoding`"
 )
+
+
+class Status(StrEnum):
+    CONVERTED = "converted"
+    UNCHANGED = "unchanged"
+    BINARY = "binary"
+    IGNORED = "ignored"
+    SKIPPED = "skipped"
+    #: Its text could not be read with enough confidence.
+    UNSURE = "unsure"
+    #: Its text could be read, but converting it might do harm.
+    REFUSED = "refused"
+    FAILED = "failed"
+
+
+class Outcome(NamedTuple):
+    status: Status
+    #: The most used first.
+    encodings: tuple[str, ...] = ()
+    confidence: float | None = None
+    reason: str | None = None
+    #: The likeliest first.
+    rivals: tuple[Rival, ...] = ()
+    #: With these options in place of the user's, it has been seen to convert.
+    settling: Mapping[str, object] | None = None
+    #: What --force overrides, be it among those options or in a conversion that is done.
+    harm: str | None = None
+
+    def advice(self, start: list[str], arguments: Namespace, end: list[str]) -> Iterator[str]:
+        """Lines that show the rivals, and the command with which the user settles the doubt."""
+        yield from listed(self.rivals)
+        options = {**vars(arguments), **(self.settling or {})}
+        if self.settling:
+            flags = [*as_flags({name: options.get(name) for name in _CONVERTING})]
+            if arguments.min_confidence != _DEFAULT_MIN_CONFIDENCE:
+                flags += "--min-confidence", str(arguments.min_confidence)
+            if self.harm:
+                yield f"    it would then be refused: {self.harm}"
+            purpose = "to convert it all the same" if self.harm else "to settle it"
+            yield f"    {purpose}: {command_line([*start, *flags, *end])}"
+        elif self.status is Status.UNSURE:
+            flags = [*as_flags({name: options.get(name) for name in _READING})]
+            yield f"    to see its best reading: {command_line(['cat', *flags, end[0]])}"
 
 
 class Rules(NamedTuple):
@@ -40,7 +94,7 @@ def add_overwriting_options(parser: ArgumentParser) -> None:
     add(
         "--min-confidence",
         type=_probability,
-        default=DEFAULT_MIN_CONFIDENCE,
+        default=_DEFAULT_MIN_CONFIDENCE,
         metavar="P",
         help="leave a file whose encoding is less sure than this (default: %(default)s)",
     )
