@@ -12,19 +12,9 @@ from typing import BinaryIO, cast
 from stream_detect._atomic import drafting
 from stream_detect._cli import git
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.conversion.replacing import (
-    PRIVATE,
-    copy_attributes,
-    have_same_bytes,
-    replace,
-)
+from stream_detect._cli.conversion import replacing
 from stream_detect._cli.conversion.verdicts import Rules, Status, add_overwriting_options, judge
-from stream_detect._cli.inputs import (
-    WholeFile,
-    add_decompress_option,
-    is_installer_script,
-    open_input,
-)
+from stream_detect._cli.inputs import WholeFile, add_decompress_option, open_input
 from stream_detect._cli.readings import Transcoder
 from stream_detect._cli.reports import Reporter
 from stream_detect._cli.rivals import as_argument
@@ -72,8 +62,8 @@ class _Copier:
     def write_file(self, target: str) -> None:
         if os.path.exists(target):
             self._old = WholeFile(target, decompress=self._arguments.decompress)
-        old = self._old
-        with exiting_on_signals(), drafting(target, mode=PRIVATE if old else 0o666) as draft:
+        old, mode = self._old, replacing.PRIVATE if self._old else 0o666
+        with exiting_on_signals(), drafting(target, mode=mode) as draft:
             self.copy_all(draft.file)
             if self._reporter.failed:
                 return
@@ -82,11 +72,11 @@ class _Copier:
             elif not (self._overwrites_input or os.access(target, os.W_OK)):
                 # It would get no backup, and renaming over it asks only the folder's permission.
                 self._reporter.fail(self._arguments.output, os.strerror(errno.EACCES))
-            elif not (self._overwrites_input and have_same_bytes(draft.path, target)):
-                copy_attributes(target, old.status, draft)
+            elif not (self._overwrites_input and replacing.have_same_bytes(draft.path, target)):
+                replacing.copy_attributes(target, old.status, draft)
                 os.utime(draft.path)
                 backup = self._overwrites_input and not self._arguments.no_backup
-                replace(draft, target, old.status, backup=backup)
+                replacing.replace(draft, target, old.status, backup=backup)
 
     def copy_all(self, output: BinaryIO) -> None:
         is_measurable = not self._arguments.decompress and all(map(os.path.isfile, self._paths))
@@ -124,7 +114,7 @@ class _Copier:
         """The input that the output will replace must pass the tests that `convert` sets."""
         self._overwrites_input = True
         arguments = self._arguments
-        bom = None if is_installer_script(file.path) and path == self._paths[0] else False
+        bom = None if file.is_installer_script() and path == self._paths[0] else False
         rules = Rules(self._options, arguments.min_confidence, arguments.force, bom)
         if reason := git.recoded_files([file.path]).get(file.path):
             raise OSError(f"is left for git to recode, because of {reason}")

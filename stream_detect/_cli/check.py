@@ -1,6 +1,5 @@
 """`stream-detect check`"""
 
-import json
 import os
 import re
 from argparse import ArgumentParser, Namespace
@@ -10,16 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from stream_detect._cli import git, workers
 from stream_detect._cli.arguments import STANDARD_STREAM
-from stream_detect._cli.inputs import WholeFile, needs_bom
-from stream_detect._cli.reports import (
-    Reporter,
-    count_lines,
-    excerpt,
-    name_as_text,
-    percent,
-    printable,
-    shown_name,
-)
+from stream_detect._cli.inputs import WholeFile
+from stream_detect._cli.reports import Reporter, count_lines, excerpt, percent, shown_name
 from stream_detect._cli.walking import add_ignore_options, files_to_read
 from stream_detect._editing.matching import shared_start
 from stream_detect._editing.relabelling import false_label
@@ -50,10 +41,7 @@ class _Finding(NamedTuple):
     def as_text(self, path: str) -> str:
         trouble = _TROUBLES.get(self.encoding, f"{self.encoding} ({percent(self.confidence)})")
         trouble = f"declares {self.declared}" if self.declared else trouble
-        return f"{shown_name(path)}:{self.line}: {trouble}: {printable(self.text)}"
-
-    def as_json(self, path: str) -> str:
-        return json.dumps({"path": name_as_text(path), **self._asdict()})
+        return f"{shown_name(path)}:{self.line}: {trouble}: {self.text}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,15 +68,15 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
             elif result:
                 findings[path] = result
     recoded = git.recoded_files(map(os.path.realpath, findings))
-    listed = 0
     for path, finding in findings.items():
         if recoded.get(os.path.realpath(path)) == git.ATTRIBUTE:
             reporter.ignored[git.ATTRIBUTE] += 1
+        elif arguments.json:
+            reporter.print_json(path, finding._asdict())
         else:
-            reporter.print(finding.as_json(path) if arguments.json else finding.as_text(path))
-            listed += 1
+            reporter.print(finding.as_text(path))
     reporter.note_ignored()
-    if listed:
+    if listed := len(findings) - reporter.ignored.get(git.ATTRIBUTE, 0):
         reporter.failed = True
         reporter.note(
             f"stream-detect: listed {listed:,} of {len(paths):,} checked; `stream-detect convert "
@@ -140,7 +128,7 @@ def _mislabelled(file: WholeFile, encoding: str, no_bom: bool) -> _Finding | Non
     head, is_ascii = file.head(), encoding == "ascii"
     if place := false_label(head, file.path, is_ascii=is_ascii):
         start, label = place[0], head[slice(*place)].decode()
-    elif no_bom and head.startswith(BOM_UTF8) and not needs_bom(file.path):
+    elif no_bom and head.startswith(BOM_UTF8) and not file.needs_bom():
         start, label, encoding = 0, None, "utf-8-sig"
     else:
         return None

@@ -1,6 +1,5 @@
 """`stream-detect convert`"""
 
-import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -10,7 +9,7 @@ from stream_detect._cli import workers
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.conversion.tasks import Conversion, Plan, Task, in_two_rounds
 from stream_detect._cli.conversion.verdicts import Outcome, Rules, Status, add_overwriting_options
-from stream_detect._cli.reports import Reporter, counted, name_as_text, shown_name
+from stream_detect._cli.reports import Reporter, counted, shown_name
 from stream_detect._cli.rivals import as_argument
 from stream_detect._cli.signals import exiting_on_signals
 from stream_detect._cli.walking import BACKUP_SUFFIX, add_ignore_options
@@ -78,7 +77,7 @@ class _Report:
         status, reason, kind = outcome.status, str(outcome.reason), _kind(outcome)
         self._counts[status][kind] += 1
         if self._arguments.json:
-            self._reporter.print(_as_json(task.name, outcome))
+            self._reporter.print_json(task.name, _fields(outcome))
         elif self._arguments.dry_run and status is Status.CONVERTED:
             self._reporter.print(f"{shown_name(task.name)}: {kind}")
         if status in (Status.UNSURE, Status.REFUSED):
@@ -123,15 +122,12 @@ def _kind(outcome: Outcome) -> str:
     return " and ".join(outcome.encodings)
 
 
-def _as_json(name: str, outcome: Outcome) -> str:
-    return json.dumps(
-        {
-            "path": name_as_text(name),
-            "status": outcome.status,
-            "encoding": outcome.encodings[0] if outcome.encodings else None,
-            "other_encodings": outcome.encodings[1:],
-            "confidence": outcome.confidence,
-            "reason": outcome.reason,
-            "rivals": [rival._asdict() for rival in outcome.rivals],
-        }
-    )
+def _fields(outcome: Outcome) -> dict[str, object]:
+    return {
+        "status": outcome.status,
+        "encoding": outcome.encodings[0] if outcome.encodings else None,
+        "other_encodings": outcome.encodings[1:],
+        "confidence": outcome.confidence,
+        "reason": outcome.reason,
+        "rivals": [rival._asdict() for rival in outcome.rivals],
+    }

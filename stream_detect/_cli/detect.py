@@ -1,11 +1,10 @@
 """`stream-detect detect`"""
 
-import json
 from argparse import ArgumentParser, Namespace
 
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.inputs import add_decompress_option, open_input
-from stream_detect._cli.reports import Reporter, name_as_text, percent, shown_name
+from stream_detect._cli.reports import Reporter, percent, shown_name
 from stream_detect._cli.walking import add_ignore_options, files_to_read
 from stream_detect._compression import UnsupportedArchive
 from stream_detect._detect import detect_chunks
@@ -46,7 +45,7 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
                 reporter.fail(path, error)
                 continue
             if arguments.json:
-                reporter.print(json.dumps({"path": name_as_text(path), **result._asdict()}))
+                reporter.print_json(path, result._asdict())
             elif arguments.minimal:
                 reporter.print(result.encoding or "binary")
             else:

@@ -11,8 +11,8 @@ from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.detect import summary
 from stream_detect._cli.inputs import WholeFile, open_input
 from stream_detect._cli.readings import Reading
-from stream_detect._cli.reports import Reporter, counted, percent, places_of, printable
-from stream_detect._cli.rivals import as_argument, as_flags, command_line, listed, rivals_of
+from stream_detect._cli.reports import Reporter, counted, percent, places_of
+from stream_detect._cli.rivals import as_argument, command_line, listed, rivals_of
 from stream_detect._detect import detect_chunks, explain
 from stream_detect._document import choice_of
 from stream_detect._errors import BinaryDataError
@@ -51,9 +51,9 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     if len(data) < len(start):
         reporter.print(f"What follows is about its first {_MOST_COMPARED >> 20} MiB.")
     for line in _readings(path, data, result, hints):
-        reporter.print(printable(line))
+        reporter.print(line)
     if arguments.verbose:
-        reporter.print("\n" + _table([_HEADINGS, *map(_row, explain(data, **hints))]))
+        print("\n" + _table([_HEADINGS, *map(_row, explain(data, **hints))]))
 
 
 def _readings(path: str, data: bytes, result: Detection, hints: Hints) -> Iterator[str]:
@@ -74,13 +74,13 @@ def _readings(path: str, data: bytes, result: Detection, hints: Hints) -> Iterat
     if len(rivals) < 2:
         yield "No likely encoding reads it otherwise."
         return
-    option, names = as_flags(choose(rivals[0].encoding))
-    yield f"Choose the reading that looks right, and give its name to {option}:"
+    choice = choose(rivals[0].encoding)
+    yield f"Choose the reading that looks right, and give its name to --{next(iter(choice))}:"
     yield from listed(rivals)
     if path == STANDARD_STREAM:
-        yield f"    pipe the same input to: {command_line(['cat', option, names])}"
+        yield f"    pipe the same input to: {command_line(['cat'], choice, [])}"
     else:
-        yield f"    to settle it: {command_line(['cat', option, names, as_argument(path)])}"
+        yield f"    to settle it: {command_line(['cat'], choice, [as_argument(path)])}"
 
 
 def _row(explanation: Explanation) -> tuple[str, ...]:

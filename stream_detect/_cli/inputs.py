@@ -31,14 +31,6 @@ POWERSHELL_SUFFIXES = ".ps1", ".psm1", ".psd1"
 _INSTALLER_SUFFIXES = ".iss", ".isl", ".nsi", ".nsh"
 
 
-def is_installer_script(path: str) -> bool:
-    return path.lower().endswith(_INSTALLER_SUFFIXES)
-
-
-def needs_bom(path: str) -> bool:
-    return path.lower().endswith(POWERSHELL_SUFFIXES) or is_installer_script(path)
-
-
 def add_decompress_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-z", "--decompress", action="store_true", help="look inside gzip, bzip2, xz, zstd and zip"
@@ -118,6 +110,12 @@ class WholeFile:
     def head(self) -> bytes:
         """All of a small file, or the first chunk of a large one."""
         return next(self.chunks(), b"") if self.data is None else self.data
+
+    def is_installer_script(self) -> bool:
+        return self.path.lower().endswith(_INSTALLER_SUFFIXES)
+
+    def needs_bom(self) -> bool:
+        return self.path.lower().endswith(POWERSHELL_SUFFIXES + _INSTALLER_SUFFIXES)
 
     def plain_encoding(self) -> str | None:
         """ASCII or UTF-8, if that is so plain that the detector need not be asked."""

@@ -1,9 +1,10 @@
 """What the commands say on stderr: failures, doubts and progress."""
 
+import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
@@ -87,7 +88,10 @@ class Reporter:
         """Write a line of a report to stdout, clear of the progress bar."""
         if self._bar is not None and sys.stdout.isatty():
             self._bar.clear()
-        print(line, flush=True)
+        print(printable(line), flush=True)
+
+    def print_json(self, path: str, fields: Mapping[str, object]) -> None:
+        self.print(json.dumps({"path": name_as_text(path), **fields}))
 
     def warn(self, path: str, message: str) -> None:
         self.note(f"stream-detect: {shown_name(path)}: {message}")

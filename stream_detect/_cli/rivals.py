@@ -97,22 +97,19 @@ def as_argument(path: str) -> str:
     return os.path.join(os.curdir, path) if path.startswith("-") else path
 
 
-def as_flags(options: Mapping[str, object]) -> Iterator[str]:
-    """The options that are set, as a command line has them."""
+def command_line(start: list[str], options: Mapping[str, object], end: list[str]) -> str:
+    """To be pasted into a shell. It has those of the options that are set."""
+    words = ["stream-detect", *start]
     for name, value in options.items():
         if value not in (None, "") and value is not False:
-            yield f"--{name.replace('_', '-')}"
+            words.append(f"--{name.replace('_', '-')}")
             if value is not True:
-                yield ",".join(value) if isinstance(value, list) else str(value)
-
-
-def command_line(words: Sequence[str]) -> str:
-    """To be pasted into a shell."""
+                words.append(",".join(value) if isinstance(value, list) else str(value))
     if sys.platform == "win32":
         from subprocess import list2cmdline
 
-        return list2cmdline(["stream-detect", *words])
-    return " ".join(["stream-detect", *map(_quoted, words)])
+        return list2cmdline([*words, *end])
+    return " ".join(map(_quoted, [*words, *end]))
 
 
 def _quoted(word: str) -> str:

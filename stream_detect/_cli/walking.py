@@ -10,15 +10,12 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from stat import S_IFDIR, S_IFLNK, S_IFREG
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from stream_detect._atomic import is_draft
 from stream_detect._cli import git
 from stream_detect._cli.arguments import STANDARD_STREAM
 from stream_detect._cli.reports import Reporter
-
-if TYPE_CHECKING:
-    from gitmatch import Pattern
 
 BACKUP_SUFFIX = ".orig"
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".bzr", ".jj", ".pijul", "_darcs", "CVS", "RCS", "SCCS"}
@@ -33,13 +30,8 @@ class Entry(NamedTuple):
     skipped_as: str | None
 
 
-class _Patterns(NamedTuple):
-    """The patterns of one file, and how a path from the walk is made relative to that file."""
-
-    patterns: "list[Pattern[str]]"
-    #: So many characters are cut from the path's start, and `prefix` is put in their place.
-    cut: int
-    prefix: str
+#: One file of patterns. It says whether a path is ignored, or gives None if no pattern matches.
+_Patterns: TypeAlias = Callable[[str, bool], bool | None]
 
 
 class _Scope(NamedTuple):
@@ -165,11 +157,9 @@ def _excluded(lines: Sequence[str], folder: str) -> tuple[_Patterns, ...]:
 
 def _matches(path: str, is_folder: bool, layers: Sequence[_Patterns]) -> bool:
     """As in git, the last pattern of the innermost file that matches the path decides."""
-    for patterns, cut, prefix in reversed(layers):
-        relative = (prefix + path[cut:]).replace(os.sep, "/")
-        for pattern in reversed(patterns):
-            if pattern.match(relative, is_folder):
-                return not pattern.negative
+    for patterns in reversed(layers):
+        if (is_ignored := patterns(path, is_folder)) is not None:
+            return is_ignored
     return False
 
 
@@ -193,9 +183,16 @@ def _lines(path: str) -> list[str]:
 
 
 def _compiled(lines: Iterable[str], folder: str, prefix: str = "") -> _Patterns:
+    """The patterns see a path with `prefix` in place of `folder`."""
     # The import takes as long as checking a thousand files, so it waits until it is needed.
     import gitmatch
 
     # To git, a leading `/**` means any depth, as `**` does. The library takes it for `/*`.
     lines = [re.sub(r"^(!?)/(?=\*\*(?:/|$))", r"\1", line) for line in lines]
-    return _Patterns(gitmatch.compile(lines).patterns, len(folder), prefix)
+    patterns = gitmatch.compile(lines).patterns[::-1]
+
+    def ignores(path: str, is_folder: bool) -> bool | None:
+        relative = (prefix + path[len(folder) :]).replace(os.sep, "/")
+        return next((not one.negative for one in patterns if one.match(relative, is_folder)), None)
+
+    return ignores

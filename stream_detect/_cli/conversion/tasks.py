@@ -11,7 +11,7 @@ from stream_detect._cli import git
 from stream_detect._cli.conversion.neighbours import Neighbourhoods
 from stream_detect._cli.conversion.replacing import copy_owner, has_backup, write
 from stream_detect._cli.conversion.verdicts import Outcome, Rules, Status, judge
-from stream_detect._cli.inputs import WholeFile, needs_bom
+from stream_detect._cli.inputs import WholeFile
 from stream_detect._cli.reports import cause, shown_name
 from stream_detect._cli.walking import is_backup, reason_to_skip, walk
 from stream_detect._cli.workers import Mapper
@@ -159,7 +159,7 @@ class Conversion(NamedTuple):
             return Outcome(Status.IGNORED, reason=task.ignored_as)
 
         file, rules = WholeFile(task.source), self.rules
-        if rules.bom is False and needs_bom(file.path):
+        if rules.bom is False and file.needs_bom():
             rules = rules._replace(bom=None)
         outcome, pieces = judge(file, rules, is_named=task.is_named, neighbours=task.neighbours)
         is_converted = outcome.status is Status.CONVERTED

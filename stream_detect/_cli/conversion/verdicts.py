@@ -8,20 +8,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from stream_detect._cli.conversion.neighbours import reweighed, supporters
-from stream_detect._cli.conversion.orders import Order, as_ordered, ordered_encodings
 from stream_detect._cli.conversion.safeguards import grave_harm_of, harm_of
-from stream_detect._cli.inputs import WholeFile, is_installer_script
-from stream_detect._cli.readings import Reading, Watch
+from stream_detect._cli.inputs import WholeFile
+from stream_detect._cli.readings import Reading, Watch, is_plain_ascii
 from stream_detect._cli.reports import percent, places_of
-from stream_detect._cli.rivals import (
-    Rival,
-    as_flags,
-    command_line,
-    lines_beyond_ascii,
-    listed,
-    rivals_of,
-)
+from stream_detect._cli.rivals import Rival, command_line, lines_beyond_ascii, listed, rivals_of
+from stream_detect._decoding.spans import Span
 from stream_detect._editing.relabelling import false_label
+from stream_detect._encodings.labels import resolve_name
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions
 from stream_detect._result import SURE, Detection
@@ -29,7 +23,10 @@ from stream_detect._result import SURE, Detection
 _DEFAULT_MIN_CONFIDENCE = 0.99
 #: The user's options that a command for one file needs too: to read it, and to convert it.
 _READING = "decompress", "mixed", "content_type", "language", "fallback"
-_CONVERTING = "bom", "no_bom", "no_backup", *_READING, "force", "encoding", "candidates"
+_WRITING = "bom", "no_bom", "no_backup", "force", "min_confidence"
+_CONVERTING = *_WRITING, *_READING, "encoding", "candidates"
+#: In a folder, an order settles a doubt only if its reading was at least this likely by itself.
+_PLAUSIBLE = 0.01
 _FORCE = "--force converts it"
 _VALID_TOO = (
     "but is valid UTF-8 too, which is never recoded; "
@@ -67,17 +64,16 @@ class Outcome(NamedTuple):
         """Lines that show the rivals, and the command with which the user settles the doubt."""
         yield from listed(self.rivals)
         options = {**vars(arguments), **(self.settling or {})}
+        if arguments.min_confidence == _DEFAULT_MIN_CONFIDENCE:
+            del options["min_confidence"]
+        if self.harm:
+            yield f"    it would then be refused: {self.harm}"
         if self.settling:
-            flags = [*as_flags({name: options.get(name) for name in _CONVERTING})]
-            if arguments.min_confidence != _DEFAULT_MIN_CONFIDENCE:
-                flags += "--min-confidence", str(arguments.min_confidence)
-            if self.harm:
-                yield f"    it would then be refused: {self.harm}"
-            purpose = "to convert it all the same" if self.harm else "to settle it"
-            yield f"    {purpose}: {command_line([*start, *flags, *end])}"
+            command = command_line(start, {name: options.get(name) for name in _CONVERTING}, end)
+            yield f"    {'to convert it all the same' if self.harm else 'to settle it'}: {command}"
         elif self.status is Status.UNSURE:
-            flags = [*as_flags({name: options.get(name) for name in _READING})]
-            yield f"    to see its best reading: {command_line(['cat', *flags, end[0]])}"
+            command = command_line(["cat"], {name: options.get(name) for name in _READING}, end[:1])
+            yield f"    to see its best reading: {command}"
 
 
 class Rules(NamedTuple):
@@ -126,7 +122,7 @@ def judge(
     """
     plain = file.plain_encoding()
     # UTF-7 looks like ASCII, and is never detected.
-    if plain == "ascii" and ordered_encodings(rules.options) == ["utf-7"]:
+    if plain == "ascii" and _ordered_encodings(rules.options) == ["utf-7"]:
         plain = None
     is_final = plain == "ascii" or (plain and rules.bom is None)
     if is_final and not false_label(file.head(), file.path, is_ascii=plain == "ascii"):
@@ -145,27 +141,45 @@ def judge(
     return outcome, file.chunks() if outcome.status is Status.UNCHANGED else None
 
 
+def _ordered_encodings(options: DecoderOptions) -> list[str]:
+    """The encodings that the user has said the files are in. It is empty if they said nothing."""
+    if order := options.get("encoding"):
+        return [resolve_name(order), *(("utf-8", "utf-16") if options.get("mixed") else ())]
+    return [resolve_name(name) for name in options.get("candidates") or ()]
+
+
+def _as_ordered(options: DecoderOptions) -> DecoderOptions:
+    """For reading a file as ordered. With --mixed, its lines in Unicode stay as they are."""
+    names = _ordered_encodings(options)
+    return options | {"encoding": None, "candidates": names} if len(names) > 1 else options
+
+
+def _reads_alike(span: Span, name: str) -> bool:
+    # A span of utf-16-be has no BOM to tell the codec `utf-16` its byte order.
+    is_same = span.detection.encoding in (name, f"{name}-le", f"{name}-be")
+    return is_same or span.data.decode(name, "replace") == span.text
+
+
 class _Examination:
     """The tests that one file must pass, when it is not plainly UTF-8 already."""
 
     def __init__(self, file: WholeFile, rules: Rules, is_named: bool) -> None:
         self._file, self._rules, self._is_named = file, rules, is_named
         self._is_valid_utf8 = file.is_valid_utf8()
-        self._order: Order | None = None
+        self._order = _ordered_encodings(rules.options)
+        #: Tells of the first part that is confidently in none of the ordered encodings.
+        self._contradiction: str | None = None
         # What the bytes say by themselves comes first, since an order would read anything.
-        if ordered_encodings(rules.options):
-            self._order = Order(rules.options, rules.min_confidence)
-            self._read(rules.options | {"encoding": None, "candidates": None}, self._order.watch)
-        else:
-            self._read(rules.options)
+        unordered = rules.options | {"encoding": None, "candidates": None}
+        self._read(unordered, self._weigh_against_order if self._order else None)
 
     def verdict(self) -> Outcome:
         evidence = None
-        if self._order and self._may_take(self._order):
-            evidence = self._evidence_against(self._order)
+        if self._order and self._may_take_order():
+            evidence = self._evidence_against_order()
             if evidence and not self._rules.force:
                 return self._outcome(Status.REFUSED, f"{evidence}; {_FORCE} as you said")
-            self._read(as_ordered(self._rules.options))
+            self._read(_as_ordered(self._rules.options))
         # Text in UTF-16 or ISO-2022 is often valid UTF-8, but that in a legacy encoding is not.
         if self.reading.is_legacy and self._is_valid_utf8:
             encoding = self.reading.encodings[0]
@@ -193,7 +207,7 @@ class _Examination:
             encoding, confidence = str(readings[0].encoding), readings[0].confidence
             outcome = outcome._replace(encodings=(encoding,), confidence=confidence)
             if confidence >= self._rules.min_confidence:
-                self._order = None
+                self._order = []
                 self._read(self._rules.options | {"encoding": encoding})
                 settled = self.verdict()
                 reason = settled.reason or "settled by its neighbours"
@@ -210,7 +224,9 @@ class _Examination:
             return mixed | {"encoding": encoding, "candidates": None}
 
         if not self._is_sure():
-            rivals = rivals_of(self.reading, readings, lambda one: as_ordered(options | order(one)))
+            rivals = rivals_of(
+                self.reading, readings, lambda one: _as_ordered(options | order(one))
+            )
             outcome = outcome._replace(rivals=rivals)
         likeliest = (outcome.rivals or readings or [self.reading.weakest])[0].encoding
         for changes in [mixed, order(likeliest)] if self._is_sure() else [order(likeliest)]:
@@ -227,27 +243,41 @@ class _Examination:
         if self.reading.is_binary and not (self._rules.force and self._is_named):
             raise BinaryDataError
 
-    def _may_take(self, order: Order) -> bool:
+    def _may_take_order(self) -> bool:
         """UTF-8 is never recoded, so that a second run finds nothing to do."""
         if not self._is_valid_utf8:
             return True
         if self.reading.encodings == ["ascii"]:
-            return order.encodings == ["utf-7"]
+            return self._order == ["utf-7"]
         return not self.reading.is_utf8
 
-    def _evidence_against(self, order: Order) -> str | None:
+    def _weigh_against_order(self, span: Span) -> None:
+        encoding, confidence, *_ = span.detection
+        is_confident = confidence >= self._rules.min_confidence or encoding == "utf-8"
+        if self._contradiction or not is_confident or is_plain_ascii(span):
+            return
+        if not any(_reads_alike(span, name) for name in self._order):
+            told = " or ".join(self._order)
+            self._contradiction = f"it has text in {encoding} ({percent(confidence)}), not {told}"
+
+    def _evidence_against_order(self) -> str | None:
         # Whoever names a file that is in doubt has looked at it, and settles the doubt.
-        if order.contradiction or self._is_named or self._is_sure():
-            return order.contradiction
-        readings = self.reading.legacy_readings() or [self.reading.weakest]
-        return order.implausibility(readings, lines_beyond_ascii(self._file) or self._file.head())
+        if self._contradiction or self._is_named or self._is_sure() or len(self._order) > 1:
+            return self._contradiction
+        # Doubt between two Cyrillic encodings does not make Greek a likely reading.
+        ours, *others = self.reading.legacy_readings() or [self.reading.weakest]
+        likely = ours, *(one for one in others if one.confidence >= _PLAUSIBLE)
+        lines = lines_beyond_ascii(self._file) or self._file.head()
+        if any(supporters(likely, lines, {self._order[0]: 1})):
+            return None
+        return f"it is far likelier to be {ours.encoding} than {self._order[0]}"
 
     def gets_bom(self) -> bool:
         reading, bom = self.reading, self._rules.bom
         if bom is None and reading.is_utf8:
             return reading.has_bom
         if bom is None:
-            return is_installer_script(self._file.path)
+            return self._file.is_installer_script()
         return bom and reading.encodings != ["ascii"]
 
     def _changes(self) -> bool:
@@ -266,7 +296,8 @@ class _Examination:
             return f"bytes that are not {encodings[0]} {places_of(reading.replacements)}"
         if len(encodings) > 1 and not options.get("mixed"):
             return f"it has parts in {' and '.join(encodings)}"
-        if (self._order and self._order.settles_doubt) or self._is_sure():
+        # A choice of several candidates leaves the doubt between them.
+        if options.get("encoding") or len(self._order) == 1 or self._is_sure():
             return None
         encoding, confidence, *_ = reading.weakest
         part = " for one part" if len(encodings) > 1 else ""
