@@ -33,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _PIPE_CLOSED
     except OSError as error:
         _discard_output()
-        reporter.fail(getattr(arguments, "output", None) or "standard output", error)
+        place = getattr(arguments, "output", None) or error.filename or "standard output"
+        reporter.fail(place, error)
     except ModelError as error:
         reporter.fail("cannot go on", error)
     return int(reporter.failed)

@@ -120,13 +120,11 @@ class _Copier:
             raise OSError(f"is left for git to recode, because of {reason}")
         outcome, pieces = judge(file, rules, is_named=True, neighbours={})
         if outcome.status is Status.BINARY:
-            self._reporter.fail(path, "binary data, which is not overwritten")
-        elif pieces is None:
+            raise OSError("binary data, which is not overwritten")
+        if pieces is None:
             self._reporter.fail(path, str(outcome.reason))
             # The command converts only this file, since --encoding would hold for every input.
             output = as_argument(arguments.output)
             for line in outcome.advice(["cat"], arguments, [output, "-o", output]):
                 self._reporter.note(line)
-        else:
-            return pieces
-        return ()
+        return pieces or ()

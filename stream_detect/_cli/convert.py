@@ -46,12 +46,8 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
     if STANDARD_STREAM in arguments.paths:
         arguments.usage_error("convert takes files; use cat for standard input")
     plan = Plan(arguments)
-    if not arguments.dry_run:
-        try:
-            plan.make_folders()
-        except OSError as error:
-            reporter.fail(error.filename, error)
-            return
+    if arguments.out and not arguments.dry_run:
+        plan.make_folders()
     options = cast(DecoderOptions, {**hints, "mixed": arguments.mixed})
     bom = arguments.bom if arguments.bom or arguments.no_bom else None
     rules = Rules(options, arguments.min_confidence, arguments.force, bom)
@@ -65,7 +61,8 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         for task, outcome in in_two_rounds(plan.tasks, convert):
             report.add(task, outcome)
             reporter.advance(1)
-    report.summarize()
+    if not arguments.json:
+        report.summarize()
 
 
 class _Report:
@@ -99,8 +96,6 @@ class _Report:
 
     def summarize(self) -> None:
         arguments = self._arguments
-        if arguments.json:
-            return
         for status, counts in self._counts.items():
             if counts:
                 is_planned = arguments.dry_run and status is Status.CONVERTED

@@ -67,7 +67,7 @@ def running(
         with ExitStack() as stack:
             if address:
                 run = partial(_Cluster(address, reporter).results, function, batch_size)
-                yield lambda items: stack.enter_context(closing(run(items)))
+                yield lambda items: stack.enter_context(closing(run(items))) if items else iter(())
             else:
                 jobs = min(arguments.jobs or _jobs_for(paths, batch_size), len(paths))
                 yield stack.enter_context(_in_processes(function, jobs, batch_size))
@@ -159,8 +159,6 @@ class _Cluster:
         self, function: Callable[[Item], Result], batch_size: int, items: Sequence[Item]
     ) -> Generator[Result, None, None]:
         """Dask may call the function twice for an item."""
-        if not items:
-            return
         try:
             from distributed import Client
         except ImportError:

@@ -179,6 +179,11 @@ def test_out_may_lie_in_the_tree_and_takes_files_by_name(cli):
         assert files_under("tree/out") == NEW | {"ja.txt": JAPANESE.encode()}
 
 
+def test_an_out_that_cannot_be_made_is_named():
+    done = finished("convert", "ru.txt", "--out", "ja.txt")
+    assert (done.returncode, done.stderr.endswith(b"ja.txt: File exists\n")) == (1, True)
+
+
 def test_a_missing_file_fails_alone(cli):
     code, _, err = cli("convert", "--in-place", "missing", "ru.txt")
     assert (code, err) == (1, "stream-detect: missing: No such file or directory\n")

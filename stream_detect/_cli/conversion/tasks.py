@@ -35,7 +35,7 @@ class Plan:
 
     def __init__(self, arguments: Namespace) -> None:
         self._arguments = arguments
-        self._out: str | None = arguments.out and os.path.realpath(arguments.out)
+        self._out: str = os.path.realpath(arguments.out) if arguments.out else ""
         self._tasks: dict[str, Task] = {}
         self._folders: dict[str, str] = {}
         #: What has an outcome without being read.
@@ -56,8 +56,6 @@ class Plan:
 
     def make_folders(self) -> None:
         """Make the output's folders, each as private as its original."""
-        if not self._out:
-            return
         os.makedirs(os.path.dirname(self._out), exist_ok=True)
         for target, source in self._folders.items():
             if not os.path.isdir(target):
@@ -166,7 +164,7 @@ class Conversion(NamedTuple):
         # Only one that git tracks comes so far. This very run may rely on it as a backup.
         if is_converted and in_place and not task.is_named and is_backup(task.source):
             reason = "it may be a backup; to convert it, name the file itself"
-            return outcome._replace(status=Status.REFUSED, reason=reason)
+            return outcome._replace(status=Status.REFUSED, reason=reason, harm=None)
         if in_place and (is_converted or outcome.settling) and self.backup:
             # It raises if the backup's name is taken, which a dry run must report too.
             has_backup(task.source)

@@ -224,10 +224,8 @@ class _Examination:
             return mixed | {"encoding": encoding, "candidates": None}
 
         if not self._is_sure():
-            rivals = rivals_of(
-                self.reading, readings, lambda one: _as_ordered(options | order(one))
-            )
-            outcome = outcome._replace(rivals=rivals)
+            shown = rivals_of(self.reading, readings, lambda one: _as_ordered(options | order(one)))
+            outcome = outcome._replace(rivals=shown)
         likeliest = (outcome.rivals or readings or [self.reading.weakest])[0].encoding
         for changes in [mixed, order(likeliest)] if self._is_sure() else [order(likeliest)]:
             rules = self._rules._replace(options=options | changes, force=True)
