@@ -5,7 +5,7 @@ cdef class Pipeline:
     cdef readonly Engine engine
     cdef public bint expects_prompts
     cdef object _max_delay, _held_since, _last_look_until, _failure
-    cdef bint _has_news, _ended
+    cdef bint _has_news, _ended, _is_cut_short
 
     cdef _next_span(self)
     cdef bint _holds_prompt(self) except? -1

@@ -81,6 +81,8 @@ class Pipeline:
         self._last_look_until: float | None = None
         self._has_news = self._ended = False
         self._failure: Exception | None = None
+        #: Whether the source has failed, and only the bytes that a flush leaves are still to come.
+        self._is_cut_short = False
 
     def receive(self, data: bytes) -> None:
         self._has_news = True
@@ -133,15 +135,19 @@ class Pipeline:
             return END
         try:
             event = self.engine.next_joined()
-        except BinaryDataError:
-            self._ended = True
+        except (BinaryDataError, DecodeError) as error:
+            self._ended = self._is_cut_short or isinstance(error, BinaryDataError)
+            if self._is_cut_short:
+                # The source's own error explains it.
+                return END
             raise
         if isinstance(event, Span):
             self._held_since = None
         elif event is NEED_DATA:
             if self._failure:
-                self._ended = True
-                return END
+                self._is_cut_short = True
+                self.engine.end()
+                return BUSY
             if self._held_since is not None and not self.is_on_the_clock:
                 self._held_since = None
         return event

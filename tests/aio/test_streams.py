@@ -205,6 +205,30 @@ async def test_a_line_that_a_failure_cuts_short_is_withheld():
     assert stream.unfinished == "bob,12"
 
 
+@pytest.mark.parametrize(
+    ("data", "errors", "unfinished"),
+    [
+        (b"first line\ncaf\xe9", "replace", "café"),
+        (b"first line\ncaf\xe9", "strict", "café"),
+        (f"first line\n{JAPANESE}".encode()[:-1], "replace", JAPANESE[:-1] + "\ufffd"),
+        (f"first line\n{JAPANESE}".encode()[:-1], "strict", JAPANESE[:-1]),
+        ("first line\nbob".encode("utf-16")[:-1], "replace", "bo\ufffd"),
+    ],
+)
+async def test_a_failure_gives_up_the_bytes_that_waited_for_more(data, errors, unfinished):
+    failure = ConnectionResetError("gone")
+    stream = sd.lines(generate(data, failure), errors=errors)
+    assert await outcomes(stream) == ["first line", failure]
+    assert stream.unfinished == unfinished
+    *pieces, error = await outcomes(sd.decode(generate(data, failure), errors=errors))
+    assert ("".join(pieces), error) == (f"first line\n{unfinished}", failure)
+
+
+async def test_noise_that_a_failure_cuts_short_does_not_hide_that_failure():
+    failure = ConnectionResetError("gone")
+    assert await outcomes(sd.lines(generate(b"\x05\x9c\x01\xf3\x12\x88\x06", failure))) == [failure]
+
+
 async def test_a_cut_off_last_character_is_recorded():
     data = JAPANESE.encode()
     stream = sd.decode(generate(data[:-1]))
