@@ -1,11 +1,16 @@
 """Every kind of async source of bytes, and the SourceReader that suits it."""
 
 import asyncio
+import os
+import stat
+import sys
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from functools import partial
 from inspect import iscoroutinefunction, signature
+from io import FileIO
 from typing import Any
 
+import anyio
 from anyio.abc import SocketStream
 
 from stream_detect._aio.readers import READ_AHEAD, ChunkReadAhead, DirectReader, ReaderFactory
@@ -56,5 +61,30 @@ async def _read_or_none(reader: asyncio.StreamReader) -> bytes | None:
 async def _file_chunks(file: Any) -> AsyncIterator[bytes]:
     # On a buffered pipe `read` waits for the whole amount. anyio's wrapper always has `read1`.
     read = file.read1 if hasattr(getattr(file, "wrapped", file), "read1") else file.read
-    while (chunk := await read(READ_AHEAD)) != b"":
+    if not _is_buffered_pipe(file):
+        while (chunk := await read(READ_AHEAD)) != b"":
+            yield chunk
+        return
+    # A read that waits in a thread keeps the file's lock, so closing would wait for the writer.
+    # Only the event loop is to wait, once a read that cannot block has emptied the file's buffer.
+    pipe = file.raw.fileno()
+    was_blocking = os.get_blocking(pipe)
+    os.set_blocking(pipe, False)
+    try:
+        chunk = await read(READ_AHEAD)
+    finally:
+        os.set_blocking(pipe, was_blocking)
+    while True:
         yield chunk
+        # A large buffer may not be empty yet.
+        if len(chunk) < READ_AHEAD:
+            await anyio.wait_readable(pipe)
+        if not (chunk := await read(READ_AHEAD)):
+            return
+
+
+def _is_buffered_pipe(file: Any) -> bool:
+    """Only on Linux. Windows cannot wait for a pipe, and macOS misses the end of a named one."""
+    raw = getattr(file, "raw", None)
+    is_plain = sys.platform == "linux" and type(raw) is FileIO
+    return is_plain and stat.S_ISFIFO(os.fstat(file.raw.fileno()).st_mode)

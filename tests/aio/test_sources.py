@@ -3,6 +3,8 @@ import os
 import socket
 import ssl
 import struct
+import sys
+import threading
 
 import aiofiles
 import anyio
@@ -127,6 +129,38 @@ async def test_a_buffered_pipe_gives_what_it_has():
         with open(writing_end, "wb", buffering=0) as pipe:
             pipe.write(b"first line\n")
             assert await take(stream, 1) == ["first line"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a thread waits for the pipe")
+@pytest.mark.parametrize(
+    ("anyio_backend", "open_file"),
+    [("asyncio", aiofiles.open), ("asyncio", anyio.open_file), ("trio", trio.open_file)],
+)
+@pytest.mark.parametrize("buffered", [[], ["the buffer has this line"]])
+async def test_closing_a_pipe_does_not_wait_for_its_writer(open_file, buffered):
+    reading_end, writing_end = os.pipe()
+    with open(writing_end, "wb", buffering=0) as pipe:
+        rescue = threading.Timer(5, pipe.close)
+        rescue.start()
+        file = await open_file(reading_end, "rb")
+        pipe.write("\n".join(["header", *buffered, ""]).encode())
+        assert await file.readline() == b"header\n"
+        async with sd.lines(file) as stream:
+            assert await take(stream, len(buffered)) == buffered
+            await assert_silent(stream, 0.05)
+            assert os.get_blocking(reading_end)
+        rescue.cancel()
+        assert (file.closed, pipe.closed) == (True, False)
+
+
+@asyncio_only
+async def test_a_pipe_is_read_to_its_end():
+    reading_end, writing_end = os.pipe()
+    async with sd.lines(await aiofiles.open(reading_end, "rb")) as stream:
+        with open(writing_end, "wb", buffering=0) as pipe:
+            await assert_silent(stream, 0.01)
+            pipe.write(b"first line\nlast")
+        assert await collect(stream) == ["first line", "last"]
 
 
 async def test_a_text_file_is_refused(tmp_path):
