@@ -189,10 +189,18 @@ def _judge_unmarked(
         return PLAIN
     if not (is_full or force):
         return None
+    if not final and _is_one_letter_string(head) and not settings.doubts_ascii_layout:
+        # If it was UTF-16 after all, the next bytes will show that. The other way, they may not.
+        return PLAIN
     window = _before_any_switch(window, settings)
     if is_tar(window):
         return _BINARY
     return _judge_window(window, settings) or _judge_noise(head, settings, force, final)
+
+
+def _is_one_letter_string(head: bytes) -> bool:
+    """A character of ASCII and a NUL are as likely a C string as one unit of UTF-16."""
+    return len(head) == 2 and costs.is_ascii_with_nuls(head)
 
 
 def _opens_with_utf8_line(window: bytes, settings: Settings, delimiter: str | None) -> bool:

@@ -143,7 +143,7 @@ def test_a_long_rule_of_ascii_does_not_wait(line):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("first", ["\n", "\r\n", "   ", "> "])
+@pytest.mark.parametrize("first", ["\n", "\r\n", "   ", "> ", "1"])
 @pytest.mark.parametrize("line", ["The service has started\n", "Служба успешно запущена\r\n"])
 def test_utf16_recovers_from_a_flush_that_came_too_early(first, line, form):
     decoder = sd.Decoder()
@@ -162,6 +162,19 @@ def test_c_strings_stay_ascii_however_they_are_flushed(flushes):
         text = "".join(decoder.feed(each.encode()) + decoder.flush() for each in sent[:flushes])
         text += decoder.feed("".join(sent[flushes:]).encode()) + decoder.close()
         assert text == "".join(sent)
+
+
+@pytest.mark.parametrize("rest", ["", "22\0abc\0hello world\0", "2\x003\0"])
+def test_a_flushed_c_string_of_one_character_does_not_open_utf16(rest):
+    for first in map("{:c}\0".format, range(32, 127)):
+        decoder = sd.Decoder()
+        assert decoder.feed(first.encode()) + decoder.flush() == first
+        assert decoder.feed(rest.encode()) + decoder.close() == rest
+
+
+def test_a_flushed_character_of_declared_utf16_is_utf16():
+    decoder = sd.Decoder(content_type="text/plain; charset=utf-16le")
+    assert decoder.feed(b"1\0") + decoder.flush() == "1"
 
 
 @pytest.mark.parametrize("form", FORMS)
