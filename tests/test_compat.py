@@ -132,6 +132,13 @@ def test_the_bom_of_gb18030_is_no_part_of_a_matchs_text():
     assert (best.encoding, best.bom, str(best)) == ("gb18030", True, text)
 
 
+def test_the_core_keeps_the_bom_of_gb18030_as_the_codec_that_it_names_does():
+    data = "\ufeff今天天气很好，我们去公园散步。\n".encode("gb18030")
+    document = sd.read(data)
+    assert document.result.confidence > 0.5
+    assert document.text == data.decode(document.result.encoding)
+
+
 def test_each_match_of_an_ambiguous_input_is_another_text():
     matches = chardet.from_bytes(b"Pawe\xb3")
     assert len({str(match) for match in matches}) == len(matches) > 1
