@@ -391,9 +391,6 @@ class Engine:
         self._mode.flush()
         if buffer.is_final:
             buffer.floor = buffer.position
-            if self._stream.after_message is not None:
-                self._switch(self._stream.after_message)
-                self._stream.after_message = None
         buffer.is_forced = buffer.is_final = self._stream.has_ended = False
 
     def _deliver(self, span: Span) -> Span:

@@ -19,7 +19,7 @@ cdef class Stream:
     cdef readonly Tally tally
     cdef long long max_hold, hold_limit
     cdef readonly Py_ssize_t lookahead, window
-    cdef public object held_from, after_message
+    cdef public object held_from, alternating_form
 
     cdef note_held(self, long long offset)
     @cython.locals(held_from=cython.longlong)

@@ -78,8 +78,8 @@ class Stream:
         self.has_ended = False
         #: Whether it comes in messages, each of which is as good as a whole line.
         self.has_messages = False
-        #: Where it goes when the present message ends, if not on in the same mode.
-        self.after_message: Switch | None = None
+        #: Its form of UTF-16, once it has gone from that to a message of 8-bit text.
+        self.alternating_form: str | None = None
 
     def note_held(self, offset: int) -> None:
         if self.held_from is None:

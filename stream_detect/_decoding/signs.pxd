@@ -8,7 +8,7 @@ from stream_detect._layout.scanning cimport next_marker, next_sign
 cdef class Signs:
     cdef Stream _stream
     cdef Buffer _buffer
-    cdef bint has_met_controls, _is_in_plain_line
+    cdef bint has_met_controls, _is_in_plain_line, _may_resume_utf16
     cdef long long _clear_until, _utf16_from
     cdef object _designated
 

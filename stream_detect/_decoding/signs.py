@@ -2,7 +2,14 @@
 
 from stream_detect._decoding.escaped import DESIGNATING_ONCE, UNDECIDED, escape_at
 from stream_detect._decoding.modes import ModeName, Stream, Switch
-from stream_detect._decoding.utf16 import BIG, LITTLE, is_utf16, utf16_line_start
+from stream_detect._decoding.utf16 import (
+    BIG,
+    LITTLE,
+    is_eight_bit_message,
+    is_utf16,
+    utf16_line_start,
+)
+from stream_detect._layout.bom import MARKS
 from stream_detect._layout.opening import LONGEST_OPENING, Opening, judge_opening
 from stream_detect._layout.scanning import next_marker, next_sign
 from stream_detect._result import SURE, Evidence
@@ -26,6 +33,8 @@ class Signs:
         self._utf16_from, self._is_in_plain_line = 0, False
         #: The encoding that the stream has designated, for a later shift to return to.
         self._designated: str | None = None
+        #: Whether a message starts here whose sender has used UTF-16, which then needs no sign.
+        self._may_resume_utf16 = False
 
     def start_line(self) -> None:
         """Another mode has ended a line, where the search for signs knew of none."""
@@ -34,9 +43,12 @@ class Signs:
 
     def end_message(self) -> None:
         self._is_in_plain_line = False
+        self._may_resume_utf16 = self._stream.alternating_form is not None
 
     def next_to_judge(self, start: int) -> int:
         """The index of the next byte that `judge` must see, or else the length of the data."""
+        if self._may_resume_utf16:
+            return start
         data = self._buffer.data
         base = self._buffer.base
         if self._is_in_plain_line:
@@ -53,6 +65,9 @@ class Signs:
 
     def judge(self) -> bool | Switch:
         """The buffer has reached a sign. Either switch, or rule it out, or wait."""
+        if self._may_resume_utf16:
+            self._may_resume_utf16 = False
+            return self._open_message()
         buffer = self._buffer
         byte = buffer.data[buffer.position]
         outcome: bool | Switch
@@ -107,10 +122,12 @@ class Signs:
 
     def _open_message(self) -> bool | Switch:
         """A message has a start and an end of its own, and so needs no line end."""
-        buffer = self._buffer
-        head = buffer.data[buffer.floor : buffer.floor + LONGEST_OPENING]
-        opening = judge_opening(head, self._stream.settings, True, True)
-        return opening is None or self._enter_if_decisive(opening, head, buffer.floor)
+        stream, start, form = self._stream, self._buffer.floor, self._stream.alternating_form
+        head = self._buffer.data[start : start + LONGEST_OPENING]
+        if form and not head.startswith(MARKS):
+            return is_eight_bit_message(stream, form) or self._enter_utf16(start, form)
+        opening = judge_opening(head, stream.settings, True, True)
+        return opening is None or self._enter_if_decisive(opening, head, start)
 
     def _enter_if_decisive(self, opening: Opening, head: bytes, start: int) -> bool | Switch:
         """The end of a C string, such as `K\\0`, would pass for a first character of UTF-16."""

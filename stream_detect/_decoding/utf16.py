@@ -45,15 +45,15 @@ _SAMPLE, _AFTER = 64, 32
 class Utf16Mode(Mode):
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self._follows_eight_bit_message = False
 
     def enter(self, switch: Switch) -> None:
         assert switch.detection and switch.form
         self._form, self._reader = switch.form, reader_for(switch.form)
         self._detection = switch.detection._replace(encoding=switch.form)
-        is_resumed = switch is self._stream.after_message
+        if self._stream.alternating_form:
+            self._stream.alternating_form = switch.form
         #: Whatever else names UTF-16 has looked at the first line.
-        self._starts_line = is_resumed or switch.detection.evidence is Evidence.BOM
+        self._starts_line = switch.detection.evidence is Evidence.BOM
 
     def step(self) -> bool | Switch:
         return self._take_lines() or (
@@ -82,12 +82,10 @@ class Utf16Mode(Mode):
             return stream.drop_bom(2, self._detection)
         if start + 1 == len(data) and not buffer.is_final:
             return False
-        if stream.has_messages and start == buffer.floor:
-            self._follows_eight_bit_message = self._is_eight_bit_message()
-            if self._follows_eight_bit_message:
-                # Only for this one, since a message would need a line end to come back.
-                stream.after_message = Switch(ModeName.UTF16, self._detection, self._form)
-                return TO_EIGHT_BIT
+        opens_message = stream.has_messages and start == buffer.floor
+        if opens_message and is_eight_bit_message(stream, self._form):
+            stream.alternating_form = self._form
+            return TO_EIGHT_BIT
         is_eight_bit = starts_eight_bit_line(stream, start, self._form)
         if is_eight_bit is None:
             return False
@@ -96,16 +94,6 @@ class Utf16Mode(Mode):
             return TO_EIGHT_BIT
         self._starts_line = False
         return self._take_line() or True
-
-    def _is_eight_bit_message(self) -> bool:
-        buffer, settings = self._stream.buffer, self._stream.settings
-        message = buffer.data[buffer.position :]
-        if not settings.allows_ascii_layout or binary.non_text(message.removesuffix(b"\0")):
-            return False
-        # With an odd length, UTF-16 would have to be cut short as well.
-        margin = _LEAVING if len(message) % 2 else _LEAVING_AT_MESSAGE
-        lead = _lead(message[:_SAMPLE], b"", self._form, settings)
-        return lead > (0 if self._follows_eight_bit_message else margin)
 
     def _take_line(self) -> bool:
         buffer = self._stream.buffer
@@ -177,6 +165,20 @@ class Utf16Mode(Mode):
 
     def _decode(self, end: int, final: bool) -> bool:
         return self._stream.decode(end, self._reader, self._detection, final)
+
+
+def is_eight_bit_message(stream: Stream, form: str) -> bool:
+    """Whether the message that starts here is 8-bit text, although its sender has used UTF-16."""
+    buffer, settings = stream.buffer, stream.settings
+    message = buffer.data[buffer.floor :]
+    if not settings.allows_ascii_layout or binary.non_text(message.removesuffix(b"\0")):
+        return False
+    lead = _lead(message[:_SAMPLE], b"", form, settings)
+    if stream.alternating_form:
+        # It has sent both, so neither is favoured.
+        return lead > 0 or bool(starts_eight_bit_line(stream, buffer.floor, form))
+    # With an odd length, UTF-16 would have to be cut short as well.
+    return lead > (_LEAVING if len(message) % 2 else _LEAVING_AT_MESSAGE)
 
 
 def starts_eight_bit_line(stream: Stream, start: int, form: str) -> bool | None:

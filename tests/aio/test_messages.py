@@ -142,6 +142,19 @@ async def test_a_message_needs_no_line_end_to_leave_utf16_or_to_come_back(form, 
     assert await collect(stream) == ["hello", *expected, *wide[2:]]
 
 
+async def test_utf16_may_come_back_in_the_other_byte_order_with_a_bom():
+    sent = ["first of all", "hello world", "The train leaves in ten minutes.", "да"]
+    frames = [sent[0].encode("utf-16-le"), sent[1].encode()]
+    frames += [f"\ufeff{sent[2]}".encode("utf-16-be"), sent[3].encode("utf-16-be")]
+    assert await collect(sd.messages(generate(*frames))) == sent
+
+
+async def test_a_sender_that_has_alternated_needs_little_evidence_to_do_so_again():
+    sent = ["first of all", "hello world", "and once more", "ok", "да", "dobré"]
+    frames = [each.encode(("utf-16-le", "utf-8")[index % 2]) for index, each in enumerate(sent)]
+    assert await collect(sd.messages(generate(*frames))) == sent
+
+
 async def test_c_strings_are_not_misled_by_a_first_one_that_is_also_utf16():
     sent = ["The train leaves in ten minutes\0", "status ok\0"]
     assert (await collect(sd.messages(generate(b"1\0", *map(str.encode, sent)))))[1:] == sent
