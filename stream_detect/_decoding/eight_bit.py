@@ -19,7 +19,7 @@ from stream_detect._layout.bom import MARKS
 from stream_detect._layout.scanning import find, first_high, next_sign, piece
 from stream_detect._probers.declarations import may_declare
 from stream_detect._probers.utf8 import valid_end
-from stream_detect._result import Evidence
+from stream_detect._result import Detection, Evidence
 
 _CR = 13
 
@@ -68,6 +68,9 @@ class EightBitMode(Mode):
         if self._buffer.is_final:
             self._declarations, self._utf8.on_line = None, 0
             self._signs.end_message()
+
+    def foretell(self, verdicts: dict[int, Detection]) -> None:
+        self._router.foretell(verdicts)
 
     def _account_for(self, start: int, end: int) -> None:
         stream, data = self._stream, self._buffer.data

@@ -10,7 +10,7 @@ from stream_detect._decoding.eight_bit import EightBitMode
 from stream_detect._decoding.error_handling import check_errors
 from stream_detect._decoding.escaped import EscapedMode
 from stream_detect._decoding.fixed import FixedMode
-from stream_detect._decoding.hold_queue import Held, RawLine
+from stream_detect._decoding.hold_queue import Held, Queued, RawLine
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.opening import BinaryMode, OpeningMode
@@ -141,6 +141,26 @@ class Engine:
         self._items.clear()
         self._read, self._has_ended, self._is_stalled = 0, False, False
         self._flushed_at, self._skipped = self._received, offset - self._received
+
+    def keep_verdicts(self) -> dict[int, Detection]:
+        """It will be filled with what each long doubt comes to."""
+        self._stream.verdicts = {}
+        return self._stream.verdicts
+
+    def foretell(self, verdicts: dict[int, Detection]) -> None:
+        """Let held bytes go by the verdicts of an engine that has read further in the same stream.
+
+        This one stays in doubt for as long as that did, and so decides all else as that did.
+        """
+        stream, legacy, mode = self._stream, self.legacy, self._mode
+        if legacy is None or stream.held_from is None:
+            return
+        for writer in legacy.writers:
+            writer.foretell(verdicts, legacy.priors)
+        if isinstance(mode, EightBitMode):
+            mode.foretell(verdicts)
+        waiting = [item.offset for item in self._items if _is_waiting(item)]
+        stream.held_from = waiting[0] if waiting else self._buffer.offset()
 
     def shed(self) -> None:
         """After END, let go of all but the results, for a stream that is kept for those."""
@@ -311,11 +331,7 @@ class Engine:
     @property
     def has_backlog(self) -> bool:
         """Whether `next_event` may have more to give without new bytes."""
-        first = self._items[0] if self._items else None
-        is_waiting = (
-            first is None or type(first) is RawLine or (type(first) is Held and not first.reading)
-        )
-        return self._was_interrupted or not is_waiting
+        return self._was_interrupted or bool(self._items and not _is_waiting(self._items[0]))
 
     @property
     def held(self) -> int:
@@ -423,6 +439,10 @@ class Engine:
         if isinstance(self._mode, (OpeningMode, EbcdicMode)):
             ends += ebcdic.LINE_ENDS
         return max([self._buffer.data.rfind(byte, start) for byte in ends]) + 1
+
+
+def _is_waiting(item: Queued) -> bool:
+    return type(item) is RawLine or (type(item) is Held and not item.reading)
 
 
 def answer_for(data: bytes, settings: Settings) -> Detection:

@@ -43,7 +43,11 @@ class Held:
         self.reading: tuple[Reader, Detection] | None = None
 
     def has_room(self) -> bool:
-        return not self.reading and (len(self.data) < _LONGEST_HELD or self.data[-1] >= 0x30)
+        return not self.reading and (len(self.data) < _LONGEST_HELD or self.may_be_cut())
+
+    def may_be_cut(self) -> bool:
+        """Whether some encoding would take its last bytes for the start of a character."""
+        return self.data[-1] >= 0x30 and not self.data[-2:].isascii()
 
 
 #: A `RawLine` here is valid UTF-8, which later lines may yet show to be legacy text.

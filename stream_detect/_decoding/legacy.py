@@ -147,12 +147,6 @@ class LegacyLines:
         writer = self.latest
         return writer.guess(self.priors) if writer is not None and writer.is_holding() else None
 
-    def equivalents(self) -> list[str]:
-        """The encodings that read all of its text alike, if that has one writer."""
-        if len(self.writers) != 1:
-            return []
-        return [name for one, name in self.priors.names.items() if self.writers[0].reads_as(one)]
-
     def _take_rest(self, line: RawLine, view: bytes, start: int) -> int:
         """The fast path, for what is left of a line."""
         writer, end = self.latest, len(view)

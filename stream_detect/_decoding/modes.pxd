@@ -19,9 +19,11 @@ cdef class Stream:
     cdef readonly Tally tally
     cdef long long max_hold, hold_limit
     cdef readonly Py_ssize_t lookahead, window
+    cdef dict verdicts
     cdef public object held_from, alternating_form
 
     cdef note_held(self, long long offset)
+    cdef note_verdict(self, long long held_from)
     @cython.locals(held_from=cython.longlong)
     cdef long long end_of_hold(self)
     cpdef bint has_held_too_long(self) except? -1

@@ -20,6 +20,8 @@ _LOOKAHEAD = 8192
 _SMALLEST_WINDOW = 8
 #: Malformed data is slow to decode, so a step takes no more of it than this.
 MALFORMED_STEP = 1024
+#: A doubt that lasts for more bytes than this has its verdict noted, if verdicts are wanted.
+LONG_DOUBT = 1 << 19
 _NOWHERE = range(0)
 
 
@@ -72,6 +74,8 @@ class Stream:
         #: The most bytes that may wait for evidence, and the offset of the first that does.
         self.hold_limit = max(max_hold - self.lookahead, 0)
         self.held_from: int | None = None
+        #: If they are wanted: what each long doubt came to, by the offset at which it began.
+        self.verdicts: dict[int, Detection] | None = None
         #: If a flush made the opening a guess, the offsets at which it is to be judged once more.
         self.second_opening = _NOWHERE
         #: Whether the flush that is under way is the stream's last.
@@ -84,6 +88,12 @@ class Stream:
     def note_held(self, offset: int) -> None:
         if self.held_from is None:
             self.held_from = offset
+
+    def note_verdict(self, held_from: int) -> None:
+        """The bytes that were held from that offset on have just been counted."""
+        if self.verdicts is not None and self.buffer.offset() - held_from > LONG_DOUBT:
+            assert self.tally.latest is not None
+            self.verdicts[held_from] = self.tally.latest
 
     def end_of_hold(self) -> int:
         """The offset at which the bytes that wait for evidence may wait no longer."""

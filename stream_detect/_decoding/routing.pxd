@@ -12,6 +12,7 @@ cdef class Router:
     cdef Stream _stream
     cdef Utf8Text _utf8
     cdef LineJudge _judge
+    cdef tuple _foretold
 
     @cython.locals(end=Py_ssize_t)
     cdef Py_ssize_t take(self, RawLine line, bint may_wait) except? -1
@@ -19,3 +20,5 @@ cdef class Router:
     cdef Py_ssize_t _refuse(self, RawLine part) except? -1
     cdef review(self)
     cdef release(self)
+    cdef _settle(self, RawLine line)
+    cdef foretell(self, dict verdicts)

@@ -6,11 +6,14 @@ from stream_detect._decoding.modes import Stream
 from stream_detect._decoding.spans import Span
 from stream_detect._decoding.utf8_text import Utf8Text
 from stream_detect._decoding.writer import PATIENCE
+from stream_detect._result import Detection
 
 
 class Router:
     def __init__(self, stream: Stream, text: Utf8Text, judge: LineJudge) -> None:
         self._stream, self._utf8, self._judge = stream, text, judge
+        #: Doubtful lines whose text has gone out ahead of their verdict.
+        self._foretold: tuple[RawLine, ...] = ()
 
     def take(self, line: RawLine, may_wait: bool) -> int:
         """Return how far the line was taken. That is not into a character that is cut."""
@@ -68,11 +71,37 @@ class Router:
             legacy.release()
         if legacy is not None and self._utf8.doubtful_lines:
             self._utf8.doubtful_lines, items = 0, list(queue.items)
+            # They count as evidence when they would have, but their text is not wanted again.
+            for line in self._foretold:
+                self._settle(line)
+            self._foretold = ()
             queue.items.clear()
             for item in items:
                 if type(item) is RawLine:
-                    self.take(item, False)
-                    legacy.release()
+                    self._settle(item)
                 else:
                     queue.items.append(item)
         self._stream.held_from = None
+
+    def _settle(self, line: RawLine) -> None:
+        assert self._judge.legacy is not None
+        self.take(line, False)
+        self._judge.legacy.release()
+        self._stream.note_verdict(line.offset)
+
+    def foretell(self, verdicts: dict[int, Detection]) -> None:
+        """Let go of the doubtful lines for which it is known what `release` will say."""
+        queue, legacy = self._stream.queue, self._judge.legacy
+        assert legacy is not None
+        items = list(queue.items)
+        queue.items.clear()
+        for item in items:
+            if not (type(item) is RawLine and (verdict := verdicts.get(item.offset))):
+                queue.items.append(item)
+                continue
+            self._foretold += (item,)
+            data = item.data[item.start :]
+            if verdict.encoding == "utf-8":
+                self._utf8.send(item.offset, data, verdict)
+            else:
+                queue.add_bytes(item.offset, data, legacy.priors.reader_of(verdict), verdict)

@@ -16,6 +16,7 @@ cdef class Utf8Text:
     cdef bint may_share_line(self) except? -1
     @cython.locals(tail=Py_ssize_t, on_line=Py_ssize_t)
     cdef bint flow(self, Py_ssize_t start, Py_ssize_t stop) except? -1
+    cdef send(self, long long offset, bytes data, detection)
     cdef add(self, long long offset, bytes data, bint is_junk)
     cdef bint _opens_convincingly(self, Py_ssize_t start, Py_ssize_t stop) except? -1
     @cython.locals(index=Py_ssize_t)

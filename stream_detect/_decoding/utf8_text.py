@@ -74,6 +74,10 @@ class Utf8Text:
         elif high_bytes:
             self.has_shown, self.owed = stream.settings.utf8_answer is not None, _owed(data)
             stream.tally.add(detection, high_bytes)
+        self.send(offset, data, detection)
+
+    def send(self, offset: int, data: bytes, detection: Detection) -> None:
+        """Queue their text, without counting them."""
         parts = compiled(b"(%b)" % SURROGATE_PAIR).split(data) if 0xED in data else [data]
         for index, part in enumerate(parts):
             if index % 2:

@@ -23,7 +23,7 @@ cdef class Writer:
     cdef object _reader
     cdef Py_ssize_t sure_leader, _encoding, _hypothesis
     cdef double _agreement
-    cdef long long _doubtful_lines, _table_stride, _delivered_size, _held_size
+    cdef long long _doubtful_lines, _table_stride, _delivered_size, _held_from, _held_size
     cdef bint changes_ascii
     cdef EncodingSet _alike, _held_alike
     cdef Inventory _guessed, _held_text
@@ -40,6 +40,8 @@ cdef class Writer:
     cdef hand_over(self, Writer former)
     @cython.locals(held=Held)
     cdef release(self, Priors priors)
+    @cython.locals(held=Held)
+    cpdef foretell(self, dict verdicts, Priors priors)
     cdef describe(self, Priors priors)
     cdef guess(self, Priors priors)
     @cython.locals(text=Inventory)

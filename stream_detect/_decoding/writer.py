@@ -69,7 +69,7 @@ class Writer:
         self._guessed: Inventory | None = None
 
         self._held: list[Held] = []
-        self._held_size = 0
+        self._held_from = self._held_size = 0
         self._held_text: Inventory | None = None
         #: The encodings that give the likeliest text for the held lines.
         self._held_alike = self._alike
@@ -117,6 +117,8 @@ class Writer:
     def hold(self, offset: int, data: bytes, size: int) -> None:
         """`size` is what the bytes count for in the tally."""
         stream = self._stream
+        if not self._held_size:
+            self._held_from = offset
         self._held_size += size
         if stream.wants_text:
             stream.queue.hold(offset, data, self._held)
@@ -138,10 +140,6 @@ class Writer:
     def former_leader(self) -> int:
         """The hypothesis that was sure of the earlier lines, if the held ones are in another."""
         return 0 if self._held_alike.overlaps(self._alike) else self.sure_leader
-
-    def reads_as(self, encoding: int) -> bool:
-        """Whether the lines that have gone out would be the same in that encoding."""
-        return self._alike.has(encoding)
 
     def own_encodings(self) -> EncodingSet:
         """Those that read the earlier lines alike, and those that Windows uses beside them."""
@@ -175,6 +173,7 @@ class Writer:
         self.describe(priors)
         assert self.detection is not None
         tally.add(self.detection, self._held_size)
+        self._stream.note_verdict(self._held_from)
         tally.is_damaged |= not self._held_text.is_valid(self._encoding)
         self._delivered_size += self._held_size
         self.changes_ascii = priors.names[self._encoding] in CHANGED_ASCII
@@ -183,6 +182,13 @@ class Writer:
             for held in self._held:
                 held.reading = self._reader, self.detection
         self._held, self._held_size, self._held_text = [], 0, None
+
+    def foretell(self, verdicts: dict[int, Detection], priors: Priors) -> None:
+        """Let the held bytes go, if it is known what `release` will say. The doubt stays."""
+        if verdict := verdicts.get(self._held_from):
+            while self._held and not (len(self._held) == 1 and self._held[0].may_be_cut()):
+                held = self._held.pop(0)
+                held.reading = priors.reader_of(verdict), verdict
 
     def describe(self, priors: Priors) -> None:
         """Bring the answer for the lines that have gone out up to date."""

@@ -8,6 +8,7 @@ from stream_detect._encodings.readers import Reader, reader_for
 from stream_detect._encodings.records import BROWSER_CODECS, EBCDIC, ENCODINGS, INDEX, keeps_ascii
 from stream_detect._model import UTF8, Model, load, parameters
 from stream_detect._model.format import UNIT
+from stream_detect._result import Detection
 from stream_detect._settings import Settings
 
 #: The prior of a hypothesis that can never be chosen.
@@ -61,6 +62,9 @@ class Priors:
             browser = encoding in self.declared and name not in BROWSER_CODECS.values()
             self._readers[encoding] = reader_for(name, browser=browser)
         return self._readers[encoding]
+
+    def reader_of(self, answer: Detection) -> Reader:
+        return self.reader(next(one for one, name in self.names.items() if name == answer.encoding))
 
 
 @lru_cache(maxsize=128)

@@ -201,7 +201,7 @@ class TextFile(io.TextIOWrapper):
     @property
     def encodings(self) -> dict[str, int]:
         """How many bytes were read in each encoding, most first."""
-        return self._text.decoder.engine.encodings
+        return self._text.decoder.judge.encodings
 
     @property
     def replacements(self) -> Replacements:

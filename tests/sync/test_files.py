@@ -274,10 +274,12 @@ def test_all_of_a_file_settles_a_doubt_and_none_of_it_is_kept(tmp_path):
         [(f"谢谢\n{FILLER}{TEXTS['zh-Hans']}\n", "gbk")],
         [(f"{TEXTS['de']}\n" * 9 + LATE_CZECH, "cp1250")],
         [("Grüße aus Köln\n" * 3, "utf-8"), (f"její\n{FILLER}", "cp1250")],
+        [(f"è\n{FILLER}", "cp1252"), ("д", "utf-8"), ("\xd0", "latin-1")],
+        [(f"ע\n{FILLER}Grüße aus Köln\n", "utf-8")],
     ],
     ids=[
         *("no evidence", "after UTF-8", "two legacy", "before UTF-16", "like UTF-8"),
-        *("in mid-file", "like cut UTF-8"),
+        *("in mid-file", "like cut UTF-8", "before cut UTF-8", "doubtful UTF-8"),
     ],
 )
 @pytest.mark.parametrize("is_packed", [False, True])
@@ -291,6 +293,22 @@ def test_looking_ahead_gives_what_holding_it_all_does(parts, is_packed):
             is_same = file.read() == document.text
             assert (is_same, file.result) == (True, document.result)
             file.seek(0)
+
+
+def test_a_cut_last_character_is_damage_after_looking_ahead():
+    data = b"\xe8\n" + f"{FILLER}да".encode()[:-1]
+    assert sd.open(io.BytesIO(data)).read()[-3:] == "\nд\ufffd"
+
+
+def test_nothing_is_kept_of_a_file_in_two_legacy_encodings_either():
+    czech = LATE_CZECH.replace(FILLER, FILLER * 5).encode("cp1250")
+    binary = io.BytesIO(czech + f"{TEXTS['ru']}\n".encode("cp1251") * 3)
+    sd.preload()
+    tracemalloc.start()
+    first, *_, last = (line for line in sd.open(binary) if not line.isascii())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (first, last, peak < 6 << 20) == ("č. 4\n", f"{TEXTS['ru']}\n", True)
 
 
 def test_what_is_added_after_looking_ahead_may_be_in_another_encoding(tmp_path):
