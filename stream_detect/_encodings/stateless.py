@@ -4,7 +4,6 @@ import codecs
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from stream_detect._encodings.patterns import compiled
 from stream_detect._encodings.reading import REPLACEMENT, Fault, Reader, Stretch
 
 _Decode = Callable[[bytes, str, bool], tuple[str, int]]
@@ -22,14 +21,6 @@ MARKED_FORMS = {
     "utf-16": ("utf-16-le", "utf-16-be"),
     "utf-32": ("utf-32-le", "utf-32-be"),
 }
-#: The second byte of a long UTF-8 character has a range that depends on the first.
-_START_OF_THREE = rb"(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])"
-_START_OF_FOUR = rb"(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])"
-#: Valid UTF-8, and then a true U+FFFD, or the bytes that Python replaces with one, or the end.
-_UTF8_REPLACED = (
-    rb"(?:[\0-\x7f]++|[\xc2-\xdf][\x80-\xbf]|(?!\xef\xbf\xbd)%b[\x80-\xbf]|%b[\x80-\xbf]{2})*+"
-    rb"(?:(\xef\xbf\xbd)|(%b|%b[\x80-\xbf]?|[\x80-\xff])|\Z)"
-) % ((_START_OF_THREE, _START_OF_FOUR) * 2)
 _BROWSER_BYTES = {"cp1255": {0xCA: "\u05ba"}, "koi8-u": {0xAE: "ў", 0xBE: "Ў"}}
 
 
@@ -49,23 +40,6 @@ class _CodecReader(Reader):
             start = error.start
             return self._decode(data[:start], "strict", True)[0], start, error.end - start
         return text, consumed, 0
-
-
-class _Utf8Reader(_CodecReader):
-    __slots__ = ()
-
-    def decode(self, data: bytes, final: bool) -> tuple[str, int, list[Fault]]:
-        """One pass of the codec and one of a pattern, in place of an exception for each fault."""
-        text, consumed = self._decode(data, "replace", final)
-        if REPLACEMENT not in text:
-            return text, consumed, []
-        faults, index = [], -1
-        for match in compiled(_UTF8_REPLACED).finditer(data, 0, consumed):
-            if match.lastindex:
-                index = text.index(REPLACEMENT, index + 1)
-                if match.lastindex == 2:
-                    faults.append((index, match.start(2), len(match[2])))
-        return text, consumed, faults
 
 
 class _TableReader(Reader):
@@ -104,7 +78,7 @@ class _AsciiReader(_TableReader):
 
 @cache
 def unicode_reader(name: str) -> Reader:
-    return _Utf8Reader(name) if name == "utf-8" else _CodecReader(name)
+    return _CodecReader(name)
 
 
 @lru_cache(maxsize=1024)
