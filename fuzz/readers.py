@@ -17,5 +17,5 @@ def check(source):
     text.encode()  # raises on a lone surrogate
     if name in TABLE_CODECS.values():
         assert data.decode(name, "replace") == text
-    elif not (faults or browser or name in SHIFTING or name in ("utf-16", "utf-32")):
+    elif not (faults or browser or name in SHIFTING):
         assert data.decode(name) == text

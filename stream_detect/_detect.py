@@ -5,7 +5,6 @@ from typing import Unpack
 
 from stream_detect._decoding.engine import Engine, answer_for, finished_engine
 from stream_detect._decoding.explanations import candidates, explanations
-from stream_detect._encodings.readers import reader_for
 from stream_detect._hints import BytesLike, Hints, as_view, check_hints, lists_options
 from stream_detect._layout.plain import plain_encoding
 from stream_detect._probers.language import language_of
@@ -34,7 +33,7 @@ def detect(data: BytesLike, *, with_language: bool = False, **hints: Unpack[Hint
     else:
         result = _PLAIN.get(plain_encoding(data)) or answer_for(data, NO_HINTS)
     if with_language and result.encoding and not result.language:
-        text = reader_for(result.encoding).decode(bytes(as_view(data)[:_SLICE]), False)[0]
+        text = bytes(as_view(data)[:_SLICE]).decode(result.encoding, "ignore")
         return result._replace(language=language_of(text))
     return result
 

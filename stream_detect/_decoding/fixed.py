@@ -2,7 +2,8 @@
 
 from stream_detect._decoding.modes import MALFORMED_STEP, TO_EIGHT_BIT, Mode, Stream, Switch
 from stream_detect._encodings.readers import reader_for
-from stream_detect._encodings.stateless import MARKED_FORMS
+from stream_detect._encodings.records import WITHOUT_BOM
+from stream_detect._layout.bom import BOMS
 from stream_detect._result import Evidence
 
 _BOM = "\ufeff"
@@ -16,14 +17,14 @@ class FixedMode(Mode):
         assert switch.detection and switch.form
         self._result = switch.detection
         self._is_order = switch.detection.evidence is Evidence.CALLER
-        #: The forms that a BOM has yet to choose among.
-        self._forms = MARKED_FORMS.get(switch.form, ())
+        #: Those that may yet come, and choose the form.
+        self._boms = [bom for bom in BOMS if bom.name == switch.form]
         self._starts_line = True
-        self._use(self._forms[0] if self._forms else switch.form)
+        self._use(WITHOUT_BOM.get(switch.form, switch.form))
 
     def step(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
-        if self._forms:
+        if self._boms:
             return self._read_bom()
         data, start = buffer.data, buffer.position
         text, end, is_malformed = self._reader.read_from(data, start, False)
@@ -52,8 +53,7 @@ class FixedMode(Mode):
 
     def _read_bom(self) -> bool:
         buffer = self._stream.buffer
-        for form in self._forms:
-            mark = _BOM.encode(form)
+        for mark, _, form in self._boms:
             head = buffer.data[buffer.position : buffer.position + len(mark)]
             if head == mark:
                 self._use(form)
@@ -61,5 +61,5 @@ class FixedMode(Mode):
                 break
             if mark.startswith(head) and not buffer.is_final:
                 return False
-        self._forms = ()
+        self._boms = []
         return True

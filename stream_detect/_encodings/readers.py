@@ -1,28 +1,26 @@
 """The reader for each encoding. Its module is imported when first needed, to start quickly."""
 
+from functools import cache
+
 from stream_detect._encodings.labels import MULTI_BYTE_CODECS
 from stream_detect._encodings.reading import Reader
-from stream_detect._encodings.records import BROWSER_CODECS
-from stream_detect._encodings.stateless import (
-    MARKED_FORMS,
-    UNICODE_FORMS,
-    MarkedReader,
-    single_byte_reader,
-    unicode_reader,
-)
+from stream_detect._encodings.records import BROWSER_CODECS, WITHOUT_BOM
+from stream_detect._encodings.stateless import UNICODE_FORMS, TableReader, UnicodeReader
 
 __all__ = ["Reader", "reader_for"]
+
+_UNICODE_READERS = {name: UnicodeReader(name) for name in UNICODE_FORMS}
+_table_reader = cache(TableReader)
 
 
 def reader_for(name: str, *, browser: bool = False) -> Reader:
     """A reader at the start of a stream, for a name from `resolve_name` or `resolve_label`.
 
-    With `browser`, it follows the WHATWG Encoding Standard where Python's codec does not.
+    With `browser`, it follows the WHATWG Encoding Standard where Python's codec does not. A BOM is
+    the engine's business, and is text to a reader.
     """
-    if name in UNICODE_FORMS:
-        return unicode_reader(name)
-    if name in MARKED_FORMS:
-        return MarkedReader(name)
+    if reader := _UNICODE_READERS.get(WITHOUT_BOM.get(name, name)):
+        return reader
     if name in MULTI_BYTE_CODECS or name in BROWSER_CODECS:
         from stream_detect._encodings.multi_byte import multi_byte_reader
 
@@ -39,4 +37,4 @@ def reader_for(name: str, *, browser: bool = False) -> Reader:
         from stream_detect._encodings.utf7 import Utf7Reader
 
         return Utf7Reader()
-    return single_byte_reader(name, browser)
+    return _table_reader(name, browser)

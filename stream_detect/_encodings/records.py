@@ -142,6 +142,8 @@ WIDER_FORMS = {
     "shift_jis_2004": "cp932",
     "big5hkscs": "cp950",
 }
+#: The names that take a BOM, each with the form that holds without one.
+WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 #: The bytes of ASCII that Python's codec takes for other characters.
 CHANGED_ASCII = {
     "cp864": b"%",

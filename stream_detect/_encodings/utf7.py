@@ -8,7 +8,7 @@ import binascii
 import re
 
 from stream_detect._encodings.reading import RunReader, Stretch, unfinished
-from stream_detect._encodings.stateless import unicode_reader
+from stream_detect._encodings.stateless import UnicodeReader
 
 _DIRECT = re.compile(rb"[^+\x80-\xff]+")
 _DIGITS = re.compile(rb"[A-Za-z0-9+/]*")
@@ -51,7 +51,7 @@ class Utf7Reader(RunReader):
         aligned = b"A" * skipped + digits
         units = binascii.a2b_base64(aligned + b"A" * (-len(aligned) % 4))
         whole = units[2 * unit : len(aligned) * 6 // 16 * 2]
-        text, consumed, _ = unicode_reader("utf-16-be").read(whole, False)
+        text, consumed, _ = UnicodeReader("utf-16-be").read(whole, False)
         if text:
             unit += consumed // 2
             self._unit = unit % 3

@@ -5,11 +5,8 @@ from functools import cache
 from itertools import product
 
 from stream_detect._decoding.engine import Engine
-from stream_detect._encodings.records import keeps_ascii
+from stream_detect._encodings.records import WITHOUT_BOM, keeps_ascii
 from stream_detect._result import Detection, Evidence
-
-#: What to write with in place of a name that would add a BOM.
-_WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 
 def applies_to_ascii(detection: Detection) -> bool:
@@ -22,7 +19,7 @@ def name_for_writing(detection: Detection) -> str:
     name = detection.encoding or "utf-8"
     if name == "ascii" and detection.evidence is not Evidence.CALLER:
         return "utf-8"
-    return _WITHOUT_BOM.get(name, name)
+    return WITHOUT_BOM.get(name, name)
 
 
 def encode_exactly(text: str, encoding: str) -> bytes:

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import stream_detect as sd
 from stream_detect._encodings.labels import SAFE_CODECS, resolve_name
 from stream_detect._encodings.readers import reader_for
-from stream_detect._encodings.records import TABLE_CODECS
+from stream_detect._encodings.records import TABLE_CODECS, WITHOUT_BOM
 
-NAMES = sorted({*map(resolve_name, SAFE_CODECS), *TABLE_CODECS.values(), "utf-7"})
+NAMES = sorted({*map(resolve_name, SAFE_CODECS), *TABLE_CODECS.values(), "utf-7"} - {*WITHOUT_BOM})
 SHIFTING = [name for name in NAMES if name.startswith(("iso2022", "hz", "utf-7"))]
 SAMPLE = (
     "Log 1+1 ~ a\\b: café Ελλάδα привет שלום ไทย Việt\n"
@@ -73,10 +74,6 @@ def test_a_complete_line_is_never_held_or_swallowed(name, data):
         ("euc_kr", b"\xa4\xd4ok\n", "�ok\n"),
         ("euc_jp", b"\x8f\xa1\xa1\xa4\xa2", "�あ"),
         ("euc-tw", b"\x8e\xac\xa1\xa1\xc4\xa1\xc4", "�一�"),
-        ("utf-8-sig", b"\xef\xbb", "�"),
-        ("utf-8-sig", b"\xef\xbb\xbf\xef\xbb\xbfa", "\ufeffa"),
-        ("utf-16", b"a\0", "a"),
-        ("utf-16", b"\xfe\xff\0a", "a"),
         ("utf-16-le", b"\x3d\xd8\n\0", "�\n"),
         ("utf-7", b"+2D0-a", "�a"),
         ("utf-7", b"1+ 1", "1� 1"),
@@ -92,6 +89,37 @@ def test_a_complete_line_is_never_held_or_swallowed(name, data):
 def test_quirks_of_pythons_decoders_are_absent(name, data, expected):
     for size in (1, len(data)):
         assert read_in_chunks(name, data, size)[0] == expected
+
+
+def ordered_in_chunks(name, data, size):
+    """The engine reads a BOM, so the names that take one are tested through it."""
+    decoder, text = sd.Decoder(encoding=name), ""
+    for start in range(0, len(data), size):
+        text += decoder.feed(data[start : start + size])
+        decoder = pickle.loads(pickle.dumps(decoder))
+    return text + decoder.close(), decoder.replacements
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "expected"),
+    [
+        *((name, SAMPLE.encode(name), SAMPLE) for name in WITHOUT_BOM),
+        ("utf-8-sig", b"\xef\xbb", "�"),
+        ("utf-8-sig", b"\xef\xbb\xbf\xef\xbb\xbfa", "\ufeffa"),
+        ("utf-16", b"a\0", "a"),
+        ("utf-16", b"\xfe\xff\0a", "a"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_a_bom_chooses_the_form_however_it_is_cut(name, data, expected):
+    for size in (1, 2, 3, 7, len(data)):
+        assert ordered_in_chunks(name, data, size)[0] == expected
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.sampled_from(sorted(WITHOUT_BOM)), damaged)
+def test_damage_around_a_bom_reads_the_same_however_it_is_cut(name, data):
+    assert ordered_in_chunks(name, data, 1) == ordered_in_chunks(name, data, 1000)
 
 
 @pytest.mark.parametrize(
