@@ -15,9 +15,6 @@ T = TypeVar("T")
 class _ReceiveStream(ObjectReceiveStream[T]):
     """Iteration comes first, and `receive` is built on it: a line then costs one coroutine."""
 
-    def __aiter__(self) -> Self:
-        return self
-
     async def receive(self) -> T:
         await anyio.lowlevel.checkpoint_if_cancelled()
         try:

@@ -25,10 +25,6 @@ class MessageStream(SourceStream):
 
     _pipeline: MessagePipeline
 
-    def __init__(self, source: Any, pipeline: MessagePipeline) -> None:
-        super().__init__(source, _message_reader(source), pipeline)
-        self._pipeline = pipeline
-
     @property
     def peer(self) -> Any:
         """Who sent the latest message, if the source says: on a UDP socket, its address."""
@@ -65,7 +61,8 @@ def messages(
     `source` is an anyio UDP socket, a websocket, an `asyncio.Queue`, or any async iterable of
     payloads or of `(payload, sender)` pairs. The `max_peers` latest senders are remembered.
     """
-    return MessageStream(source, MessagePipeline(max_peers=max_peers, **options))
+    pipeline = MessagePipeline(max_peers=max_peers, **options)
+    return MessageStream(source, _message_reader(source), pipeline)
 
 
 def _decode_ready(reader: SourceReader, pipeline: MessagePipeline) -> str | None:

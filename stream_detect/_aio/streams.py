@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from inspect import isawaitable
 from time import perf_counter
 from types import TracebackType
-from typing import Any, Protocol, Unpack
+from typing import Any, Unpack
 
 import anyio
 from anyio.abc import ByteReceiveStream
@@ -16,7 +16,7 @@ from stream_detect._aio.http import body_reader
 from stream_detect._aio.loops import Turns
 from stream_detect._aio.readers import ReaderFactory, SourceReader
 from stream_detect._aio.sources import chunk_reader
-from stream_detect._decoding.engine import END, NEED_DATA, Event
+from stream_detect._decoding.engine import END, NEED_DATA
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, lists_options
 from stream_detect._streams.headers import add_content_type, has_headers, is_file, is_html
@@ -27,21 +27,18 @@ from stream_detect._streams.pipeline import (
     LinePipeline,
     Pipeline,
     Reporting,
+    Steps,
     TextPipeline,
     checked_delay,
 )
 
 
-class _Steps(Protocol):
-    def next_event(self) -> list[str] | Event: ...
-
-
 class SourceStream(BatchedStream[str], Reporting):
     """Owns a source's reads, and closes it on request."""
 
-    def __init__(self, source: Any, open_reader: ReaderFactory, steps: _Steps) -> None:
+    def __init__(self, source: Any, open_reader: ReaderFactory, pipeline: Steps) -> None:
         super().__init__()
-        self._source, self._open_reader, self._steps = source, open_reader, steps
+        self._source, self._open_reader, self._pipeline = source, open_reader, pipeline
         self._reader: SourceReader | None = None
 
     @property
@@ -89,7 +86,7 @@ class SourceStream(BatchedStream[str], Reporting):
             while True:
                 if perf_counter() > self._turns.due_at:
                     await self._turns.give()
-                event = self._steps.next_event()
+                event = self._pipeline.next_event()
                 # Nothing is awaited after a batch is taken, so cancelling loses nothing.
                 if isinstance(event, list):
                     return event
@@ -114,10 +111,6 @@ class SourceStream(BatchedStream[str], Reporting):
 
 class _ByteSourceStream(SourceStream):
     _pipeline: Pipeline
-
-    def __init__(self, source: Any, open_reader: ReaderFactory, pipeline: Pipeline) -> None:
-        super().__init__(source, open_reader, pipeline)
-        self._pipeline = pipeline
 
     async def _read(self, reader: SourceReader) -> None:
         pipeline = self._pipeline

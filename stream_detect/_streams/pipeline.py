@@ -42,14 +42,18 @@ def reusable(options: DecoderOptions) -> DecoderOptions:
     return options
 
 
-class _Decoding(Protocol):
+class Steps(Protocol):
+    """A pipeline of bytes, or of messages."""
+
     engine: Engine
+
+    def next_event(self) -> list[str] | Event: ...
 
 
 class Reporting:
     """What every stream, async or not, can say of the bytes behind it."""
 
-    _pipeline: _Decoding
+    _pipeline: Steps
 
     @property
     def result(self) -> Detection:
