@@ -1,7 +1,6 @@
 cimport cython
 
 from stream_detect._decoding.buffer cimport Buffer
-from stream_detect._decoding.declared cimport Declarations
 from stream_detect._decoding.hold_queue cimport RawLine
 from stream_detect._decoding.line_judge cimport LineJudge
 from stream_detect._decoding.modes cimport Mode, Stream
@@ -9,7 +8,7 @@ from stream_detect._decoding.routing cimport Router
 from stream_detect._decoding.signs cimport Signs
 from stream_detect._decoding.utf8_text cimport Utf8Text
 from stream_detect._layout.scanning cimport find, first_high, next_sign, piece
-from stream_detect._probers.declarations cimport may_declare
+from stream_detect._probers.declarations cimport DeclarationScanner, may_declare
 from stream_detect._probers.utf8 cimport valid_end
 
 cdef int _CR
@@ -21,7 +20,7 @@ cdef class EightBitMode(Mode):
     cdef Utf8Text _utf8
     cdef LineJudge _judge
     cdef Router _router
-    cdef Declarations _declarations
+    cdef DeclarationScanner _declarations
 
     cpdef enter(self, switch)
     @cython.locals(stop=cython.longlong)
@@ -32,4 +31,5 @@ cdef class EightBitMode(Mode):
     cdef _take_bom(self, Py_ssize_t start)
     @cython.locals(ends_in_cr=bint, awaits_nul=bint)
     cdef _take_line(self, Py_ssize_t start)
+    cdef Py_ssize_t _end_of_declaration(self, DeclarationScanner scanner) except? -1
     cdef _apply_declarations(self, Py_ssize_t index)

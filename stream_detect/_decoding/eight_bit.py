@@ -6,7 +6,6 @@ high byte, the rest of the line is judged as a whole, or a window of it if it is
 
 from codecs import BOM_UTF8
 
-from stream_detect._decoding.declared import Declarations
 from stream_detect._decoding.hold_queue import RawLine
 from stream_detect._decoding.legacy import LegacyLines
 from stream_detect._decoding.line_judge import LineJudge
@@ -17,7 +16,7 @@ from stream_detect._decoding.utf8_text import Utf8Text
 from stream_detect._decoding.utf16 import BOMS, starts_eight_bit_line
 from stream_detect._layout.bom import MARKS
 from stream_detect._layout.scanning import find, first_high, next_sign, piece
-from stream_detect._probers.declarations import may_declare
+from stream_detect._probers.declarations import DeclarationScanner, may_declare
 from stream_detect._probers.utf8 import valid_end
 from stream_detect._result import Detection, Evidence
 
@@ -35,7 +34,9 @@ class EightBitMode(Mode):
         media_type = self._stream.settings.media_type
         is_start = self._stream.tally.latest is None and may_declare(head, media_type)
         #: None once the document can declare nothing more.
-        self._declarations = Declarations(stream) if is_start else None
+        self._declarations = (
+            DeclarationScanner(media_type, self._buffer.offset()) if is_start else None
+        )
 
     @property
     def legacy(self) -> LegacyLines | None:
@@ -50,7 +51,7 @@ class EightBitMode(Mode):
         start = buffer.position
         stop = sign = self._signs.next_to_judge(start)
         if self._declarations is not None:
-            stop = min(stop, self._declarations.next_end())
+            stop = min(stop, self._end_of_declaration(self._declarations))
         if stream.held_from is not None:
             stop = min(stop, stream.end_of_hold() - buffer.base)
         outcome = self._signs.judge() if sign == start else self._take_next(start, stop)
@@ -156,11 +157,19 @@ class EightBitMode(Mode):
             text.on_line = 0
         return buffer.position > start
 
+    def _end_of_declaration(self, scanner: DeclarationScanner) -> int:
+        """The index in the buffer at which the next one ends, or else the length of its data."""
+        data, base = self._buffer.data, self._buffer.base
+        scanner.feed(piece(data, scanner.offset - base, len(data)))
+        return scanner.found[0][0] - base if scanner.found else len(data)
+
     def _apply_declarations(self, index: int) -> None:
-        declarations = self._declarations
-        assert declarations is not None
-        while declarations.apply(index):
+        """Each counts from the byte at which it ends, however far the scanner has read."""
+        stream, scanner = self._stream, self._declarations
+        assert scanner is not None
+        while scanner.found and scanner.found[0][0] <= self._buffer.base + index:
+            stream.settings = stream.settings.with_declaration(scanner.found.pop(0)[1])
             if self._judge.legacy is not None:
                 self._judge.legacy.declare()
-        if declarations.is_done():
+        if scanner.done and not scanner.found:
             self._declarations = None

@@ -77,11 +77,15 @@ def may_declare(head: bytes, media_type: str | None) -> bool:
 
 
 class DeclarationScanner:
-    """Feed it a stream from the start until `done`; `encoding` is then what was declared."""
+    """Feed it a stream from the start, which is at `offset`, until it is `done`."""
 
-    def __init__(self, media_type: str | None) -> None:
-        self.encoding: str | None = None
-        self.done = self._has_found = False
+    def __init__(self, media_type: str | None, offset: int = 0) -> None:
+        #: The stream offset just past each declaration, and what that names. A meta tag may take
+        #: over from an XML declaration, so there can be two.
+        self.found: list[tuple[int, str]] = []
+        self.done = False
+        #: The stream offsets of the first byte that it was fed, and of the next.
+        self._origin = self.offset = offset
         self._media_type = media_type
         self._buffer, self._position, self._awaited = bytearray(), 0, b""
         #: How many of `_NEEDED_WORDS` have come, and how far the next has been searched for.
@@ -92,30 +96,20 @@ class DeclarationScanner:
         if media_type not in _UNTYPED and media_type not in _HTML:
             self.done = not (self._is("xml") or self._is("css") or self._is("python"))
 
-    def feed(self, chunk: bytes) -> int | None:
-        """Return the index in `chunk` just past the declaration, if its last byte is there.
-
-        If the scanner is not then `done`, a meta tag may yet take over: feed it what is left.
-        """
+    def feed(self, chunk: bytes) -> None:
+        self.offset += len(chunk)
         if self.done or not chunk:
-            return None
+            return
         buffer = self._buffer
         before = len(buffer)
-        if not before and not may_declare(chunk, self._media_type):
-            self.done = True
-            return None
         buffer += chunk[: LIMIT - before]
-        self._has_found = False
         if buffer.find(self._awaited, before) >= 0:
-            while not (self.done or self._has_found) and self._stage(self):
+            while not self.done and self._stage(self):
                 self._awaited = b""
-        if self._has_found:
-            del buffer[self._position :]
         if self.done or len(buffer) == LIMIT:
             self.done = True
             self._meta = None
             buffer.clear()
-        return self._position - before if self._has_found else None
 
     def _is(self, kind: str) -> bool:
         return self._media_type in _UNTYPED or kind in (self._media_type or "")
@@ -130,10 +124,8 @@ class DeclarationScanner:
 
     def _finish(self, encoding: str | None = None, position: int = 0) -> bool:
         self.done = True
-        return self._report(encoding, position) if encoding else True
-
-    def _report(self, encoding: str, position: int) -> bool:
-        self.encoding, self._position, self._has_found = encoding, position, True
+        if encoding:
+            self.found.append((self._origin + position, encoding))
         return True
 
     def _opening(self) -> bool:
@@ -191,7 +183,7 @@ class DeclarationScanner:
         if match and (encoding := _declared_encoding(b"".join(match.groups(b"")))):
             if self._media_type != "text/html":
                 return self._finish(encoding, end)
-            self._report(encoding, end)
+            self.found.append((self._origin + end, encoding))
         return self._go(DeclarationScanner._text, end) if self._is("html") else self._finish()
 
     def _text(self) -> bool:

@@ -14,17 +14,13 @@ XML = b'<?xml version="1.0" encoding="big5"?>'
 def scan(data, media_type, size):
     """The declared encoding, and the offset in the stream just past its declaration."""
     scanner = DeclarationScanner(media_type)
-    found = None
     for start in range(0, len(data), size):
-        chunk, offset = data[start : start + size], start
-        while (index := scanner.feed(chunk)) is not None:
-            assert 0 < index <= len(chunk)
-            chunk, offset = chunk[index:], offset + index
-            found = scanner.encoding, offset
+        known = len(scanner.found)
+        scanner.feed(data[start : start + size])
+        assert all(start < end <= start + size for end, _ in scanner.found[known:])
         if start < 100:
             scanner = pickle.loads(pickle.dumps(scanner))
-    assert scanner.encoding == (found and found[0])
-    return found
+    return scanner.found[-1][::-1] if scanner.found else None
 
 
 @pytest.mark.parametrize(
@@ -83,7 +79,8 @@ def test_a_declaration_is_reported_with_its_last_byte(head, media_type, expected
 def test_nothing_is_declared_and_the_scanner_knows_it(data, media_type):
     assert scan(data, media_type, 1) is None
     scanner = DeclarationScanner(media_type)
-    assert scanner.feed(data) is None
+    scanner.feed(data)
+    assert not scanner.found
     assert scanner.done
     assert len(pickle.dumps(scanner)) < 400
 
