@@ -12,7 +12,7 @@ cpdef judge_opening(bytes head, Settings settings, bint force, bint final, delim
 @cython.locals(has_runs=bint)
 cdef _judge_unmarked(bytes head, Settings settings, bint force, bint final, delimiter)
 cdef bint _opens_with_utf8_line(bytes window, Settings settings, delimiter) except? -1
-cdef bytes _before_any_switch(bytes window, Settings settings)
+cdef bytes _before_any_switch(bytes window)
 cdef _judge_window(bytes window, Settings settings)
 cdef bint _is_plain(bytes window, Settings settings) except? -1
 cdef bint _is_utf8(bytes window) except? -1

@@ -192,7 +192,7 @@ def _judge_unmarked(
     if not final and _is_one_letter_string(head) and not settings.doubts_ascii_layout:
         # If it was UTF-16 after all, the next bytes will show that. The other way, they may not.
         return PLAIN
-    window = _before_any_switch(window, settings)
+    window = _before_any_switch(window)
     if is_tar(window):
         return _BINARY
     return _judge_window(window, settings) or _judge_noise(head, settings, force, final)
@@ -257,16 +257,9 @@ def _first_line_of_text(window: bytes) -> bytes:
     return match[0]
 
 
-def _before_any_switch(window: bytes, settings: Settings) -> bytes:
+def _before_any_switch(window: bytes) -> bytes:
     before_switch = 0 in window and compiled(_BEFORE_SWITCH).match(window)
-    if not before_switch:
-        return window
-    rest = window[before_switch.end() :]
-    stays_wide = 0 not in rest and (
-        min([costs.as_utf16(rest, form) for form in _UTF16_FORMS])
-        < costs.as_eight_bit(rest, settings)
-    )
-    return window if stays_wide else before_switch[0]
+    return before_switch[0] if before_switch else window
 
 
 def _judge_window(window: bytes, settings: Settings) -> Opening | None:
