@@ -137,3 +137,10 @@ def test_a_file_waits_for_late_evidence(tmp_path):
     decoder = sd.Decoder()
     streamed = "".join(map(decoder.feed, chunks(path.read_bytes(), 4096))) + decoder.close()
     assert streamed == text or decoder.result.confidence <= 0.5
+
+
+def test_the_words_on_both_sides_of_junk_in_a_line_are_kept():
+    words = "Поезд отправляется через десять минут"
+    junk = b"\1\5\x10" + random.Random(1).randbytes(30).replace(b"\n", b"") + b"\4"
+    line = b" ".join([words.encode("cp1251"), junk, words.encode("cp1251")])
+    assert decode(RUSSIAN_LOG[:400].encode("cp1251") + b"\n" + line).count(words) == 2

@@ -217,3 +217,9 @@ def test_a_tab_or_a_line_end_among_fields_is_no_indic_letter(text):
 @pytest.mark.parametrize("text", ["、で", "、「", "、現"])
 def test_a_bom_that_also_spells_a_telnet_command(text):
     assert sd.read(text.encode("utf-16")).text == text
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_list_of_rare_ideographs_opens_utf16_without_a_bom(form):
+    text = "".join(map(chr, Random(2).sample(range(0x4E00, 0x9FA6), 20))) + "\n"
+    assert sd.read(text.encode(form)).text == text
