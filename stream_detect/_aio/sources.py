@@ -61,7 +61,8 @@ async def _read_or_none(reader: asyncio.StreamReader) -> bytes | None:
 async def _file_chunks(file: Any) -> AsyncIterator[bytes]:
     # On a buffered pipe `read` waits for the whole amount. anyio's wrapper always has `read1`.
     read = file.read1 if hasattr(getattr(file, "wrapped", file), "read1") else file.read
-    if not _is_buffered_pipe(file):
+    # Windows cannot wait for a pipe, and macOS misses the end of a named one.
+    if sys.platform != "linux" or not _is_buffered_pipe(file):
         while (chunk := await read(READ_AHEAD)) != b"":
             yield chunk
         return
@@ -84,7 +85,5 @@ async def _file_chunks(file: Any) -> AsyncIterator[bytes]:
 
 
 def _is_buffered_pipe(file: Any) -> bool:
-    """Only on Linux. Windows cannot wait for a pipe, and macOS misses the end of a named one."""
     raw = getattr(file, "raw", None)
-    is_plain = sys.platform == "linux" and type(raw) is FileIO
-    return is_plain and stat.S_ISFIFO(os.fstat(file.raw.fileno()).st_mode)
+    return type(raw) is FileIO and stat.S_ISFIFO(os.fstat(raw.fileno()).st_mode)
