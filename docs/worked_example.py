@@ -27,7 +27,7 @@ line = text.encode(encoding) + b"\r\n"
 model, emission = load(), scorer()
 traffic = priors_for(NO_HINTS, False).costs
 priors = traffic.values
-stream = Filter(traffic, model.encoding_of, model.language_of, False)
+stream = Filter(traffic, model.encoding_of, model.language_of, model.partners, False)
 leader = emission.score(line, 0, len(line), stream.predict(), True)
 sample, costs = emission.sample.words, list(emission.costs)
 emission.allow_for_alphabets(leader)

@@ -3,7 +3,7 @@ cimport cython
 from stream_detect._model.encoding_set cimport EncodingSet
 from stream_detect._probers.priors cimport Costs
 
-cdef int RULED_OUT, UNIT, _FAR, _NEW_LANGUAGE, _NEW_ENCODING, _SECOND_ENCODING
+cdef int RULED_OUT, UNIT, _FAR, _NEW_LANGUAGE, _NEW_ENCODING, _SECOND_ENCODING, _PARTNER_ENCODING
 cdef int _RARITY_OF_NEW, _REPEAT_ALLOWANCE, _RIVALRY, _NOISE_REFUTED, _NOISE_LEAD
 cdef double _SCALE, _BIT, _ASSUMED_SWITCHES, _ASSUMED_UTF8_LINES, _MEMORY, _MIXED_RATE
 cdef double[::1] _WEIGHTS
@@ -33,7 +33,7 @@ cdef class Belief:
 cdef class Filter:
     cdef Costs _traffic
     cdef bytes _encoding_of, _language_of
-    cdef Py_ssize_t _encodings
+    cdef list _partners
     cdef readonly list beliefs
     cdef Belief _current
     cdef bint _is_mixed, was_utf8
@@ -58,7 +58,7 @@ cdef class Filter:
     @cython.locals(other=Belief)
     cdef _count(self, Belief belief, Py_ssize_t lines)
     cdef double _switch_rate(self) except? -1
-    @cython.locals(encoding_of=cython.p_uchar, language_of=cython.p_uchar)
+    @cython.locals(encoding_of=cython.p_uchar, language_of=cython.p_uchar, partners=EncodingSet)
     @cython.locals(is_anew=cython.p_uchar, commonest=int, same_writer=int, staying=int, starting=int)
     @cython.locals(least_staying=int, least_starting=int, is_refuted=bint, is_taken_over=bint)
     cdef _drift(self, Belief belief, bint is_same_line)

@@ -12,6 +12,8 @@ cost for every hypothesis. These are the ways from one line's hypothesis to the 
     another writer, once shown   a switch, and that writer's share of the other lines
     a new writer                 a switch, NEW_ENCODING, and the prior with RARITY_OF_NEW on top;
                                  and SECOND_ENCODING, if the only writer so far is in doubt
+    a new one, in Windows' page  a switch, and PARTNER_ENCODING
+      for the same language
 
 A switch costs less the more often the stream has switched.
 
@@ -36,6 +38,7 @@ _BIT = log(2) * _SCALE
 _NEW_LANGUAGE = round(parameters.NEW_LANGUAGE * UNIT)
 _NEW_ENCODING = round(parameters.NEW_ENCODING * UNIT)
 _SECOND_ENCODING = round(parameters.SECOND_ENCODING * UNIT)
+_PARTNER_ENCODING = round(parameters.PARTNER_ENCODING * UNIT)
 #: In 256ths.
 _RARITY_OF_NEW = round(parameters.RARITY_OF_NEW * 256)
 _ASSUMED_SWITCHES = parameters.ASSUMED_SWITCHES
@@ -114,13 +117,18 @@ class Belief:
 
 class Filter:
     def __init__(
-        self, traffic: Costs, encoding_of: bytes, language_of: bytes, is_mixed: bool
+        self,
+        traffic: Costs,
+        encoding_of: bytes,
+        language_of: bytes,
+        partners: list[EncodingSet],
+        is_mixed: bool,
     ) -> None:
         #: By hypothesis: its prior in a new writer, its encoding, and its language or else 0.
         #: The last is noise.
         self._traffic, self._encoding_of, self._language_of = traffic, encoding_of, language_of
-        #: How many there are. Noise has the number after theirs.
-        self._encodings = encoding_of[len(encoding_of) - 1]
+        #: By encoding: those that often stand beside it.
+        self._partners = partners
         self._is_mixed = is_mixed
         self.beliefs: list[Belief] = []
         #: That of the latest legacy line.
@@ -171,7 +179,7 @@ class Filter:
         if belief is None or (is_new and novelty > 0 and not belief.is_sure):
             belief, novelty = self._new_belief(self._traffic.copy()), 1
         elif belief.is_sure:
-            belief._is_reached_anew = bytearray(self._encodings)
+            belief._is_reached_anew = bytearray(len(self._partners))
         self._add(belief, costs, novelty)
         self._count(belief, 1)
         return belief
@@ -232,7 +240,7 @@ class Filter:
         self._traffic = traffic
 
     def _new_belief(self, costs: Costs) -> Belief:
-        belief = Belief(costs, self._encodings)
+        belief = Belief(costs, len(self._partners))
         self.beliefs.append(belief)
         return belief
 
@@ -262,6 +270,7 @@ class Filter:
         # A line that contradicts doubtful ones far more often shows what they were.
         new_encoding = _NEW_ENCODING
         new_encoding += _SECOND_ENCODING * (self.expects_one_writer() and not belief.is_sure)
+        partners, own_language = self._partners[belief.encoding], language_of[belief.leader]
         is_anew, noise, start = belief._is_reached_anew, len(costs) - 1, 1
         while start < noise:
             encoding, end, commonest = encoding_of[start], start, RULED_OUT
@@ -275,11 +284,14 @@ class Filter:
             same_writer = _NEW_LANGUAGE if is_alike else _FAR
             if lag < 255 and not is_refuted:
                 same_writer = min(same_writer, lag + _NEW_LANGUAGE - commonest)
+            is_partner = partners.has(encoding)
             least_staying = least_starting = _FAR
             for hypothesis in range(start, end if commonest < RULED_OUT else start):
                 prior, language = traffic[hypothesis], language_of[hypothesis]
                 staying = min(_FAR if is_refuted else costs[hypothesis], same_writer + prior)
                 starting = new_encoding + prior + (prior * _RARITY_OF_NEW >> 8)
+                if is_partner and language == own_language:
+                    starting = min(starting, _PARTNER_ENCODING)
                 if not (language or self._is_mixed):
                     # A table or a drawing is too little to show a new writer.
                     starting = _FAR

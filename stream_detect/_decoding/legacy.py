@@ -32,7 +32,9 @@ class LegacyLines:
         self.priors = priors_for(self._stream.settings, is_ebcdic)
         self._model = load()
         model, is_mixed = self._model, self._stream.mixed
-        self.filter = Filter(self.priors.costs, model.encoding_of, model.language_of, is_mixed)
+        self.filter = Filter(
+            self.priors.costs, model.encoding_of, model.language_of, model.partners, is_mixed
+        )
         self.writers: list[Writer] = []
         #: The writer of the latest line that was scored.
         self.latest: Writer | None = None

@@ -40,6 +40,8 @@ NEW_ENCODING = 1.5
 SECOND_ENCODING = 8
 #: The share of its prior that such an encoding pays again: a second one is seldom a rare one.
 RARITY_OF_NEW = 0.75
+#: In place of both, and of the prior, for a Windows page's partner in the same language.
+PARTNER_ENCODING = 9
 #: A change of language from one line to the next, on top of the new language's prior.
 NEW_LANGUAGE = 4
 #: The switches between encodings that a stream is credited with before it has shown any.

@@ -24,7 +24,7 @@ def set_of(numbers):
 
 def new_filter(is_mixed=False, ruled_out=None):
     traffic = array("h", [RULED_OUT if h == ruled_out else 0 for h in range(len(ENCODING_OF))])
-    return Filter(Costs(traffic), ENCODING_OF, LANGUAGE_OF, is_mixed)
+    return Filter(Costs(traffic), ENCODING_OF, LANGUAGE_OF, [EncodingSet()] * 4, is_mixed)
 
 
 def observe(filter_, favourite, lead=CLEAR, novelty=1.0):
