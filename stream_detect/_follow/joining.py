@@ -132,8 +132,6 @@ class LastLines(NamedTuple):
             return size
         pipeline = self.new_pipeline()
         encoding = _learn(pipeline, start, opening, "ascii")
-        if not encoding.endswith("-be") and _ends_in_half_a_unit(last):
-            size -= 1
         reach = JOIN_SAMPLE
         while (base := size - reach) > start + JOIN_SAMPLE:
             block = file.read_at(base, min(reach, BLOCK))
@@ -162,10 +160,3 @@ def _ends_plainly(opening: bytes, last: bytes) -> bool:
     """In an LF that cannot be half of a wide character, or HZ's sign that the line goes on."""
     is_wide = b"\0" in opening or b"\0" in last or opening.startswith((b"\xff\xfe", b"\xfe\xff"))
     return last.endswith(b"\n") and not last.endswith(b"~\n") and not is_wide
-
-
-def _ends_in_half_a_unit(last: bytes) -> bool:
-    """The first byte of 上 in UTF-16LE is an LF."""
-    _, wide_ending, rest = last.rpartition(b"\n\0")
-    is_wide = bool(wide_ending) and (len(rest) == 1 or b"\0" in rest)
-    return is_wide and len(rest) % 2 == 1 and rest.endswith(b"\n")

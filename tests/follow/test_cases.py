@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from aio_support import append, rotate
 from log_shipper import expect, needs_events
-from log_support import COMPRESSORS, compress, open_files, write, zstd
+from log_support import COMPRESSORS, compress, open_files, posix_only, write, zstd
 
 pytestmark = pytest.mark.usefixtures("in_folder")
 both = pytest.mark.parametrize("pattern", ["app.log", "*.log"])
@@ -754,3 +754,41 @@ def test_rotations_go_along_when_their_folder_is_renamed(start):
     os.rename("b/app.log", "b/app.log.1")
     write("b/app.log", "third")
     expect(shipper, "third")
+
+
+@both
+def test_an_archive_that_keeps_growing_holds_up_its_log_only_for_a_while(start, log, pattern):
+    write(log, "first")
+    expect(shipper := start(pattern), "first")
+    log.rename("app.log.2")
+    write(log, "later")
+    data = gzip.compress(os.urandom(5000).hex().encode())
+    for index in range(10):
+        append("app.log.1.gz", data[index * 100 : index * 100 + 100])
+        shipper.catch_up(1)
+    assert [line.text for line in shipper.lines] == ["first", "later"]
+
+
+@posix_only
+def test_a_wildcard_follows_a_link_to_a_folder_and_two_stars_do_not(start):
+    os.makedirs("logs/real")
+    os.mkdir("elsewhere")
+    os.symlink("../elsewhere", "logs/linked")
+    write("logs/real/app.log", "real")
+    write("elsewhere/app.log", "linked")
+    shipper = start("logs/*/app.log")
+    assert sorted(shipper.catch_up()) == ["linked", "real"]
+    shipper.stop()
+    os.unlink("state")
+    expect(start("logs/**/app.log"), "real")
+
+
+@posix_only
+@pytest.mark.parametrize("link", ["a.log", "z.log", "a-longer-name.log"])
+def test_a_file_and_a_link_to_it_go_by_the_files_name(start, link):
+    write("real.log", "one")
+    os.symlink("real.log", link)
+    expect(shipper := start(), "one")
+    write("real.log", "two")
+    expect(shipper, "two")
+    assert {Path(line.path).name for line in shipper.lines} == {"real.log"}

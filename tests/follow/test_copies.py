@@ -130,3 +130,34 @@ def test_a_banner_that_several_logs_have_makes_no_new_one_wait(start):
     expect(shipper := start(), "banner", "banner")
     write("three.log", "banner")
     expect(shipper, "banner", seconds=1)
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+@pytest.mark.parametrize(
+    ("name", "archive"),
+    [("app.1.log", "app.2.log.gz"), ("app-current.log", "app-2027-01-01.log.gz")],
+)
+def test_a_log_is_compressed_to_what_looks_like_anothers_rotation(start, name, archive, is_stopped):
+    write("app.log", "live")
+    write(name, "old")
+    shipper = start()
+    assert sorted(shipper.catch_up()) == ["live", "old"]
+    if is_stopped:
+        shipper.stop()
+    append(archive, gzip.compress(b"old\nunread\n"))
+    os.unlink(name)
+    expect(shipper, "unread")
+
+
+def test_a_copy_that_overwrites_the_last_one_has_a_wait_of_its_own(start, log):
+    write(log, "file 0")
+    expect(shipper := start(), "file 0")
+    for number in 1, 2, 3:
+        shutil.copy(log, "backup.log")
+        shipper.watch(0.2)
+        shipper.take(9)
+        log.write_bytes(b"")
+        shipper.watch(0.2)
+        write(log, f"file {number}")
+        shipper.catch_up(2)
+    assert [line.text for line in shipper.lines] == [f"file {number}" for number in range(4)]

@@ -197,6 +197,19 @@ async def test_from_end_joins_on_a_line_boundary(log, text, bom, encoding, unwri
 
 
 @one_backend
+@pytest.mark.parametrize("bom", ["", "\ufeff"])
+@pytest.mark.parametrize("old_lines", [1, 5000])
+async def test_from_end_takes_no_half_of_a_wide_character_for_a_line_end(log, bom, old_lines):
+    append(log, (bom + "an old line\r\n" * old_lines).encode("utf-16-le"))
+    # The first byte of 上 is an LF.
+    last = "上海\r\n".encode("utf-16-le")
+    append(log, last[:1])
+    async with sd.tail(log, from_end=True) as stream:
+        append(log, last[1:])
+        assert await take(stream, 1) == ["上海"]
+
+
+@one_backend
 async def test_a_join_remembers_the_encoding_of_earlier_lines(log):
     append(log, f"{RUSSIAN}\n".encode("koi8-r") * 3)
     _, position = await read(log, 0, from_end=True)
