@@ -20,7 +20,8 @@ _CONTEXT = parameters.CONTEXT_BYTES
 _ROW_BYTES = parameters.ROW_BYTES
 #: These end a word, and are no part of any multi-byte character.
 _BREAKS = bytes(byte <= 32 or byte in b',"/' for byte in range(256))
-#: A word also ends after one of these if ASCII follows, so that markup is no part of it.
+#: A word also ends after one of these, so that markup and other fields are no part of it. But
+#: between high bytes, it may be half of a character.
 _MARKS = bytes(32 < byte < 127 and not chr(byte).isalnum() and byte != 39 for byte in range(256))
 _BITS_32 = 0xFFFFFFFF
 
@@ -111,6 +112,8 @@ class Sample:
         last_high = end = start
         while end < stop and not _BREAKS[line[end]]:
             byte = line[end]
+            if size and (byte < 128 or not high_count) and _MARKS[line[end - 1]]:
+                break
             if byte >= 128:
                 last_high, period = end, _echo_period(line, start, end, stop)
                 if period:
@@ -120,12 +123,14 @@ class Sample:
                     self.is_cut = True
                     break
                 lead, high_count = lead if high_count else byte, high_count + 1
-            elif (end > start and _MARKS[line[end - 1]]) or (
-                end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high)
-            ):
+            elif end - last_high > _CONTEXT and (high_count or end + _CONTEXT < high):
                 break
             word[size], size, end = byte, size + 1, end + 1
-            byte = 48 if 48 <= byte <= 57 else byte
+            if 48 <= byte <= 57:
+                # All numbers are alike, however long.
+                if size > 1 and 48 <= word[size - 2] <= 57:
+                    continue
+                byte = 48
             shape = _hashed(shape, min(byte, 128))
             # What is left of a rule has an odd or an even length, and is the same word in both.
             if byte < 128 or size == 1 or word[size - 2] != byte:

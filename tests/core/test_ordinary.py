@@ -144,3 +144,32 @@ def test_the_words_on_both_sides_of_junk_in_a_line_are_kept():
     junk = b"\1\5\x10" + random.Random(1).randbytes(30).replace(b"\n", b"") + b"\4"
     line = b" ".join([words.encode("cp1251"), junk, words.encode("cp1251")])
     assert decode(RUSSIAN_LOG[:400].encode("cp1251") + b"\n" + line).count(words) == 2
+
+
+ORDER = {
+    "cp1251": "Мы получили ваш заказ, и он будет доставлен завтра.",
+    "cp932": "ご注文の商品は明日届きます。",
+    "cp950": "您的訂單將於明天送達。",
+    "gb18030": "您的订单将于明天送达。",
+}
+
+
+def table(row, value):
+    chance, names = random.Random(0), ["Bosch", "Makita", "order", "item", "total", "status"]
+    numbers = (chance.randrange(10 ** chance.randint(1, 6)) for _ in range(1500))
+    return "".join(row.format(chance.choice(names), number, value) + "\r\n" for number in numbers)
+
+
+@pytest.mark.parametrize(
+    "row", ["{1};{2};2020", "{0}|{2}|{1}", "<td class={0}>{2}</td>", "{0}={2}", "{0} {1}{2}"]
+)
+@pytest.mark.parametrize(
+    ("value", "encoding"),
+    [("кг", "cp1251"), ("шт", "cp1251"), ("○", "cp932"), ("否", "cp950"), ("是", "gb18030")],
+)
+def test_a_value_that_is_repeated_down_a_table_waits_for_real_evidence(row, value, encoding):
+    rows = table(row, value)
+    alone = sd.read(rows.encode(encoding))
+    assert alone.text == rows or alone.result.confidence < 0.99
+    text = rows + f"{ORDER[encoding]}\r\n" * 5
+    assert sd.read(text.encode(encoding)).text == text
