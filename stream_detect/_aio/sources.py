@@ -75,13 +75,15 @@ async def _file_chunks(file: Any) -> AsyncIterator[bytes]:
         chunk = await read(READ_AHEAD)
     finally:
         os.set_blocking(pipe, was_blocking)
-    while True:
-        yield chunk
-        # A large buffer may not be empty yet.
-        if len(chunk) < READ_AHEAD:
-            await anyio.wait_readable(pipe)
-        if not (chunk := await read(READ_AHEAD)):
-            return
+    # The caller may close the file meanwhile, and the loop must not be left waiting on its number.
+    with FileIO(os.dup(pipe)) as watched:
+        while True:
+            yield chunk
+            # A large buffer may not be empty yet.
+            if len(chunk) < READ_AHEAD:
+                await anyio.wait_readable(watched)
+            if not (chunk := await read(READ_AHEAD)):
+                return
 
 
 def _is_buffered_pipe(file: Any) -> bool:

@@ -244,3 +244,17 @@ async def test_a_silent_tls_peer_cannot_defeat_asyncios_timeout():
                 await take(stream, 2)
         with pytest.raises(anyio.ClosedResourceError):
             await near.send(b"more")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a thread waits for the pipe")
+async def test_a_pipe_that_is_closed_under_its_stream_leaves_no_wait_on_its_descriptor():
+    reading_end, writing_end = os.pipe()
+    with open(writing_end, "wb", buffering=0):
+        async with await anyio.open_file(reading_end, "rb") as file:
+            await assert_silent(stream := sd.lines(file), 0.05)
+        next_reading_end, next_writing_end = os.pipe()
+        assert next_reading_end == reading_end
+        with open(next_reading_end, "rb"), open(next_writing_end, "wb", buffering=0) as pipe:
+            pipe.write(b"news")
+            await anyio.wait_readable(next_reading_end)
+        await stream.aclose()
