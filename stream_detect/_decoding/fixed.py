@@ -18,7 +18,7 @@ class FixedMode(Mode):
         self._result = switch.detection
         self._is_order = switch.detection.evidence is Evidence.CALLER
         #: Those that may yet come, and choose the form.
-        self._boms = [bom for bom in BOMS if bom.name == switch.form]
+        self._boms = self._own_boms = [bom for bom in BOMS if bom.name == switch.form]
         self._starts_line = True
         self._use(WITHOUT_BOM.get(switch.form, switch.form))
 
@@ -46,7 +46,11 @@ class FixedMode(Mode):
         return stream.decode(end, self._reader, self._detection, is_last)
 
     def flush(self) -> None:
-        self._starts_line |= self._stream.buffer.is_final
+        if self._stream.buffer.is_final:
+            self._starts_line = True
+            if self._stream.has_messages:
+                # Each was encoded by itself, and so has a BOM of its own.
+                self._boms = self._own_boms
 
     def _use(self, form: str) -> None:
         self._reader, self._detection = reader_for(form), self._result._replace(encoding=form)

@@ -165,3 +165,17 @@ async def test_utf16_recovers_from_a_first_message_that_is_also_8_bit_text(first
     sent = ["The train leaves in ten minutes.", RUSSIAN]
     stream = sd.messages(generate(*(each.encode(form) for each in (first, *sent))))
     assert (await collect(stream))[1:] == sent
+
+
+@pytest.mark.parametrize(
+    ("name", "forms"),
+    [
+        ("utf-8-sig", ["utf-8", "utf-8"]),
+        ("utf-16", ["utf-16-le", "utf-16-be", "utf-16-le"]),
+        ("utf-32", ["utf-32-be", "utf-32-le"]),
+    ],
+)
+async def test_under_an_order_each_message_has_its_own_bom(name, forms):
+    frames = [f"\ufeff{RUSSIAN}\ufeff".encode(form) for form in forms]
+    found = await collect(sd.messages(generate(*frames), encoding=name))
+    assert found == [frame.decode(name) for frame in frames]
