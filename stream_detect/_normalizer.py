@@ -95,6 +95,9 @@ class CharsetMatch:
             return (self.encoding, self.raw) == (other.encoding, other.raw)
         return isinstance(other, str) and self.encoding in map(_module_name, _known([other]))
 
+    def __lt__(self, other: "CharsetMatch") -> bool:
+        return self.chaos < other.chaos
+
     def __str__(self) -> str:
         return self._text
 

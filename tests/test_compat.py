@@ -240,3 +240,10 @@ def test_a_library_reads_every_encoding_that_it_has(library, readings):
 
     assert len(READABLE[library]) > 30
     assert texts(readings[library]) == texts(SAMPLES)
+
+
+def test_matches_sort_as_they_are_listed():
+    matches = chardet.from_bytes(b"1;\xa6")
+    worst_first = matches[:]
+    worst_first.reverse()
+    assert sorted(worst_first)[0] == matches.best() != worst_first[0]
