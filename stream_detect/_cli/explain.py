@@ -15,6 +15,7 @@ from stream_detect._cli.reports import Reporter, counted, percent, places_of
 from stream_detect._cli.rivals import as_argument, command_line, listed, rivals_of
 from stream_detect._detect import detect_chunks, explain
 from stream_detect._document import choice_of
+from stream_detect._encodings.readers import reader_for
 from stream_detect._errors import BinaryDataError
 from stream_detect._hints import DecoderOptions, Hints
 from stream_detect._result import Detection, Explanation
@@ -45,11 +46,14 @@ def run(arguments: Namespace, hints: Hints, reporter: Reporter) -> None:
         return
     reporter.print(summary(path, result))
     if result.encoding is None:
-        reporter.print("No encoding makes text of it. If you know better, pass --encoding to cat.")
+        reporter.print("No encoding makes text of it.")
+        reporter.print("Pass -z to cat if it is compressed, or --encoding if you know better.")
         return
     data = bytes(start[:_MOST_COMPARED])
     if len(data) < len(start):
         reporter.print(f"What follows is about its first {_MOST_COMPARED >> 20} MiB.")
+        # A character that is cut in half would pass for damage.
+        data = data[: reader_for(result.encoding).decode(data, False)[1]]
     for line in _readings(path, data, result, hints):
         reporter.print(line)
     if arguments.verbose:

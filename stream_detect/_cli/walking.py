@@ -149,9 +149,11 @@ def files_to_read(paths: list[str], arguments: Namespace, reporter: Reporter) ->
 
 
 def _excluded(lines: Sequence[str], folder: str) -> tuple[_Patterns, ...]:
-    """A pattern of `--exclude` may start at the folder that was named, or at the current one."""
-    lines = [line.removeprefix("./") for line in lines]
-    prefixes = f"{os.path.normpath(folder)}{os.sep}".removeprefix(f".{os.sep}"), ""
+    """A pattern of `--exclude` may start at the named folder, the current one or the root."""
+    here, whole = (os.path.join(os.path.abspath(path), "") for path in (os.curdir, folder))
+    lines = [re.sub(f"^{re.escape(whole)}", "/", line.removeprefix("./")) for line in lines]
+    spelled = whole if whole.startswith(here) else os.path.join(os.path.normpath(folder), "")
+    prefixes = spelled.removeprefix(here), ""
     return tuple(_compiled(lines, folder, prefix) for prefix in prefixes if lines)
 
 

@@ -58,3 +58,13 @@ def test_explain_reads_standard_input():
 def test_explain_answers_as_detect_does(cli, name, code, start):
     status, out, _ = cli("explain", name)
     assert (status, out.startswith(start)) == (code, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+@pytest.mark.parametrize("start", [b"", b"a"])
+def test_the_cut_in_a_large_file_is_no_damage(cli, monkeypatch, encoding, start):
+    monkeypatch.setattr(explain, "_MOST_COMPARED", 1 << 20)
+    Path("large").write_bytes(start + JAPANESE.strip().encode(encoding) * 60_000)
+    out = cli("explain", "large")[1]
+    assert "first 1 MiB" in out
+    assert "U+FFFD" not in out and "\ufffd" not in out

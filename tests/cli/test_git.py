@@ -52,6 +52,13 @@ def test_out_copies_it_as_it_is(cli):
     assert files_under("out") == RECODING | {"a.c": OLD}
 
 
+def test_so_too_if_git_would_recode_the_target(cli):
+    repository(RECODING)
+    plant({"new/a.c": OLD, "new/a.txt": OLD}, "imported")
+    assert cli("convert", "imported", "--out", "tree")[0] == 0
+    assert files_under("tree/new") == {"a.c": OLD, "a.txt": NEW}
+
+
 @pytest.mark.parametrize("value", ["-{}", "!{}", "{}=UTF-8"])
 def test_an_attribute_that_recodes_nothing_spares_nothing(listed, value):
     inner = f"*.c {value.format('working-tree-encoding')}\n".encode()

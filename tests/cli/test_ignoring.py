@@ -52,6 +52,15 @@ def test_exclude_outranks_gitignore(legacy_files, pattern):
     assert legacy_files("tree", "--exclude", pattern, "--exclude", "*.orig") == {"a.txt"}
 
 
+@pytest.mark.parametrize("pattern", ["tree/docs", "{}/docs"])
+@pytest.mark.parametrize("folder", ["tree", "{}"])
+def test_exclude_takes_a_path_however_the_folder_is_spelled(cli, pattern, folder):
+    plant({"docs/a.txt": OLD})
+    folder, pattern = (each.format(Path("tree").absolute()) for each in (folder, pattern))
+    assert cli("check", folder)[0] == 1
+    assert cli("check", folder, "--exclude", pattern)[0] == 0
+
+
 def test_a_named_path_is_never_ignored(legacy_files):
     plant(TREE | {"node_modules/debug.log": OLD})
     git("init", "--quiet", "tree")

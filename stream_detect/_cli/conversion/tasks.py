@@ -46,11 +46,11 @@ class Plan:
             except OSError as error:
                 self._fail(path, error)
         # Git would take the new UTF-8 for the old encoding, and commit mojibake.
-        recoded = git.recoded_files(task.source for task in self._tasks.values())
-        self.tasks = [
-            task._replace(ignored_as=recoded[task.source]) if task.source in recoded else task
-            for task in self._tasks.values()
-        ]
+        self.tasks = list(self._tasks.values())
+        recoded = git.recoded_files({*self._tasks, *(task.source for task in self.tasks)})
+        for index, task in enumerate(self.tasks):
+            if reason := recoded.get(task.source) or recoded.get(task.target):
+                self.tasks[index] = task._replace(ignored_as=reason)
         if self._out:
             self._check_targets()
 
