@@ -99,12 +99,12 @@ class Catalog:
         """The logs that have this name, lead to it, or know a file by it, an inode or a version."""
         return self._index.get(key, ())
 
-    def with_head(self, head: bytes) -> list[Log]:
-        """The logs of which a file starts so. A start that several have is only their banner."""
+    def with_head(self, head: bytes, suspects: set[Log]) -> list[Log]:
+        """The logs of which a file starts so. Of several with one banner, only the `suspects`."""
         # A file that was short when it was last listed is known by its first few lines.
         starts = accumulate(head.splitlines(keepends=True))
         found = (self.with_file((Fingerprint, digest(start))) for start in starts)
-        return [logs[0] for logs in found if len(logs) == 1]
+        return [log for logs in found for log in logs if len(logs) == 1 or log in suspects]
 
     def is_concerned(self, path: str) -> bool:
         return bool(

@@ -114,6 +114,8 @@ class Rank(NamedTuple):
     match: Match
     #: A deleted entry gives way to one that has all its bytes.
     is_lasting: bool
+    #: Several logs may start alike, and swap their inodes in a rotation.
+    has_fitting_name: bool
     #: A compressor may keep the time. That outranks the inode, which can be given out again.
     is_its_archive: bool
     has_inode: bool
@@ -137,11 +139,19 @@ def rank(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> Rank | No
         # A file may well have grown.
         match=Match.LONGER if match is Match.SAME else match,
         is_lasting=bool(entry.paths) or not entry.originals,
+        has_fitting_name=_has_fitting_name(log, entry),
         is_its_archive=entry.is_archive and entry.stat.modified == file.stat.modified,
         has_inode=entry.stat.inode == file.stat.inode,
         known_size=file.fingerprint.end,
         is_unfinished=not file.is_done,
     )
+
+
+def _has_fitting_name(log: Log, entry: Entry) -> bool:
+    """It is named after this log, or after no other that has files."""
+    if entry.named_after(Certainty.UNRELATED):
+        return False
+    return log in entry.logs() or not any(other.files for other in entry.logs())
 
 
 def _may_be_cut_copy(file: KnownFile, log: Log, entry: Entry, listing: Listing) -> bool:

@@ -129,6 +129,10 @@ class LogFile:
     def is_deleted(self) -> bool:
         return os.fstat(self._raw.fileno()).st_nlink == 0
 
+    def has_become_archive(self) -> bool:
+        """It may have been opened before its first bytes were written."""
+        return not self.is_archive and bool(compression_of(self.read_at(0, MAGIC_SIZE)))
+
     def size(self) -> int:
         return os.fstat(self._raw.fileno()).st_size
 

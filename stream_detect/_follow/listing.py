@@ -232,12 +232,16 @@ class Survey:
         rotation_of = self._siblings.rotation_of(name)
         first_log, sighting = inode.origin or (None, None)
         counted_for = first_log if inode.was_created else None
-        if source := self._sources.get(inode.stat.identity):
+        handle, is_wanted = self.handles.get(key := inode.stat.identity), catalog.wants(name)
+        is_archive = is_compressed(name) or bool(handle and handle.is_archive)
+        if handle and not inode.known and handle.has_become_archive():
+            is_archive = True
+            del self.handles[key]
+        if source := self._sources.get(key):
             rotation_of = {**rotation_of, source: Stamp("", Certainty.UNRELATED)}
+        if source or is_archive:
             # It was made under a log's name, but perhaps by a rotator.
             first_log, sighting, inode.was_created = None, None, False
-        handle, is_wanted = self.handles.get(inode.stat.identity), catalog.wants(name)
-        is_archive = is_compressed(name) or bool(handle and handle.is_archive)
         # A new file can have an old one's inode, size and time, if the clock is coarse.
         matches = dict.fromkeys(unchanged if is_archive or not first_log else (), Match.UNCHANGED)
         matches = {inode.known: Match.OPEN} if inode.known else matches
@@ -300,13 +304,22 @@ class Comparison:
         """The logs from which new files may have been copied, although no name says so."""
         entries, sources = list(self._entries.values()), {}
         deleted = {each.head: each.first_log for each in entries if not each.paths}
+        suspects = self._logs_with_new_content()
         for entry in filter(_is_stranger, entries):
-            logs = [log for log in catalog.with_head(entry.head) if self._may_be_from(log, entry)]
+            alike = catalog.with_head(entry.head, suspects)
+            logs = [log for log in alike if self._may_be_from(log, entry)]
             # It may have been compressed before any listing had found it.
             for log in [*logs, deleted.get(entry.head)] if entry.is_archive else logs:
                 if log and log not in entry.logs():
                     sources[entry.stat.identity] = log
         return sources
+
+    def _logs_with_new_content(self) -> set[Log]:
+        """Those whose live file has been truncated or replaced, and is not found elsewhere."""
+        matches = (pair for entry in self._entries.values() for pair in entry.matches.items())
+        found = {file for file, match in matches if match >= Match.LONGER}
+        logs = filter(None, (entry.log for entry in self._entries.values()))
+        return {log for log in logs if log.live and log.live not in found}
 
     def _may_be_from(self, log: Log, entry: Entry) -> bool:
         files = [file for file in log.files if not (file.is_empty or file.state in NEVER_READ)]
@@ -329,6 +342,8 @@ class Comparison:
     def _inspect(self, key: Identity) -> None:
         with self._reading(key), self._open(key) as file:
             stat, head = file.stat(self._entries[key].stat.path), file.head()
+            if file.has_become_archive():
+                raise Displaced
             content = Content.TEXT if head else Content.EMPTY
             self._learn(
                 key,

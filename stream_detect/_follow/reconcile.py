@@ -36,6 +36,7 @@ from stream_detect._follow.paths import (
     implied_logs,
     is_compressed,
     is_stray,
+    uncompressed,
 )
 from stream_detect._follow.waits import Timings
 
@@ -281,7 +282,8 @@ class _Reconciler:
         if original := next((each for each in originals if self._is_copy_of(entry, each)), None):
             self._copies[entry] = original
             log = self._log_of(original)
-            if not (is_plain_log or entry.named_after(Certainty.UNRELATED)):
+            may_be_a_log = is_plain_log or entry.named_after(Certainty.UNRELATED)
+            if not may_be_a_log or (original.is_archive and not entry.paths):
                 return log, Arrival(entry, State.COPY)
             if log and log.watermark != FRESH and entry.copied_for < self._timings.copy_patience:
                 return log, None
@@ -408,15 +410,22 @@ class _Reconciler:
         # An empty file cannot be known again. If it has got content, it is among the new ones.
         is_replaced = file.is_empty and (bool(arrivals) or not file.may_be_longer)
         is_overdue = self._has_lasted(file.missing_since)
-        if log in self._held_up:
+        is_draft = self._is_draft(file)
+        if log in self._held_up and not is_draft:
             return
-        if file.state is State.COPY or (is_replaced and file.state is not State.IGNORED):
+        is_ignored = file.state is State.IGNORED
+        if file.state is State.COPY or is_draft or (is_replaced and not is_ignored):
             self.plan.given_up[file] = None
             self.plan.gone.add(file)
         elif is_overdue:
             self.plan.given_up[file] = self._loss(file, log)
             if not (log in self._listing.incomplete or log in self._listing.unmounted):
                 self.plan.gone.add(file)
+
+    def _is_draft(self, file: KnownFile) -> bool:
+        """We found it empty, and a compressor has filled it. It never was a log."""
+        entry = file.handle and self._listing.entries.get(file.handle.identity)
+        return bool(file.is_empty and entry and entry.is_archive)
 
     def _loss(self, file: KnownFile, log: Log) -> Gap | None:
         """What it means that the file cannot be found."""
@@ -527,8 +536,8 @@ class _Reconciler:
     def _count_new_inodes(self, log: Log) -> int:
         """The new entries, less those that known empty files have become."""
         new = {arrival.entry for arrival in self._arrivals(log)}
-        # It counts even if it has been renamed to another log's name by now.
-        new.update(e for e in self._listing.entries_of(log) if e.counted_for is log)
+        # It counts even if it has turned out to be another log's by now.
+        new.update(e for e in self._listing.entries_of(log) if _was_made_as(e, log))
         held = {file.handle.identity for file in log.files if file.handle}
         new = {e for e in new if e.stat.identity not in held and self._may_be_announced(e)}
         # An empty file cannot be known again once it has been filled, or compressed.
@@ -553,6 +562,13 @@ class _Reconciler:
         if file.state is State.LIVE and file.is_empty:
             return entry is not None and entry.log is not log
         return file.state not in (State.COPY, State.GAP)
+
+
+def _was_made_as(entry: Entry, log: Log) -> bool:
+    """It was created under this log's name, or is the archive of the only file that was."""
+    is_new_archive = entry.is_archive and entry.content is Content.TEXT
+    is_only_trace = is_new_archive and not log.files and uncompressed(entry.name) == log.path
+    return is_only_trace or entry.counted_for is log
 
 
 def _beside_example(entry: Entry, log: Log, example: Example) -> Arrival | None:

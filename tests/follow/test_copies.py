@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,37 @@ def compress_and_truncate(log, day):
     yield
 
 
+def copy_truncate_and_compress(log, day):
+    yield from copy_and_truncate(log, day)
+    backup = log.with_name(f"backup-2027010{day}.log")
+    yield from pack(backup, Path(f"{backup}.gz"))
+    backup.unlink()
+    yield
+
+
+def copy_compress_and_truncate(log, day):
+    shutil.copy(log, backup := log.with_name(f"backup-2027010{day}.log"))
+    yield
+    yield from pack(backup, Path(f"{backup}.gz"))
+    backup.unlink()
+    yield
+    log.write_bytes(b"")
+    yield
+
+
+def kubelet(log, day):
+    renamed = log.rename(f"{log}.2027010{day}-120000")
+    log.touch()
+    yield
+    (draft := Path(f"{renamed}.tmp")).touch()
+    yield
+    yield from pack(renamed, draft)
+    draft.rename(f"{renamed}.gz")
+    yield
+    renamed.unlink()
+    yield
+
+
 @pytest.mark.parametrize("reader", ["at each step", "notified", "polling", "stalled", "stopped"])
 @pytest.mark.parametrize(
     ("rotate", "pattern"),
@@ -72,6 +104,11 @@ def compress_and_truncate(log, day):
         (copy_and_truncate, "logs/*.log"),
         (compress_and_truncate, "logs/*.log"),
         (compress_and_truncate, "logs/*"),
+        (copy_truncate_and_compress, "logs/*.log"),
+        (copy_truncate_and_compress, "logs/*"),
+        (copy_compress_and_truncate, "logs/*.log"),
+        (copy_compress_and_truncate, "logs/*"),
+        (kubelet, "logs/*"),
     ],
 )
 def test_each_line_comes_once(start, rotate, pattern, reader):
@@ -161,3 +198,47 @@ def test_a_copy_that_overwrites_the_last_one_has_a_wait_of_its_own(start, log):
         write(log, f"file {number}")
         shipper.catch_up(2)
     assert [line.text for line in shipper.lines] == [f"file {number}" for number in range(4)]
+
+
+def test_backups_during_stops_are_known_behind_a_long_banner(start, log):
+    banner = ["banner " * 200]
+    write(log, *banner, "day 0")
+    expect(shipper := start(), *banner, "day 0")
+    for day in 1, 2, 3, 4:
+        shipper.stop()
+        write(log, f"end of day {day - 1}")
+        list(copy_and_truncate(log, day))
+        write(log, *banner, f"day {day}")
+        shipper.start()
+        assert sorted(shipper.catch_up()) == [*banner, f"day {day}", f"end of day {day - 1}"]
+    assert not shipper.gaps
+
+
+def test_logs_with_one_header_are_told_apart_when_their_inodes_change_places(start):
+    for name in "one.log", "two.log":
+        write(name, "header")
+    expect(shipper := start(), "header", "header")
+    shipper.stop()
+    # Renames stand in for a file system that gives out the inodes of deleted files again.
+    for old, new in ("one.log", "spare"), ("two.log", "one.log.1"), ("spare", "two.log.1"):
+        os.rename(old, new)
+    for name in "one", "two":
+        write(f"{name}.log.1", f"{name} before")
+        write(f"{name}.log", "header", f"{name} after")
+    shipper.start()
+    shipper.catch_up()
+    for name in "one", "two":
+        texts = [line.text for line in shipper.lines if Path(line.path).stem == name]
+        assert texts == ["header", f"{name} before", "header", f"{name} after"]
+
+
+def test_a_new_log_that_starts_like_a_truncated_one_is_not_taken_for_its_copy(start, log):
+    write(log, "started")
+    expect(shipper := start(), "started")
+    shipper.stop()
+    write("worker.log", "started", "working")
+    shutil.copy(log, "app.log.1")
+    os.utime("app.log.1", (time.time() + 1,) * 2)
+    log.write_bytes(b"")
+    expect(shipper, "started", "working")
+    assert Path(shipper.lines[-1].path).name == "worker.log"
