@@ -45,6 +45,12 @@ def test_a_folder_of_translations_says_little_but_orders_the_rivals(cli):
     assert "--encoding cp866 " in cli("convert", "-n", "tree")[2]
 
 
+def test_a_minority_does_not_settle_even_the_likeliest_reading(cli):
+    plant({"0": WORD.encode("cp866")} | sure(".", "cp737", TEXTS["el"]))
+    plant(sure(".", "cp1250", TEXTS["pl"], 9))
+    assert record_of(cli, "0", "--min-confidence", "0.9")["status"] == "unsure"
+
+
 @pytest.mark.parametrize(("encoding", "language"), [("cp874", "th"), ("cp866", "ru")])
 def test_no_number_of_neighbours_overrules_a_foreign_file(cli, encoding, language):
     texts = ["/* Copyright © 2005 Foo */", "(©)", "Foo®", "a » b", "Jörg", "20°C"]

@@ -14,7 +14,7 @@ from stream_detect._sync.lookahead import is_legacy
 
 #: A file counts as a neighbour from this confidence on.
 SURE_ENOUGH = 0.99
-#: The bound. With it, no neighbours settle on a reading that has under 9% by its own bytes.
+#: The bound. With it, no neighbours settle on a reading that has under 8% by its own bytes.
 _UNANIMOUS = 1000
 
 
@@ -29,7 +29,7 @@ class Prior(NamedTuple):
     western: float
 
 
-FITTED = Prior(mixed=10, sharpness=16, half_count=1, western=0.15)
+FITTED = Prior(mixed=100, sharpness=8, half_count=0.5, western=0.15)
 
 
 class Neighbourhoods:
@@ -82,6 +82,9 @@ def reweighed(
         weights.append(reading.confidence * (1 + gain))
     # The rest is the chance of a reading that is not listed, or of an encoding that we lack.
     whole = sum(weights) + max(1 - sum(one.confidence for one in readings), 0)
+    # Without a majority, neighbours may reorder the readings, but they settle nothing.
+    ceiling = SURE if 2 * max(support) > total else readings[0].confidence
+    scale = min(1 / whole, ceiling / max(weights))
     pairs = zip(readings, weights, strict=True)
-    result = [one._replace(confidence=min(weight / whole, SURE)) for one, weight in pairs]
+    result = [one._replace(confidence=weight * scale) for one, weight in pairs]
     return sorted(result, key=lambda one: -one.confidence)
