@@ -13,7 +13,7 @@ from stream_detect._decoding.modes import Mode, ModeName, Stream, Switch
 from stream_detect._decoding.routing import Router
 from stream_detect._decoding.signs import Signs
 from stream_detect._decoding.utf8_text import Utf8Text
-from stream_detect._decoding.utf16 import BOMS, starts_eight_bit_line
+from stream_detect._decoding.utf16 import FORM_BY_BOM, starts_eight_bit_line
 from stream_detect._layout.bom import MARKS
 from stream_detect._layout.scanning import find, first_high, next_sign, piece
 from stream_detect._probers.declarations import DeclarationScanner, may_declare
@@ -114,7 +114,7 @@ class EightBitMode(Mode):
                 self._judge.legacy.filter.count_utf8(1)
             self._utf8.has_shown |= detection is not None
             return detection and stream.drop_bom(len(BOM_UTF8), detection)
-        form = BOMS.get(data[start : start + 2])
+        form = FORM_BY_BOM.get(data[start : start + 2])
         if not (form and settings.allows("utf-16")):
             return None
         # In cp1251 these two bytes are яю.

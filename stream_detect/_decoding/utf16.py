@@ -22,7 +22,7 @@ from stream_detect._result import Evidence
 from stream_detect._settings import Settings
 
 LITTLE, BIG = "utf-16-le", "utf-16-be"
-BOMS = {"\ufeff".encode(form): form for form in (LITTLE, BIG)}
+FORM_BY_BOM = {"\ufeff".encode(form): form for form in (LITTLE, BIG)}
 _CR, _LF = 13, 10
 #: A line's ending, perhaps with the 0D that a write in text mode puts before each 0A.
 _ENDING = {LITTLE: rb"(?:\r\0)?\r?\n\0?\Z", BIG: rb"(?:\0\r)?\0?\r?\n\Z"}
@@ -77,7 +77,7 @@ class Utf16Mode(Mode):
     def _start_line(self) -> bool | Switch:
         stream, buffer = self._stream, self._stream.buffer
         data, start, settings = buffer.data, buffer.position, stream.settings
-        if form := BOMS.get(data[start : start + 2]):
+        if form := FORM_BY_BOM.get(data[start : start + 2]):
             self.enter(Switch(ModeName.UTF16, settings.answer("utf-16", 1.0, Evidence.BOM), form))
             return stream.drop_bom(2, self._detection)
         if start + 1 == len(data) and not buffer.is_final:

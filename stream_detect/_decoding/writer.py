@@ -186,9 +186,10 @@ class Writer:
     def foretell(self, verdicts: dict[int, Detection], priors: Priors) -> None:
         """Let the held bytes go, if it is known what `release` will say. The doubt stays."""
         if verdict := verdicts.get(self._held_from):
+            reading = priors.reader_of(verdict), verdict
             while self._held and not (len(self._held) == 1 and self._held[0].may_be_cut()):
                 held = self._held.pop(0)
-                held.reading = priors.reader_of(verdict), verdict
+                held.reading = reading
 
     def describe(self, priors: Priors) -> None:
         """Bring the answer for the lines that have gone out up to date."""

@@ -12,6 +12,7 @@ from stream_detect._encodings.stateless import UnicodeReader
 
 _DIRECT = re.compile(rb"[^+\x80-\xff]+")
 _DIGITS = re.compile(rb"[A-Za-z0-9+/]*")
+_UNITS = UnicodeReader("utf-16-be")
 _GROUP = 8
 #: For each unit of a group, the digits that end the unit before it and are zero after that.
 _PADDING = (b"", b"AEIMQUYcgkosw048", b"AQgw")
@@ -51,7 +52,7 @@ class Utf7Reader(RunReader):
         aligned = b"A" * skipped + digits
         units = binascii.a2b_base64(aligned + b"A" * (-len(aligned) % 4))
         whole = units[2 * unit : len(aligned) * 6 // 16 * 2]
-        text, consumed, _ = UnicodeReader("utf-16-be").read(whole, False)
+        text, consumed, _ = _UNITS.read(whole, False)
         if text:
             unit += consumed // 2
             self._unit = unit % 3

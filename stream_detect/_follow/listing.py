@@ -302,10 +302,12 @@ class Comparison:
 
     def sources(self, catalog: Catalog) -> dict[Identity, Log]:
         """The logs from which new files may have been copied, although no name says so."""
-        entries, sources = list(self._entries.values()), {}
+        entries, sources = list(self._entries.values()), dict[Identity, Log]()
+        if not (strangers := list(filter(_is_stranger, entries))):
+            return sources
         deleted = {each.head: each.first_log for each in entries if not each.paths}
         suspects = self._logs_with_new_content()
-        for entry in filter(_is_stranger, entries):
+        for entry in strangers:
             alike = catalog.with_head(entry.head, suspects)
             logs = [log for log in alike if self._may_be_from(log, entry)]
             # It may have been compressed before any listing had found it.
